@@ -1,0 +1,13 @@
+file(READ schema.sql OMNIGRAPH_SCHEMA_SQL)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema.sql)
+configure_file(schema_sql.hpp.in ${PROJECT_BINARY_DIR}/generated/store/schema_sql.hpp @ONLY)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(omnigraph_store STATIC ${sources})
+target_include_directories(omnigraph_store
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/omnigraph>
+  PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_compile_features(omnigraph_store PUBLIC cxx_std_20)
+target_link_libraries(omnigraph_store PRIVATE SQLite::SQLite3 fmt::fmt)
+set_target_properties(omnigraph_store PROPERTIES EXPORT_NAME store)

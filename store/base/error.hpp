@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace omnigraph {
+
+enum class ErrorKind : std::uint8_t {
+  bad_request,
+  unauthorized,
+  forbidden,
+  not_found,
+  over_limit,
+  internal,
+  usage,
+  rejected_position,
+  precondition,
+  conflict,
+  gap,
+  check_failed,
+  handler_failed,
+  busy,
+};
+
+/// How one kind of error leaves the program.
+struct ErrorTraits {
+  int exit_code;
+  int status;             ///< The HTTP status; 0 where there is none.
+  std::string_view code;  ///< The body's "code"; empty where there is none.
+  bool has_body;          ///< Whether `--json` prints an error body.
+};
+
+[[nodiscard]] const ErrorTraits& traits_of(ErrorKind kind);
+
+/// Every failure that the library reports. A write that throws has changed nothing.
+class Error : public std::runtime_error {
+ public:
+  Error(ErrorKind error_kind, const std::string& message, std::string next_step = {},
+        std::string json_details = {});
+
+  ErrorKind kind;
+  std::string hint;               ///< The next step, if there is one.
+  std::string details;            ///< A JSON object whose members join the error body, or empty.
+  std::vector<std::string> more;  ///< Further problems found in the same input.
+};
+
+/// An input of size `actual` is past the stated `limit` for `resource`.
+[[nodiscard]] Error over_limit(std::string_view resource, std::uint64_t limit, std::uint64_t actual,
+                               std::string hint = {});
+
+/// The store holds something that no write could have left there.
+[[nodiscard]] Error damaged_store(std::string_view what);
+
+/// The system call behind `action` failed on `name`, for the reason now in `errno`.
+[[nodiscard]] Error io_error(std::string_view action, std::string_view name);
+
+}  // namespace omnigraph

@@ -1,0 +1,57 @@
+#include "store/branches.hpp"
+
+#include "store/base/error.hpp"
+
+namespace omnigraph::store {
+namespace {
+
+Statement select_branches(Database& db, std::string_view condition) {
+  return db.prepare(
+      std::string{"SELECT lane, name, lifetime, base, fork, head, live FROM branches WHERE "}
+          .append(condition));
+}
+
+std::optional<Branch> next_branch(Statement& query) {
+  if (!query.step()) return std::nullopt;
+  return Branch{query.as<Lane>(0), query.text(1),    query.text(2),    query.as<Lane>(3),
+                query.as<Seq>(4),  query.as<Seq>(5), query.as<bool>(6)};
+}
+
+}  // namespace
+
+std::optional<Branch> find_live_branch(Database& db, std::string_view name) {
+  return next_branch(select_branches(db, "live AND name = ?1").with(name));
+}
+
+std::optional<Branch> find_branch_by_lifetime(Database& db, std::string_view lifetime) {
+  return next_branch(select_branches(db, "lifetime = ?1").with(lifetime));
+}
+
+Branch branch_at(Database& db, Lane lane) {
+  auto branch = next_branch(select_branches(db, "lane = ?1").with(lane));
+  if (!branch) throw damaged_store("a commit's branch is missing");
+  return *branch;
+}
+
+std::vector<Branch> live_branches(Database& db) {
+  std::vector<Branch> branches;
+  auto query = select_branches(db, "live ORDER BY name");
+  while (auto branch = next_branch(query)) branches.push_back(std::move(*branch));
+  return branches;
+}
+
+void insert_branch(Database& db, Branch& branch) {
+  branch.lane = Lane{db.integer("SELECT max(lane) FROM branches") + 1};
+  db.run("INSERT INTO branches VALUES (?1, ?2, ?3, ?4, ?5, ?6, 1)", branch.lane, branch.name,
+         branch.lifetime, branch.base, branch.fork, branch.head);
+}
+
+void move_head(Database& db, Lane lane, Seq head) {
+  db.run("UPDATE branches SET head = ?2 WHERE lane = ?1", lane, head);
+}
+
+void retire_branch(Database& db, Lane lane) {
+  db.run("UPDATE branches SET live = 0 WHERE lane = ?1", lane);
+}
+
+}  // namespace omnigraph::store

@@ -1,0 +1,181 @@
+#include "store/commits.hpp"
+
+#include <algorithm>
+
+#include "store/base/activity.hpp"
+#include "store/base/bytes.hpp"
+#include "store/branches.hpp"
+
+namespace omnigraph::store {
+namespace {
+
+Statement select_commits(Database& db, std::string_view condition) {
+  return db.prepare(std::string{R"sql(
+    SELECT c.seq, c.id, c.lane, c.parent, c.merged, c.version, c.catalog, c.created_at,
+           c.retention, c.actor, c.message, c.boundary, c.runs,
+           (SELECT name FROM branches WHERE lane = c.lane),
+           (SELECT id FROM commits WHERE seq = c.parent),
+           CASE WHEN c.merged THEN (SELECT id FROM commits WHERE seq = c.merged) END
+    FROM commits c WHERE )sql"}
+                        .append(condition));
+}
+
+void read_runs(std::string_view sealed, CommitRow& commit) {
+  commit.runs.clear();
+  commit.counts = {};
+  for (ByteReader reader{unseal(sealed, static_cast<std::int64_t>(commit.seq))}; !reader.empty();) {
+    const auto type = static_cast<TypeNumber>(reader.varint());
+    commit.runs.push_back({type, {reader.varint(), reader.varint(), reader.varint()}});
+    commit.counts += commit.runs.back().counts;
+  }
+}
+
+bool read_commit(Statement& query, CommitRow& commit) {
+  if (!query.step()) return false;
+  commit.seq = query.as<Seq>(0);
+  commit.id = query.bytes(1);
+  commit.lane = query.as<Lane>(2);
+  commit.parent = query.as<Seq>(3);
+  commit.merged = query.as<Seq>(4);
+  commit.version = query.integer(5);
+  commit.catalog = query.as<Seq>(6);
+  commit.created_at = query.integer(7);
+  commit.retention = query.as<Retention>(8);
+  commit.actor = query.optional_text(9);
+  commit.message = query.optional_text(10);
+  commit.boundary = query.optional_text(11);
+  read_runs(query.bytes(12), commit);
+  commit.branch = query.bytes(13);
+  commit.parent_id = query.optional_text(14);
+  commit.merged_parent_id = query.optional_text(15);
+  // Every walk through history relies on this to end.
+  if (commit.parent >= commit.seq || commit.merged >= commit.seq ||
+      commit.parent_id.has_value() == (commit.seq == Seq::root) ||
+      commit.merged_parent_id.has_value() == (commit.merged == Seq::none)) {
+    throw damaged_store("a commit has an impossible parent");
+  }
+  return true;
+}
+
+bool visit_all(Statement& query, const CommitVisitor& visit) {
+  activity::Ticker ticker;
+  for (CommitRow commit; read_commit(query, commit); ticker.tick()) {
+    if (!visit(commit)) return false;
+  }
+  return true;
+}
+
+Error broken_chain() {
+  return damaged_store("a commit is missing from its branch");
+}
+
+}  // namespace
+
+CommitRow commit_at(Database& db, Seq seq) {
+  CommitRow commit;
+  if (!read_commit(select_commits(db, "c.seq = ?1").with(seq), commit)) throw broken_chain();
+  return commit;
+}
+
+std::optional<CommitRow> find_commit(Database& db, std::string_view id) {
+  const Seq seq{db.integer("SELECT seq FROM commits WHERE id = ?1", id)};
+  if (seq == Seq::none) return std::nullopt;
+  return commit_at(db, seq);
+}
+
+std::vector<CommitRow> commits_matching(Database& db, std::string_view part) {
+  auto query = db.prepare(R"sql(
+    SELECT seq FROM commits WHERE id >= ?1 AND id < ?1 || '~'
+    UNION
+    SELECT seq FROM commits WHERE substr(id, -6) = substr(?1, -6) AND substr(id, -length(?1)) = ?1
+    LIMIT 10)sql");
+  std::vector<CommitRow> commits;
+  for (query.with(part); query.step();) commits.push_back(commit_at(db, query.as<Seq>(0)));
+  return commits;
+}
+
+Seq last_seq(Database& db) {
+  return Seq{db.integer("SELECT max(seq) FROM commits")};
+}
+
+View view_of(Database& db, const CommitRow& commit) {
+  View view{{{commit.lane, commit.seq}}};
+  while (view.stretches.back().lane != Lane::main) {
+    const Branch branch = branch_at(db, view.stretches.back().lane);
+    if (branch.fork >= view.stretches.back().last) throw broken_chain();
+    view.stretches.push_back({commit_at(db, branch.fork).lane, branch.fork});
+  }
+  std::ranges::reverse(view.stretches);
+  return view;
+}
+
+void scan_chain(Database& db, const View& view, Seq after, const CommitVisitor& visit) {
+  const auto visit_linked = [&](const CommitRow& commit) {
+    if (commit.parent != after) throw broken_chain();
+    after = commit.seq;
+    return visit(commit);
+  };
+  for (const auto& [lane, last] : view.stretches) {
+    if (last <= after) continue;
+    auto query = select_commits(db, "c.lane = ?1 AND c.seq > ?2 AND c.seq <= ?3 ORDER BY c.seq");
+    if (!visit_all(query.with(lane, after, last), visit_linked)) return;
+    if (after != last) throw broken_chain();
+  }
+}
+
+void scan_chain_backwards(Database& db, const View& view, const CommitVisitor& visit) {
+  Seq expected = view.stretches.back().last;
+  const auto visit_linked = [&](const CommitRow& commit) {
+    if (commit.seq != expected) throw broken_chain();
+    expected = commit.parent;
+    return visit(commit);
+  };
+  auto query = select_commits(db, "c.lane = ?1 AND c.seq <= ?2 ORDER BY c.seq DESC");
+  for (auto stretch = view.stretches.rbegin(); stretch != view.stretches.rend(); ++stretch) {
+    if (!visit_all(query.with(stretch->lane, stretch->last), visit_linked)) return;
+  }
+  if (expected != Seq::none) throw broken_chain();
+}
+
+void scan_all_commits(Database& db, const CommitVisitor& visit) {
+  visit_all(select_commits(db, "true ORDER BY c.seq").with(), visit);
+}
+
+void insert_commit(Database& db, const CommitRow& commit) {
+  std::string runs;
+  for (const auto& [type, counts] : commit.runs) {
+    for (const std::uint64_t number :
+         {static_cast<std::uint64_t>(type), counts.inserts, counts.updates, counts.deletes}) {
+      append_varint(runs, number);
+    }
+  }
+  seal(runs, static_cast<std::int64_t>(commit.seq));
+  db.run("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", commit.seq,
+         commit.id, commit.lane, commit.parent, commit.merged, commit.version, commit.catalog,
+         commit.created_at, commit.retention, commit.actor, commit.message, commit.boundary,
+         Blob{runs});
+}
+
+void set_retention(Database& db, Seq seq, Retention retention) {
+  db.run("UPDATE commits SET retention = ?2 WHERE seq = ?1", seq, retention);
+}
+
+CatalogRow catalog_at(Database& db, Seq seq) {
+  auto query = db.prepare("SELECT source, lineages FROM catalogs WHERE seq = ?1");
+  if (!query.with(seq).step()) throw damaged_store("a schema is missing");
+  const auto key = static_cast<std::int64_t>(seq);
+  return {std::string{unseal(query.bytes(0), key)}, std::string{unseal(query.bytes(1), key)}};
+}
+
+Seq last_catalog(Database& db) {
+  return Seq{db.integer("SELECT max(seq) FROM catalogs")};
+}
+
+void insert_catalog(Database& db, Seq seq, CatalogRow catalog) {
+  seal(catalog.source, static_cast<std::int64_t>(seq));
+  seal(catalog.lineages, static_cast<std::int64_t>(seq));
+  db.run("INSERT INTO catalogs VALUES (?1, ?2, ?3)", seq, Blob{catalog.source},
+         Blob{catalog.lineages});
+}
+
+}  // namespace omnigraph::store

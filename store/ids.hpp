@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+namespace omnigraph::store {
+
+/// A commit's place in the order of writing.
+enum class Seq : std::int64_t { none = 0, root = 1 };
+
+/// The commits written to one branch during one lifetime.
+enum class Lane : std::int64_t { none = 0, main = 1 };
+
+/// A change's place in the log: its commit, then its ordinal in that commit.
+enum class Position : std::int64_t {};
+
+[[nodiscard]] constexpr Position position_of(Seq seq, std::uint32_t ordinal) {
+  return static_cast<Position>((static_cast<std::uint64_t>(seq) << 32) | ordinal);
+}
+
+[[nodiscard]] constexpr Seq seq_of(Position position) {
+  return Seq{static_cast<std::int64_t>(position) >> 32};
+}
+
+[[nodiscard]] constexpr std::uint32_t ordinal_of(Position position) {
+  return static_cast<std::uint32_t>(position);
+}
+
+}  // namespace omnigraph::store

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <unordered_map>
+#include <vector>
+
+#include "store/base/file.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace omnigraph::store {
+
+/// Bytes to bind as a BLOB rather than as TEXT.
+struct Blob {
+  std::string_view bytes;
+};
+
+class Database;
+
+/// A prepared statement on loan from its Database, which gets it back reset.
+/// Bound text is not copied and must outlive the last `step`; a column lasts until the next one.
+class Statement {
+ public:
+  Statement(Statement&& other) noexcept;
+  Statement& operator=(Statement&&) = delete;
+  Statement(const Statement&) = delete;
+  Statement& operator=(const Statement&) = delete;
+  ~Statement();
+
+  /// Starts over, with `values` as the first parameters.
+  template <class... Values>
+  Statement& with(const Values&... values) {
+    reset();
+    [[maybe_unused]] int index = 0;
+    (bind(++index, values), ...);
+    return *this;
+  }
+
+  void bind(int index, std::nullopt_t null);
+  void bind(int index, std::int64_t value);
+  void bind(int index, double value);
+  void bind(int index, std::string_view value);
+  void bind(int index, const std::string& value) { bind(index, std::string_view{value}); }
+  void bind(int index, Blob value);
+  template <class T>
+    requires std::is_enum_v<T> || std::is_integral_v<T>
+  void bind(int index, T value) {
+    bind(index, static_cast<std::int64_t>(value));
+  }
+  template <class T>
+  void bind(int index, const std::optional<T>& value) {
+    value ? bind(index, *value) : bind(index, std::nullopt);
+  }
+
+  /// Moves to the next row; false after the last.
+  bool step();
+
+  [[nodiscard]] std::int64_t integer(int column) const;
+  template <class T>
+  [[nodiscard]] T as(int column) const {
+    return static_cast<T>(integer(column));
+  }
+  [[nodiscard]] std::string_view bytes(int column) const;
+  [[nodiscard]] std::string text(int column) const { return std::string{bytes(column)}; }
+  [[nodiscard]] std::optional<std::string> optional_text(int column) const;
+
+ private:
+  friend class Database;
+  Statement(Database& database, sqlite3_stmt* handle, std::vector<sqlite3_stmt*>& home);
+  void reset();
+
+  Database* database_;
+  sqlite3_stmt* handle_;
+  std::vector<sqlite3_stmt*>* home_;
+};
+
+/// One SQLite connection, for one thread at a time. Every failure throws Error.
+class Database {
+ public:
+  enum class Access : std::uint8_t { read_only, read_write, create };
+
+  /// `role` is what errors call the file, such as "the store".
+  Database(const Path& path, Access access, std::string role, std::chrono::milliseconds patience);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  /// Prepares `sql` once, and lends it again from then on.
+  [[nodiscard]] Statement prepare(std::string_view sql);
+  /// Runs one statement that returns no rows.
+  template <class... Values>
+  void run(std::string_view sql, const Values&... values) {
+    prepare(sql).with(values...).step();
+  }
+  /// The first column of the first row; 0 if there is none.
+  template <class... Values>
+  [[nodiscard]] std::int64_t integer(std::string_view sql, const Values&... values) {
+    auto query = prepare(sql);
+    return query.with(values...).step() ? query.integer(0) : 0;
+  }
+  /// Runs a script without keeping it prepared.
+  void execute(const std::string& sql);
+  /// Ends the open transaction, if any, and discards its writes.
+  void rollback() noexcept;
+
+  /// Throws the Error for an SQLite result code, unless that is SQLITE_OK.
+  void check(int result) const;
+  [[nodiscard]] sqlite3* handle() const { return handle_; }
+
+ private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  sqlite3* handle_ = nullptr;
+  std::string role_;
+  std::unordered_map<std::string, std::vector<sqlite3_stmt*>, Hash, std::equal_to<>> idle_;
+};
+
+/// `head` followed by `rows` copies of `row`, between commas: a multi-row INSERT.
+[[nodiscard]] std::string repeat_values(std::string_view head, std::string_view row,
+                                        std::size_t rows);
+
+}  // namespace omnigraph::store
