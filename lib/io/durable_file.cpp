@@ -1,0 +1,154 @@
+#include "lib/io/durable_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <utility>
+
+#include "store/base/error.hpp"
+
+namespace omnigraph {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string named(const Path& path) {
+  return "'" + path.string() + "'";
+}
+
+Path followed(Path path) {
+  // weakly_canonical stops at a link whose target does not exist yet.
+  for (int links = 0; links < 40 && fs::is_symlink(path); ++links) {
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return fs::weakly_canonical(fs::absolute(path));
+}
+
+File take_lock(const Path& path, std::chrono::milliseconds patience) {
+  auto lock = lock_beside(path, patience);
+  if (!lock) {
+    throw Error{ErrorKind::busy, fmt::format("{} is in use by another process", named(path)),
+                "try again when that run has ended"};
+  }
+  return std::move(*lock);
+}
+
+File create_temporary(const Path& temporary, const Path& destination) {
+  ::unlink(temporary.c_str());
+  struct stat old{};
+  const bool replacing = ::stat(destination.c_str(), &old) == 0;
+  File file{temporary, O_WRONLY | O_CREAT | O_EXCL, replacing ? mode_t{0600} : mode_t{0666}};
+  if (replacing && ::fchmod(file.descriptor(), old.st_mode & 07777) != 0) {
+    const Error error = io_error("set the mode of", named(temporary));
+    ::unlink(temporary.c_str());
+    throw Error{error};
+  }
+  return file;
+}
+
+void sync_directory(const Path& folder) {
+  File{folder, O_RDONLY | O_DIRECTORY}.sync();
+}
+
+}  // namespace
+
+Path resolve_destination(const Path& path) {
+  if (path.empty()) throw Error{ErrorKind::bad_request, "the path is empty", "name a file"};
+  // Ask the kernel first, since a link such as /dev/stdout leads to no real path.
+  if (!path.has_filename() || (fs::exists(path) && !fs::is_regular_file(path))) {
+    throw Error{ErrorKind::bad_request, fmt::format("{} is not a regular file", named(path)),
+                "name a file that can be replaced by renaming"};
+  }
+  Path resolved = followed(path);
+  if (!fs::is_directory(resolved.parent_path())) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("directory {} does not exist", named(resolved.parent_path())),
+                "create it first"};
+  }
+  return resolved;
+}
+
+void refuse_overlap(const Path& destination, const Path& owner, std::string_view owner_role) {
+  const Path target = resolve_destination(destination);
+  const Path base = followed(owner);
+  for (const std::string_view suffix : {"", "-wal", "-shm", "-journal", ".lock"}) {
+    const Path taken = with_suffix(base, suffix);
+    std::error_code missing;
+    if (target != taken && !fs::equivalent(target, taken, missing)) continue;
+    throw Error{ErrorKind::bad_request,
+                fmt::format("{} is {}{}", named(destination),
+                            suffix.empty() ? "" : "a side file of ", owner_role),
+                "choose another path"};
+  }
+}
+
+LockedPath::LockedPath(const Path& path, std::chrono::milliseconds patience)
+    : path_{resolve_destination(path)}, lock_{take_lock(path_, patience)} {}
+
+Path DurableFile::temporary_for(const Path& destination) {
+  return destination.parent_path() /
+         fmt::format(".{}.omnigraph-tmp", destination.filename().string());
+}
+
+DurableFile::DurableFile(Path destination)
+    : destination_{std::move(destination)},
+      temporary_{temporary_for(destination_)},
+      file_{create_temporary(temporary_, destination_)},
+      out_{[this](std::string_view bytes) { write(bytes); }} {}
+
+DurableFile::~DurableFile() {
+  if (!renamed_) ::unlink(temporary_.c_str());
+}
+
+void DurableFile::write(std::string_view bytes) {
+  file_.write(bytes);
+  written_ += static_cast<off_t>(bytes.size());
+  // Only a hint, which keeps the disk busy while we format: fsync reports every failure.
+  if (written_ - on_its_way_ >= off_t{8} << 20) {
+    ::sync_file_range(file_.descriptor(), on_its_way_, written_ - on_its_way_,
+                      SYNC_FILE_RANGE_WRITE);
+    on_its_way_ = written_;
+  }
+}
+
+void DurableFile::install() {
+  out_.flush();
+  // Sync first: a crash after the rename must not leave a name on missing data.
+  file_.sync();
+  if (::rename(temporary_.c_str(), destination_.c_str()) != 0) {
+    throw io_error("replace", named(destination_));
+  }
+  renamed_ = true;
+  sync_directory(destination_.parent_path());
+
+  struct stat ours{};
+  struct stat there{};
+  if (::fstat(file_.descriptor(), &ours) != 0 || ::stat(destination_.c_str(), &there) != 0 ||
+      ours.st_dev != there.st_dev || ours.st_ino != there.st_ino) {
+    throw Error{ErrorKind::internal,
+                fmt::format("{} was replaced while it was being installed", named(destination_)),
+                "make sure that nothing else writes it, and run the command again"};
+  }
+}
+
+void install_file(const Path& destination, std::string_view contents) {
+  DurableFile file{destination};
+  file.out() << contents;
+  file.install();
+}
+
+void make_directories(const Path& folder) {
+  const Path path = fs::absolute(folder);
+  if (fs::is_directory(path)) return;
+  make_directories(path.parent_path());
+  if (::mkdir(path.c_str(), 0777) != 0 && (errno != EEXIST || !fs::is_directory(path))) {
+    throw io_error("create directory", named(path));
+  }
+  sync_directory(path.parent_path());
+}
+
+}  // namespace omnigraph

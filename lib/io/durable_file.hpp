@@ -1,0 +1,69 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <string_view>
+
+#include "lib/io/output.hpp"
+#include "store/base/file.hpp"
+
+namespace omnigraph {
+
+/// Where a file named `path` really is or would be: absolute, with every symlink followed.
+/// Throws if its directory is missing, or if something other than a regular file is there.
+[[nodiscard]] Path resolve_destination(const Path& path);
+
+/// Throws if writing `destination` would harm `owner`: it is that file or one of its side files.
+void refuse_overlap(const Path& destination, const Path& owner, std::string_view owner_role);
+
+/// A destination, and the exclusive lock on `PATH.lock` that its writers share.
+class LockedPath {
+ public:
+  /// Throws a busy error if another process holds the lock for longer than `patience`.
+  LockedPath(const Path& path, std::chrono::milliseconds patience);
+  [[nodiscard]] const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+  File lock_;
+};
+
+/// New contents for a file. They appear whole and durable on `install`, or not at all.
+/// The caller holds a lock that covers the destination, since the temporary name is fixed:
+/// that is how the next run finds what a killed one left.
+class DurableFile {
+ public:
+  explicit DurableFile(Path destination);
+  DurableFile(const DurableFile&) = delete;
+  DurableFile& operator=(const DurableFile&) = delete;
+  ~DurableFile();
+
+  [[nodiscard]] static Path temporary_for(const Path& destination);
+
+  [[nodiscard]] Output& out() { return out_; }
+  /// For a writer that needs a name, such as SQLite.
+  [[nodiscard]] const Path& temporary_path() const { return temporary_; }
+
+  /// Syncs the file, renames it into place, syncs the directory, and confirms that it is there.
+  void install();
+
+ private:
+  void write(std::string_view bytes);
+
+  Path destination_;
+  Path temporary_;
+  File file_;
+  Output out_;
+  off_t written_ = 0;
+  off_t on_its_way_ = 0;
+  bool renamed_ = false;
+};
+
+/// Replaces the file at `destination` with `contents`, durably.
+void install_file(const Path& destination, std::string_view contents);
+
+/// Creates the missing directories of `folder`, durably.
+void make_directories(const Path& folder);
+
+}  // namespace omnigraph

@@ -1,0 +1,185 @@
+#include "lib/io/sorter.hpp"
+
+#include <endian.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <iterator>
+#include <tuple>
+#include <utility>
+
+#include "lib/io/output.hpp"
+#include "store/base/error.hpp"
+
+namespace omnigraph {
+namespace {
+
+// A record is the sizes of its key and value, then both.
+using Sizes = std::array<std::uint32_t, 2>;
+using Pair = std::pair<std::string_view, std::string_view>;
+
+constexpr std::size_t block_bytes = std::size_t{1} << 20;
+constexpr std::size_t read_bytes = std::size_t{64} << 10;
+constexpr std::size_t digit_bytes = 7;
+
+Sizes sizes_of(const char* record) {
+  Sizes sizes{};
+  std::memcpy(sizes.data(), record, sizeof sizes);
+  return sizes;
+}
+
+std::size_t record_size(const char* record) {
+  const Sizes sizes = sizes_of(record);
+  return sizeof sizes + sizes[0] + sizes[1];
+}
+
+Pair pair_of(const char* record) {
+  const Sizes sizes = sizes_of(record);
+  const char* key = record + sizeof sizes;
+  return {{key, sizes[0]}, {key + sizes[0], sizes[1]}};
+}
+
+// Seven bytes of the key, then how many remain, so that a key sorts before its extensions.
+std::uint64_t digit_of(std::string_view key, std::size_t depth) {
+  const std::size_t left = key.size() - depth;
+  std::uint64_t big = 0;
+  std::memcpy(&big, key.data() + depth, std::min(left, digit_bytes));
+  return be64toh(big) | std::min(left, digit_bytes + 1);
+}
+
+}  // namespace
+
+void Sorter::add(std::string_view key, std::string_view value) {
+  const Sizes sizes{static_cast<std::uint32_t>(key.size()),
+                    static_cast<std::uint32_t>(value.size())};
+  const std::size_t size = sizeof sizes + key.size() + value.size();
+  if (used_ > budget_) spill();
+  auto& blocks = open_.blocks;
+  if (blocks.empty() || blocks.back().size() + size > blocks.back().capacity()) {
+    const std::size_t capacity = std::max(size, blocks.empty() ? read_bytes : block_bytes);
+    blocks.emplace_back().reserve(capacity);
+  }
+  std::string& block = blocks.back();
+  open_.entries.push_back({digit_of(key, 0), block.data() + block.size()});
+  block.append(reinterpret_cast<const char*>(sizes.data()), sizeof sizes).append(key).append(value);
+  used_ += size + sizeof(Entry);
+  ++size_;
+}
+
+// Sorting by one cached digit at a time touches each record once per pass, where a comparison
+// of whole keys would miss the cache at every step.
+void Sorter::sort(std::span<Entry> entries, std::size_t depth) {
+  std::ranges::sort(entries, {}, &Entry::digit);
+  for (auto first = entries.begin(); first != entries.end();) {
+    const std::uint64_t digit = first->digit;
+    const auto last = std::find_if(first, entries.end(), [&](Entry e) { return e.digit != digit; });
+    const std::span tied{first, last};
+    const bool keys_go_on = (digit & 0xFF) > digit_bytes;
+    if (keys_go_on && tied.size() > 2 && depth < 256) {
+      for (Entry& entry : tied)
+        entry.digit = digit_of(pair_of(entry.record).first, depth + digit_bytes);
+      sort(tied, depth + digit_bytes);
+    } else if (tied.size() > 1) {
+      std::ranges::sort(tied, {}, [](Entry entry) { return pair_of(entry.record); });
+    }
+    first = last;
+  }
+}
+
+void Sorter::spill() {
+  sort(open_.entries, 0);
+  if (!file_) file_ = std::make_shared<File>(File::scratch());
+  const std::uint64_t begin = file_->size();
+  Output out{*file_};
+  for (const Entry& entry : open_.entries) {
+    out << std::string_view{entry.record, record_size(entry.record)};
+  }
+  out.flush();
+  on_disk_.push_back({file_, begin, file_->size()});
+  open_.blocks.clear();
+  open_.entries.clear();
+  used_ = 0;
+}
+
+void Sorter::seal() {
+  if (open_.entries.empty()) return;
+  // Input that outgrew its memory once is large, so whatever comes next needs that memory too.
+  if (file_) {
+    spill();
+  } else {
+    sort(open_.entries, 0);
+    in_memory_.push_back(std::move(open_));
+  }
+  open_ = {};
+}
+
+void Sorter::absorb(Sorter&& other) {
+  Sorter taken = std::move(other);
+  taken.seal();
+  std::ranges::move(taken.in_memory_, std::back_inserter(in_memory_));
+  std::ranges::move(taken.on_disk_, std::back_inserter(on_disk_));
+  size_ += taken.size_;
+}
+
+Sorter::Reader Sorter::read() {
+  seal();
+  Reader reader;
+  const auto add_source = [&]() -> Reader::Source& {
+    return *reader.heap_.emplace_back(std::make_unique<Reader::Source>());
+  };
+  for (const MemoryRun& run : in_memory_) add_source().entries = run.entries;
+  for (const FileRun& run : on_disk_) add_source().run = run;
+  return reader;
+}
+
+void Sorter::Reader::Source::require(std::size_t bytes) {
+  if (buffer.size() - offset >= bytes) return;
+  buffer.erase(0, std::exchange(offset, 0));
+  const std::size_t held = buffer.size();
+  buffer.resize(std::min<std::uint64_t>(std::max(bytes, read_bytes), held + run.end - run.begin));
+  run.begin += run.file->read(std::span{buffer}.subspan(held), run.begin);
+  if (buffer.size() < bytes) throw Error{ErrorKind::internal, "a temporary file is cut short"};
+}
+
+bool Sorter::Reader::Source::advance() {
+  const char* record = nullptr;
+  if (run.file) {
+    if (offset == buffer.size() && run.begin == run.end) return false;
+    require(sizeof(Sizes));
+    const std::size_t size = record_size(buffer.data() + offset);
+    require(size);
+    record = buffer.data() + std::exchange(offset, offset + size);
+  } else {
+    if (entries.empty()) return false;
+    if (constexpr std::size_t ahead = 8; entries.size() > ahead) {
+      for (const int line : {0, 64, 128}) __builtin_prefetch(entries[ahead].record + line);
+    }
+    record = entries.front().record;
+    entries = entries.subspan(1);
+  }
+  std::tie(key, value) = pair_of(record);
+  return true;
+}
+
+bool Sorter::Reader::next() {
+  const auto later = [](const std::unique_ptr<Source>& a, const std::unique_ptr<Source>& b) {
+    const int order = a->key.compare(b->key);
+    return order != 0 ? order > 0 : a->value > b->value;
+  };
+  ticker_.tick();
+  if (!std::exchange(started_, true)) {
+    std::erase_if(heap_, [](const auto& source) { return !source->advance(); });
+    std::ranges::make_heap(heap_, later);
+  } else if (!heap_.empty()) {
+    std::ranges::pop_heap(heap_, later);
+    if (heap_.back()->advance()) {
+      std::ranges::push_heap(heap_, later);
+    } else {
+      heap_.pop_back();
+    }
+  }
+  return !heap_.empty();
+}
+
+}  // namespace omnigraph

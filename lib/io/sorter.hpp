@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/base/activity.hpp"
+#include "store/base/file.hpp"
+
+namespace omnigraph {
+
+/// Sorts pairs of byte strings, by key and then by value, in bounded memory.
+/// What does not fit goes to nameless files, so no failure leaves anything behind.
+class Sorter {
+ public:
+  class Reader;
+
+  explicit Sorter(std::size_t memory_bytes) : budget_{memory_bytes} {}
+
+  void add(std::string_view key, std::string_view value = {});
+  /// Sorts what is in memory now, so that a caller can choose the thread that does so.
+  void seal();
+  /// Takes over the pairs of `other`, and its memory.
+  void absorb(Sorter&& other);
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+
+  /// Reads all pairs in order, as often as wanted. Nothing may be added while a Reader lives.
+  [[nodiscard]] Reader read();
+
+ private:
+  struct Entry {
+    std::uint64_t digit;  ///< The part of the key that the current sorting pass compares.
+    const char* record;
+  };
+  struct MemoryRun {
+    std::vector<std::string> blocks;
+    std::vector<Entry> entries;
+  };
+  struct FileRun {
+    std::shared_ptr<File> file;
+    std::uint64_t begin;
+    std::uint64_t end;
+  };
+
+  static void sort(std::span<Entry> entries, std::size_t depth);
+  void spill();
+
+  std::size_t budget_;
+  std::size_t used_ = 0;
+  std::uint64_t size_ = 0;
+  MemoryRun open_;
+  std::vector<MemoryRun> in_memory_;
+  std::vector<FileRun> on_disk_;
+  std::shared_ptr<File> file_;
+};
+
+class Sorter::Reader {
+ public:
+  /// Moves to the first or next pair; false after the last. The views last until the next call.
+  bool next();
+  [[nodiscard]] std::string_view key() const { return heap_.front()->key; }
+  [[nodiscard]] std::string_view value() const { return heap_.front()->value; }
+
+ private:
+  friend class Sorter;
+
+  struct Source {
+    bool advance();
+    void require(std::size_t bytes);
+
+    std::span<const Entry> entries;
+    FileRun run;
+    std::string buffer;
+    std::size_t offset = 0;
+    std::string_view key;
+    std::string_view value;
+  };
+
+  std::vector<std::unique_ptr<Source>> heap_;
+  bool started_ = false;
+  activity::Ticker ticker_;
+};
+
+}  // namespace omnigraph

@@ -1,0 +1,208 @@
+#include "lib/schema/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/schema/parser.hpp"
+#include "lib/text/words.hpp"
+#include "store/base/bytes.hpp"
+
+namespace omnigraph {
+namespace {
+
+Error mismatch() {
+  return damaged_store("a schema does not match its types");
+}
+
+void append_history(std::string& out, const NameHistory& history) {
+  append_varint(out, history.dropped ? 1 : 0);
+  append_varint(out, history.names.size());
+  for (const std::string& name : history.names) append_sized(out, name);
+}
+
+void read_history(ByteReader& in, NameHistory& history) {
+  history.dropped = in.varint() != 0;
+  for (auto left = in.varint(); left > 0; --left) history.names.emplace_back(in.sized());
+}
+
+void add_indexes(Type& type) {
+  if (type.kind == Kind::edge) type.indexes = {{from_slot}, {to_slot}};
+  std::set<std::vector<Slot>> unique;
+  for (const Constraint& constraint : type.constraints) {
+    if (constraint.rule != Constraint::Rule::unique) continue;
+    std::vector<Slot> slots;
+    slots.reserve(constraint.names.size());
+    for (const std::string& name : constraint.names) slots.push_back(type.slot_of(name));
+    std::ranges::sort(slots);
+    unique.insert(std::move(slots));
+  }
+  for (const std::vector<Slot>& slots : unique) {
+    const bool an_end = type.kind == Kind::edge && slots.size() == 1 && slots[0] <= to_slot;
+    type.unique_indexes.push_back(an_end ? slots[0] : type.indexes.size());
+    if (!an_end) type.indexes.push_back(slots);
+  }
+}
+
+}  // namespace
+
+bool NameHistory::had(std::string_view name) const {
+  return std::ranges::find(names, name) != names.end();
+}
+
+Catalog::Catalog(std::string source, std::vector<Lineage> lineages)
+    : source_{std::move(source)},
+      lineages_{std::move(lineages)},
+      declarations_{parse_schema(source_, "the stored schema")},
+      by_number_(lineages_.size()) {
+  for (Type& type : declarations_) by_name_.try_emplace({type.kind, type.name}, &type);
+  for (const Kind kind : {Kind::node, Kind::edge}) {
+    for (std::uint32_t number = 0; number < lineages_.size(); ++number) {
+      const Lineage& lineage = lineages_[number];
+      if (lineage.dropped || lineage.kind != kind) continue;
+      const auto found = by_name_.find({kind, lineage.names.back()});
+      if (found == by_name_.end()) throw mismatch();
+      bind(*found->second, TypeNumber{number});
+    }
+  }
+  const auto unbound = [](const Type& type) {
+    return type.kind != Kind::interface && type.id.empty();
+  };
+  if (std::ranges::any_of(declarations_, unbound)) throw mismatch();
+}
+
+void Catalog::bind(Type& type, TypeNumber number) {
+  const Lineage& lineage = lineages_[static_cast<std::size_t>(number)];
+  type.number = number;
+  type.id = lineage.id;
+  type.slot_count = lineage.slots.size();
+  type.key = lineage.key;
+  for (Slot slot = 0; slot < lineage.slots.size(); ++slot) {
+    const NameHistory& history = lineage.slots[slot];
+    if (history.dropped) type.dropped_slots.push_back(slot);
+    if (history.dropped || history.names.empty()) continue;
+    const Property* property = type.find_property(history.names.back());
+    if (property == nullptr) throw mismatch();
+    type.properties[static_cast<std::size_t>(property - type.properties.data())].slot = slot;
+  }
+  const std::size_t ends = type.kind == Kind::edge ? 2 : 0;
+  if (type.slot_count != ends + type.properties.size() + type.dropped_slots.size())
+    throw mismatch();
+  if (type.kind == Kind::edge) {
+    type.from_type = by_name_.at({Kind::node, type.from_name})->number;
+    type.to_type = by_name_.at({Kind::node, type.to_name})->number;
+  }
+  add_indexes(type);
+  by_number_[static_cast<std::size_t>(number)] = &type;
+  change_order_.push_back(&type);
+}
+
+std::vector<const Type*> Catalog::export_order() const {
+  std::vector<const Type*> types = change_order_;
+  std::ranges::sort(types, {}, [](const Type* type) {
+    return std::pair{type->kind == Kind::node, std::string_view{type->name}};
+  });
+  return types;
+}
+
+const Type* Catalog::find(TypeNumber number) const {
+  const auto index = static_cast<std::size_t>(number);
+  return index < by_number_.size() ? by_number_[index] : nullptr;
+}
+
+const Type& Catalog::at(TypeNumber number) const {
+  const Type* type = find(number);
+  if (type == nullptr) throw mismatch();
+  return *type;
+}
+
+const Type* Catalog::find(Kind kind, std::string_view name) const {
+  const auto found = by_name_.find({kind, name});
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+std::vector<std::string> Catalog::names() const {
+  std::vector<std::string> all;
+  all.reserve(change_order_.size());
+  for (const Type* type : change_order_) all.push_back(type->name);
+  return all;
+}
+
+std::vector<std::pair<const Type*, Slot>> Catalog::edges_at(const Type& type) const {
+  std::vector<std::pair<const Type*, Slot>> ends;
+  for (const Type* edge : change_order_) {
+    if (edge->kind != Kind::edge) continue;
+    if (edge->from_type == type.number) ends.emplace_back(edge, from_slot);
+    if (edge->to_type == type.number) ends.emplace_back(edge, to_slot);
+  }
+  return ends;
+}
+
+std::vector<TypeNumber> Catalog::ever_named(std::string_view name) const {
+  std::vector<TypeNumber> numbers;
+  for (std::uint32_t number = 0; number < lineages_.size(); ++number) {
+    if (lineages_[number].had(name)) numbers.push_back(TypeNumber{number});
+  }
+  if (numbers.empty()) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("unknown type '{}'{}", name, did_you_mean(name, names())),
+                "'omnigraph schema show' lists the types"};
+  }
+  return numbers;
+}
+
+std::set<PropertyRef> Catalog::properties_ever_named(std::string_view name) const {
+  const std::size_t dot = name.find('.');
+  const std::string_view property = name.substr(dot + 1);
+  std::vector<TypeNumber> types;
+  if (dot != std::string_view::npos) {
+    types = ever_named(name.substr(0, dot));
+  } else {
+    for (std::uint32_t n = 0; n < lineages_.size(); ++n) types.push_back(TypeNumber{n});
+  }
+  std::set<PropertyRef> found;
+  std::vector<std::string> others;
+  for (const TypeNumber type : types) {
+    const auto& slots = lineages_[static_cast<std::size_t>(type)].slots;
+    for (Slot slot = 0; slot < slots.size(); ++slot) {
+      if (slots[slot].had(property)) found.insert({type, slot});
+      if (!slots[slot].names.empty()) others.push_back(slots[slot].names.back());
+    }
+  }
+  if (found.empty()) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("unknown property '{}'{}", name, did_you_mean(property, others)),
+                "'omnigraph schema show' lists the properties"};
+  }
+  return found;
+}
+
+std::string encode_lineages(const std::vector<Lineage>& lineages) {
+  std::string out;
+  for (const Lineage& lineage : lineages) {
+    append_varint(out, static_cast<std::uint64_t>(lineage.kind));
+    append_sized(out, lineage.id);
+    append_history(out, lineage);
+    append_varint(out, lineage.slots.size());
+    for (const NameHistory& slot : lineage.slots) append_history(out, slot);
+    append_varint(out, lineage.key.size());
+    for (const Slot slot : lineage.key) append_varint(out, slot);
+  }
+  return out;
+}
+
+std::vector<Lineage> decode_lineages(std::string_view bytes) {
+  std::vector<Lineage> lineages;
+  for (ByteReader in{bytes}; !in.empty();) {
+    Lineage& lineage = lineages.emplace_back();
+    lineage.kind = in.varint() == 0 ? Kind::node : Kind::edge;
+    lineage.id = in.sized();
+    read_history(in, lineage);
+    if (lineage.names.empty()) throw mismatch();
+    for (auto left = in.varint(); left > 0; --left) read_history(in, lineage.slots.emplace_back());
+    for (auto left = in.varint(); left > 0; --left) lineage.key.push_back(in.varint());
+  }
+  return lineages;
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "lib/schema/scanner.hpp"
+#include "lib/schema/types.hpp"
+
+namespace omnigraph {
+
+[[nodiscard]] std::optional<Constraint::Rule> rule_named(std::string_view name);
+
+/// Sorts and completes parsed declarations, and holds them to the rules that the grammar cannot
+/// express. `source` places the errors.
+void resolve_declarations(std::vector<Type>& types, const Scanner& source);
+
+}  // namespace omnigraph

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "lib/schema/catalog.hpp"
+#include "lib/value/image.hpp"
+
+namespace omnigraph {
+
+/// One entity, as a line of `load` input or `export` output gives it.
+struct EntityLine {
+  const Type* type = nullptr;
+  std::string id;  ///< Empty if the line gives none and its type has no key.
+  std::string image;
+};
+
+/// Reads entity lines by one catalog. For one thread at a time.
+class LineParser {
+ public:
+  explicit LineParser(const Catalog& catalog);
+  LineParser(const LineParser&) = delete;
+  LineParser& operator=(const LineParser&) = delete;
+  ~LineParser();
+
+  /// The entity on `line`, valid until the next call; null for a blank or comment line.
+  /// `line` must come from a LineBlock, for its padding. Throws BadInput, or Error past a limit.
+  [[nodiscard]] const EntityLine* parse(std::string_view line);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace omnigraph

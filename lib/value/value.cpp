@@ -1,0 +1,150 @@
+#include "lib/value/value.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "lib/text/digest.hpp"
+#include "lib/text/json_text.hpp"
+#include "lib/text/time.hpp"
+#include "lib/text/words.hpp"
+#include "lib/value/number.hpp"
+
+namespace omnigraph {
+namespace {
+
+using Form = Token::Form;
+
+constexpr std::string_view blob_prefix = "base64:";
+
+std::optional<std::int64_t> millis_of(Token token, Scalar scalar) {
+  if (token.form == Form::string) return parse_instant(token.text);
+  std::string digits;
+  const bool days = scalar == Scalar::date;
+  if (token.form != Form::number ||
+      !append_number(digits, token.text, days ? Scalar::i32 : Scalar::i64)) {
+    return std::nullopt;
+  }
+  const std::int64_t millis = std::stoll(digits) * (days ? millis_per_day : 1);
+  return in_calendar(millis) ? std::optional{millis} : std::nullopt;
+}
+
+bool append_fitting(std::string& out, Token token, Scalar scalar) {
+  switch (scalar) {
+    case Scalar::blob:
+      if (!token.text.starts_with(blob_prefix) ||
+          !base64_decode(token.text.substr(blob_prefix.size()), Base64::standard_padded)) {
+        return false;
+      }
+      [[fallthrough]];
+    case Scalar::string:
+      if (token.form == Form::string) append_json_string(out, token.text);
+      return token.form == Form::string;
+    case Scalar::boolean:
+      if (token.form == Form::boolean) out += token.text;
+      return token.form == Form::boolean;
+    case Scalar::date:
+    case Scalar::datetime: {
+      const auto millis = millis_of(token, scalar);
+      if (!millis) return false;
+      out += '"';
+      scalar == Scalar::date ? append_date(out, *millis) : append_instant(out, *millis);
+      out += '"';
+      return true;
+    }
+    default:
+      return token.form == Form::number &&
+             append_number(out, token.text, scalar == Scalar::vector ? Scalar::f32 : scalar);
+  }
+}
+
+std::string_view accepted_forms(Scalar scalar) {
+  switch (scalar) {
+    case Scalar::boolean:
+      return " (true or false)";
+    case Scalar::i32:
+      return " (a whole number from -2147483648 to 2147483647)";
+    case Scalar::i64:
+      return " (a whole number of 64 bits)";
+    case Scalar::u32:
+      return " (a whole number from 0 to 4294967295)";
+    case Scalar::u64:
+      return " (a whole number from 0 to 18446744073709551615)";
+    case Scalar::date:
+      return R"( (such as "2026-03-01", in the years 0000 to 9999))";
+    case Scalar::datetime:
+      return R"( (such as "2026-03-01T08:00:00Z", in the years 0000 to 9999))";
+    case Scalar::blob:
+      return R"( (such as "base64:aGk="; external URIs are not supported))";
+    default:
+      return "";
+  }
+}
+
+}  // namespace
+
+std::string Token::describe() const {
+  switch (form) {
+    case Form::null:
+      return "null";
+    case Form::string:
+      return "the string " + json_string(excerpt(text));
+    case Form::array:
+      return "an array";
+    case Form::object:
+      return "an object";
+    default:
+      return excerpt(text);
+  }
+}
+
+BadInput wrong_value(std::string_view owner, const Property& property, std::string_view found) {
+  return BadInput{fmt::format("{}.{}: expected {}{}, found {}", owner, property.name,
+                              property.type.text(), accepted_forms(property.type.scalar), found)};
+}
+
+void append_scalar(std::string& out, Token token, std::string_view owner,
+                   const Property& property) {
+  const ValueType& type = property.type;
+  if (token.form == Form::string && !type.words.empty() &&
+      !std::ranges::binary_search(type.words, token.text)) {
+    throw BadInput{fmt::format("invalid enum value '{}' for {}.{} (expected: {})",
+                               excerpt(token.text), owner, property.name,
+                               joined(type.words, ", "))};
+  }
+  if (!append_fitting(out, token, type.scalar)) {
+    throw wrong_value(owner, property,
+                      (type.is_array() ? "an array with " : "") + token.describe());
+  }
+}
+
+std::partial_ordering compare_values(std::string_view a, std::string_view b,
+                                     const ValueType& type) {
+  if (type.is_number()) return compare_numbers(a, b);
+  std::string left;
+  std::string right;
+  if (type.scalar == Scalar::datetime) {
+    return parse_instant(unquote(a, left)) <=> parse_instant(unquote(b, right));
+  }
+  return bare_value(a, left) <=> bare_value(b, right);
+}
+
+std::string_view bare_value(std::string_view value, std::string& scratch) {
+  if (value.empty()) return "<null>";
+  return value.starts_with('"') ? unquote(value, scratch) : value;
+}
+
+std::string bare_value(std::string_view value) {
+  std::string scratch;
+  return std::string{bare_value(value, scratch)};
+}
+
+std::string blob_bytes(std::string_view value) {
+  std::string scratch;
+  return base64_decode(unquote(value, scratch).substr(blob_prefix.size()), Base64::standard_padded)
+      .value_or("");
+}
+
+}  // namespace omnigraph
