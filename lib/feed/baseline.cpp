@@ -1,0 +1,28 @@
+#include "lib/feed/baseline.hpp"
+
+#include "lib/io/durable_file.hpp"
+
+namespace omnigraph {
+
+Baseline install_baseline(FeedSource& source, const BaselineRequest& request,
+                          const std::function<void(const Baseline&)>& announce) {
+  source.protect_own_files(request.out);
+  if (request.cursor_out) {
+    source.protect_own_files(*request.cursor_out);
+    refuse_overlap(*request.cursor_out, request.out, "the snapshot");
+    refuse_overlap(request.out, *request.cursor_out, "the cursor file");
+  }
+  const LockedPath place{request.out, request.patience};
+  std::optional<LockedPath> cursor_place;
+  if (request.cursor_out) cursor_place.emplace(*request.cursor_out, request.patience);
+
+  DurableFile file{place.path()};
+  Baseline baseline = source.write_snapshot(request.scope, file.out());
+  file.install();
+  // In this order a crash can repeat changes, and never skip one.
+  if (cursor_place) install_file(cursor_place->path(), baseline.resume_cursor + "\n");
+  if (announce) announce(baseline);
+  return baseline;
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+
+#include "lib/feed/source.hpp"
+
+namespace omnigraph {
+
+struct BaselineRequest {
+  Scope scope;
+  Path out;
+  std::optional<Path> cursor_out;  ///< Also gets the bare cursor, after the snapshot.
+  std::chrono::milliseconds patience = default_patience;  ///< For another run on the same path.
+};
+
+/// Durably replaces `request.out` with a snapshot. After any failure the file is whole: the old
+/// one or the new. `announce` runs while the file is still locked, so what it prints is true.
+Baseline install_baseline(FeedSource& source, const BaselineRequest& request,
+                          const std::function<void(const Baseline&)>& announce = {});
+
+}  // namespace omnigraph

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "lib/feed/change.hpp"
+#include "lib/graph.hpp"
+#include "lib/io/output.hpp"
+#include "store/base/error.hpp"
+
+namespace omnigraph {
+
+inline constexpr std::uint64_t default_page_size = 1000;
+inline constexpr std::uint64_t max_page_size = 8192;
+
+/// What a cursor is bound to, besides its graph and its commit.
+struct Scope {
+  std::string branch{main_branch};
+  Filter filter;
+};
+
+/// Where a poll begins.
+struct Start {
+  enum class From : std::uint8_t { now, beginning, after_commit, cursor, page_token };
+
+  From from = From::now;
+  std::string value;  ///< The commit's name, the cursor or the page token.
+
+  /// Reads `now`, `beginning` or `after:COMMIT`.
+  [[nodiscard]] static Start parse(std::string_view text);
+  [[nodiscard]] static Start at_cursor(std::string cursor) {
+    return {From::cursor, std::move(cursor)};
+  }
+};
+
+/// How much one call returns. Without `one_page`, the size changes nothing in the result.
+struct Paging {
+  std::uint64_t limit = default_page_size;
+  bool one_page = false;  ///< At most `limit` changes and 128 commits, and about 4 MiB.
+
+  /// Throws unless `limit` is from 1 to `max_page_size`.
+  void check() const;
+};
+
+struct PollRequest {
+  Scope scope;
+  Start start;
+  Paging paging;
+  std::optional<std::uint64_t> max_commits;
+  bool max_commits_is_a_wish = false;  ///< A source that cannot keep to it may return a page more.
+  std::chrono::milliseconds wait{0};   ///< How long to hold a poll that has nothing to return.
+  std::function<bool()> keep_waiting;  ///< Asked often during a local wait; false ends it.
+};
+
+/// Exactly one of `cursor` and `next_page_token` is set. Only a single page can end in a token.
+struct PollResult {
+  std::optional<std::string> cursor;
+  std::optional<std::string> next_page_token;
+  bool caught_up = false;
+  std::optional<Error> stopped_by;  ///< The error that polling `cursor` gives, if that is known.
+};
+
+struct CommitRequest {
+  std::string commit;
+  std::string branch{main_branch};  ///< What HEAD means in `commit`.
+  Filter filter;
+  Paging paging;
+  std::optional<std::string> page_token;  ///< Implies one page.
+};
+
+struct LogRequest {
+  std::string branch{main_branch};
+  std::optional<std::string> range;  ///< `A..B`: every commit that B reaches and A does not.
+  std::optional<std::string> since;  ///< A time or an age.
+  std::optional<std::string> actor;
+  std::optional<std::uint64_t> limit;
+  bool with_counts = false;  ///< A remote source fills in `Commit::counts` only if asked.
+  std::function<bool(const Commit&)> visible;  ///< A further condition, for a local source.
+};
+
+struct Baseline {
+  std::string snapshot_commit_id;
+  std::string resume_cursor;
+};
+
+/// A graph's reading side, in this process or behind a server.
+/// A call that throws returns no cursor, though its sink may have seen part of a block.
+class FeedSource {
+ public:
+  FeedSource() = default;
+  FeedSource(const FeedSource&) = delete;
+  FeedSource& operator=(const FeedSource&) = delete;
+  virtual ~FeedSource() = default;
+
+  /// Sends one block per commit, oldest first, up to the head as it is when the poll begins.
+  /// A gap or a schema boundary ends the poll, and throws if no block came before it.
+  virtual PollResult poll(const PollRequest& request, ChangeSink& sink) = 0;
+  /// Sends one commit's block. Returns a token if one page was asked for and more remain.
+  virtual std::optional<std::string> commit_changes(const CommitRequest& request,
+                                                    ChangeSink& sink) = 0;
+  /// Sends the branch's entities as one block of inserts.
+  virtual Baseline snapshot(const Scope& scope, ChangeSink& sink) = 0;
+  /// Writes the branch's entities as export lines.
+  virtual Baseline write_snapshot(const Scope& scope, Output& out) = 0;
+
+  /// Newest first.
+  virtual void list_commits(const LogRequest& request,
+                            const std::function<void(const Commit&)>& visit) = 0;
+  [[nodiscard]] virtual Commit find_commit(const std::string& name, const std::string& branch) = 0;
+  /// The schema in force, with the past names of every type.
+  [[nodiscard]] virtual std::shared_ptr<const Catalog> catalog() = 0;
+  /// Throws if writing to `path` would harm this source's own files.
+  virtual void protect_own_files(const Path& /*path*/) {}
+};
+
+/// The feed of a store on this machine. The graph must outlive it.
+class LocalSource final : public FeedSource {
+ public:
+  explicit LocalSource(Graph& graph) : graph_{graph} {}
+
+  PollResult poll(const PollRequest& request, ChangeSink& sink) override;
+  std::optional<std::string> commit_changes(const CommitRequest& request,
+                                            ChangeSink& sink) override;
+  Baseline snapshot(const Scope& scope, ChangeSink& sink) override;
+  Baseline write_snapshot(const Scope& scope, Output& out) override;
+  void list_commits(const LogRequest& request,
+                    const std::function<void(const Commit&)>& visit) override;
+  Commit find_commit(const std::string& name, const std::string& branch) override;
+  std::shared_ptr<const Catalog> catalog() override { return graph_.catalog(); }
+  void protect_own_files(const Path& path) override;
+
+  /// Throws what `snapshot` would throw before its first entity.
+  void check_snapshot(const Scope& scope);
+
+ private:
+  Graph& graph_;
+};
+
+}  // namespace omnigraph

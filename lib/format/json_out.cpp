@@ -1,0 +1,47 @@
+#include "lib/format/json_out.hpp"
+
+#include "lib/text/json.hpp"
+#include "lib/text/json_text.hpp"
+
+namespace omnigraph {
+
+JsonOut& JsonOut::string(std::string_view text) {
+  if (first_json_special(text) != text.size()) return raw(json_string(text));
+  separate();
+  out_ << '"' << text << '"';
+  return *this;
+}
+
+JsonOut& JsonOut::value(std::string_view text) {
+  return is_utf8(text) ? string(text) : raw(compact(text));
+}
+
+void JsonOut::new_line() {
+  constexpr std::string_view margin = "\n                                ";
+  out_ << margin.substr(0, 1 + 2 * depth_);
+}
+
+void JsonOut::reindent(std::string_view json) {
+  for (std::size_t at = 0; at < json.size();) {
+    const char c = json[at];
+    const std::string_view pair = json.substr(at, 2);
+    std::size_t end = at + 1;
+    if (pair == "[]" || pair == "{}") {
+      ++end;
+    } else if (c == '"') {
+      while (end < json.size() && json[end] != '"') end += json[end] == '\\' ? 2U : 1U;
+      ++end;
+    } else if (c == ']' || c == '}') {
+      --depth_;
+      new_line();
+    }
+    out_ << json.substr(at, end - at);
+    const bool opens = (c == '[' || c == '{') && end == at + 1;
+    if (opens) ++depth_;
+    if (opens || c == ',') new_line();
+    if (c == ':') out_ << ' ';
+    at = end;
+  }
+}
+
+}  // namespace omnigraph

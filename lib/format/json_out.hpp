@@ -1,0 +1,105 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "lib/io/output.hpp"
+
+namespace omnigraph {
+
+/// Streams JSON, compact or indented by two spaces, and splices stored values into it unparsed.
+class JsonOut {
+ public:
+  enum class Layout : std::uint8_t { compact, indented };
+
+  JsonOut(Output& out, Layout layout) : out_{out}, indented_{layout == Layout::indented} {}
+
+  JsonOut& begin_object() { return open('{'); }
+  JsonOut& end_object() { return close('}'); }
+  JsonOut& begin_array() { return open('['); }
+  JsonOut& end_array() { return close(']'); }
+  /// Ends a top-level value with a newline. Another may follow.
+  void end_line() { out_ << '\n'; }
+
+  /// `name` must need no escapes.
+  JsonOut& key(std::string_view name) {
+    separate();
+    out_ << '"' << name << '"' << ':';
+    if (indented_) out_ << ' ';
+    after_key_ = true;
+    return *this;
+  }
+
+  /// A value that is compact JSON already.
+  JsonOut& raw(std::string_view json) {
+    separate();
+    if (indented_ && (json.starts_with('[') || json.starts_with('{'))) {
+      reindent(json);
+    } else {
+      out_ << json;
+    }
+    return *this;
+  }
+  /// Text that is known to be UTF-8.
+  JsonOut& string(std::string_view text);
+
+  /// Any bytes: what is not UTF-8 is replaced.
+  JsonOut& value(std::string_view text);
+  template <std::integral T>
+  JsonOut& value(T number) {
+    if constexpr (std::same_as<T, bool>) {
+      return raw(number ? "true" : "false");
+    } else {
+      return raw(std::to_string(number));
+    }
+  }
+  template <class T>
+  JsonOut& value(const std::optional<T>& maybe) {
+    return maybe ? value(*maybe) : raw("null");
+  }
+
+  /// An absent value is null.
+  template <class T>
+  JsonOut& field(std::string_view name, const T& content) {
+    return key(name).value(content);
+  }
+  /// An absent value leaves the field out.
+  template <class T>
+  JsonOut& field_if(std::string_view name, const std::optional<T>& content) {
+    return content ? field(name, *content) : *this;
+  }
+
+ private:
+  void separate() {
+    if (std::exchange(after_key_, false) || depth_ == 0) return;
+    if (!std::exchange(empty_, false)) out_ << ',';
+    if (indented_) new_line();
+  }
+  JsonOut& open(char bracket) {
+    separate();
+    out_ << bracket;
+    ++depth_;
+    empty_ = true;
+    return *this;
+  }
+  JsonOut& close(char bracket) {
+    --depth_;
+    if (!std::exchange(empty_, false) && indented_) new_line();
+    out_ << bracket;
+    return *this;
+  }
+  void new_line();
+  void reindent(std::string_view json);
+
+  Output& out_;
+  bool indented_;
+  std::size_t depth_ = 0;
+  bool empty_ = true;
+  bool after_key_ = false;
+};
+
+}  // namespace omnigraph

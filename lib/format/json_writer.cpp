@@ -1,0 +1,150 @@
+#include <utility>
+
+#include "lib/format/documents.hpp"
+#include "lib/format/writers.hpp"
+
+namespace omnigraph {
+namespace {
+
+using Layout = JsonOut::Layout;
+
+void write_image(JsonOut& json, const Type& type, Image image, Fields& fields) {
+  fields.split(image);
+  write_properties(json.begin_object().key("properties").begin_object(), type, fields);
+  json.end_object();
+  if (type.kind == Kind::edge) {
+    json.key("endpoints")
+        .begin_object()
+        .key("from")
+        .raw(fields[from_slot])
+        .key("to")
+        .raw(fields[to_slot]);
+    json.end_object();
+  }
+  json.end_object();
+}
+
+void write_change_members(JsonOut& json, const Change& change, Fields& fields) {
+  const Type& type = *change.type;
+  json.key("kind").string(name_of(type.kind));
+  json.key("type")
+      .begin_object()
+      .key("id")
+      .string(type.id)
+      .key("name")
+      .string(type.name)
+      .end_object();
+  json.key("id").string(change.id).key("op").string(name_of(change.op));
+  if (change.op != Op::insert) write_image(json.key("before"), type, change.before, fields);
+  if (change.op != Op::remove) write_image(json.key("after"), type, change.after, fields);
+}
+
+void write_renames(JsonOut& json, const std::vector<Rename>& renames) {
+  json.key("renamed_types").begin_array();
+  for (const auto& [id, from, to] : renames)
+    json.begin_object().field("id", id).field("from", from).field("to", to).end_object();
+  json.end_array();
+}
+
+void write_trailer_members(JsonOut& json, const Trailer& trailer) {
+  json.field_if("next_page_token", trailer.next_page_token).field_if("cursor", trailer.cursor);
+  if (trailer.cursor) json.field("caught_up", trailer.caught_up);
+  json.field_if("complete", trailer.complete);
+}
+
+class JsonWriter final : public ChangeWriter {
+ public:
+  JsonWriter(Output& out, const WriterOptions& options)
+      : json_{out, options.compact ? Layout::compact : Layout::indented}, options_{options} {
+    json_.begin_object();
+    if (options.many_blocks) json_.key("blocks").begin_array();
+  }
+
+  void begin_block(const Block& block) override {
+    if (options_.many_blocks) json_.begin_object();
+    if (block.cause) {
+      write_cause(json_.key("cause"), *block.cause);
+    } else {
+      json_.field("from", block.from_id).field("to", block.to_id);
+    }
+    if (block.origin) write_cause(json_.key("origin"), *block.origin);
+    if (!block.renamed_types.empty()) write_renames(json_, block.renamed_types);
+    json_.key(options_.stat ? "stat" : "changes").begin_array();
+  }
+
+  void change(const Change& change) override {
+    if (options_.stat) {
+      tally_.count(change);
+      return;
+    }
+    write_change_members(json_.begin_object(), change, fields_);
+    json_.end_object();
+  }
+
+  void end_block() override {
+    for (const Tally::Row& row : std::exchange(tally_.rows, {})) {
+      write_counts(
+          json_.begin_object().field("kind", name_of(row.kind)).field("type", row.type_name),
+          row.counts);
+      json_.end_object();
+    }
+    json_.end_array();
+    if (options_.many_blocks) json_.end_object();
+  }
+
+  void finish(const Trailer& trailer) override {
+    if (options_.many_blocks) json_.end_array();
+    write_trailer_members(json_, trailer);
+    json_.end_object();
+    if (!options_.compact) json_.end_line();
+  }
+
+ private:
+  JsonOut json_;
+  WriterOptions options_;
+  Fields fields_;
+  Tally tally_;
+};
+
+class JsonlWriter final : public ChangeWriter {
+ public:
+  explicit JsonlWriter(Output& out) : json_{out, Layout::compact} {}
+
+  void begin_block(const Block& block) override {
+    cause_.clear();
+    if (!block.cause) return;
+    write_cause(cause_json_, *block.cause);
+    cause_out_.flush();
+  }
+
+  void change(const Change& change) override {
+    write_change_members(json_.begin_object(), change, fields_);
+    if (!cause_.empty()) json_.key("cause").raw(cause_);
+    json_.end_object().end_line();
+  }
+
+  void finish(const Trailer& trailer) override {
+    if (!trailer.cursor && !trailer.next_page_token) return;
+    write_trailer_members(json_.begin_object(), trailer);
+    json_.end_object().end_line();
+  }
+
+ private:
+  JsonOut json_;
+  Fields fields_;
+  std::string cause_;
+  Output cause_out_{cause_};
+  JsonOut cause_json_{cause_out_, Layout::compact};
+};
+
+}  // namespace
+
+std::unique_ptr<ChangeWriter> make_json_writer(Output& out, const WriterOptions& options) {
+  return std::make_unique<JsonWriter>(out, options);
+}
+
+std::unique_ptr<ChangeWriter> make_jsonl_writer(Output& out, const WriterOptions& /*options*/) {
+  return std::make_unique<JsonlWriter>(out);
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/io/output.hpp"
+
+namespace omnigraph {
+
+/// Rows of cells in aligned columns. Cells must be printable already, and may be coloured.
+class Table {
+ public:
+  explicit Table(std::string_view gap = "  ") : gap_{gap} {}
+
+  void add(std::vector<std::string> cells);
+  /// Keeps memory flat for a listing of any length.
+  void write_if_long(Output& out) {
+    if (rows_.size() >= 1000) write(out);
+  }
+  /// Writes and forgets the rows so far. Later rows get columns at least as wide.
+  void write(Output& out);
+
+ private:
+  std::string_view gap_;
+  std::vector<std::vector<std::string>> rows_;
+  std::vector<std::size_t> widths_;
+};
+
+}  // namespace omnigraph

@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "lib/format/table.hpp"
+#include "lib/format/writers.hpp"
+#include "lib/text/words.hpp"
+#include "lib/value/value.hpp"
+
+namespace omnigraph {
+namespace {
+
+using Ink = Style::Ink;
+
+class TextWriter final : public ChangeWriter {
+ public:
+  TextWriter(Output& out, const WriterOptions& options)
+      : out_{out}, options_{options}, style_{options.style} {}
+
+  void begin_block(const Block& block) override {
+    if (std::exchange(any_block_, true)) out_ << '\n';
+    if (const auto& cause = block.cause) {
+      out_ << style_.paint(Ink::commit, "commit: " + printable(cause->id)) << '\n';
+      header("branch", cause->branch);
+      header("parent", cause->parent_id);
+      header("merged_parent", cause->merged_parent_id);
+      header("actor", cause->actor);
+      out_ << "authored_at: " << style_.timestamp(cause->created_at) << '\n';
+      if (style_.terminal) header("message", cause->message);
+    }
+    header("from", block.from_id);
+    header("to", block.to_id);
+    if (const auto& origin = block.origin) {
+      header("origin", fmt::format("{} on {}{}", origin->id, origin->branch,
+                                   origin->actor ? " by " + *origin->actor : ""));
+    }
+    for (const Rename& rename : block.renamed_types)
+      header("renamed", rename.from + " -> " + rename.to);
+  }
+
+  void change(const Change& change) override {
+    if (options_.stat) {
+      tally_.count(change);
+      return;
+    }
+    const Type& type = *change.type;
+    before_.split(change.before);
+    after_.split(change.after);
+    out_ << style_.on(Ink::bold) << style_.on(Style::ink_for(change.op)) << name_of(change.op)
+         << ' ' << name_of(type.kind) << ' ' << type.name << ' ' << printable(change.id, escaped_)
+         << style_.off() << '\n';
+    if (type.kind == Kind::edge) write_ends(change.op);
+    for_each_changed_value(change, before_, after_, false, [&](auto name, auto old, auto now) {
+      if (change.op == Op::update) {
+        out_ << "  " << name << ": ";
+        value(old, Ink::removed) << " -> ";
+        value(now, Ink::added) << '\n';
+      } else {
+        out_ << style_.on(Style::ink_for(change.op)) << (change.op == Op::insert ? "  + " : "  - ")
+             << name << ": ";
+        value(change.op == Op::insert ? now : old) << style_.off() << '\n';
+      }
+    });
+  }
+
+  void end_block() override {
+    if (options_.stat) write_stat(std::exchange(tally_.rows, {}));
+  }
+
+  void finish(const Trailer& trailer) override {
+    if (options_.many_blocks && !any_block_)
+      out_ << (trailer.complete ? "(no changes)\n" : "(no new commits)\n");
+    if (trailer.complete == false) out_ << "\n(cleanup has reclaimed earlier changes)\n";
+    header("next_page_token", trailer.next_page_token);
+    if (!trailer.cursor) return;
+    out_ << '\n';
+    header("cursor", trailer.cursor);
+    header("caught_up", trailer.caught_up ? "true" : "false");
+  }
+
+ private:
+  void header(std::string_view name, const std::optional<std::string>& text) {
+    if (text) out_ << name << ": " << printable(*text, escaped_) << '\n';
+  }
+
+  Output& value(std::string_view json) {
+    return out_ << printable(bare_value(json, unquoted_), escaped_);
+  }
+  Output& value(std::string_view json, Ink ink) {
+    out_ << style_.on(ink);
+    return value(json) << style_.off();
+  }
+
+  void write_ends(Op op) {
+    const auto pair = [&](const Fields& fields) {
+      value(fields[from_slot]) << " -> ";
+      value(fields[to_slot]);
+    };
+    out_ << "  ";
+    pair(op == Op::insert ? after_ : before_);
+    if (op == Op::update &&
+        (before_[from_slot] != after_[from_slot] || before_[to_slot] != after_[to_slot])) {
+      out_ << " => ";
+      pair(after_);
+    }
+    out_ << '\n';
+  }
+
+  void write_stat(const std::vector<Tally::Row>& rows) {
+    constexpr std::uint64_t bar_width = 40;
+    std::uint64_t largest = bar_width;
+    for (const Tally::Row& row : rows) largest = std::max(largest, row.counts.total());
+    const auto bar = [&](Ink ink, char sign, std::uint64_t count) {
+      return style_.paint(ink, std::string((count * bar_width + largest - 1) / largest, sign));
+    };
+    Table table{"  "};
+    Counts total;
+    for (const auto& [kind, id, name, counts] : rows) {
+      table.add({fmt::format("{} {}", name_of(kind), name), style_.summary(counts),
+                 bar(Ink::added, '+', counts.inserts) + bar(Ink::changed, '~', counts.updates) +
+                     bar(Ink::removed, '-', counts.deletes)});
+      total += counts;
+    }
+    table.add({"total", style_.summary(total)});
+    table.write(out_);
+  }
+
+  Output& out_;
+  WriterOptions options_;
+  Style style_;
+  bool any_block_ = false;
+  Fields before_;
+  Fields after_;
+  Tally tally_;
+  std::string unquoted_;
+  std::string escaped_;
+};
+
+}  // namespace
+
+std::unique_ptr<ChangeWriter> make_text_writer(Output& out, const WriterOptions& options) {
+  return std::make_unique<TextWriter>(out, options);
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,215 @@
+#include "lib/history/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/feed/commit_reader.hpp"
+#include "lib/history/ancestry.hpp"
+#include "lib/history/diff.hpp"
+#include "lib/history/names.hpp"
+#include "lib/history/state.hpp"
+#include "lib/text/words.hpp"
+#include "lib/value/value.hpp"
+#include "store/store.hpp"
+
+namespace omnigraph {
+namespace {
+
+using store::CommitRow;
+using Report = std::function<void(const RuleViolation&)>;
+
+/// The rules on changes, applied to each block as a whole.
+class ChangeRules : public ChangeSink {
+ public:
+  ChangeRules(Graph& graph, const CheckRequest& request, Report report)
+      : request_{request}, report_{std::move(report)} {
+    for (const std::string& rule : request.forbid) {
+      const std::size_t colon = rule.find(':');
+      Filter filter;
+      filter.add_op(rule.substr(0, colon));
+      if (colon != std::string::npos) filter.types = {rule.substr(colon + 1)};
+      forbidden_.emplace_back(rule, Selection{graph, filter});
+    }
+    for (const std::string& rule : request.immutable) {
+      if (rule.find('.') == std::string::npos) {
+        throw Error{ErrorKind::bad_request,
+                    fmt::format("--immutable takes TYPE.PROPERTY, not '{}'", rule)};
+      }
+      immutable_.merge(graph.catalog()->properties_ever_named(rule));
+    }
+  }
+
+  [[nodiscard]] bool empty() const {
+    return forbidden_.empty() && immutable_.empty() && !request_.max_changes &&
+           !request_.max_deletes;
+  }
+
+  /// Says whose changes come next.
+  void attribute(std::string commit_id, std::string_view prefix) {
+    commit_id_ = std::move(commit_id);
+    prefix_ = prefix;
+    counts_ = {};
+  }
+
+  void change(const Change& change) override {
+    counts_.count(change.op);
+    for (const auto& [rule, selection] : forbidden_) {
+      if (selection.has(change.op) && selection.has(*change.type)) {
+        fail("forbid", fmt::format("{} is forbidden", rule), &change);
+      }
+    }
+    if (change.op != Op::update || immutable_.empty()) return;
+    const Fields before{change.before};
+    const Fields after{change.after};
+    for (const Property& property : change.type->properties) {
+      const Slot slot = property.slot;
+      if (before[slot] == after[slot] || !immutable_.contains({change.type->number, slot}))
+        continue;
+      fail("immutable",
+           fmt::format("{} changed: {} -> {}", property.name, excerpt(bare_value(before[slot])),
+                       excerpt(bare_value(after[slot]))),
+           &change);
+    }
+  }
+
+  void end_block() override {
+    limit("max-changes", "changes", counts_.total(), request_.max_changes);
+    limit("max-deletes", "deletes", counts_.deletes, request_.max_deletes);
+  }
+
+ private:
+  void limit(const char* rule, const char* what, std::uint64_t count,
+             std::optional<std::uint64_t> most) {
+    if (most && count > *most)
+      fail(rule, fmt::format("{} {}, and at most {} are allowed", count, what, *most));
+  }
+
+  void fail(const char* rule, const std::string& detail, const Change* change = nullptr) {
+    RuleViolation violation{rule, commit_id_, {}, {}, prefix_ + detail};
+    if (change != nullptr) {
+      violation.type = change->type->name;
+      violation.id = change->id;
+    }
+    report_(violation);
+  }
+
+  const CheckRequest& request_;
+  Report report_;
+  std::vector<std::pair<std::string, Selection>> forbidden_;
+  std::set<PropertyRef> immutable_;
+  std::string commit_id_;
+  std::string prefix_;
+  Counts counts_;
+};
+
+void check_actor(const CheckRequest& request, const CommitRow& commit, const Report& report) {
+  const auto& allowed = request.allowed_actors;
+  if (!commit.actor && (request.require_actor || !allowed.empty())) {
+    report({request.require_actor ? "require-actor" : "allow-actor",
+            commit.id,
+            {},
+            {},
+            "the commit has no actor"});
+  } else if (commit.actor && !allowed.empty() &&
+             std::ranges::find(allowed, *commit.actor) == allowed.end()) {
+    report({"allow-actor",
+            commit.id,
+            {},
+            {},
+            fmt::format("actor '{}' is not allowed", *commit.actor)});
+  }
+}
+
+struct Plan {
+  CommitRow head;
+  std::vector<store::Seq> commits;  ///< Oldest first.
+  std::vector<CommitRow> bases;     ///< Where the net change starts; none if it is not checked.
+};
+
+Plan plan_check(Graph& graph, const CheckRequest& request) {
+  store::Database& db = graph.db();
+  if (request.target && !is_range(*request.target)) {
+    const CommitRow commit = resolve_commit(graph, *request.target, request.branch);
+    return {commit, {commit.seq}, {}};
+  }
+  const bool all_of_main = !request.target && trimmed(request.branch) == main_branch;
+  Range range = resolve_range(graph, request.target.value_or("main..HEAD"), request.branch);
+  if (all_of_main) range.from = store::commit_at(db, store::Seq::root);
+  Plan plan{range.to, commits_between(db, range.from.seq, range.to.seq), {}};
+  std::ranges::reverse(plan.commits);
+  // The net change of all of main is the whole graph, which says nothing about its steps.
+  if (all_of_main && !request.net_only) return plan;
+  for (const store::Seq base : merge_bases(db, range.from.seq, range.to.seq)) {
+    plan.bases.push_back(store::commit_at(db, base));
+  }
+  return plan;
+}
+
+void require_readable(Graph& graph, const CheckRequest& request, const Plan& plan,
+                      bool each_commit) {
+  for (const store::Seq seq : each_commit ? plan.commits : std::vector<store::Seq>{}) {
+    const CommitRow commit = store::commit_at(graph.db(), seq);
+    if (commit.boundary && !commit.reclaimed() && request.allow_schema_change) continue;
+    if (auto error = unreadable(commit)) {
+      error->hint = error->kind == ErrorKind::gap ? "check a later range, as in COMMIT..HEAD"
+                    : commit.boundary             ? "--allow-schema-change passes over it"
+                                                  : "check a later commit";
+      throw Error{*error};
+    }
+  }
+  for (const CommitRow& base : plan.bases) {
+    require_state(base, store::Retention::merge_base);
+    require_state(plan.head);
+    if (!request.allow_schema_change) require_no_boundary(graph, base, plan.head);
+  }
+}
+
+void check_boundary(Graph& graph, const CommitRow& commit, ChangeRules& rules) {
+  const CommitRow parent = store::commit_at(graph.db(), commit.parent);
+  const auto catalog = graph.catalog(commit.catalog);
+  // After a hard drop, only the counts say that a dropped type had entities.
+  for (const auto& [type, count] : count_entities(graph, parent)) {
+    if (count > 0 && catalog->find(type) == nullptr &&
+        graph.catalog(parent.catalog)->find(type) != nullptr) {
+      require_state(parent);
+    }
+  }
+  diff_states(graph, parent, commit, {}, rules);
+}
+
+}  // namespace
+
+CheckSubject check_commits(Graph& graph, const CheckRequest& request,
+                           const ViolationVisitor& report) {
+  const store::Reading reading{graph.store()};
+  CheckSubject subject;
+  const Report report_one = [&](const RuleViolation& violation) { report(subject, violation); };
+  ChangeRules rules{graph, request, report_one};
+  if (rules.empty() && !request.require_actor && request.allowed_actors.empty()) {
+    throw Error{ErrorKind::usage, "a check needs at least one rule",
+                "add --forbid, --immutable, --max-changes, --max-deletes, --require-actor or "
+                "--allow-actor"};
+  }
+  const Plan plan = plan_check(graph, request);
+  const bool each_commit = !request.net_only || plan.bases.empty();
+  require_readable(graph, request, plan, each_commit);
+  subject = {plan.head.id, plan.commits.size()};
+
+  CommitReader reader{graph, {}};
+  activity::begin("checking changes");
+  for (const store::Seq seq : plan.commits) {
+    const CommitRow commit = store::commit_at(graph.db(), seq);
+    check_actor(request, commit, report_one);
+    if (!each_commit || rules.empty()) continue;
+    rules.attribute(commit.id, "");
+    commit.boundary ? check_boundary(graph, commit, rules) : reader.send_whole(commit, rules);
+  }
+  if (!plan.bases.empty() && !rules.empty()) {
+    rules.attribute(plan.head.id, "net change: ");
+    diff_states(graph, plan.bases.front(), plan.head, {}, rules);
+  }
+  return subject;
+}
+
+}  // namespace omnigraph

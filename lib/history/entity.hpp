@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/feed/change.hpp"
+#include "lib/graph.hpp"
+
+namespace omnigraph {
+
+struct EntityRequest {
+  std::string type;  ///< Any name that the type has had.
+  std::string id;
+  std::string branch{main_branch};
+  std::optional<std::string> property;  ///< Only what changed this one, by any name it has had.
+};
+
+/// Sends one block per retained change of an entity, newest first.
+/// Returns false if cleanup has reclaimed some of its changes.
+bool entity_history(Graph& graph, const EntityRequest& request, ChangeSink& sink);
+
+struct BlameLine {
+  std::string property;         ///< Or `@from` and `@to`.
+  std::string value;            ///< Canonical JSON; empty for null.
+  std::optional<Commit> cause;  ///< Absent if cleanup has reclaimed the evidence.
+};
+
+struct Blame {
+  Kind kind = Kind::node;
+  std::string type_name;
+  std::vector<BlameLine> lines;
+};
+
+/// The commit that last set each value of an existing entity, looking through merges.
+[[nodiscard]] Blame blame_entity(Graph& graph, const EntityRequest& request);
+
+}  // namespace omnigraph

@@ -1,0 +1,167 @@
+#include "lib/history/names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "lib/text/time.hpp"
+#include "lib/text/ulid.hpp"
+#include "lib/text/words.hpp"
+
+namespace omnigraph {
+namespace {
+
+using store::CommitRow;
+
+constexpr std::size_t shortest_id = 6;
+
+// Suggests the nearest branch, or the nearest recent commit spelled at the length that was typed.
+Error unknown_base(Graph& graph, const std::string& base, std::string_view typed,
+                   std::string_view branch) {
+  std::vector<std::string> names = branch_names(graph);
+  names.emplace_back("HEAD");
+  store::Database& db = graph.db();
+  const std::size_t length = std::clamp(base.size(), shortest_id, ulid_length);
+  const store::View view =
+      store::view_of(db, store::commit_at(db, branch_named(graph, branch).head));
+  store::scan_chain_backwards(db, view, [&](const CommitRow& commit) {
+    names.push_back(commit.id.substr(commit.id.size() - std::min(length, commit.id.size())));
+    names.push_back(commit.id.substr(0, length));
+    return names.size() < 2000;
+  });
+  return commit_not_found(
+      typed, fmt::format("did you mean '{}'? A short id needs {} characters, and 'omnigraph commit "
+                         "list --oneline' shows them all",
+                         nearest(base, names), shortest_id));
+}
+
+CommitRow resolve_base(Graph& graph, const std::string& base, std::string_view typed,
+                       std::string_view branch) {
+  store::Database& db = graph.db();
+  if (base == "HEAD") return store::commit_at(db, branch_named(graph, branch).head);
+  std::string id = base;
+  for (char& c : id) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  if (id.size() == ulid_length) {
+    if (auto commit = store::find_commit(db, id)) return std::move(*commit);
+  }
+
+  std::vector<CommitRow> matches;
+  if (id.size() >= shortest_id) matches = store::commits_matching(db, id);
+  std::vector<std::string> candidates;
+  candidates.reserve(matches.size() + 1);
+  for (const CommitRow& match : matches) candidates.push_back(match.id);
+  if (const auto named = store::find_live_branch(db, base)) {
+    matches.push_back(store::commit_at(db, named->head));
+    candidates.push_back(fmt::format("the branch, at {}", matches.back().id));
+  }
+  if (matches.empty()) throw unknown_base(graph, base, typed, branch);
+  if (matches.size() > 1) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("commit name '{}' is ambiguous: {}", base, joined(candidates, ", ")),
+                "give more of the id; ids made at about one time differ at their ends"};
+  }
+  return matches.front();
+}
+
+template <class Test>
+std::optional<CommitRow> newest_on_chain(Graph& graph, const CommitRow& from, Test test) {
+  std::optional<CommitRow> found;
+  store::scan_chain_backwards(graph.db(), store::view_of(graph.db(), from),
+                              [&](const CommitRow& commit) {
+                                if (test(commit)) found = commit;
+                                return !found;
+                              });
+  return found;
+}
+
+}  // namespace
+
+CommitName CommitName::parse(std::string_view text) {
+  const auto invalid = [&] {
+    return Error{ErrorKind::bad_request, fmt::format("invalid commit name '{}'", text),
+                 "name a commit by its id, a branch or HEAD, with @TIME, ~N or ^2 after it"};
+  };
+  std::string_view rest = trimmed(text);
+  const auto take_part = [&] {
+    const std::string_view part = rest.substr(0, rest.find_first_of("~^"));
+    rest.remove_prefix(part.size());
+    return part;
+  };
+  const std::string_view start = take_part();
+  CommitName name{.base = std::string{start.substr(0, start.find('@'))}};
+  if (name.base.empty()) throw invalid();
+  if (name.base.size() < start.size()) name.time = parse_moment(start.substr(name.base.size() + 1));
+  while (!rest.empty()) {
+    const bool caret = rest.front() == '^';
+    rest.remove_prefix(1);
+    const std::string_view digits = take_part();
+    const auto count = digits.empty() ? 1 : parse_count(digits);
+    if (!count || (caret && *count > 2)) throw invalid();
+    name.steps.push_back(caret && *count == 2 ? Step{0, true} : Step{*count, false});
+  }
+  return name;
+}
+
+Error commit_not_found(std::string_view name, std::string hint) {
+  return {ErrorKind::not_found, fmt::format("commit '{}' not found", name), std::move(hint)};
+}
+
+std::vector<std::string> branch_names(Graph& graph) {
+  std::vector<std::string> names;
+  for (const store::Branch& branch : store::live_branches(graph.db())) names.push_back(branch.name);
+  return names;
+}
+
+store::Branch branch_named(Graph& graph, std::string_view name) {
+  name = trimmed(name);
+  if (auto branch = store::find_live_branch(graph.db(), name)) return std::move(*branch);
+  throw Error{ErrorKind::not_found, fmt::format("branch '{}' not found", name),
+              fmt::format("did you mean '{}'? 'omnigraph branch list' shows them all",
+                          nearest(name, branch_names(graph)))};
+}
+
+CommitRow resolve_commit(Graph& graph, std::string_view name, std::string_view branch) {
+  const CommitName parsed = CommitName::parse(name);
+  CommitRow commit = resolve_base(graph, parsed.base, name, branch);
+  if (const auto time = parsed.time) {
+    // A time is given to the millisecond at best, and covers all of it.
+    const auto found = newest_on_chain(
+        graph, commit, [&](const CommitRow& c) { return c.created_at < *time + 1000; });
+    if (!found) throw commit_not_found(name, "the graph has no commit that old");
+    commit = *found;
+  }
+  for (const auto& [first_parents, merged_parent] : parsed.steps) {
+    if (merged_parent && !commit.merged_parent_id)
+      throw commit_not_found(name, commit.id + " is not a merge");
+    if (first_parents >= static_cast<std::uint64_t>(commit.version)) {
+      throw commit_not_found(
+          name, fmt::format("only {} commits come before {}", commit.version - 1, commit.id));
+    }
+    const std::int64_t version = commit.version - static_cast<std::int64_t>(first_parents);
+    commit = merged_parent ? store::commit_at(graph.db(), commit.merged)
+                           : newest_on_chain(graph, commit, [&](const CommitRow& c) {
+                               return c.version == version;
+                             }).value_or(commit);
+  }
+  return commit;
+}
+
+bool is_range(std::string_view text) {
+  return text.find("..") != std::string_view::npos;
+}
+
+Range resolve_range(Graph& graph, std::string_view text, std::string_view branch) {
+  if (!is_range(text)) {
+    throw Error{ErrorKind::bad_request, fmt::format("'{}' is not a range of commits", text),
+                fmt::format("write A..B, such as {}..HEAD", text)};
+  }
+  const std::size_t dots = text.find("..");
+  const bool three = text.substr(dots).starts_with("...");
+  const auto side = [&](std::string_view name) {
+    return resolve_commit(graph, name.empty() ? "HEAD" : name, branch);
+  };
+  return {side(text.substr(0, dots)), side(text.substr(dots + (three ? 3 : 2))), three};
+}
+
+}  // namespace omnigraph

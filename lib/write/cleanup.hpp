@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/graph.hpp"
+
+namespace omnigraph {
+
+/// A commit's changes go only if they are outside every limit that is given.
+struct CleanupRequest {
+  std::optional<std::uint64_t> keep;  ///< The newest commits of each live branch.
+  std::optional<std::chrono::seconds> older_than;
+  std::vector<std::string> protected_cursors;  ///< All that these have yet to read stays.
+  std::optional<std::string> actor;
+  bool confirm = false;  ///< Without it, only counts.
+};
+
+struct CleanupResult {
+  std::uint64_t commits = 0;
+  std::uint64_t bytes = 0;  ///< Of ids and images. Their pages are used again.
+};
+
+/// Reclaims old changes, and never what a live branch needs to be read or merged.
+CleanupResult cleanup(Graph& graph, const CleanupRequest& request);
+
+/// Inside the write that has just dropped them: erases dropped types and properties from the
+/// store, and with them every earlier commit.
+void erase_dropped_data(Graph& graph, const std::optional<std::string>& actor);
+
+}  // namespace omnigraph

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "lib/write/options.hpp"
+
+namespace omnigraph {
+
+/// `branch` is the target.
+struct MergeRequest : WriteOptions {
+  std::string source;
+  std::optional<std::string> if_source;  ///< Merge only if this is the source's head.
+};
+
+struct MergeResult {
+  enum class Outcome : std::uint8_t { already_up_to_date, fast_forward, merged };
+
+  Outcome outcome = Outcome::already_up_to_date;
+  std::string source_head_id;
+  std::optional<Commit> commit;
+};
+
+[[nodiscard]] std::string_view name_of(MergeResult::Outcome outcome);
+
+/// Merges whole entities three ways into one new commit, which holds the net change.
+/// Throws a conflict, and writes nothing, where both sides changed an entity or the result
+/// breaks a constraint.
+MergeResult merge_branch(Graph& graph, const MergeRequest& request);
+
+struct RevertRequest : WriteOptions {
+  std::string commit;
+  Filter filter;  ///< The part of the commit to undo.
+  std::optional<std::string> id;
+};
+
+struct RevertResult {
+  std::string reverted_id;
+  std::optional<Commit> commit;  ///< Absent if no change was selected.
+};
+
+/// Undoes a commit's changes in a new commit.
+/// Throws a conflict, and writes nothing, for entities that have changed since.
+RevertResult revert_commit(Graph& graph, const RevertRequest& request);
+
+}  // namespace omnigraph

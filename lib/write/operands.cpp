@@ -1,0 +1,132 @@
+#include "lib/write/operands.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/io/input.hpp"
+#include "lib/text/json.hpp"
+#include "lib/text/time.hpp"
+#include "lib/text/words.hpp"
+#include "lib/value/json_reader.hpp"
+#include "store/base/error.hpp"
+
+namespace omnigraph {
+namespace {
+
+using Form = Operand::Form;
+
+bool is_time(Scalar scalar) {
+  return scalar == Scalar::date || scalar == Scalar::datetime;
+}
+bool is_float(Scalar scalar) {
+  return scalar == Scalar::f32 || scalar == Scalar::f64 || scalar == Scalar::vector;
+}
+
+// A query is stricter than a load: a plain string is no Date, and a float no integer.
+bool literal_suits(Form form, const ValueType& type) {
+  switch (form) {
+    case Form::integer:
+      return type.is_integer() || is_float(type.scalar);
+    case Form::decimal:
+      return is_float(type.scalar);
+    case Form::date:
+      return type.scalar == Scalar::date;
+    case Form::datetime:
+    case Form::now:
+      return type.scalar == Scalar::datetime;
+    default:
+      return !is_time(type.scalar);
+  }
+}
+
+bool parameter_suits(const ValueType& parameter, const ValueType& property) {
+  return parameter.is_array() == property.is_array() &&
+         (parameter.scalar == property.scalar ||
+          (parameter.is_integer() && property.is_integer()) ||
+          ((parameter.is_integer() || is_float(parameter.scalar)) && is_float(property.scalar)) ||
+          (parameter.scalar == Scalar::string && property.scalar == Scalar::blob));
+}
+
+std::map<std::string, std::string> split_object(std::string_view text) {
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  const auto invalid = [](const std::string& message) {
+    return Error{ErrorKind::bad_request, message,
+                 R"(pass one JSON object in UTF-8, such as {"sku": "bolt"})"};
+  };
+  if (!trimmed(text).starts_with('{') || !Json::accept(text))
+    throw invalid("the parameters are not a JSON object");
+  // The members stay text, so that no digit is lost before their type is known.
+  std::map<std::string, std::string> members;
+  simdjson::ondemand::parser parser;
+  const simdjson::padded_string padded{text};
+  simdjson::ondemand::document document = parser.iterate(padded);
+  for (simdjson::ondemand::field field : document.get_object()) {
+    const std::string name{std::string_view{field.unescaped_key()}};
+    if (!members.try_emplace(name, trimmed(raw_json(field.value()))).second) {
+      throw invalid(fmt::format("the parameter '{}' is given twice", name));
+    }
+  }
+  return members;
+}
+
+}  // namespace
+
+Operands::Operands(const Query& query, std::string_view parameters)
+    : query_{query}, given_{split_object(parameters)}, now_{"\""} {
+  for (const Property& parameter : query.parameters) declared_[parameter.name] = &parameter;
+  append_instant(now_, now_micros() / 1000);
+  now_ += '"';
+}
+
+std::string Operands::value_of(const Operand& operand, std::string_view owner,
+                               const Property& property) const {
+  if (operand.form == Form::null) return {};
+  if (operand.form == Form::parameter) return parameter_for(operand.text, owner, property);
+  const auto suits = [&](Form form) { return literal_suits(form, property.type); };
+  if (!(operand.form == Form::list ? std::ranges::all_of(operand.item_forms, suits)
+                                   : suits(operand.form))) {
+    const bool wants_wrapper = is_time(property.type.scalar) && operand.form != Form::now;
+    throw BadInput{fmt::format(
+        "{}.{}: expected {}{}, found {}", owner, property.name, property.type.text(),
+        wants_wrapper
+            ? fmt::format(R"(, written as {}("..."))", lowered(name_of(property.type.scalar)))
+            : "",
+        operand.form == Form::now ? "now()" : excerpt(operand.text))};
+  }
+  return canonical_value(operand.form == Form::now ? now_ : operand.text, owner, property);
+}
+
+std::string Operands::parameter_for(const std::string& name, std::string_view owner,
+                                    const Property& property) const {
+  const auto declared = declared_.find(name);
+  if (declared == declared_.end() && !query_.bare) {
+    throw BadInput{fmt::format("${} is not declared by query {}", name, query_.name)};
+  }
+  Property parameter = query_.bare ? property : *declared->second;
+  parameter.name = "$" + name;
+  const ValueType& type = parameter.type;
+  if (!parameter_suits(type, property.type)) {
+    throw wrong_value(owner, property, fmt::format("${}, which is {}", name, type.text()));
+  }
+  const auto given = given_.find(name);
+  if (given == given_.end() && (query_.bare || !type.nullable)) {
+    throw BadInput{fmt::format("parameter ${} has no value; pass it in --params", name)};
+  }
+  std::string json = given == given_.end() ? "null" : given->second;
+  if (json == "null") {
+    if (!type.nullable) throw wrong_value(query_.name, parameter, "null");
+    return {};
+  }
+  // Large integers travel as strings, since many JSON writers round them.
+  if (type.is_integer() && json.find_first_not_of("\"-0123456789[], \t\r\n") == std::string::npos &&
+      (type.list ? json.starts_with('[') : json.find_first_of("[],") == std::string::npos)) {
+    std::erase(json, '"');
+  }
+  if (is_time(type.scalar) && json.find_first_not_of("[ \t\r\n") != json.find_first_of("\"]")) {
+    throw wrong_value(query_.name, parameter, excerpt(json));
+  }
+  return canonical_value(canonical_value(json, query_.name, parameter), owner, property);
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lib/feed/change.hpp"
+#include "lib/graph.hpp"
+
+namespace omnigraph {
+
+/// What every command that commits takes.
+struct WriteOptions {
+  std::string branch{main_branch};
+  std::optional<std::string> actor;
+  std::optional<std::string> message;
+  std::optional<std::string> if_commit;  ///< Write only if this is the branch's head.
+
+  /// Makes it a dry run: the changes go here as one block, and nothing is written.
+  ChangeSink* preview = nullptr;
+  Filter preview_filter;
+};
+
+}  // namespace omnigraph

@@ -1,0 +1,193 @@
+#include "lib/write/query.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "lib/schema/parser.hpp"
+#include "lib/text/json_text.hpp"
+#include "lib/text/words.hpp"
+
+namespace omnigraph {
+namespace {
+
+using Form = Operand::Form;
+
+Operand parse_scalar(Scanner& in) {
+  const std::size_t offset = in.offset();
+  const auto operand = [&](Form form, std::string text) {
+    return Operand{form, std::move(text), {}, offset};
+  };
+  if (in.peek("\"")) return operand(Form::string, json_string(in.string()));
+  if (auto number = in.accept_number()) {
+    return operand(number->find('.') == std::string::npos ? Form::integer : Form::decimal, *number);
+  }
+  if (in.accept_keyword("null")) return operand(Form::null, "null");
+  for (const char* word : {"true", "false"}) {
+    if (in.accept_keyword(word)) return operand(Form::boolean, word);
+  }
+  const bool date = in.accept_keyword("date");
+  if (!date && !in.accept_keyword("datetime"))
+    throw in.expected("a value; a string stands in double quotes");
+  in.expect("(");
+  Operand time = operand(date ? Form::date : Form::datetime, json_string(in.string()));
+  in.expect(")");
+  return time;
+}
+
+Operand parse_operand(Scanner& in) {
+  const std::size_t offset = in.offset();
+  if (in.accept("$")) return {Form::parameter, in.name("a parameter's name"), {}, offset};
+  if (in.accept_keyword("now")) {
+    in.expect("(");
+    in.expect(")");
+    return {Form::now, {}, {}, offset};
+  }
+  if (!in.accept("[")) return parse_scalar(in);
+  Operand list{Form::list, "[", {}, offset};
+  while (!in.accept("]")) {
+    if (!list.item_forms.empty()) in.expect(",");
+    const Operand item = parse_scalar(in);
+    list.text += (list.item_forms.empty() ? "" : ",") + item.text;
+    list.item_forms.push_back(item.form);
+  }
+  list.text += ']';
+  return list;
+}
+
+std::vector<Term> parse_assignments(Scanner& in) {
+  std::vector<Term> terms;
+  std::set<std::string> names;
+  in.expect("{");
+  do {
+    Term term{.offset = in.offset()};
+    term.name = in.name("a property name");
+    if (!names.insert(term.name).second)
+      throw in.error_at(term.offset, fmt::format("'{}' is set twice", term.name));
+    in.expect(":");
+    term.value = parse_operand(in);
+    terms.push_back(std::move(term));
+    in.accept(",");
+  } while (!in.accept("}"));
+  return terms;
+}
+
+Term parse_condition(Scanner& in) {
+  if (!in.accept_keyword("where")) throw in.expected("'where'");
+  Term term{.offset = in.offset()};
+  if (in.accept("@")) term.name = "@";
+  term.name += in.name("a property name");
+  for (const char* comparison : {"!=", "<=", ">=", "=", "<", ">"}) {
+    if (term.comparison.empty() && in.accept(comparison)) term.comparison = comparison;
+  }
+  if (term.comparison.empty()) throw in.expected("one of = != < <= > >=");
+  term.value = parse_operand(in);
+  return term;
+}
+
+Statement parse_statement(Scanner& in) {
+  Statement statement;
+  if (in.accept_keyword("update")) {
+    statement.op = Op::update;
+  } else if (in.accept_keyword("delete")) {
+    statement.op = Op::remove;
+  } else if (!in.accept_keyword("insert")) {
+    throw in.expected("'insert', 'update' or 'delete'");
+  }
+  statement.offset = in.offset();
+  statement.type_name = in.type_name();
+  if (statement.op == Op::update && !in.accept_keyword("set")) throw in.expected("'set'");
+  if (statement.op != Op::remove) statement.assignments = parse_assignments(in);
+  if (statement.op != Op::insert) statement.condition = parse_condition(in);
+  return statement;
+}
+
+std::vector<Property> parse_parameters(Scanner& in) {
+  std::vector<Property> parameters;
+  std::set<std::string> names;
+  in.expect("(");
+  while (!in.accept(")")) {
+    if (!parameters.empty()) in.expect(",");
+    Property parameter{.offset = in.offset()};
+    in.expect("$");
+    parameter.name = in.name("a parameter's name");
+    if (!names.insert(parameter.name).second) {
+      throw in.error_at(parameter.offset, fmt::format("${} is declared twice", parameter.name));
+    }
+    in.expect(":");
+    parameter.type = parse_value_type(in);
+    parameters.push_back(std::move(parameter));
+  }
+  return parameters;
+}
+
+Query parse_query(Scanner& in) {
+  if (!in.accept_keyword("query")) throw in.expected("'query'");
+  Query query{.name = in.name("the query's name"), .parameters = parse_parameters(in)};
+  while (in.accept("@")) {
+    if (!in.accept_keyword("description") && !in.accept_keyword("instruction")) {
+      throw in.expected("'description' or 'instruction'");
+    }
+    in.expect("(");
+    in.string();
+    in.expect(")");
+  }
+  in.expect("{");
+  if (in.accept_keyword("match")) {
+    in.skip_block();
+    return query;
+  }
+  do {
+    query.statements.push_back(parse_statement(in));
+  } while (!in.accept("}"));
+  return query;
+}
+
+}  // namespace
+
+std::vector<Query> parse_queries(std::string_view source, std::string_view file) {
+  Scanner in{source, file};
+  std::vector<Query> queries;
+  if (in.peek_word() != "query") {
+    Query& query = queries.emplace_back(Query{.name = "inline", .bare = true});
+    do {
+      query.statements.push_back(parse_statement(in));
+    } while (!in.at_end());
+  }
+  for (std::set<std::string> names; !in.at_end();) {
+    const std::size_t offset = in.offset();
+    if (!names.insert(queries.emplace_back(parse_query(in)).name).second) {
+      throw in.error_at(offset,
+                        fmt::format("there are two queries called '{}'", queries.back().name));
+    }
+  }
+  return queries;
+}
+
+const Query& select_query(const std::vector<Query>& queries,
+                          const std::optional<std::string>& name) {
+  std::vector<std::string> mutations;
+  for (const Query& query : queries) {
+    if (!query.statements.empty()) mutations.push_back(query.name);
+  }
+  if (!name && mutations.size() > 1) {
+    throw Error{ErrorKind::bad_request,
+                "the source has several queries: " + excerpt(joined(mutations, ", ")),
+                "name the one to run"};
+  }
+  const std::string wanted = name.value_or(mutations.empty() ? queries.at(0).name : mutations[0]);
+  const auto found = std::ranges::find(queries, wanted, &Query::name);
+  if (found == queries.end()) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("no query is called '{}'{}", wanted, did_you_mean(wanted, mutations))};
+  }
+  if (found->statements.empty()) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("'{}' is a read query, and only mutations can be run", wanted),
+                "read the graph with 'omnigraph export', or keep a SQL replica"};
+  }
+  return *found;
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/schema/types.hpp"
+
+/// The mutation language, parsed but not yet tied to a schema. Offsets are into its source.
+namespace omnigraph {
+
+struct Operand {
+  enum class Form : std::uint8_t {
+    parameter,
+    now,
+    null,
+    boolean,
+    integer,
+    decimal,
+    string,
+    date,
+    datetime,
+    list
+  };
+
+  Form form = Form::null;
+  std::string text;  ///< A parameter's name, or the JSON of a constant.
+  std::vector<Form> item_forms;
+  std::size_t offset = 0;
+};
+
+/// `name: value` in a set, or `name OP value` in a `where`.
+struct Term {
+  std::string name;
+  std::string comparison;
+  Operand value;
+  std::size_t offset = 0;
+};
+
+struct Statement {
+  Op op = Op::insert;
+  std::string type_name;
+  std::vector<Term> assignments;
+  Term condition;  ///< Unused by an insert.
+  std::size_t offset = 0;
+};
+
+struct Query {
+  std::string name;
+  std::vector<Property> parameters;
+  std::vector<Statement> statements;  ///< Empty for a read query.
+  bool bare = false;                  ///< Written without `query`, so its parameters have no types.
+};
+
+/// The queries in `source`. Throws for the first fault, naming `file`, the line and the column.
+[[nodiscard]] std::vector<Query> parse_queries(std::string_view source, std::string_view file);
+
+/// The mutation called `name`, or else the only one.
+[[nodiscard]] const Query& select_query(const std::vector<Query>& queries,
+                                        const std::optional<std::string>& name);
+
+}  // namespace omnigraph

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "lib/write/cleanup.hpp"
+#include "store/commits.hpp"
+
+namespace omnigraph {
+
+/// What a cleanup is to leave of one commit.
+struct Fate {
+  store::Seq seq = store::Seq::none;
+  store::Seq parent = store::Seq::none;
+  store::Seq merged = store::Seq::none;
+  store::Retention was = store::Retention::changes;
+  store::Retention becomes = store::Retention::record;
+  bool has_before_images = false;
+
+  [[nodiscard]] bool reclaimed() const { return becomes != store::Retention::changes; }
+  [[nodiscard]] bool newly_reclaimed() const {
+    return reclaimed() && was == store::Retention::changes;
+  }
+};
+
+/// The fate of every commit, under a request's limits.
+class RetentionPlan {
+ public:
+  RetentionPlan(Graph& graph, const CleanupRequest& request);
+
+  [[nodiscard]] const std::vector<Fate>& fates() const { return fates_; }
+  [[nodiscard]] Fate& at(store::Seq seq) { return fates_.at(static_cast<std::size_t>(seq) - 1); }
+
+  /// The commits whose states need versions from reclaimed commits. Every other readable state is
+  /// one of these with retained commits on top.
+  [[nodiscard]] std::vector<store::Seq> pinned();
+
+ private:
+  void keep(store::Seq seq, store::Retention retention);
+  void keep_chain(store::Seq head, store::Seq after, std::uint64_t most);
+  void keep_merge_bases(const std::vector<store::Seq>& heads);
+
+  std::vector<Fate> fates_;
+};
+
+}  // namespace omnigraph
