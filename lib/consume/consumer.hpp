@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <utility>
+
+#include "lib/feed/source.hpp"
+
+namespace omnigraph {
+
+/// What the sink holds cannot be carried on by changes. A sink may throw it too.
+struct NeedsBaseline : Error {
+  explicit NeedsBaseline(const Error& cause) : Error{cause} {}
+};
+
+/// Where a Consumer delivers, and where its position is kept. Blocks arrive in batches, and each
+/// batch ends in `commit` or `abort`. A block with `snapshot` set means "replace all you have".
+class Sink : public ChangeSink {
+ public:
+  static constexpr std::uint64_t whole_backlog = UINT64_MAX;
+
+  /// The cursor of the last `commit`; absent only if there never was one. Throws if it is damaged.
+  [[nodiscard]] virtual std::optional<std::string> position() = 0;
+  /// How many blocks with changes one batch may hold.
+  [[nodiscard]] virtual std::uint64_t batch_size() const { return 1; }
+  /// Comes before a snapshot. `reason` is empty for a new consumer's first.
+  virtual void begin_baseline(const std::string& /*reason*/) {}
+  /// Makes the batch durable, and then, or with it, `cursor`.
+  virtual void commit(const std::string& cursor) = 0;
+  /// Forgets the batch. Its blocks will come again.
+  virtual void abort() noexcept {}
+};
+
+struct ConsumerOptions {
+  enum class OnGap : std::uint8_t { fail, baseline };
+
+  Scope scope;
+  std::optional<Start> start;  ///< For a sink with no position. By default it gets a baseline.
+  OnGap on_gap = OnGap::fail;  ///< Also at a schema boundary and at a type's rename.
+  bool rebaseline = false;     ///< Starts with a baseline, whatever position the sink has.
+  std::optional<std::uint64_t> max_commits;
+  /// Told why a baseline is taken. By default that goes to stderr.
+  std::function<void(const std::string&)> on_resync;
+};
+
+/// Moves a feed into a sink: it resumes, drops repeated blocks, never skips a gap, keeps its place
+/// when the sink fails, and keeps to its principal. One Consumer serves one sink.
+class Consumer {
+ public:
+  struct Totals {
+    std::uint64_t commits = 0;
+    std::uint64_t changes = 0;
+    std::uint64_t baselines = 0;
+    bool caught_up = false;
+  };
+
+  /// `source` must outlive the Consumer.
+  Consumer(FeedSource& source, ConsumerOptions options);
+
+  /// Delivers up to the head, and returns the number of commits' blocks delivered.
+  /// Whatever it throws, the position is just before the block that did not get through.
+  std::uint64_t drain(Sink& sink);
+  /// Drains again and again, until `activity::request_stop` or `max_commits`.
+  void follow(Sink& sink);
+
+  /// Empty before the first drain.
+  [[nodiscard]] const std::string& cursor() const { return cursor_; }
+  /// Whether a gap, a schema boundary or a rename was met since this was last asked.
+  [[nodiscard]] bool gapped() { return std::exchange(gapped_, false); }
+  [[nodiscard]] const Totals& totals() const { return totals_; }
+
+ private:
+  class Batch;
+
+  void resume(Sink& sink);
+  void catch_up(Sink& sink, std::chrono::milliseconds wait);
+  void deliver(Sink& sink, PollRequest request);
+  void salvage(Sink& sink, PollRequest request, std::uint64_t blocks);
+  void take_baseline(Sink& sink, const std::string& reason);
+  void save(Sink& sink);
+  [[nodiscard]] std::uint64_t commits_left() const;
+
+  FeedSource& source_;
+  ConsumerOptions options_;
+  bool resumed_ = false;
+  Start next_;
+  std::string cursor_;
+  bool gapped_ = false;
+  Totals totals_;
+  std::unordered_set<std::string> delivered_;
+  std::deque<std::string> delivered_order_;
+};
+
+}  // namespace omnigraph
