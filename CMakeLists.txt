@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+project(omnigraph VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A versioned graph in one SQLite file, with an exact change feed")
+
+include(CTest)
+include(GNUInstallDirs)
+
+option(OMNIGRAPH_WERROR "Treat warnings as errors" OFF)
+option(OMNIGRAPH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(OMNIGRAPH_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+# Options are plain structs, and leaving members at their defaults is how they are meant to be used.
+add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 warns falsely inside std::string's own assignment and concatenation.
+  add_compile_options(-Wno-restrict)
+endif()
+if(OMNIGRAPH_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(OMNIGRAPH_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(OMNIGRAPH_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+include(cmake/Dependencies.cmake)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+
+add_subdirectory(store)
+add_subdirectory(lib)
+add_subdirectory(cli)
+include(cmake/Install.cmake)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,44 @@
+#include "cli/commands/commands.hpp"
+#include "lib/feed/baseline.hpp"
+#include "lib/format/documents.hpp"
+
+namespace omnigraph::cli {
+
+void declare_changes_baseline(Command& command, Context& context) {
+  command.notes = {
+      "Writes a branch's entities at its head to a file, as 'export' would, and prints the cursor "
+      "of the feed "
+      "that follows them. The file is synced and renamed into place before the cursor is printed, "
+      "so it is always "
+      "a whole snapshot, old or new. --op only binds the cursor.",
+      {"changes baseline --out snapshot.jsonl",
+       "changes baseline --out shops.jsonl --type Shop --cursor-out shops.cursor"},
+      {75}};
+  auto& request = command.state<BaselineRequest>();
+  command
+      .option("--out", "FILE", "The snapshot to install",
+              [&](const std::string& path) { request.out = path; })
+      .required();
+  command.option("--cursor-out", "FILE", "Also install the cursor here, after the snapshot",
+                 [&](const std::string& path) { request.cursor_out = path; });
+  branch_flag(command, request.scope.branch);
+  filter_flags(command, request.scope.filter);
+  command.option("--principal", "ACTOR", "Always refused, since a baseline shows everyone's data",
+                 request.scope.filter.principal);
+
+  command.action = [&] {
+    request.patience = context.patience();
+    install_baseline(context.source(), request, [&](const Baseline& baseline) {
+      if (context.json()) {
+        context.print_json([&](JsonOut& json) { write_baseline(json, baseline); });
+      } else {
+        context.print("snapshot: " + request.out.string());
+        context.print("snapshot_commit_id: " + baseline.snapshot_commit_id);
+        context.print("resume_cursor: " + baseline.resume_cursor);
+      }
+      context.out().flush();
+    });
+  };
+}
+
+}  // namespace omnigraph::cli

@@ -1,0 +1,120 @@
+#include <utility>
+
+#include "cli/commands/commands.hpp"
+#include "cli/signals.hpp"
+#include "lib/io/durable_file.hpp"
+#include "store/base/activity.hpp"
+
+namespace omnigraph::cli {
+namespace {
+
+struct PollFlags {
+  PollRequest request;
+  FormatFlag format;
+  std::optional<std::string> cursor_out;
+  bool follow = false;
+};
+
+class BlockCounter : public ChangeSink {
+ public:
+  explicit BlockCounter(ChangeSink& next) : next_{next} {}
+  void begin_block(const Block& block) override { next_.begin_block(block); }
+  void change(const Change& change) override { next_.change(change); }
+  void end_block() override {
+    next_.end_block();
+    ++blocks;
+  }
+
+  std::uint64_t blocks = 0;
+
+ private:
+  ChangeSink& next_;
+};
+
+void run_poll(Context& context, const PollFlags& flags) {
+  const Format format = flags.format.resolve(context);
+  if (flags.follow && format == Format::json) {
+    throw Error{ErrorKind::usage, "--follow never ends a JSON document", "use --format jsonl"};
+  }
+  FeedSource& source = context.source();
+  std::optional<LockedPath> cursor_file;
+  if (flags.cursor_out) {
+    source.protect_own_files(*flags.cursor_out);
+    cursor_file.emplace(*flags.cursor_out, context.patience());
+  }
+  std::string saved;
+  const auto flush_and_save = [&](const std::string& cursor) {
+    // Flush first: a saved cursor must never be ahead of the output.
+    context.out().flush();
+    if (!cursor_file || std::exchange(saved, cursor) == cursor) return;
+    context.sync_stdout();
+    install_file(cursor_file->path(), cursor + "\n");
+  };
+  if (flags.follow) {
+    stop_gently_on_signal();
+    context.stop_progress();
+  }
+
+  const auto writer =
+      make_writer(context.out(), {.format = format, .many_blocks = true, .style = context.style()});
+  BlockCounter counter{*writer};
+  PollRequest request = flags.request;
+  PollResult result = source.poll(request, counter);
+  while (flags.follow && !activity::stop_requested() &&
+         counter.blocks < flags.request.max_commits.value_or(UINT64_MAX)) {
+    request.start = Start::at_cursor(result.cursor.value_or(""));
+    flush_and_save(request.start.value);
+    if (flags.request.max_commits)
+      request.max_commits = *flags.request.max_commits - counter.blocks;
+    request.wait = std::chrono::seconds{1};
+    result = source.poll(request, counter);
+  }
+  writer->finish({.cursor = result.cursor, .caught_up = result.caught_up});
+  flush_and_save(result.cursor.value_or(""));
+  if (result.stopped_by)
+    context.tell(fmt::format("warning: the poll stopped early: {}", result.stopped_by->what()));
+}
+
+}  // namespace
+
+void declare_changes_poll(Command& command, Context& context) {
+  command.notes = {
+      "Prints one block per commit of a branch, oldest first, and then a cursor to resume from. "
+      "The store "
+      "keeps no position: save the cursor after you have dealt with the blocks, or let 'changes "
+      "consume' do both.",
+      {"changes poll --start beginning --json",
+       "changes poll --start after:HEAD~1 --format jsonl --cursor-out feed.cursor",
+       "changes poll --cursor \"$(cat feed.cursor)\""},
+      {3, 5, 6, 75}};
+  auto& flags = command.state<PollFlags>();
+  PollRequest& request = flags.request;
+  const auto start = command.option(
+      "--start", "now|beginning|after:COMMIT", "Where to begin without a cursor (default: now)",
+      [&](const std::string& text) { request.start = Start::parse(text); });
+  command
+      .option("--cursor", "CURSOR",
+              "Resume after this cursor, which needs the same branch and filters",
+              [&](const std::string& cursor) { request.start = Start::at_cursor(cursor); })
+      .excludes(start);
+  branch_flag(command, request.scope.branch);
+  filter_flags(command, request.scope.filter);
+  principal_flag(command, request.scope.filter.principal);
+  flags.format.declare(command, "text|json|jsonl|csv|debezium");
+  command.option("--cursor-out", "FILE", "Install the cursor here once the output is written",
+                 flags.cursor_out);
+  command.option("--max-commits", "N", "Stop after this many commits", request.max_commits);
+  command.flag("--follow", "Keep printing new commits until interrupted", flags.follow);
+  limit_flag(command, request.paging);
+
+  command.action = [&] {
+    try {
+      run_poll(context, flags);
+    } catch (Error& error) {
+      point_to_baseline(error, context, request.scope);
+      throw;
+    }
+  };
+}
+
+}  // namespace omnigraph::cli

@@ -1,0 +1,97 @@
+#include "cli/commands/commands.hpp"
+#include "lib/history/check.hpp"
+#include "lib/text/words.hpp"
+
+namespace omnigraph::cli {
+namespace {
+
+// Violations stream, and the first one settles the verdict that comes before them.
+std::uint64_t check_as_json(JsonOut& json, Graph& graph, const CheckRequest& request) {
+  std::uint64_t count = 0;
+  const auto begin = [&](const CheckSubject& subject, bool ok) {
+    json.begin_object()
+        .field("ok", ok)
+        .field("head", subject.head_id)
+        .field("commits", subject.commits);
+    json.key("violations").begin_array();
+  };
+  const CheckSubject checked = check_commits(
+      graph, request, [&](const CheckSubject& subject, const RuleViolation& violation) {
+        if (count++ == 0) begin(subject, false);
+        json.begin_object()
+            .field("rule", violation.rule)
+            .field("graph_commit_id", violation.commit_id);
+        json.field_if("type", violation.type)
+            .field_if("id", violation.id)
+            .field("detail", violation.detail)
+            .end_object();
+      });
+  if (count == 0) begin(checked, true);
+  json.end_array().end_object();
+  return count;
+}
+
+std::uint64_t check_as_text(Context& context, const CheckRequest& request) {
+  using Ink = Style::Ink;
+  const Style style = context.style();
+  std::uint64_t count = 0;
+  const CheckSubject checked = check_commits(
+      context.graph(), request, [&](const CheckSubject&, const RuleViolation& violation) {
+        ++count;
+        context.out() << style.paint(Ink::commit, violation.commit_id) << ' '
+                      << style.paint(Ink::removed, violation.rule);
+        context.print(fmt::format(
+            "{}: {}",
+            violation.type ? fmt::format(" {} {}", *violation.type, violation.id.value_or("")) : "",
+            violation.detail));
+      });
+  context.out() << (count == 0 ? style.paint(Ink::added, "ok")
+                               : style.paint(Ink::removed, "failed"));
+  context.print(fmt::format(": {} violations in {} commits up to {}", count, checked.commits,
+                            checked.head_id));
+  return count;
+}
+
+}  // namespace
+
+void declare_commit_check(Command& command, Context& context) {
+  command.notes = {
+      "Holds each commit that B reaches and A does not to the rules, and then the net change "
+      "A...B, so that small "
+      "steps cannot add up past a rule. With no argument it checks main..BRANCH, or on main every "
+      "commit but the "
+      "root. It lists every violation and exits with 7. A commit that cannot be read is never a "
+      "pass.",
+      {"commit check HEAD --max-deletes 100",
+       "commit check HEAD~1..HEAD --forbid delete:Shop --immutable Shop.name --json"},
+      {5, 6, 7}};
+  auto& request = command.state<CheckRequest>();
+  command.option("target", "COMMIT", "One commit, or a range A..B", request.target);
+  branch_flag(command, request.branch);
+  command.option("--forbid", "OP[:TYPE]",
+                 "Fail on an insert, update or delete, of any type or of one", request.forbid);
+  command.option("--immutable", "TYPE.PROPERTY", "Fail on an update of this property",
+                 request.immutable);
+  command.option("--max-changes", "N", "Fail on a commit with more changes", request.max_changes);
+  command.option("--max-deletes", "N", "Fail on a commit with more deletes", request.max_deletes);
+  command.flag("--require-actor", "Fail on a commit with no actor", request.require_actor);
+  command.option("--allow-actor", "ACTOR", "Fail on a commit by anyone else, or by no one",
+                 request.allowed_actors);
+  command.flag("--allow-schema-change",
+               "Pass over schema boundaries; a dropped type's entities count as deletes",
+               request.allow_schema_change);
+  command.flag("--net-only", "Hold only the net change to the rules on changes", request.net_only);
+
+  command.action = [&] {
+    std::uint64_t violations = 0;
+    if (context.json()) {
+      context.print_json(
+          [&](JsonOut& json) { violations = check_as_json(json, context.graph(), request); });
+    } else {
+      violations = check_as_text(context, request);
+    }
+    if (violations > 0) context.set_exit(ErrorKind::check_failed);
+  };
+}
+
+}  // namespace omnigraph::cli

@@ -1,0 +1,121 @@
+#include "cli/commands/commands.hpp"
+#include "lib/format/documents.hpp"
+#include "lib/io/input.hpp"
+#include "lib/text/words.hpp"
+#include "lib/write/apply_schema.hpp"
+
+namespace omnigraph::cli {
+namespace {
+
+struct SchemaFlags {
+  SchemaRequest request;
+  bool allow_data_loss = false;
+
+  void declare(Command& command, Context& context) {
+    context.accept_positional_address(command);
+    command.option("--schema", "FILE", "The new schema", request.source_name).required();
+    command.flag("--allow-data-loss",
+                 "Make drops hard: erase their data, and with it all earlier changes",
+                 allow_data_loss);
+  }
+
+  void read() {
+    request.source = read_file(request.source_name, "schema_bytes");
+    request.mode = allow_data_loss ? DropMode::hard : DropMode::soft;
+  }
+};
+
+// `applied` is null for a plan.
+void write_plan(JsonOut& json, const std::string& address, const SchemaPlan& plan,
+                const SchemaResult* applied) {
+  json.begin_object().field("uri", address).field("supported", plan.supported());
+  if (applied != nullptr) json.field("applied", applied->commit.has_value());
+  json.field("step_count", plan.steps.size());
+  if (applied != nullptr) json.field("graph_manifest_version", applied->version);
+  json.key("steps").begin_array();
+  for (const SchemaStep& step : plan.steps) json.raw(step.json);
+  json.end_array();
+  if (applied != nullptr) {
+    write_receipt(json, applied->commit);
+  } else {
+    json.end_object();
+  }
+}
+
+void report(Context& context, const SchemaPlan& plan, const SchemaResult* applied) {
+  if (context.json()) {
+    context.print_json([&](JsonOut& json) { write_plan(json, context.address(), plan, applied); });
+    return;
+  }
+  context.print(
+      fmt::format("schema {} for {}", applied != nullptr ? "apply" : "plan", context.address()));
+  context.print(plan.supported() ? "supported: yes" : "supported: no");
+  if (applied != nullptr) {
+    context.print(applied->commit ? "applied: yes" : "applied: no");
+    context.print(fmt::format("graph_manifest_version: {}", applied->version));
+  }
+  for (const SchemaStep& step : plan.steps) context.print("- " + step.text);
+  if (plan.steps.empty()) context.print("no schema changes");
+  if (applied != nullptr) print_receipt(context, applied->commit);
+}
+
+}  // namespace
+
+void declare_schema_show(Command& command, Context& context) {
+  command.notes = {"Prints the schema's source as it was given.", {"schema show"}, {}};
+  context.accept_positional_address(command);
+  command.action = [&] {
+    const auto catalog = context.graph().catalog();
+    if (context.json()) {
+      context.print_json([&](JsonOut& json) { write_schema(json, *catalog); });
+    } else if (context.style().terminal) {
+      for (std::string line : split(catalog->source(), '\n')) {
+        std::erase(line, '\r');
+        for (std::size_t tab = 0; (tab = line.find('\t')) != std::string::npos;)
+          line.replace(tab, 1, "    ");
+        context.print(line);
+      }
+    } else {
+      context.out() << catalog->source() << '\n';
+    }
+  };
+}
+
+void declare_schema_plan(Command& command, Context& context) {
+  command.notes = {
+      "Lists the steps from the stored schema to a new one, and says whether all are supported. It "
+      "changes "
+      "nothing, and exits with 0 either way.",
+      {"schema plan --schema schema.pg"},
+      {}};
+  auto& flags = command.state<SchemaFlags>();
+  flags.declare(command, context);
+  command.action = [&] {
+    flags.read();
+    const SchemaRequest& request = flags.request;
+    report(
+        context,
+        plan_schema(*context.graph().catalog(), request.source, request.source_name, request.mode),
+        nullptr);
+  };
+}
+
+void declare_schema_apply(Command& command, Context& context) {
+  command.notes = {
+      "Changes the schema in one commit on main, while no other branch exists. Adding, renaming or "
+      "dropping a "
+      "property makes that commit a schema boundary, which consumers cross with a new baseline.",
+      {"schema apply --schema schema.pg"},
+      {4, 75}};
+  auto& flags = command.state<SchemaFlags>();
+  flags.declare(command, context);
+  commit_flags(command, flags.request);
+  command.action = [&] {
+    flags.read();
+    flags.request.actor = context.actor();
+    const SchemaResult result = apply_schema(context.graph(), flags.request);
+    report(context, result.plan, &result);
+  };
+}
+
+}  // namespace omnigraph::cli

@@ -1,0 +1,135 @@
+#include "cli/complete.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "lib/schema/catalog.hpp"
+#include "lib/write/branches.hpp"
+
+namespace omnigraph::cli {
+namespace {
+
+class Completer {
+ public:
+  Completer(Context& context, const CommandInfo& program, std::string partial)
+      : context_{context}, program_{program}, command_{&program}, partial_{std::move(partial)} {}
+
+  void take(const std::string& word) {
+    const std::size_t equals = word.find('=');
+    if (pending_ != nullptr) {
+      note_value(*std::exchange(pending_, nullptr), word);
+    } else if (const OptionInfo* option = flag_named(word.substr(0, equals))) {
+      if (equals != std::string::npos) note_value(*option, word.substr(equals + 1));
+      if (equals == std::string::npos && !option->value.empty()) pending_ = option;
+    } else if (const auto child = std::ranges::find(command_->children, word, &CommandInfo::name);
+               child != command_->children.end()) {
+      command_ = &*child;
+    } else if (const OptionInfo* positional = next_positional()) {
+      note_value(*positional, word);
+      if (!positional->repeatable) ++positionals_;
+    }
+  }
+
+  void finish() {
+    if (const std::size_t equals = partial_.find('=');
+        pending_ == nullptr && equals != std::string::npos) {
+      pending_ = flag_named(partial_.substr(0, equals));
+      prefix_ = partial_.substr(0, equals + 1);
+    }
+    if (pending_ != nullptr) {
+      offer_values(pending_->value);
+    } else if (partial_.starts_with('-') ||
+               (command_->children.empty() && next_positional() == nullptr)) {
+      for (const OptionInfo* option : all_options()) {
+        for (const std::string& name : option->names) offer(name, option->help);
+      }
+    } else if (const OptionInfo* positional = next_positional()) {
+      offer_values(positional->value);
+    } else {
+      for (const CommandInfo& child : command_->children) offer(child.name(), child.summary);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::vector<const OptionInfo*> all_options() const {
+    std::vector<const OptionInfo*> options;
+    for (const OptionInfo& option : program_.options) options.push_back(&option);
+    if (command_ == &program_) return options;
+    for (const OptionInfo& option : command_->options) options.push_back(&option);
+    return options;
+  }
+
+  [[nodiscard]] const OptionInfo* flag_named(const std::string& name) const {
+    for (const OptionInfo* option : all_options()) {
+      if (std::ranges::count(option->names, name) > 0) return option;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] const OptionInfo* next_positional() const {
+    std::size_t seen = 0;
+    for (const OptionInfo& option : command_->options) {
+      if (option.names.empty() && seen++ == positionals_) return &option;
+    }
+    return nullptr;
+  }
+
+  void note_value(const OptionInfo& option, std::string value) {
+    if (option.value != "STORE") return;
+    // The shell has not expanded the word yet.
+    if (const auto home = environment("HOME"); home && value.starts_with("~/"))
+      value.replace(0, 1, *home);
+    context_.set_address(value);
+  }
+
+  void offer(const std::string& word, const std::string& description = {}) {
+    const std::string candidate = prefix_ + word;
+    if (candidate.starts_with(partial_))
+      context_.out() << candidate << (description.empty() ? "" : "\t") << description << '\n';
+  }
+
+  void offer_values(const std::string& value) {
+    if (value == "STORE" || value == "FILE" || value == "PATH" || value == "DIR" ||
+        value.ends_with("]STORE")) {
+      context_.out() << ":files\n";
+    } else if (value.find('|') != std::string::npos) {
+      for (const std::string& choice : split(value, '|')) {
+        // Capitals stand for something that the user supplies.
+        const std::string fixed =
+            choice.substr(0, choice.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
+        if (!fixed.empty()) offer(fixed);
+      }
+    } else if (value == "TYPE") {
+      for (const std::string& name : context_.graph().catalog()->names()) offer(name);
+    } else if (value == "BRANCH" || value == "COMMIT") {
+      if (value == "COMMIT") offer("HEAD");
+      for (const std::string& name : list_branches(context_.graph())) offer(name);
+    }
+  }
+
+  Context& context_;
+  const CommandInfo& program_;
+  const CommandInfo* command_;
+  std::string partial_;
+  std::string prefix_;
+  const OptionInfo* pending_ = nullptr;
+  std::size_t positionals_ = 0;
+};
+
+}  // namespace
+
+void print_completions(Context& context, const CommandInfo& program,
+                       std::vector<std::string> words) {
+  if (words.empty()) words.emplace_back();
+  Completer completer{context, program, words.back()};
+  words.pop_back();
+  try {
+    for (const std::string& word : words) completer.take(word);
+    completer.finish();
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): with no store there is nothing to offer.
+  }
+}
+
+}  // namespace omnigraph::cli

@@ -1,0 +1,187 @@
+#include "cli/context.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "lib/text/time.hpp"
+#include "lib/text/words.hpp"
+
+namespace omnigraph::cli {
+
+std::optional<std::string> environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>{value};
+}
+
+Path path_of_address(const std::string& address) {
+  const std::size_t scheme = address.find("://");
+  if (address.empty())
+    throw Error{ErrorKind::bad_request, "the store's address is empty", "name a file"};
+  if (scheme == std::string::npos || scheme > address.find('/')) return address;
+  if (!address.starts_with("file://")) {
+    throw Error{
+        ErrorKind::bad_request,
+        fmt::format("'{}' is not a local file, and {}", address,
+                    address.starts_with("http")
+                        ? "a server is named with --server URL --graph ID"
+                        : "object storage is not supported; run 'export' there and 'load' here")};
+  }
+  std::string_view path = std::string_view{address}.substr(scheme + 3);
+  if (path.starts_with("localhost/")) path.remove_prefix(path.find('/'));
+  return percent_decoded(path);
+}
+
+Context::Context(const Network* network, char** argv)
+    : network_{network},
+      argv_{argv},
+      stdout_{File::duplicate(STDOUT_FILENO, "standard output")},
+      out_{[this](std::string_view bytes) {
+        if (progress_ && ::isatty(STDOUT_FILENO) != 0) stop_progress();
+        stdout_.write(bytes);
+      }} {}
+
+void Context::declare_global_flags(Command& program) {
+  program
+      .option("--store,--uri", "STORE",
+              "The store: a path or a file:// URI (default: $OMNIGRAPH_STORE)",
+              [this](const std::string& address) { set_address(address); })
+      .repeatable();
+  program.notes = {
+      "Keeps a graph of nodes and edges with its whole history in one SQLite file, and tells "
+      "exactly what changed: "
+      "in one commit, since a cursor, or as a snapshot from which the feed goes on.",
+      {"init --schema schema.pg new.omni",
+       "load --data week-1.jsonl --mode overwrite --store new.omni",
+       "commit changes HEAD --store new.omni",
+       "changes poll --start beginning --json --store new.omni",
+       "changes baseline --out snapshot.jsonl --store new.omni"},
+      {}};
+  program.option("--server", "URL", "Read from this server instead, with $OMNIGRAPH_BEARER_TOKEN",
+                 server_);
+  program.option("--graph", "ID", "The graph on that server", graph_id_);
+  program.flag("--json", "Print one JSON document, also for an error", json_);
+  program.option("--as", "ACTOR", "Who a write is recorded as (default: $OMNIGRAPH_ACTOR)", actor_);
+  program.choice("--color", "auto|always|never",
+                 "Colour text (default: on a terminal, unless $NO_COLOR is set)",
+                 [this](const std::string& when) { color_ = when; });
+  program.option("--busy-timeout", "AGE", "How long a writer waits for its turn (default: 30s)",
+                 [this](const std::string& text) { patience_ = parse_duration(text); });
+  program.flag("--quiet", "Print no progress or notices", quiet_);
+  program.flag("--yes", "Accepted for scripts; nothing ever prompts", yes_);
+}
+
+void Context::accept_positional_address(Command& command) {
+  command.option("address", "STORE", "The store, in place of --store",
+                 [this](const std::string& address) { set_address(address); });
+}
+
+std::vector<std::string> Context::addresses() const {
+  if (!addresses_.empty()) return addresses_;
+  if (const auto fallback = environment("OMNIGRAPH_STORE")) return {*fallback};
+  throw Error{ErrorKind::usage, "no store is named", "pass --store PATH, or set OMNIGRAPH_STORE"};
+}
+
+std::string Context::address() const {
+  const std::vector<std::string> all = addresses();
+  if (all.size() > 1)
+    throw Error{ErrorKind::usage,
+                fmt::format("two stores are named: '{}' and '{}'", all[0], all[1]), "name one"};
+  return all[0];
+}
+
+std::string Context::graph_flags() const {
+  if (!server_) return "--store " + shell_word(address());
+  return fmt::format("--server {} --graph {}", shell_word(*server_),
+                     shell_word(graph_id_.value_or("")));
+}
+
+Graph& Context::graph() {
+  if (server_ || graph_id_) {
+    throw Error{ErrorKind::usage,
+                "this command needs a local store, and takes no --server or --graph",
+                "a server answers 'commit list|show|changes' and 'changes poll|baseline|consume'"};
+  }
+  if (!graph_) graph_.emplace(path_of_address(address()), patience_);
+  return *graph_;
+}
+
+FeedSource& Context::source(Values values) {
+  if (source_) return *source_;
+  if (!server_ && !graph_id_) return *(source_ = std::make_unique<LocalSource>(graph()));
+  if (!server_ || !graph_id_ || !addresses_.empty()) {
+    throw Error{ErrorKind::usage, "name either a store, or both a server and a graph",
+                "pass --store PATH, or --server URL --graph ID"};
+  }
+  source_ =
+      network().connect({*server_, *graph_id_, environment("OMNIGRAPH_BEARER_TOKEN"), values});
+  return *source_;
+}
+
+const Network& Context::network() const {
+  if (network_ != nullptr) return *network_;
+  // HTTP and TLS double the start-up time, so they live in a program of their own.
+  const Path helper =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("omnigraph-http");
+  ::execv(helper.c_str(), argv_);
+  throw io_error("run", "'" + helper.string() + "'");
+}
+
+void Context::close() {
+  source_.reset();
+  graph_.reset();
+  stop_progress();
+}
+
+std::optional<std::string> Context::actor() const {
+  if (actor_ == "")
+    throw Error{ErrorKind::usage, "--as names no actor", "give a name, or leave the flag out"};
+  return actor_ ? actor_ : environment("OMNIGRAPH_ACTOR");
+}
+
+void Context::refuse_json(std::string_view command) const {
+  if (json_) throw Error{ErrorKind::usage, fmt::format("'{}' takes no --json", command)};
+}
+
+Style Context::style() const {
+  const bool terminal = ::isatty(STDOUT_FILENO) != 0;
+  const bool suits = terminal && !environment("NO_COLOR") && environment("TERM") != "dumb";
+  return {terminal, color_ == "always" || (color_ == "auto" && suits)};
+}
+
+void Context::sync_stdout() const {
+  struct stat status{};
+  if (::fstat(stdout_.descriptor(), &status) == 0 && S_ISREG(status.st_mode)) stdout_.sync();
+}
+
+void Context::print_json(const std::function<void(JsonOut&)>& write) {
+  JsonOut document{out_, JsonOut::Layout::indented};
+  write(document);
+  document.end_line();
+}
+
+void Context::print(std::string_view line) {
+  out_ << printable(line) << '\n';
+}
+
+bool Context::chatty() const {
+  return !quiet_ && ::isatty(STDERR_FILENO) != 0;
+}
+
+void Context::notice(std::string_view line) {
+  if (chatty()) tell(line);
+}
+
+void Context::tell(std::string_view line) {
+  stop_progress();
+  std::fputs((printable(line) + "\n").c_str(), stderr);
+}
+
+void Context::start_progress() {
+  if (chatty()) progress_.emplace();
+}
+
+}  // namespace omnigraph::cli

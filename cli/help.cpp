@@ -1,0 +1,129 @@
+#include "cli/help.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "lib/text/words.hpp"
+
+namespace omnigraph::cli {
+namespace {
+
+constexpr std::size_t page_width = 100;
+constexpr std::size_t flag_column = 30;
+constexpr std::size_t command_column = 20;
+constexpr std::array<std::string_view, 3> main_commands{"commit changes", "changes poll",
+                                                        "changes baseline"};
+
+constexpr std::array<std::pair<int, std::string_view>, 10> exit_meanings{{
+    {0, "success"},
+    {1, "bad input, something not found, or an I/O error"},
+    {2, "bad usage"},
+    {3, "a cursor, page token or start was rejected"},
+    {4, "the branch's head is not the expected commit"},
+    {5, "a conflict, or a commit that has no diff"},
+    {6, "a gap: cleanup has reclaimed what was asked for"},
+    {7, "a check said no"},
+    {8, "the handler failed"},
+    {75, "busy: try again"},
+}};
+
+// `text` from column `margin` on, after `lead`, broken between words.
+std::string hanging(const std::string& lead, std::size_t margin, const std::string& text) {
+  std::string out;
+  std::string line = lead;
+  if (!lead.empty() && lead.size() + 2 > margin) out = std::exchange(line, "") + "\n";
+  line.resize(margin, ' ');
+  for (const std::string& word : split(text, ' ')) {
+    if (line.size() > margin && line.size() + 1 + word.size() > page_width)
+      out += std::exchange(line, std::string(margin, ' ')) + "\n";
+    line += (line.size() > margin ? " " : "") + word;
+  }
+  return out + line + "\n";
+}
+
+std::string option_list(const std::vector<OptionInfo>& options) {
+  std::string out;
+  for (const OptionInfo& option : options)
+    out += hanging("  " + label_of(option), flag_column, description_of(option));
+  return out;
+}
+
+std::string command_list(const CommandInfo& info) {
+  std::string out = info.path.empty() ? "\nMain commands:\n" : "\nCommands:\n";
+  std::size_t listed = 0;
+  for (const CommandInfo* leaf : leaves_of(info)) {
+    if (info.path.empty() && listed++ == main_commands.size()) out += "\nOther commands:\n";
+    out += hanging("  " + leaf->path, command_column, leaf->summary);
+    out += fmt::format("{:{}}$ omnigraph {}\n", "", command_column, leaf->notes.examples.at(0));
+  }
+  return out;
+}
+
+}  // namespace
+
+std::vector<const CommandInfo*> leaves_of(const CommandInfo& info) {
+  if (info.children.empty()) return {&info};
+  std::vector<const CommandInfo*> leaves;
+  for (const CommandInfo& child : info.children)
+    std::ranges::copy(leaves_of(child), std::back_inserter(leaves));
+  std::ranges::stable_sort(leaves, {}, [](const CommandInfo* leaf) {
+    return std::ranges::find(main_commands, leaf->path);
+  });
+  return leaves;
+}
+
+std::string label_of(const OptionInfo& option) {
+  return joined(option.names, ", ") + (option.names.empty() || option.value.empty() ? "" : " ") +
+         option.value;
+}
+
+std::string description_of(const OptionInfo& option) {
+  return option.help + (option.repeatable && !option.names.empty() ? " (repeatable)" : "");
+}
+
+std::string synopsis_of(const CommandInfo& info) {
+  std::string line = info.path.empty() ? "omnigraph" : "omnigraph " + info.path;
+  if (!info.children.empty()) return line + " COMMAND [flags]";
+  for (const OptionInfo& option : info.options) {
+    if (!option.names.empty()) continue;
+    const std::string name = option.value + (option.repeatable ? "..." : "");
+    line += option.required ? " " + name : " [" + name + "]";
+  }
+  for (const OptionInfo& option : info.options) {
+    if (option.required && !option.names.empty())
+      line += fmt::format(" {} {}", option.names.back(), option.value);
+  }
+  return line + " [flags]";
+}
+
+std::vector<std::pair<int, std::string_view>> exit_codes_of(const CommandInfo& info) {
+  const std::vector<const CommandInfo*> leaves = leaves_of(info);
+  std::vector<std::pair<int, std::string_view>> codes;
+  std::ranges::copy_if(exit_meanings, std::back_inserter(codes), [&](const auto& entry) {
+    return entry.first <= 2 || std::ranges::any_of(leaves, [&](const CommandInfo* leaf) {
+             return std::ranges::count(leaf->notes.exit_codes, entry.first) > 0;
+           });
+  });
+  return codes;
+}
+
+std::string help_for(const CommandInfo& info, const CommandInfo& program) {
+  std::string out = fmt::format("{}\n\nUsage: {}\n", info.summary, synopsis_of(info));
+  if (!info.children.empty()) {
+    return out + command_list(info) + "\nGlobal flags:\n" + option_list(program.options) +
+           "\nThe examples take their store from $OMNIGRAPH_STORE. For more: omnigraph COMMAND "
+           "--help\n";
+  }
+  out += "\n" + hanging("", 0, info.notes.about) + "\nExamples:\n";
+  for (const std::string& example : info.notes.examples) out += "  $ omnigraph " + example + "\n";
+  if (!info.options.empty()) out += "\nArguments and flags:\n" + option_list(info.options);
+  out += "\nGlobal flags:\n" + option_list(program.options) + "\nExit codes:\n";
+  for (const auto& [code, meaning] : exit_codes_of(info))
+    out += fmt::format("  {:<4}{}\n", code, meaning);
+  return out;
+}
+
+}  // namespace omnigraph::cli

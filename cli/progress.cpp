@@ -1,0 +1,51 @@
+#include "cli/progress.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cstdio>
+#include <string>
+
+#include "store/base/activity.hpp"
+
+namespace omnigraph::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* erase_line = "\r\x1B[K";
+
+std::string grouped(std::uint64_t count) {
+  return count < 1000 ? std::to_string(count)
+                      : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
+}
+
+}  // namespace
+
+ProgressLine::ProgressLine() : thread_{[this] { run(); }} {}
+
+ProgressLine::~ProgressLine() {
+  {
+    const std::scoped_lock lock{mutex_};
+    done_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+}
+
+void ProgressLine::run() {
+  const auto started = std::chrono::steady_clock::now();
+  std::unique_lock lock{mutex_};
+  bool shown = false;
+  for (; !wake_.wait_for(lock, shown ? 200ms : 1000ms, [this] { return done_; }); shown = true) {
+    const auto [label, items] = activity::progress();
+    const auto seconds = (std::chrono::steady_clock::now() - started) / 1s;
+    std::fputs(fmt::format("{}{}{} ({}s)", erase_line, label,
+                           items > 0 ? ": " + grouped(items) : "", seconds)
+                   .c_str(),
+               stderr);
+  }
+  if (shown) std::fputs(erase_line, stderr);
+}
+
+}  // namespace omnigraph::cli
