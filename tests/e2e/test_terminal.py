@@ -1,0 +1,116 @@
+"""What a terminal gets that a pipe does not: colour, readable times and progress."""
+
+import contextlib
+import datetime
+import os
+import pty
+import re
+import select
+import subprocess
+import tty
+
+import pytest
+
+COLOUR = re.compile(r"\x1b\[\d+m")
+ERASE = "\r\x1b[K"
+COLOURED = ["commit changes HEAD", "commit changes HEAD --stat", "changes poll --start beginning",
+            "diff HEAD~2 HEAD", "history Shop mill", "history Shop mill --blame",
+            "commit list --oneline", "commit check --require-actor", "commit revert HEAD --dry-run"]
+
+
+class Terminal:
+    """A command with its stdout and stderr on a new pseudo-terminal."""
+
+    def __init__(self, graph, command, env=None, **streams):
+        self.screen, device = pty.openpty()
+        tty.setraw(device)
+        self.shown = b""
+        streams = {"stdin": subprocess.PIPE, "stdout": device, "stderr": device, **streams}
+        env = {"TERM": "xterm", **(env or {})}
+        self.process = graph.start(*command.split(), env=env, **streams)
+        os.close(device)
+
+    def read(self):
+        assert select.select([self.screen], [], [], 60)[0], "gave up waiting"
+        # Linux ends a pseudo-terminal with EIO.
+        with contextlib.suppress(OSError):
+            self.shown += (more := os.read(self.screen, 65536))
+            return more
+
+    def finish(self, code=0):
+        self.process.stdin.close()
+        while self.read():
+            pass
+        os.close(self.screen)
+        assert self.process.wait(60) == code
+        return self.shown.decode()
+
+
+@pytest.mark.parametrize("command", COLOURED)
+def test_colour_is_for_a_terminal_unless_asked_for_or_declined(market, command):
+    assert COLOUR.search(Terminal(market, command + " --quiet").finish())
+    assert "\x1b" not in Terminal(market, command + " --quiet --color never").finish()
+    assert "\x1b" not in Terminal(market, command + " --quiet", {"NO_COLOR": "1"}).finish()
+    assert "\x1b" not in market.run(*command.split()).stdout
+    assert COLOUR.search(market.run(*command.split(), "--color", "always",
+                                    env={"NO_COLOR": "1"}).stdout)
+
+
+@pytest.mark.parametrize("flags", ["", "--stat"])
+def test_colour_moves_no_character_and_ends_with_its_line(market, flags):
+    command = f"commit changes HEAD {flags}".split()
+    coloured = market.run(*command, "--color", "always").stdout
+    assert COLOUR.sub("", coloured) == market.run(*command).stdout
+    for line in coloured.splitlines():
+        assert COLOUR.findall(line)[-1:] in ([], ["\x1b[0m"])
+
+
+def test_each_operation_has_its_colour(market):
+    text = Terminal(market, "commit changes HEAD").finish()
+    for code, op in [(32, "insert"), (33, "update"), (31, "delete")]:
+        assert f"\x1b[{code}m{op} node Shop" in text
+
+
+@pytest.mark.parametrize("format", ["json", "jsonl", "csv", "debezium", "dot"])
+def test_a_format_for_programs_is_the_same_on_a_terminal(market, format):
+    command = f"commit changes HEAD --format {format} --quiet"
+    assert Terminal(market, command).finish() == market.run(
+        *command.split(), encoding=None).stdout.decode()
+
+
+def test_a_readable_time_follows_the_number_on_a_terminal_only(market):
+    micros = market.json("commit", "show", "HEAD")["created_at"]
+    moment = datetime.datetime.fromtimestamp(micros // 10**6, datetime.timezone.utc)
+    shown = Terminal(market, "commit changes HEAD --color never", {"TZ": "UTC"}).finish()
+    assert f"\nauthored_at: {micros} ({moment:%Y-%m-%d %H:%M:%S}" in shown
+    assert f"\nauthored_at: {micros}\n" in market.run("commit", "changes", "HEAD").stdout
+
+
+def test_progress_shows_on_a_terminal_only_and_is_erased_before_the_result(graph):
+    load = "load --data - --mode merge --color never"
+    with open(graph.folder / "piped", "w") as piped:
+        silent = [Terminal(graph, load + " --quiet"), Terminal(graph, load, stderr=piped)]
+    watched = Terminal(graph, load)
+    while watched.shown.count(ERASE.encode()) < 5:
+        assert watched.read()
+    for terminal in [*silent, watched]:
+        terminal.process.stdin.close()
+    assert watched.finish().rpartition(ERASE)[2].startswith("loaded ")
+    for terminal in silent:
+        assert terminal.finish().startswith("loaded ")
+    assert (graph.folder / "piped").read_text() == ""
+
+
+def test_an_error_replaces_the_progress_line(graph):
+    terminal = Terminal(graph, "load --data - --mode merge")
+    assert terminal.read().startswith(b"\r")
+    terminal.process.stdin.write(b"nonsense\n")
+    assert terminal.finish(1).rpartition(ERASE)[2].startswith("error: ")
+
+
+def test_a_notice_is_for_a_terminal_and_quiet_drops_it(market):
+    consume = "changes consume --to-dir "
+    assert Terminal(market, consume + "a").finish().rpartition(ERASE)[2] != ""
+    assert Terminal(market, consume + "b --quiet").finish() == ""
+    done = market.run(*(consume + "c").split())
+    assert done.stdout + done.stderr == ""
