@@ -119,6 +119,17 @@ def test_cleanup_eats_no_branch_base_that_a_later_merge_comes_to_need(market):
     assert [row["rating"] for row in rows(market, "--type", "Shop").values()] == [2, 2, 2]
 
 
+def test_what_a_merge_would_bring_stays_readable(market):
+    fork(market, "side")
+    for rating in (1, 2):
+        rate(market, "mill", rating, "--branch", "side")
+        rate(market, "cafe", rating)
+    wanted = market.json("diff", "main...side")
+    clean(market, 0)
+    assert market.json("diff", "main...side") == wanted
+    assert merge(market, "side", "main", "--dry-run")["changes"] == wanted["changes"]
+
+
 def test_constraints_and_deletions_outlive_their_commits(market):
     clean(market, 0)
     assert "kiosk" not in rows(market)

@@ -233,3 +233,11 @@ def test_a_reclaimed_boundary_is_a_gap(graph):
     clean(graph, 0)
     body = graph.json("commit", "changes", boundary, code=6)
     assert body["change_feed_gap"] == {"first_unreadable_commit_id": boundary}
+
+
+def test_a_commit_from_before_a_boundary_is_reverted_in_the_new_shape(graph):
+    commit = committed(graph.mutate('update A set { n: 2, size: "m" } where k = "a"'))
+    boundary = committed(graph.apply_schema(edited("n: I32?", "p: I32?")))
+    graph.run("commit", "revert", commit)
+    assert rows(graph)["a"] == {"code": None, "k": "a", "note": None, "p": None, "size": "s"}
+    refused(graph, "commit", "revert", boundary, code=5)
