@@ -1,0 +1,213 @@
+"""`changes consume --exec`: what a handler gets, and what its failure does."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from faults import assert_one_error, running
+from sinks import Handler, add_shops, sql
+from support import json_lines, shop, wait_until
+
+PAUSE = "echo $$ >pid; until [ -e resume ]; do sleep 0.01; done; "
+
+
+@pytest.fixture
+def handler(market):
+    """A handler at the market's head."""
+    sink = Handler(market)
+    sink.consume("--start", "now")
+    return sink
+
+
+def pid_in(path):
+    return int(wait_until(lambda: path.exists() and path.read_text()))
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def test_a_baseline_event_is_the_snapshot_as_inserts(market):
+    sink = Handler(market)
+    cursor = sink.consume()["cursor"]
+    [event] = sink.events()
+    assert event[:4] == ("baseline", market.head(), "main", cursor)
+    assert {change["op"] for change in json_lines(event.text)} == {"insert"}
+    assert sink.state() == market.state()
+
+
+def test_an_empty_graph_still_has_a_baseline_event(graph):
+    sink = Handler(graph)
+    sink.consume()
+    assert [(event.kind, event.text) for event in sink.events()] == [("baseline", "")]
+
+
+def test_each_block_with_changes_is_one_call(market):
+    market.run("branch", "create", "trial")
+    sink, trial = Handler(market), ["--branch", "trial"]
+    sink.consume("--start", "now", *trial)
+    first, empty, last = add_shops(market, "forge", "forge", "inn", flags=trial)
+    sink.consume(*trial, env={"OMNIGRAPH_EVENT": "stale", "OMNIGRAPH_CURSOR": "stale"})
+    assert sink.commits() == [first, last]
+    for event, unread in zip(sink.events(), [[empty, last], []]):
+        block = market.json("commit", "changes", event.commit)
+        assert json_lines(event.text) == [{**c, "cause": block["cause"]} for c in block["changes"]]
+        rest = market.json("changes", "poll", "--cursor", event.cursor, *trial)["blocks"]
+        assert [block["cause"]["graph_commit_id"] for block in rest] == unread
+        assert event.branch == "trial"
+
+
+@pytest.mark.parametrize("format", ["text", "json", "jsonl", "csv", "debezium", "dot"])
+def test_a_block_comes_in_the_format_asked_for(market, format):
+    sink = Handler(market)
+    sink.consume("--start", "after:HEAD~1", "--format", format)
+    [event] = sink.events()
+    assert event.text == market.run("commit", "changes", "HEAD", "--format", format).stdout
+
+
+def test_debezium_marks_a_baseline_as_read(market):
+    sink = Handler(market)
+    sink.consume("--format", "debezium")
+    values = [json.loads(line.split("\t")[1]) for line in sink.events()[0].text.splitlines()]
+    assert [value["op"] for value in values] == ["r"] * 5
+
+
+def test_the_cursor_file_serves_a_poll(market, handler):
+    commits = add_shops(market, "forge")
+    blocks = market.json("changes", "poll", "--cursor", handler.path.read_text())["blocks"]
+    assert [block["cause"]["graph_commit_id"] for block in blocks] == commits
+
+
+def test_a_handler_takes_over_from_a_baseline_file(market):
+    market.run("changes", "baseline", "--out", "snapshot.jsonl", "--cursor-out", Handler.name)
+    commits = add_shops(market, "forge")
+    assert Handler(market).consume()["baselines"] == 0
+    assert Handler(market).commits() == commits
+
+
+def test_stdin_is_the_whole_block_in_an_unlinked_file(market, handler):
+    market.load([shop(f"shop-{n}") for n in range(3000)])
+    done = handler.running("stat -Lc '%F %h %s' /dev/stdin; wc -c").run()
+    size = len(market.run("commit", "changes", "HEAD", "--format", "jsonl").stdout)
+    assert done.stdout == f"regular file 0 {size}\n{size}\n"
+
+
+def test_a_handler_need_not_read_its_input(market, handler):
+    market.load([shop(f"shop-{n}") for n in range(3000)])
+    assert handler.running("true").consume()["changes"] == 3000
+
+
+def test_what_a_handler_prints_stays_out_of_json(market, handler):
+    add_shops(market, "forge")
+    done = handler.running("echo chatter").run("--json")
+    assert (json.loads(done.stdout)["commits"], done.stderr) == (1, "chatter\n")
+
+
+def test_data_is_never_run_by_the_shell(market, handler):
+    name = "$(touch ran) `touch ran` '; touch ran; '"
+    add_shops(market, name)
+    handler.consume()
+    assert json_lines(handler.events()[0].text)[0]["id"] == name
+    assert not (market.folder / "ran").exists()
+
+
+@pytest.mark.parametrize("failure", ["exit 1", "exit 75", "kill -9 $$", "exec ./missing 2>&-"])
+def test_acknowledged_before_it_is_durable_when_a_handler_fails(market, handler, failure):
+    commits = add_shops(market, *"abcde")
+    script = f"if [ $OMNIGRAPH_COMMIT_ID = {commits[2]} ]; then {failure}; fi; {Handler.record}"
+    done = Handler(market).running(script).run("--json", code=8)
+    assert_one_error(done)
+    assert commits[2] in done.stderr and done.stdout == ""
+    assert handler.cursor() == handler.events()[1].cursor
+    assert handler.consume()["commits"] == 3
+    assert handler.commits() == commits
+
+
+def test_the_position_is_saved_after_each_block(market, handler):
+    start = handler.cursor()
+    add_shops(market, *"abc")
+    handler.running(f"cat {Handler.name} >>positions; {Handler.record}").consume()
+    cursors = [start] + [event.cursor for event in handler.events()]
+    assert (market.folder / "positions").read_text().split() == cursors[:-1]
+
+
+def test_a_failure_stops_just_before_its_block(market, handler):
+    add_shops(market, "forge")
+    handler.consume()
+    *_, failing = add_shops(market, "forge", "forge", "inn")
+    handler.running("false").run(code=8)
+    blocks = market.json("changes", "poll", "--cursor", handler.cursor())["blocks"]
+    assert [block["cause"]["graph_commit_id"] for block in blocks] == [failing]
+
+
+def test_a_failed_baseline_saves_no_position(market):
+    Handler(market).running("false").run(code=8)
+    assert Handler(market).cursor() is None
+    assert Handler(market).consume()["baselines"] == 1
+
+
+def test_a_timeout_kills_the_process_group(market, handler):
+    cursor = handler.cursor()
+    add_shops(market, "forge")
+    done = handler.running("trap '' TERM; sleep 600 & echo $! >pid; wait").run(
+        "--timeout", "1s", code=8)
+    assert "timeout" in done.stderr and handler.cursor() == cursor
+    wait_until(lambda: has_ended(pid_in(market.folder / "pid")))
+
+
+def test_no_room_to_spool_is_an_error(market, handler):
+    cursor = handler.cursor()
+    add_shops(market, "forge")
+    assert_one_error(handler.run(env={"TMPDIR": market.folder / "missing"}, code=1))
+    assert (handler.cursor(), handler.events()) == (cursor, [])
+
+
+def test_a_child_that_a_handler_leaves_behind_holds_no_lock(market, handler):
+    add_shops(market, "forge")
+    handler.running("sleep 60 >&- 2>&- & echo $! >pid").consume()
+    try:
+        assert handler.consume()["caught_up"]
+    finally:
+        os.kill(pid_in(market.folder / "pid"), signal.SIGKILL)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_handler_ends_with_its_consumer(market, handler, number):
+    cursor = handler.cursor()
+    add_shops(market, "forge")
+    with running(market, *handler.running(PAUSE).command) as consumer:
+        pid = pid_in(market.folder / "pid")
+        consumer.send_signal(number)
+        assert consumer.wait(60) == -number
+    wait_until(lambda: has_ended(pid))
+    assert handler.cursor() == cursor
+
+
+def test_follow_ends_at_a_block_boundary(market, handler):
+    commits = add_shops(market, "forge", "inn")
+    with running(market, *handler.running(PAUSE + Handler.record).command, "--follow") as follower:
+        pid_in(market.folder / "pid")
+        follower.terminate()
+        (market.folder / "resume").touch()
+        assert follower.wait(60) == 0
+    assert handler.commits() == commits[:1]
+    assert handler.cursor() == handler.events()[0].cursor
+
+
+def test_follow_holds_no_read_transaction_in_a_handler_or_when_idle(market, handler):
+    def assert_no_reader_pins_the_log(name):
+        add_shops(market, name, flags=["--branch", "aside", "--from", "main"])
+        assert sql(market.path, "PRAGMA wal_checkpoint(TRUNCATE)") == [(0, 0, 0)]
+
+    with running(market, *handler.running(PAUSE + Handler.record).command, "--follow"):
+        add_shops(market, "forge")
+        pid_in(market.folder / "pid")
+        assert_no_reader_pins_the_log("inn")
+        (market.folder / "resume").touch()
+        wait_until(handler.events)
+        assert_no_reader_pins_the_log("dairy")
