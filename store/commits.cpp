@@ -20,10 +20,41 @@ Statement select_commits(Database& db, std::string_view condition) {
                         .append(condition));
 }
 
+std::string_view text_of(const std::optional<std::string>& text) {
+  return text ? std::string_view{*text} : "";
+}
+
+// The checksum of the runs is seeded with every other column, and so guards the whole row.
+std::int64_t seed_of(const CommitRow& commit) {
+  std::uint64_t seed = 0;
+  for (const std::string_view text : {std::string_view{commit.id}, text_of(commit.actor),
+                                      text_of(commit.message), text_of(commit.boundary)}) {
+    seed = hash64(text, seed);
+  }
+  const auto absorb = [&](auto... numbers) {
+    ((seed = hash64("", seed ^ static_cast<std::uint64_t>(numbers))), ...);
+  };
+  absorb(commit.seq, commit.lane, commit.parent, commit.merged, commit.version, commit.catalog,
+         commit.created_at, commit.retention);
+  return static_cast<std::int64_t>(seed);
+}
+
+std::string sealed_runs(const CommitRow& commit) {
+  std::string runs;
+  for (const auto& [type, counts] : commit.runs) {
+    for (const std::uint64_t number :
+         {static_cast<std::uint64_t>(type), counts.inserts, counts.updates, counts.deletes}) {
+      append_varint(runs, number);
+    }
+  }
+  seal(runs, seed_of(commit));
+  return runs;
+}
+
 void read_runs(std::string_view sealed, CommitRow& commit) {
   commit.runs.clear();
   commit.counts = {};
-  for (ByteReader reader{unseal(sealed, static_cast<std::int64_t>(commit.seq))}; !reader.empty();) {
+  for (ByteReader reader{unseal(sealed, seed_of(commit))}; !reader.empty();) {
     const auto type = static_cast<TypeNumber>(reader.varint());
     commit.runs.push_back({type, {reader.varint(), reader.varint(), reader.varint()}});
     commit.counts += commit.runs.back().counts;
@@ -142,22 +173,17 @@ void scan_all_commits(Database& db, const CommitVisitor& visit) {
 }
 
 void insert_commit(Database& db, const CommitRow& commit) {
-  std::string runs;
-  for (const auto& [type, counts] : commit.runs) {
-    for (const std::uint64_t number :
-         {static_cast<std::uint64_t>(type), counts.inserts, counts.updates, counts.deletes}) {
-      append_varint(runs, number);
-    }
-  }
-  seal(runs, static_cast<std::int64_t>(commit.seq));
   db.run("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", commit.seq,
          commit.id, commit.lane, commit.parent, commit.merged, commit.version, commit.catalog,
          commit.created_at, commit.retention, commit.actor, commit.message, commit.boundary,
-         Blob{runs});
+         Blob{sealed_runs(commit)});
 }
 
 void set_retention(Database& db, Seq seq, Retention retention) {
-  db.run("UPDATE commits SET retention = ?2 WHERE seq = ?1", seq, retention);
+  CommitRow commit = commit_at(db, seq);
+  commit.retention = retention;
+  db.run("UPDATE commits SET retention = ?2, runs = ?3 WHERE seq = ?1", seq, retention,
+         Blob{sealed_runs(commit)});
 }
 
 CatalogRow catalog_at(Database& db, Seq seq) {

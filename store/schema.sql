@@ -25,7 +25,7 @@ CREATE TABLE commits (
   actor      TEXT,
   message    TEXT,
   boundary   TEXT,                 -- a type whose shape this commit changes
-  runs       BLOB NOT NULL         -- counts per type, in log order
+  runs       BLOB NOT NULL         -- counts per type in log order, then the row's checksum
 );
 CREATE INDEX commits_by_lane ON commits (lane);
 CREATE INDEX commits_by_suffix ON commits (substr(id, -6));

@@ -65,7 +65,7 @@ Store::Store(const Path& path, std::chrono::milliseconds patience)
   // checkpoint without the write turn.
   sqlite3_db_config(db_->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   check_header();
-  db_->execute("PRAGMA query_only = ON; PRAGMA cache_size = -8192");
+  db_->execute("PRAGMA query_only = ON; PRAGMA cache_size = -1024");
   check_format(db_->integer("PRAGMA user_version"));
 }
 

@@ -2,6 +2,7 @@
 #include "cli/signals.hpp"
 #include "lib/consume/sinks.hpp"
 #include "lib/text/time.hpp"
+#include "lib/text/words.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -67,9 +68,11 @@ void run_consume(Context& context, ConsumeFlags& flags) {
       consumer.drain(*sink);
     }
   } catch (Error& error) {
-    point_to_baseline(error, context, options.scope);
-    if (consumer.gapped() && error.hint.starts_with("omnigraph changes baseline")) {
-      error.hint = "run it once with --rebaseline, or always with --on-gap baseline";
+    if (error.kind == ErrorKind::gap || error.kind == ErrorKind::conflict) {
+      error.hint = options.scope.filter.principal
+                       ? "'omnigraph journal list --principal' tells what was missed; then remove "
+                         "the cursor file, or use a new folder, with --start after:COMMIT"
+                       : "run it once with --rebaseline, or always with --on-gap baseline";
     }
     throw;
   }
@@ -84,8 +87,9 @@ void run_consume(Context& context, ConsumeFlags& flags) {
       json.field("cursor", consumer.cursor()).field("caught_up", totals.caught_up).end_object();
     });
   } else {
-    context.notice(fmt::format("delivered {} commits, {} changes and {} baselines; {}",
-                               totals.commits, totals.changes, totals.baselines,
+    context.notice(fmt::format("delivered {}, {} and {}; {}", counted(totals.commits, "commit"),
+                               counted(totals.changes, "change"),
+                               counted(totals.baselines, "baseline"),
                                totals.caught_up ? "caught up" : "more are waiting"));
   }
 }

@@ -23,14 +23,7 @@ struct Row {
 };
 
 Row examine(Context& context, const StatusFlags& flags, const std::string& path) {
-  Row row{path};
-  const std::string cursor = read_position(path);
-  try {
-    row.lag = lag_of(context.graph(), cursor);
-  } catch (const Error& error) {
-    throw Error{error.kind, fmt::format("{} (in '{}')", error.what(), path), error.hint,
-                error.details};
-  }
+  Row row{path, lag_of(context.graph(), read_position(context.graph(), path))};
   const std::chrono::microseconds age{
       row.lag.oldest_unread_at ? now_micros() - *row.lag.oldest_unread_at : 0};
   if (row.lag.oldest_unread_at)
@@ -62,8 +55,7 @@ void print_rows(Context& context, const std::vector<Row>& rows) {
   Table table;
   for (const auto& [path, lag, age_secs, late] : rows) {
     table.add(
-        {printable(path), printable(lag.branch),
-         fmt::format("{} commits behind", lag.commits_behind),
+        {printable(path), printable(lag.branch), counted(lag.commits_behind, "commit") + " behind",
          age_secs ? "oldest unread: " + readable_duration(std::chrono::seconds{*age_secs}) : "",
          lag.gap_commit_id ? style.paint(Style::Ink::removed, "gap at " + *lag.gap_commit_id)
          : late            ? style.paint(Style::Ink::changed, "late")

@@ -56,7 +56,7 @@ void declare_cleanup(Command& command, Context& context) {
 
   command.action = [&] {
     for (const std::string& path : protected_paths)
-      request.protected_cursors.push_back(read_position(path));
+      request.protected_cursors.push_back(read_position(context.graph(), path));
     request.actor = context.actor();
     const CleanupResult result = cleanup(context.graph(), request);
     const std::string amount = fmt::format("{} commits ({} bytes)", result.commits, result.bytes);

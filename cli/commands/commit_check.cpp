@@ -47,8 +47,8 @@ std::uint64_t check_as_text(Context& context, const CheckRequest& request) {
       });
   context.out() << (count == 0 ? style.paint(Ink::added, "ok")
                                : style.paint(Ink::removed, "failed"));
-  context.print(fmt::format(": {} violations in {} commits up to {}", count, checked.commits,
-                            checked.head_id));
+  context.print(fmt::format(": {} in {} up to {}", counted(count, "violation"),
+                            counted(checked.commits, "commit"), checked.head_id));
   return count;
 }
 

@@ -83,7 +83,7 @@ void declare_journal_verify(Command& command, Context& context) {
         json.field_if("error", verdict.problem).end_object();
       });
     } else if (!verdict.problem) {
-      context.print(fmt::format("ok: {} events", verdict.events));
+      context.print("ok: " + counted(verdict.events, "event"));
       context.print("head: " + verdict.head);
     }
   };

@@ -176,12 +176,11 @@ void Consumer::deliver(Sink& sink, PollRequest request) {
     const bool broken = error != nullptr && !polled && !batch.in_sink &&
                         (error->kind == ErrorKind::gap || error->kind == ErrorKind::conflict);
     // A commit that failed late may have taken effect, so only the sink knows where it stands.
-    if (polled) {
-      resumed_ = false;
-      throw;
-    }
+    resumed_ = !polled;
     try {
-      salvage(sink, std::move(request), broken || batch.in_sink ? batch.whole_blocks : 0);
+      if (!polled || sink.position().value_or("") == cursor_) {
+        salvage(sink, std::move(request), broken || batch.in_sink ? batch.whole_blocks : 0);
+      }
     } catch (const std::exception&) {
       // The first failure is the one to report, but no gap is passed before all before it is in.
       if (broken) throw;

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <tuple>
+
 #include "lib/consume/cursor_file.hpp"
 #include "lib/consume/positions.hpp"
 #include "lib/feed/bookmark.hpp"
@@ -18,7 +20,10 @@ bool is_database(const Path& path) {
 
 }  // namespace
 
-std::string read_position(const Path& path) {
+std::string read_position(Graph& graph, const Path& path) {
+  // Closing a second descriptor of the store would drop SQLite's locks on it.
+  if (std::filesystem::is_regular_file(path))
+    refuse_overlap(path, graph.store().path(), "the store");
   const auto cursor = std::filesystem::is_directory(path) ? read_folder_position(path)
                       : is_database(path)                 ? read_replica_position(path)
                                                           : read_cursor_file(path);
@@ -26,6 +31,12 @@ std::string read_position(const Path& path) {
     throw Error{ErrorKind::bad_request,
                 fmt::format("'{}' holds no consumer's position", path.string()),
                 "name a cursor file, an export folder or a replica"};
+  }
+  try {
+    const store::Reading reading{graph.store()};
+    std::ignore = locate_cursor(graph, *cursor);
+  } catch (const Error& error) {
+    throw Error{error.kind, fmt::format("{} (in '{}')", error.what(), path.string()), error.hint};
   }
   return *cursor;
 }

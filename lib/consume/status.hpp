@@ -9,7 +9,8 @@
 namespace omnigraph {
 
 /// The cursor saved in a cursor file, an export folder or a replica. It takes no lock.
-[[nodiscard]] std::string read_position(const Path& path);
+/// Throws, naming `path`, unless that is a cursor of `graph`.
+[[nodiscard]] std::string read_position(Graph& graph, const Path& path);
 
 /// How far a cursor is from its branch's head.
 struct Lag {

@@ -118,7 +118,7 @@ class FeedSource {
 };
 
 /// The feed of a store on this machine. The graph must outlive it.
-class LocalSource final : public FeedSource {
+class LocalSource : public FeedSource {
  public:
   explicit LocalSource(Graph& graph) : graph_{graph} {}
 

@@ -45,7 +45,7 @@ class DotWriter final : public ChangeWriter {
   void begin_block(const Block& /*block*/) override {
     out_
         << "digraph changes {\n  rankdir=LR;\n"
-           R"(  node [shape=box, style="rounded,filled", fontname="Helvetica", color="#8c959f", fillcolor="#f6f8fa"];)"
+           R"(  node [shape=box, margin="0.25,0.1", style="rounded,filled", fontname="Helvetica", color="#8c959f", fillcolor="#f6f8fa"];)"
            "\n  edge [fontname=\"Helvetica\", fontsize=11];\n";
   }
 
@@ -70,10 +70,11 @@ class DotWriter final : public ChangeWriter {
                           node_name(type.name, change.id), sign, details, line, fill);
     } else {
       const Fields& ends = change.op == Op::remove ? before : after;
-      out_ << fmt::format(R"(  "{}" -> "{}" [label="{} {}{}", color="{}", fontcolor="{}"{}];)",
-                          node_name(type.from_name, unquote(ends[from_slot])),
-                          node_name(type.to_name, unquote(ends[to_slot])), sign, type.name, details,
-                          line, line, change.op == Op::remove ? ", style=dashed" : "");
+      out_ << fmt::format(
+          R"(  "{}" -> "{}" [label="{} {} {}{}\n ", color="{}", fontcolor="{}"{}];)",
+          node_name(type.from_name, unquote(ends[from_slot])),
+          node_name(type.to_name, unquote(ends[to_slot])), sign, type.name, label_text(change.id),
+          details, line, line, change.op == Op::remove ? ", style=dashed" : "");
     }
     out_ << '\n';
   }

@@ -6,10 +6,7 @@
 namespace omnigraph {
 
 JsonOut& JsonOut::string(std::string_view text) {
-  if (first_json_special(text) != text.size()) return raw(json_string(text));
-  separate();
-  out_ << '"' << text << '"';
-  return *this;
+  return first_json_special(text) == text.size() ? word(text) : raw(json_string(text));
 }
 
 JsonOut& JsonOut::value(std::string_view text) {

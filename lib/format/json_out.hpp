@@ -26,22 +26,32 @@ class JsonOut {
   void end_line() { out_ << '\n'; }
 
   /// `name` must need no escapes.
-  JsonOut& key(std::string_view name) {
-    separate();
-    out_ << '"' << name << '"' << ':';
-    if (indented_) out_ << ' ';
+  [[gnu::always_inline]] JsonOut& key(std::string_view name) {
+    using namespace std::string_view_literals;
+    if (indented_) {
+      separate();
+      out_.put("\""sv, name, "\": "sv);
+    } else {
+      out_.put(std::exchange(empty_, false) ? "\""sv : ",\""sv, name, "\":"sv);
+    }
     after_key_ = true;
     return *this;
   }
 
   /// A value that is compact JSON already.
-  JsonOut& raw(std::string_view json) {
+  [[gnu::always_inline]] JsonOut& raw(std::string_view json) {
     separate();
     if (indented_ && (json.starts_with('[') || json.starts_with('{'))) {
       reindent(json);
     } else {
       out_ << json;
     }
+    return *this;
+  }
+  /// A name or an id of our own making, which needs no escapes.
+  JsonOut& word(std::string_view text) {
+    separate();
+    out_.put(std::string_view{"\""}, text, std::string_view{"\""});
     return *this;
   }
   /// Text that is known to be UTF-8.

@@ -26,15 +26,9 @@ void write_image(JsonOut& json, const Type& type, Image image, Fields& fields) {
 
 void write_change_members(JsonOut& json, const Change& change, Fields& fields) {
   const Type& type = *change.type;
-  json.key("kind").string(name_of(type.kind));
-  json.key("type")
-      .begin_object()
-      .key("id")
-      .string(type.id)
-      .key("name")
-      .string(type.name)
-      .end_object();
-  json.key("id").string(change.id).key("op").string(name_of(change.op));
+  json.key("kind").word(name_of(type.kind));
+  json.key("type").begin_object().key("id").word(type.id).key("name").word(type.name).end_object();
+  json.key("id").string(change.id).key("op").word(name_of(change.op));
   if (change.op != Op::insert) write_image(json.key("before"), type, change.before, fields);
   if (change.op != Op::remove) write_image(json.key("after"), type, change.after, fields);
 }

@@ -69,9 +69,11 @@ class TextWriter final : public ChangeWriter {
   }
 
   void finish(const Trailer& trailer) override {
-    if (options_.many_blocks && !any_block_)
+    if (trailer.complete == false) {
+      out_ << (any_block_ ? "\n" : "") << "(cleanup has reclaimed earlier changes)\n";
+    } else if (options_.many_blocks && !any_block_) {
       out_ << (trailer.complete ? "(no changes)\n" : "(no new commits)\n");
-    if (trailer.complete == false) out_ << "\n(cleanup has reclaimed earlier changes)\n";
+    }
     header("next_page_token", trailer.next_page_token);
     if (!trailer.cursor) return;
     out_ << '\n';

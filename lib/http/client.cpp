@@ -195,10 +195,20 @@ class RemoteSource final : public FeedSource {
       if (value) query.emplace_back(name, *value);
     }
     if (request.limit) query.emplace_back("limit", std::to_string(*request.limit));
-    if (request.with_counts) query.emplace_back("counts", "1");
-    const auto commits = read_document(transport_.get("/commits", query), [](const Json& list) {
+    // Counts in the answer also show that the server has applied our other parameters.
+    const bool extended =
+        request.with_counts || request.range || request.since || request.actor || request.limit;
+    if (extended) query.emplace_back("counts", "1");
+    const auto commits = read_document(transport_.get("/commits", query), [&](const Json& list) {
       std::vector<Commit> all;
-      for (const Json& commit : list.at("commits")) all.push_back(read_commit(commit));
+      for (const Json& commit : list.at("commits")) {
+        if (extended && !commit.contains("counts")) {
+          throw Error{ErrorKind::bad_request,
+                      "this server does not offer filters or counts on its list of commits",
+                      "leave out every flag but --branch"};
+        }
+        all.push_back(read_commit(commit));
+      }
       return all;
     });
     for (const Commit& commit : commits) visit(commit);

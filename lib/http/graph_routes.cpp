@@ -157,8 +157,10 @@ Reply get_schema(GraphCall& on) {
 Reply get_catalog(GraphCall& on) {
   const auto id = on.query.take("commit");
   on.query.finish();
-  const auto commit = id ? store::find_commit(on.graph->db(), *id) : std::nullopt;
-  if (id && !commit) throw commit_not_found(*id);
+  auto commit = id ? store::find_commit(on.graph->db(), *id) : std::nullopt;
+  // The feed shows a change of schema to every principal.
+  if (commit && commit->sets_catalog()) commit->actor.reset();
+  if (id && !(commit && on.access.sees(*on.graph, *commit))) throw commit_not_found(*id);
   const auto catalog = commit ? on.graph->catalog(commit->catalog) : on.graph->catalog();
   return json_reply([&](JsonOut& json) {
     json.begin_object().field("schema_source", catalog->source());

@@ -20,7 +20,10 @@ namespace json = simdjson::ondemand;
 
 // Writers splice these without escapes.
 std::string checked_word(std::string_view text) {
-  if (text.empty() || percent_encoded(text) != text)
+  const auto plain = [](char c) {
+    return c > ' ' && c <= '~' && c != '"' && c != '\\' && c != ',';
+  };
+  if (text.empty() || !std::ranges::all_of(text, plain))
     throw bad_reply(fmt::format("'{}' is no name or id", excerpt(text)));
   return std::string{text};
 }
@@ -160,7 +163,7 @@ class PageReader::Impl {
     words.add_kind(std::string_view{sent["kind"]});
     const Kind kind = *words.kinds.begin();
     json::object sent_type = sent["type"];
-    const std::string type_id{std::string_view{sent_type["id"]}};
+    const std::string type_id = checked_word(sent_type["id"]);
     const std::string_view type_name = sent_type["name"];
     const std::string_view id = sent["id"];
     words.add_op(std::string_view{sent["op"]});

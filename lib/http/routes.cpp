@@ -15,6 +15,7 @@ namespace {
 Reply error_reply(const Error& error) {
   Reply reply = json_reply([&](JsonOut& json) { write_error(json, error, false); });
   reply.status = traits_of(error.kind).status;
+  reply.hint = error.hint;
   return reply;
 }
 
@@ -38,12 +39,14 @@ Reply health() {
 
 }  // namespace
 
-Reply refusal(int status) {
+Reply refusal(int status, std::uint64_t body_bytes) {
+  if (status == 413)
+    return error_reply(over_limit("request_body_bytes", max_body_bytes,
+                                  std::max<std::uint64_t>(body_bytes, max_body_bytes + 1)));
   if (status == 503) return error_reply({ErrorKind::busy, "the server is busy"});
   if (status >= 500) return error_reply({ErrorKind::internal, "internal error"});
-  Reply reply = error_reply({ErrorKind::bad_request, status == 413 || status == 414
-                                                         ? "the request is too large"
-                                                         : "the request is malformed"});
+  Reply reply = error_reply({ErrorKind::bad_request, status == 414 ? "the request is too large"
+                                                                   : "the request is malformed"});
   reply.status = status;
   return reply;
 }
@@ -73,8 +76,7 @@ Reply Routes::answer(const Call& call) {
 }
 
 Reply Routes::route(const Call& call) {
-  if (call.body.size() > max_body_bytes)
-    throw over_limit("request_body_bytes", max_body_bytes, call.body.size());
+  if (call.body.size() > max_body_bytes) return refusal(413, call.body.size());
   std::string_view path = std::string_view{call.target}.substr(0, call.target.find('?'));
   Parameters query = Parameters::from_query(
       std::string_view{call.target}.substr(std::min(call.target.size(), path.size() + 1)));
@@ -117,7 +119,15 @@ Reply Routes::route(const Call& call) {
                      pool->second.borrow(),
                      long_polls_,
                      baselines_};
-  return match->answer(on_graph);
+  try {
+    return match->answer(on_graph);
+  } catch (Error& error) {
+    // A suggestion may name a branch or a commit that is hidden.
+    if (on_graph.access.restricted() &&
+        (error.kind == ErrorKind::not_found || error.hint.starts_with("did you mean")))
+      error.hint.clear();
+    throw;
+  }
 }
 
 }  // namespace omnigraph

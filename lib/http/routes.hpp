@@ -27,11 +27,12 @@ struct Reply {
   std::string body;
   /// In place of a body: writes and flushes it. Returning false breaks the connection off.
   std::function<bool(Output&)> stream;
+  std::string hint;   ///< An error's next step. The body has no place for it.
   std::string allow;  ///< The method that a 405 would have taken.
 };
 
 /// The answer for a request that is turned down before it reaches a route.
-[[nodiscard]] Reply refusal(int status);
+[[nodiscard]] Reply refusal(int status, std::uint64_t body_bytes = 0);
 /// The answer for the exception being handled. It never shows a path or SQL.
 [[nodiscard]] Reply failure();
 

@@ -29,6 +29,8 @@ thread_local Connection* current_connection = nullptr;
 
 void send(httplib::Response& response, Reply reply) {
   response.status = reply.status;
+  if (!reply.hint.empty())
+    response.set_header(hint_header, percent_encoded(excerpt(reply.hint, 1000)));
   if (reply.status == 401) response.set_header("WWW-Authenticate", "Bearer");
   if (reply.status == 405) response.set_header("Allow", reply.allow);
   if (reply.status == 503) response.set_header("Retry-After", "1");
@@ -47,6 +49,10 @@ void send(httplib::Response& response, Reply reply) {
         sink.done();
         return true;
       });
+}
+
+std::optional<std::uint64_t> body_length(const httplib::Request& request) {
+  return parse_count(request.get_header_value("Content-Length"));
 }
 
 // Routing is ours. Ranges, compression and form bodies are turned off: each would let a small
@@ -79,6 +85,11 @@ class Listener final : public httplib::Server {
     });
     const Handler handler = [&routes](const httplib::Request& request,
                                       httplib::Response& response) {
+      // The library takes a length that is no number for 0, and would drop the body unnoticed.
+      if (request.has_header("Content-Length") && !body_length(request)) {
+        send(response, refusal(400));
+        return;
+      }
       const auto header = [&](const char* name) {
         return request.has_header(name) ? std::optional{request.get_header_value(name)}
                                         : std::nullopt;
@@ -93,12 +104,13 @@ class Listener final : public httplib::Server {
         .Patch("/", handler)
         .Delete("/", handler)
         .Options("/", handler);
-    set_error_handler(Handler{[](const httplib::Request&, httplib::Response& response) {
+    set_error_handler(Handler{[](const httplib::Request& request, httplib::Response& response) {
       if (!response.body.empty()) return;
       current_connection->reusable = false;
       send(response,
-           refusal(current_connection->overflowed() && response.status == 400 ? 413
-                                                                              : response.status));
+           refusal(
+               current_connection->overflowed() && response.status == 400 ? 413 : response.status,
+               body_length(request).value_or(0)));
     }});
   }
 

@@ -11,6 +11,9 @@
 /// What the two ends of HTTP are told. This header needs no HTTP library.
 namespace omnigraph {
 
+/// Carries an error's hint, percent-encoded.
+inline constexpr const char* hint_header = "X-Omnigraph-Hint";
+
 /// How a client treats the values that a server sends.
 enum class Values : std::uint8_t {
   as_sent,

@@ -32,7 +32,7 @@ ErrorKind kind_for(int status, std::string_view message) {
   return ErrorKind::internal;
 }
 
-Error error_from(int status, const std::string& text) {
+Error error_from(int status, const std::string& text, std::string hint) {
   if (status >= 300 && status < 400) {
     return {ErrorKind::internal, fmt::format("the server answered with a redirect ({})", status),
             "pass the final address as --server"};
@@ -48,7 +48,6 @@ Error error_from(int status, const std::string& text) {
   }
   const std::string message = body["error"];
   for (const char* own : {"error", "code", "status"}) body.erase(own);
-  std::string hint;
   if (status == 401) hint = "set OMNIGRAPH_BEARER_TOKEN";
   if (message.starts_with("unknown query parameter"))
     hint = "this server does not offer what one of the flags needs; leave it out";
@@ -69,6 +68,7 @@ struct Transport::Attempt {
   httplib::Error failure = httplib::Error::Success;
   int status = 0;
   std::string body;
+  std::string hint;
   std::optional<std::uint64_t> retry_after;
   bool streamed = false;
 };
@@ -121,6 +121,7 @@ Transport::Attempt Transport::attempt(const std::string& target, const std::stri
   }
   request.response_handler = [&](const httplib::Response& response) {
     result.status = response.status;
+    result.hint = percent_decoded(response.get_header_value(hint_header));
     result.retry_after = parse_count(response.get_header_value("Retry-After"));
     return true;
   };
@@ -157,7 +158,7 @@ std::string Transport::exchange(const std::string& target, const std::string* bo
       pause(std::max<std::chrono::milliseconds>(std::chrono::seconds{asked}, 50ms * (1 << number)));
       continue;
     }
-    if (answered) throw error_from(result.status, result.body);
+    if (answered) throw error_from(result.status, result.body, result.hint);
     if (untrusted) {
       throw Error{ErrorKind::internal, fmt::format("the certificate of {} is not trusted", origin_),
                   "for a private authority, set SSL_CERT_FILE to its certificate"};

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "store/base/file.hpp"
 
@@ -21,16 +22,20 @@ class Output {
   explicit Output(const File& file);
   explicit Output(std::string& text);
 
-  Output& operator<<(std::string_view bytes) {
-    if (bytes.size() > capacity - used_) {
-      overflow(bytes);
-    } else if (!bytes.empty()) {
-      std::memcpy(buffer_->data() + used_, bytes.data(), bytes.size());
-      used_ += bytes.size();
+  /// Appends several strings after one check for room, which is most of the cost of a short one.
+  template <class... Parts>
+  [[gnu::always_inline]] Output& put(Parts... parts) {
+    const std::size_t size = (parts.size() + ...);
+    if (size > capacity - used_) {
+      (overflow(parts), ...);
+    } else {
+      char* end = buffer_->data() + std::exchange(used_, used_ + size);
+      ((end = copy(parts, end)), ...);
     }
     return *this;
   }
-  Output& operator<<(char byte) { return *this << std::string_view{&byte, 1}; }
+  Output& operator<<(std::string_view bytes) { return put(bytes); }
+  Output& operator<<(char byte) { return put(std::string_view{&byte, 1}); }
 
   void flush();
   /// Forgets what has not been written yet.
@@ -40,6 +45,26 @@ class Output {
 
  private:
   static constexpr std::size_t capacity = std::size_t{128} << 10;
+
+  // Two moves that may overlap copy a short string faster than a call to memcpy.
+  [[gnu::always_inline]] static char* copy(std::string_view bytes, char* to) {
+    const char* from = bytes.data();
+    const std::size_t size = bytes.size();
+    if (size > 16) {
+      std::memcpy(to, from, size);
+    } else if (size >= 8) {
+      std::memcpy(to, from, 8);
+      std::memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size >= 4) {
+      std::memcpy(to, from, 4);
+      std::memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size > 0) {
+      to[0] = from[0];
+      to[size / 2] = from[size / 2];
+      to[size - 1] = from[size - 1];
+    }
+    return to + size;
+  }
 
   void overflow(std::string_view bytes);
 

@@ -1,11 +1,14 @@
 #include "lib/io/sorter.hpp"
 
 #include <endian.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <iterator>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -19,7 +22,7 @@ namespace {
 using Sizes = std::array<std::uint32_t, 2>;
 using Pair = std::pair<std::string_view, std::string_view>;
 
-constexpr std::size_t block_bytes = std::size_t{1} << 20;
+constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t read_bytes = std::size_t{64} << 10;
 constexpr std::size_t digit_bytes = 7;
 
@@ -55,22 +58,60 @@ void Sorter::add(std::string_view key, std::string_view value) {
                     static_cast<std::uint32_t>(value.size())};
   const std::size_t size = sizeof sizes + key.size() + value.size();
   if (used_ > budget_) spill();
-  auto& blocks = open_.blocks;
-  if (blocks.empty() || blocks.back().size() + size > blocks.back().capacity()) {
-    const std::size_t capacity = std::max(size, blocks.empty() ? read_bytes : block_bytes);
-    blocks.emplace_back().reserve(capacity);
-  }
-  std::string& block = blocks.back();
-  open_.entries.push_back({digit_of(key, 0), block.data() + block.size()});
-  block.append(reinterpret_cast<const char*>(sizes.data()), sizeof sizes).append(key).append(value);
+  if (size > open_.room.size()) add_block(size);
+  char* record = std::exchange(open_.room, open_.room.subspan(size)).data();
+  open_.entries.push_back({digit_of(key, 0), record});
+  std::memcpy(record, sizes.data(), sizeof sizes);
+  std::ranges::copy(value, std::ranges::copy(key, record + sizeof sizes).out);
   used_ += size + sizeof(Entry);
   ++size_;
+}
+
+// Sorted order visits records at random, so all but a small first block ask for huge pages.
+void Sorter::add_block(std::size_t at_least) {
+  const std::size_t unit = open_.blocks.empty() ? read_bytes : huge_page;
+  const std::size_t size = (at_least + unit - 1) / unit * unit;
+  void* block = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block == MAP_FAILED) throw std::bad_alloc{};
+  open_.room = {static_cast<char*>(block), size};
+
+  open_.blocks.emplace_back(open_.room.data(), Unmap{size});
+  ::madvise(block, size, MADV_HUGEPAGE);
+}
+
+void Sorter::Unmap::operator()(char* block) const {
+  ::munmap(block, size);
+}
+
+// An in-place radix sort, on the highest eight bits in which the digits differ.
+void Sorter::sort_by_digit(std::span<Entry> entries) {
+  if (entries.size() < 64) {
+    std::ranges::sort(entries, {}, &Entry::digit);
+    return;
+  }
+  std::uint64_t differing = 0;
+  for (const Entry& entry : entries) differing |= entry.digit ^ entries[0].digit;
+  if (differing == 0) return;
+  const int shift = std::max(0, 56 - std::countl_zero(differing));
+  const auto bucket_of = [shift](const Entry& entry) { return (entry.digit >> shift) & 0xFF; };
+  std::array<std::size_t, 256> ends{};
+  std::array<std::size_t, 256> next{};
+  for (const Entry& entry : entries) ++ends[bucket_of(entry)];
+  std::exclusive_scan(ends.begin(), ends.end(), next.begin(), std::size_t{0});
+  std::inclusive_scan(ends.begin(), ends.end(), ends.begin());
+  for (std::size_t bucket = 0, begin = 0; bucket < ends.size(); begin = ends[bucket++]) {
+    while (next[bucket] < ends[bucket]) {
+      Entry& entry = entries[next[bucket]];
+      std::swap(entry, entries[next[bucket_of(entry)]++]);
+    }
+    if (ends[bucket] - begin > 1) sort_by_digit(entries.subspan(begin, ends[bucket] - begin));
+  }
 }
 
 // Sorting by one cached digit at a time touches each record once per pass, where a comparison
 // of whole keys would miss the cache at every step.
 void Sorter::sort(std::span<Entry> entries, std::size_t depth) {
-  std::ranges::sort(entries, {}, &Entry::digit);
+  sort_by_digit(entries);
   for (auto first = entries.begin(); first != entries.end();) {
     const std::uint64_t digit = first->digit;
     const auto last = std::find_if(first, entries.end(), [&](Entry e) { return e.digit != digit; });
@@ -98,6 +139,7 @@ void Sorter::spill() {
   out.flush();
   on_disk_.push_back({file_, begin, file_->size()});
   open_.blocks.clear();
+  open_.room = {};
   open_.entries.clear();
   used_ = 0;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+
 #include <memory>
 #include <span>
 #include <string>
@@ -35,8 +36,13 @@ class Sorter {
     std::uint64_t digit;  ///< The part of the key that the current sorting pass compares.
     const char* record;
   };
+  struct Unmap {
+    std::size_t size;
+    void operator()(char* block) const;
+  };
   struct MemoryRun {
-    std::vector<std::string> blocks;
+    std::vector<std::unique_ptr<char, Unmap>> blocks;
+    std::span<char> room;  ///< What is left of the last block.
     std::vector<Entry> entries;
   };
   struct FileRun {
@@ -45,7 +51,9 @@ class Sorter {
     std::uint64_t end;
   };
 
+  static void sort_by_digit(std::span<Entry> entries);
   static void sort(std::span<Entry> entries, std::size_t depth);
+  void add_block(std::size_t at_least);
   void spill();
 
   std::size_t budget_;

@@ -60,9 +60,9 @@ class Verifier {
  private:
   void check_commit(const JournalEvent& event) {
     last_ = Seq{static_cast<std::int64_t>(last_) + 1};
+    subject_ += fmt::format(", commit '{}'", event.commit_id.value_or(""));
     const CommitRow commit = store::commit_at(db_, last_);
     const auto catalog = graph_.catalog(commit.catalog);
-    subject_ += fmt::format(", commit '{}'", event.commit_id.value_or(""));
     require(commit.id == event.commit_id && commit.branch == event.branch &&
                 commit.actor == event.actor && commit.created_at == event.at &&
                 commit.boundary.has_value() != event.changes_sha256.has_value(),

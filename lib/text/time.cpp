@@ -174,8 +174,8 @@ std::int64_t parse_moment(std::string_view text) {
 std::string readable_duration(chrono::seconds span) {
   const Unit& unit = *std::find_if(units.begin(), units.end() - 1,
                                    [&](const Unit& u) { return span.count() >= 2 * u.seconds; });
-  const std::int64_t count = std::max<std::int64_t>(span.count() / unit.seconds, 0);
-  return fmt::format("{} {}{}", count, unit.name, count == 1 ? "" : "s");
+  return counted(static_cast<std::uint64_t>(std::max<std::int64_t>(span.count() / unit.seconds, 0)),
+                 unit.name);
 }
 
 std::string readable_age(std::int64_t micros) {

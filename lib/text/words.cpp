@@ -8,6 +8,8 @@
 #include <limits>
 #include <numeric>
 
+#include "lib/text/json_text.hpp"
+
 namespace omnigraph {
 namespace {
 
@@ -66,6 +68,10 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
   return out;
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::optional<std::uint64_t> parse_count(std::string_view text) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
@@ -75,15 +81,22 @@ std::optional<std::uint64_t> parse_count(std::string_view text) {
 
 std::string_view printable(std::string_view text, std::string& scratch) {
   std::size_t copied = 0;
+  std::optional<bool> valid;
   scratch.clear();
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] >= ' ' && text[at] <= '~') continue;
-    const auto [bytes, code] = control_at(text.substr(at));
+    if (!valid) valid = is_utf8(text);
+    const auto byte = static_cast<unsigned char>(text[at]);
+    const bool stray = !*valid && byte >= 0x80;
+    const auto [bytes, code] = stray ? Control{1, byte} : control_at(text.substr(at));
     if (bytes == 0) continue;
     scratch += text.substr(copied, at - copied);
-    const std::size_t named = std::string_view{"\n\r\t"}.find(text[at]);
-    scratch += named == std::string_view::npos ? fmt::format("\\u{:04x}", code)
-                                               : std::string{'\\', "nrt"[named]};
+    if (const std::size_t named = std::string_view{"\n\r\t"}.find(text[at]);
+        named != std::string_view::npos) {
+      scratch += {'\\', "nrt"[named]};
+    } else {
+      scratch += stray ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
+    }
     copied = at + bytes;
     at = copied - 1;
   }
@@ -96,8 +109,8 @@ std::string printable(std::string_view text) {
   return std::string{printable(text, scratch)};
 }
 
-std::string excerpt(std::string_view text) {
-  std::size_t end = 80;
+std::string excerpt(std::string_view text, std::size_t most_bytes) {
+  std::size_t end = most_bytes;
   if (text.size() <= end) return std::string{text};
   while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0) == 0x80) --end;
   return std::string{text.substr(0, end)} + "...";

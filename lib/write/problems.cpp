@@ -51,9 +51,10 @@ Error Problems::as_conflicts() const {
                     problem.kind, problem.message));
   }
   if (total_ > kept_.size()) messages.push_back(fmt::format("and {} more", total_ - kept_.size()));
-  return {ErrorKind::conflict, "merge conflicts: " + joined(messages, "; "),
-          "nothing was written; 'omnigraph history TYPE ID --branch B' shows what each side did",
-          compact({{"merge_conflicts", conflicts}})};
+  return {
+      ErrorKind::conflict, "merge conflicts: " + joined(messages, "; "),
+      "nothing was written; 'omnigraph history TYPE ID --branch B' shows how an entity has changed",
+      compact({{"merge_conflicts", conflicts}})};
 }
 
 Problem divergence(const Type& type, std::string_view id, bool was_there, bool on_both_sides) {
