@@ -140,21 +140,28 @@ def test_a_rule_for_main_shows_nothing_of_another_branch(server, store):
         assert "draft" not in json.dumps(server.get(route, token=token))
 
 
-@pytest.mark.parametrize("route", [
-    "/commits/{}", "/commits/{}/changes", "/commits/{}/changes?limit=0", "/catalog?commit={}",
+@pytest.mark.parametrize("actor, hidden, route", [
+    *[(*case, route) for case in [("viewer", "draft"), ("editor", "week2")] for route in (
+        "/commits/{}", "/commits/{}/changes", "/commits/{}/changes?limit=0", "/catalog?commit={}")],
+    # Another actor's commit shows as a parent anyway, but nothing names one on a hidden branch.
+    *[("viewer", "draft", route) for route in (
+        "/commits/{}~1", "/commits?range=main..{}", "/changes?start=after:{}")],
 ])
-@pytest.mark.parametrize("actor, hidden", [("viewer", "draft"), ("editor", "week2")])
 def test_a_hidden_commit_is_like_one_that_does_not_exist(server, store, route, actor, hidden):
     def answer_for(commit):
         answer = server.curl(GRAPH + route.format(commit), TOKEN[actor])
-        return answer.status, answer.text.replace(commit, "ID")
+        return answer.status, answer.headers, answer.text.replace(commit, "ID")
     assert answer_for(store.ids[hidden]) == answer_for(UNKNOWN_COMMIT)
 
 
-def test_a_hidden_branch_s_name_does_not_give_away_its_head(server, store):
-    for route in ("/commits/draft", "/commits/draft/changes", "/changes?start=after:draft",
-                  "/commits?range=main..draft"):
-        assert store.ids["draft"] not in server.curl(GRAPH + route, TOKEN["viewer"]).text, route
+@pytest.mark.parametrize("route", [
+    "/commits/{}", "/commits/{}/changes", "/changes?start=after:{}", "/commits?range=main..{}",
+])
+def test_no_answer_or_hint_gives_away_a_hidden_branch_or_its_head(server, store, route):
+    def answer_for(name):
+        return str(server.curl(GRAPH + route.format(name), TOKEN["viewer"]))
+    assert store.ids["draft"] not in answer_for("draft")
+    assert "draft" not in answer_for("draf")
 
 
 @pytest.mark.parametrize("actor, narrowing", [

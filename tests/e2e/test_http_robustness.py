@@ -31,7 +31,7 @@ def big(tmp_path_factory):
 def server(big):
     with Server(big.path) as started:
         started.get("/changes")
-        wait_until(lambda: started.sockets() == 1)
+        assert_frees_everything(started, big)
         yield started
 
 
