@@ -142,24 +142,26 @@ class Tree::Impl {
     std::erase(leftovers, "--");
     if (leftovers.empty()) return;
     const std::string& word = leftovers.front();
+    const std::string name = word.substr(0, word.find('='));
+    if (name == "--profile" || name == "--cluster" || name == "--config" ||
+        (&app == &root_ && std::ranges::count(absent_commands, word) > 0)) {
+      throw Error{ErrorKind::usage,
+                  fmt::format("'{}' is a part of Omnigraph that this tool does not have; it keeps "
+                              "a local graph, its history and its feed only",
+                              name)};
+    }
     if (word.starts_with('-')) {
       std::vector<std::string> flags;
       for (CLI::App* owner : {&app, &root_}) {
         for (const CLI::Option* option : owner->get_options())
           std::ranges::copy(describe_option(*option).names, std::back_inserter(flags));
       }
-      const std::string name = word.substr(0, word.find('='));
       throw Error{ErrorKind::usage,
                   fmt::format("unknown flag '{}'{}", name, did_you_mean(name, flags)),
                   help_hint(app)};
     }
     if (children(app).empty())
       throw Error{ErrorKind::usage, fmt::format("unexpected argument '{}'", word), help_hint(app)};
-    if (&app == &root_ && std::ranges::find(absent_commands, word) != absent_commands.end()) {
-      throw Error{ErrorKind::usage, fmt::format("'{}' is a command of Omnigraph that this tool "
-                                                "does not have; it keeps history and its feed only",
-                                                word)};
-    }
     throw Error{
         ErrorKind::usage,
         fmt::format("unknown command '{}'; did you mean '{}'?", word, nearest_command(app, word)),

@@ -15,10 +15,18 @@ struct PollFlags {
   bool follow = false;
 };
 
-class BlockCounter : public ChangeSink {
+/// Counts blocks, and tells of the renames that a format of single changes has no place for.
+class BlockWatcher : public ChangeSink {
  public:
-  explicit BlockCounter(ChangeSink& next) : next_{next} {}
-  void begin_block(const Block& block) override { next_.begin_block(block); }
+  BlockWatcher(ChangeSink& next, Context& context, Format format)
+      : next_{next}, context_{context}, shows_renames_{format <= Format::json} {}
+  void begin_block(const Block& block) override {
+    for (const Rename& rename : block.renamed_types) {
+      if (!shows_renames_)
+        context_.tell(fmt::format("warning: type '{}' is renamed to '{}'", rename.from, rename.to));
+    }
+    next_.begin_block(block);
+  }
   void change(const Change& change) override { next_.change(change); }
   void end_block() override {
     next_.end_block();
@@ -29,6 +37,8 @@ class BlockCounter : public ChangeSink {
 
  private:
   ChangeSink& next_;
+  Context& context_;
+  bool shows_renames_;
 };
 
 void run_poll(Context& context, const PollFlags& flags) {
@@ -57,17 +67,17 @@ void run_poll(Context& context, const PollFlags& flags) {
 
   const auto writer =
       make_writer(context.out(), {.format = format, .many_blocks = true, .style = context.style()});
-  BlockCounter counter{*writer};
+  BlockWatcher watcher{*writer, context, format};
   PollRequest request = flags.request;
-  PollResult result = source.poll(request, counter);
+  PollResult result = source.poll(request, watcher);
   while (flags.follow && !activity::stop_requested() &&
-         counter.blocks < flags.request.max_commits.value_or(UINT64_MAX)) {
+         watcher.blocks < flags.request.max_commits.value_or(UINT64_MAX)) {
     request.start = Start::at_cursor(result.cursor.value_or(""));
     flush_and_save(request.start.value);
     if (flags.request.max_commits)
-      request.max_commits = *flags.request.max_commits - counter.blocks;
+      request.max_commits = *flags.request.max_commits - watcher.blocks;
     request.wait = std::chrono::seconds{1};
-    result = source.poll(request, counter);
+    result = source.poll(request, watcher);
   }
   writer->finish({.cursor = result.cursor, .caught_up = result.caught_up});
   flush_and_save(result.cursor.value_or(""));

@@ -57,6 +57,7 @@ bool LineReader::read(LineBlock& block) {
   const std::string_view text{bytes.data(), used};
   block.rest_ = at_end_ ? text : text.substr(0, text.rfind('\n') + 1);
   block.line_number_ = lines_;
+  block.first_ = lines_ == 0;
   unfinished_ = text.substr(block.rest_.size());
   for (std::size_t at = first_end; at != std::string_view::npos; at = text.find('\n', at + 1)) {
     ++lines_;

@@ -29,12 +29,15 @@ class LineBlock {
   /// The number in the file, from 1, of the line that `next` gave last.
   [[nodiscard]] std::uint64_t line_number() const { return line_number_; }
 
+  [[nodiscard]] bool is_first() const { return first_; }
+
  private:
   friend class LineReader;
 
   std::string bytes_;
   std::string_view rest_;
   std::uint64_t line_number_ = 0;
+  bool first_ = false;
 };
 
 /// Cuts a file into blocks of lines, which different threads may then work on.

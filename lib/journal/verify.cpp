@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
 #include "lib/feed/commit_reader.hpp"
 #include "lib/journal/chain.hpp"
@@ -42,7 +43,11 @@ class Verifier {
       require(static_cast<std::uint64_t>(event.seq) == verdict_.events + 1, "it is missing");
       require(event.prev_hash == previous, "it does not follow the event before it");
       require(event.hash == hash_of(event), "it does not match its hash");
-      if (event.kind == mutation_kind) check_commit(event);
+      if (event.kind == mutation_kind) {
+        check_commit(event);
+      } else if (event.branch) {
+        replay_branch(event);
+      }
       previous = event.hash;
       verdict_.head = fmt::format("{}:{}", ++verdict_.events, event.hash);
       anchored = anchored || verdict_.head == anchor;
@@ -103,9 +108,24 @@ class Verifier {
     }
   }
 
+  void replay_branch(const JournalEvent& event) {
+    const std::string name = event.branch.value_or("");
+    if (event.kind == branch_kind) {
+      live_.insert(name);
+    } else {
+      live_.erase(name);
+    }
+  }
+
   void check_heads() {
+    for (const std::string& name : live_) {
+      subject_ = fmt::format("branch '{}'", name);
+      require(store::find_live_branch(db_, name).has_value(),
+              "it is gone, and no event deleted it");
+    }
     for (const store::Branch& branch : store::live_branches(db_)) {
       subject_ = fmt::format("branch '{}'", branch.name);
+      require(live_.contains(branch.name), "it is there, and no event says so");
       require(branch.head == (tips_.contains(branch.lane) ? tips_[branch.lane] : branch.fork),
               "its head is not its last commit");
     }
@@ -136,6 +156,7 @@ class Verifier {
   std::string subject_ = "the file";
   Seq last_ = Seq::none;
   std::map<store::Lane, Seq> tips_;
+  std::set<std::string> live_{std::string{main_branch}};
   std::uint64_t versions_ = 0;
   std::uint64_t lookups_ = 0;
   activity::Ticker ticker_;

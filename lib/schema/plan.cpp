@@ -293,7 +293,7 @@ SchemaPlan plan_schema(const Catalog& old, std::string_view source, std::string_
   const std::vector<Type> types = parse_schema(source, file);
   check_patterns(types, source, file);
   // An empty file is far more likely a failed download than a wish to drop every type.
-  if (types.empty()) {
+  if (types.empty() || types.back().kind == Kind::interface) {
     throw Error{ErrorKind::bad_request, fmt::format("{}:1:1: the schema declares no types", file),
                 "declare one, such as: node Part { sku: String @key }"};
   }

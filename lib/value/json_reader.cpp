@@ -10,7 +10,13 @@ namespace json = simdjson::ondemand;
 using Form = Token::Form;
 
 Token read_token(json::value value) {
-  const json::json_type type = value.type();
+  json::json_type type{};
+  if (value.type().get(type) != simdjson::SUCCESS) {
+    const std::string_view word = trimmed(value.raw_json_token());
+    // As a number that fits no type, it gets an error that names its property.
+    if (word == "NaN" || word == "Infinity") return {Form::number, word};
+    throw simdjson::simdjson_error{simdjson::TAPE_ERROR};
+  }
   if (type == json::json_type::string) return {Form::string, value.get_string()};
   if (type == json::json_type::array) return {Form::array, {}};
   if (type == json::json_type::object) return {Form::object, {}};

@@ -37,18 +37,19 @@ template <class... Args>
 }
 
 [[noreturn]] void fail_as_text(std::string_view line, simdjson::error_code code) {
-  if (!is_utf8(line) || line.find('\0') != std::string_view::npos) {
-    fail("the text is not UTF-8; save the file as UTF-8");
+  constexpr const char* not_utf8 = "the text is not UTF-8; save the file as UTF-8";
+  constexpr const char* unended =
+      "the JSON object does not end on this line: it is cut off, or spread over several lines (jq "
+      "-c . puts each on one)";
+  if (line.find('\0') != std::string_view::npos) throw BadFile{not_utf8};
+  if (!is_utf8(line)) throw BadInput{not_utf8};
+  if (line.starts_with('[')) {
+    throw BadFile{"expected one JSON object per line, found a JSON array; jq -c '.[]' converts it"};
   }
-  if (line.starts_with('['))
-    fail("expected one JSON object per line, found a JSON array; jq -c '.[]' converts it");
+  if (line == "{") throw BadFile{unended};
   if (line.ends_with("},")) fail("a comma follows the object; lines have no separator");
   if (!line.starts_with('{')) fail("expected one JSON object per line, found '{}'", excerpt(line));
-  if (!line.ends_with('}')) {
-    fail(
-        "the JSON object does not end on this line: it is cut off, or spread over several lines "
-        "(jq -c . puts each on one)");
-  }
+  if (!line.ends_with('}')) throw BadInput{unended};
   if (code == simdjson::UNESCAPED_CHARS)
     fail("invalid JSON: a string holds a raw tab or control character");
   if (code == simdjson::STRING_ERROR) fail("invalid JSON: a string holds a bad escape");

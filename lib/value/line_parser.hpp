@@ -6,6 +6,7 @@
 
 #include "lib/schema/catalog.hpp"
 #include "lib/value/image.hpp"
+#include "lib/value/value.hpp"
 
 namespace omnigraph {
 
@@ -14,6 +15,11 @@ struct EntityLine {
   const Type* type = nullptr;
   std::string id;  ///< Empty if the line gives none and its type has no key.
   std::string image;
+};
+
+/// A fault of the file's whole layout or encoding, which every further line would only repeat.
+struct BadFile : BadInput {
+  using BadInput::BadInput;
 };
 
 /// Reads entity lines by one catalog. For one thread at a time.

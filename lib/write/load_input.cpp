@@ -16,6 +16,10 @@ namespace {
 constexpr std::size_t named_memory = std::size_t{224} << 20;
 constexpr std::size_t anonymous_memory = std::size_t{48} << 20;
 
+std::string at_line(const LineBlock& block, const std::exception& fault) {
+  return "line " + std::to_string(block.line_number()) + ": " + fault.what();
+}
+
 /// Hands blocks of lines to workers, each of which sorts its own.
 class ParallelReader {
  public:
@@ -69,11 +73,11 @@ class ParallelReader {
   }
 
   void parse_block(LineParser& parser, LineBlock& block, LoadInput& input) {
-    Problems own;
+    std::size_t faults = 0;
     std::string key;
     std::string value;
     std::uint64_t count = 0;
-    for (std::string_view line; !own.full() && block.next(line); ++count) {
+    for (std::string_view line; faults < Problems::most_faults && block.next(line); ++count) {
       try {
         const EntityLine* entity = parser.parse(line);
         if (entity == nullptr) continue;
@@ -88,13 +92,14 @@ class ParallelReader {
           input.named.add(key, value);
         }
       } catch (const BadInput& fault) {
-        own.add({fault.what(), block.line_number()});
+        if (faults++ == 0 && dynamic_cast<const BadFile*>(&fault) != nullptr && block.is_first()) {
+          throw Error{ErrorKind::bad_request, at_line(block, fault), "nothing was written"};
+        }
         const std::scoped_lock lock{mutex_};
         problems_.add({fault.what(), block.line_number()});
       } catch (const Error& error) {
         if (error.kind != ErrorKind::over_limit) throw;
-        throw Error{error.kind, "line " + std::to_string(block.line_number()) + ": " + error.what(),
-                    error.hint, error.details};
+        throw Error{error.kind, at_line(block, error), error.hint, error.details};
       }
     }
     activity::advance(count);

@@ -81,7 +81,7 @@ class Mutation {
   std::string value_for(const Type& type, const Property& member, const Operand& operand) {
     offset_ = operand.offset;
     const bool an_end = type.kind == Kind::edge && member.slot <= to_slot;
-    if (an_end && operand.form == Operand::Form::integer) return json_string(operand.text);
+    if (an_end && operand.syntax == Operand::Syntax::integer) return json_string(operand.text);
     return operands_.value_of(operand, type.name, member);
   }
 

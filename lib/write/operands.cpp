@@ -14,7 +14,7 @@
 namespace omnigraph {
 namespace {
 
-using Form = Operand::Form;
+using Syntax = Operand::Syntax;
 
 bool is_time(Scalar scalar) {
   return scalar == Scalar::date || scalar == Scalar::datetime;
@@ -24,16 +24,16 @@ bool is_float(Scalar scalar) {
 }
 
 // A query is stricter than a load: a plain string is no Date, and a float no integer.
-bool literal_suits(Form form, const ValueType& type) {
-  switch (form) {
-    case Form::integer:
+bool literal_suits(Syntax syntax, const ValueType& type) {
+  switch (syntax) {
+    case Syntax::integer:
       return type.is_integer() || is_float(type.scalar);
-    case Form::decimal:
+    case Syntax::decimal:
       return is_float(type.scalar);
-    case Form::date:
+    case Syntax::date:
       return type.scalar == Scalar::date;
-    case Form::datetime:
-    case Form::now:
+    case Syntax::datetime:
+    case Syntax::now:
       return type.scalar == Scalar::datetime;
     default:
       return !is_time(type.scalar);
@@ -81,20 +81,20 @@ Operands::Operands(const Query& query, std::string_view parameters)
 
 std::string Operands::value_of(const Operand& operand, std::string_view owner,
                                const Property& property) const {
-  if (operand.form == Form::null) return {};
-  if (operand.form == Form::parameter) return parameter_for(operand.text, owner, property);
-  const auto suits = [&](Form form) { return literal_suits(form, property.type); };
-  if (!(operand.form == Form::list ? std::ranges::all_of(operand.item_forms, suits)
-                                   : suits(operand.form))) {
-    const bool wants_wrapper = is_time(property.type.scalar) && operand.form != Form::now;
+  if (operand.syntax == Syntax::null) return {};
+  if (operand.syntax == Syntax::parameter) return parameter_for(operand.text, owner, property);
+  const auto suits = [&](Syntax syntax) { return literal_suits(syntax, property.type); };
+  if (!(operand.syntax == Syntax::list ? std::ranges::all_of(operand.item_syntaxes, suits)
+                                       : suits(operand.syntax))) {
+    const bool wants_wrapper = is_time(property.type.scalar) && operand.syntax != Syntax::now;
     throw BadInput{fmt::format(
         "{}.{}: expected {}{}, found {}", owner, property.name, property.type.text(),
         wants_wrapper
             ? fmt::format(R"(, written as {}("..."))", lowered(name_of(property.type.scalar)))
             : "",
-        operand.form == Form::now ? "now()" : excerpt(operand.text))};
+        operand.syntax == Syntax::now ? "now()" : excerpt(operand.text))};
   }
-  return canonical_value(operand.form == Form::now ? now_ : operand.text, owner, property);
+  return canonical_value(operand.syntax == Syntax::now ? now_ : operand.text, owner, property);
 }
 
 std::string Operands::parameter_for(const std::string& name, std::string_view owner,

@@ -24,7 +24,11 @@ class Problems {
   /// Whether they are faults of an input or conflicts between two histories.
   enum class As : std::uint8_t { bad_input, conflicts };
 
-  explicit Problems(As as = As::bad_input) : as_{as}, most_{as == As::bad_input ? 20U : 1000U} {}
+  static constexpr std::size_t most_faults = 20;
+  static constexpr std::size_t most_conflicts = 1000;
+
+  explicit Problems(As as = As::bad_input)
+      : as_{as}, most_{as == As::bad_input ? most_faults : most_conflicts} {}
 
   void add(Problem problem);
   [[nodiscard]] bool full() const { return total_ >= most_; }

@@ -12,45 +12,46 @@
 namespace omnigraph {
 namespace {
 
-using Form = Operand::Form;
+using Syntax = Operand::Syntax;
 
 Operand parse_scalar(Scanner& in) {
   const std::size_t offset = in.offset();
-  const auto operand = [&](Form form, std::string text) {
-    return Operand{form, std::move(text), {}, offset};
+  const auto operand = [&](Syntax syntax, std::string text) {
+    return Operand{syntax, std::move(text), {}, offset};
   };
-  if (in.peek("\"")) return operand(Form::string, json_string(in.string()));
+  if (in.peek("\"")) return operand(Syntax::string, json_string(in.string()));
   if (auto number = in.accept_number()) {
-    return operand(number->find('.') == std::string::npos ? Form::integer : Form::decimal, *number);
+    return operand(number->find('.') == std::string::npos ? Syntax::integer : Syntax::decimal,
+                   *number);
   }
-  if (in.accept_keyword("null")) return operand(Form::null, "null");
+  if (in.accept_keyword("null")) return operand(Syntax::null, "null");
   for (const char* word : {"true", "false"}) {
-    if (in.accept_keyword(word)) return operand(Form::boolean, word);
+    if (in.accept_keyword(word)) return operand(Syntax::boolean, word);
   }
   const bool date = in.accept_keyword("date");
   if (!date && !in.accept_keyword("datetime"))
     throw in.expected("a value; a string stands in double quotes");
   in.expect("(");
-  Operand time = operand(date ? Form::date : Form::datetime, json_string(in.string()));
+  Operand time = operand(date ? Syntax::date : Syntax::datetime, json_string(in.string()));
   in.expect(")");
   return time;
 }
 
 Operand parse_operand(Scanner& in) {
   const std::size_t offset = in.offset();
-  if (in.accept("$")) return {Form::parameter, in.name("a parameter's name"), {}, offset};
+  if (in.accept("$")) return {Syntax::parameter, in.name("a parameter's name"), {}, offset};
   if (in.accept_keyword("now")) {
     in.expect("(");
     in.expect(")");
-    return {Form::now, {}, {}, offset};
+    return {Syntax::now, {}, {}, offset};
   }
   if (!in.accept("[")) return parse_scalar(in);
-  Operand list{Form::list, "[", {}, offset};
+  Operand list{Syntax::list, "[", {}, offset};
   while (!in.accept("]")) {
-    if (!list.item_forms.empty()) in.expect(",");
+    if (!list.item_syntaxes.empty()) in.expect(",");
     const Operand item = parse_scalar(in);
-    list.text += (list.item_forms.empty() ? "" : ",") + item.text;
-    list.item_forms.push_back(item.form);
+    list.text += (list.item_syntaxes.empty() ? "" : ",") + item.text;
+    list.item_syntaxes.push_back(item.syntax);
   }
   list.text += ']';
   return list;

@@ -12,7 +12,7 @@
 namespace omnigraph {
 
 struct Operand {
-  enum class Form : std::uint8_t {
+  enum class Syntax : std::uint8_t {
     parameter,
     now,
     null,
@@ -25,9 +25,9 @@ struct Operand {
     list
   };
 
-  Form form = Form::null;
+  Syntax syntax = Syntax::null;
   std::string text;  ///< A parameter's name, or the JSON of a constant.
-  std::vector<Form> item_forms;
+  std::vector<Syntax> item_syntaxes;
   std::size_t offset = 0;
 };
 
