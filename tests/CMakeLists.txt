@@ -1,4 +1,46 @@
+find_package(doctest REQUIRED)
+
+add_library(fuzz_targets STATIC fuzz/targets.cpp)
+target_link_libraries(fuzz_targets PUBLIC omnigraph_lib)
+if(OMNIGRAPH_FUZZ)
+  add_executable(fuzzer fuzz/libfuzzer_main.cpp)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests ${unit_sources})
+target_link_libraries(unit-tests PRIVATE fuzz_targets doctest::doctest fmt::fmt SQLite::SQLite3)
+target_compile_definitions(unit-tests PRIVATE OMNIGRAPH_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
+add_test(NAME unit COMMAND unit-tests)
+
+file(GLOB model_sources CONFIGURE_DEPENDS model/*.cpp)
+add_executable(model-test ${model_sources})
+target_link_libraries(model-test PRIVATE omnigraph_lib doctest::doctest fmt::fmt)
+add_test(NAME model COMMAND model-test 1 $<IF:$<BOOL:${OMNIGRAPH_SANITIZE}>,400,2000>)
+
+add_executable(consumer-example ${PROJECT_SOURCE_DIR}/examples/consumer.cpp)
+target_link_libraries(consumer-example PRIVATE omnigraph_lib)
+
+add_executable(apply-commits bench/apply_commits.cpp)
+target_link_libraries(apply-commits PRIVATE omnigraph_lib)
+
+# Preloaded before any sanitizer's runtime, so it is built without one.
 add_library(fault_shim MODULE faults/fault_shim.cpp)
 set_target_properties(fault_shim PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} COMPILE_OPTIONS "-Wall;-Wextra" LINK_OPTIONS "")
 target_link_libraries(fault_shim PRIVATE ${CMAKE_DL_LIBS})
+
+# A missing pytest fails these tests, and not the build.
+find_program(PYTEST NAMES pytest-3 pytest)
+file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(file ${end_to_end})
+  get_filename_component(name ${file} NAME_WE)
+  string(REPLACE "test_" "" name ${name})
+  # Installing builds other programs against the library, which a sanitizer build cannot serve.
+  if(NOT (OMNIGRAPH_SANITIZE AND name STREQUAL "install"))
+    add_test(NAME ${name} COMMAND ${PYTEST} ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+      "OMNIGRAPH_BUILD_DIR=${PROJECT_BINARY_DIR};OMNIGRAPH_SANITIZED=$<BOOL:${OMNIGRAPH_SANITIZE}>")
+  endif()
+endforeach()

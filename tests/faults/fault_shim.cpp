@@ -29,7 +29,8 @@ std::string take_setting(const char* name) {
 struct Plan {
   long at = std::strtol(take_setting("FAULT_AT").c_str(), nullptr, 10);
   std::string kind = take_setting("FAULT_KIND");
-  int log = ::open(take_setting("FAULT_LOG").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  int log =
+      ::open(take_setting("FAULT_LOG").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   std::atomic<long> calls{0};
 
   Plan() { ::unsetenv("LD_PRELOAD"); }
@@ -39,7 +40,8 @@ Plan plan;
 
 bool fails(const std::string& call, const std::string& path) {
   const long number = ++plan.calls;
-  const bool fault = plan.at > 0 && (number == plan.at || (number > plan.at && plan.kind == "full"));
+  const bool fault =
+      plan.at > 0 && (number == plan.at || (number > plan.at && plan.kind == "full"));
   const std::string line = call + " " + path + (fault ? " FAULT\n" : "\n");
   if (plan.log >= 0) ::syscall(SYS_write, plan.log, line.data(), line.size());
   if (fault && plan.kind == "kill") ::raise(SIGKILL);
@@ -48,13 +50,15 @@ bool fails(const std::string& call, const std::string& path) {
 }
 
 bool fails(const std::string& call, int descriptor) {
-  struct stat status {};
-  if (descriptor <= STDERR_FILENO || ::fstat(descriptor, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
+  struct stat status{};
+  if (descriptor <= STDERR_FILENO || ::fstat(descriptor, &status) != 0 ||
+      !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
     return false;
   }
   std::array<char, 4096> path{};
   const std::string link = "/proc/self/fd/" + std::to_string(descriptor);
-  return fails(call, ::readlink(link.c_str(), path.data(), path.size() - 1) > 0 ? path.data() : "?");
+  return fails(call,
+               ::readlink(link.c_str(), path.data(), path.size() - 1) > 0 ? path.data() : "?");
 }
 
 template <class Result, class... Arguments>
@@ -66,17 +70,27 @@ Result real(const char* name, Arguments... arguments) {
 
 extern "C" {
 
-ssize_t write(int fd, const void* buf, size_t n) { return fails("write", fd) ? -1 : real<ssize_t>("write", fd, buf, n); }
+ssize_t write(int fd, const void* buf, size_t n) {
+  return fails("write", fd) ? -1 : real<ssize_t>("write", fd, buf, n);
+}
 
 ssize_t pwrite64(int fd, const void* buf, size_t n, off64_t offset) {
   return fails("write", fd) ? -1 : real<ssize_t>("pwrite64", fd, buf, n, offset);
 }
 
-int ftruncate64(int fd, off64_t length) noexcept { return fails("truncate", fd) ? -1 : real<int>("ftruncate64", fd, length); }
+int ftruncate64(int fd, off64_t length) noexcept {
+  return fails("truncate", fd) ? -1 : real<int>("ftruncate64", fd, length);
+}
 
-int fsync(int fd) { return fails("sync", fd) ? -1 : real<int>("fsync", fd); }
+int fsync(int fd) {
+  return fails("sync", fd) ? -1 : real<int>("fsync", fd);
+}
 
-int fdatasync(int fildes) { return fails("sync", fildes) ? -1 : real<int>("fdatasync", fildes); }
+int fdatasync(int fildes) {
+  return fails("sync", fildes) ? -1 : real<int>("fdatasync", fildes);
+}
 
-int rename(const char* old, const char* target) noexcept { return fails("rename", target) ? -1 : real<int>("rename", old, target); }
+int rename(const char* old, const char* target) noexcept {
+  return fails("rename", target) ? -1 : real<int>("rename", old, target);
+}
 }
