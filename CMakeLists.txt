@@ -5,7 +5,7 @@ project(omnigraph VERSION 0.1.0 LANGUAGES CXX
 include(CTest)
 include(GNUInstallDirs)
 
-option(OMNIGRAPH_WERROR "Treat warnings as errors" OFF)
+option(OMNIGRAPH_WERROR "Treat warnings as errors" $ENV{OMNIGRAPH_WERROR})
 option(OMNIGRAPH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(OMNIGRAPH_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 
@@ -22,8 +22,8 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # Options are plain structs, and leaving members at their defaults is how they are meant to be used.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # g++ 12 warns falsely inside std::string's own assignment and concatenation.
-  add_compile_options(-Wno-restrict)
+  # g++ 12 warns falsely inside std::string's concatenation, and about defaulted std::set members.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 if(OMNIGRAPH_WERROR)
   add_compile_options(-Werror)

@@ -1,0 +1,62 @@
+# A thin front for CMake. CMakePresets.json has the builds.
+JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 180
+MAKEFLAGS += --no-print-directory
+
+configure = cmake --preset $(1) --log-level=WARNING >/dev/null
+build = cmake --build --preset $(1) --parallel $(JOBS)
+
+.PHONY: all demo test sanitize lint format bench fuzz man deb clean
+
+all:
+	@$(call configure,release)
+	@$(call build,release) --target omnigraph omnigraph-http
+
+demo:
+	@.ci/packages build
+	@$(MAKE) all
+	@examples/demo.sh build/omnigraph
+
+test:
+	@.ci/packages build test
+	@$(call configure,release)
+	@$(call build,release)
+	@ctest --preset release --parallel $(JOBS)
+
+sanitize:
+	@.ci/packages build test
+	@$(call configure,sanitize)
+	@$(call build,sanitize)
+	@ctest --preset sanitize --parallel $(JOBS)
+
+lint:
+	@.ci/packages build test lint
+	@.ci/lint
+
+format:
+	@git ls-files '*.cpp' '*.hpp' | xargs clang-format-19 -i
+
+bench:
+	@.ci/packages build test bench
+	@$(call configure,release)
+	@$(call build,release) --target omnigraph omnigraph-http apply-commits
+	@python3 tests/bench/bench.py build $(BENCH_FLAGS)
+
+fuzz:
+	@.ci/packages build test fuzz
+	@$(call configure,fuzz)
+	@$(call build,fuzz) --target fuzzer
+	@tests/fuzz/run build-fuzz $(FUZZ_SECONDS)
+
+man:
+	@$(call configure,release)
+	@$(call build,release) --target write-manual
+	@rm -f man/*.1 && build/write-manual man
+
+deb:
+	@.ci/packages build deb
+	@$(MAKE) all
+	@cd build && cpack
+
+clean:
+	rm -rf build build-sanitize build-fuzz build-lint

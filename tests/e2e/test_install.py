@@ -1,0 +1,99 @@
+"""The project as a packager and a library user meet it, outside the checkout."""
+
+import shutil
+import subprocess
+
+import pytest
+from support import BUILD, MARKET, ROOT, environment
+from test_docs import FENCE, examples_in, matches, run_in_one_shell
+
+PROJECT = """
+cmake_minimum_required(VERSION 3.25)
+project(outside CXX)
+find_package(omnigraph 0.1 REQUIRED)
+add_executable(consumer consumer.cpp)
+add_executable(manual manual.cpp)
+target_link_libraries(consumer PRIVATE omnigraph::omnigraph)
+target_link_libraries(manual PRIVATE omnigraph::omnigraph)
+"""
+
+
+def call(*argv, **options):
+    done = subprocess.run(list(map(str, argv)), text=True, capture_output=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def deb(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("deb")
+    call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
+    (package,) = folder.glob("*.deb")
+    return package
+
+
+@pytest.fixture(scope="module", params=["cmake", "deb"])
+def prefix(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    if request.param == "cmake":
+        call("cmake", "--install", BUILD, "--prefix", folder)
+        return folder
+    call("dpkg-deb", "--extract", request.getfixturevalue("deb"), folder)
+    return folder / "usr"
+
+
+def test_everything_is_installed(prefix):
+    zsh = "vendor-completions" if prefix.name == "usr" else "site-functions"
+    for path in [
+        "share/bash-completion/completions/omnigraph",
+        "share/fish/vendor_completions.d/omnigraph.fish",
+        f"share/zsh/{zsh}/_omnigraph",
+        "share/doc/omnigraph/copyright",
+    ]:
+        assert (prefix / path).is_file()
+    page = call("man", "-M", prefix / "share/man", "-w", "omnigraph-changes-poll")
+    assert page.startswith(str(prefix))
+
+
+def test_the_installed_program_runs_the_readme(prefix, tmp_path):
+    docs = prefix / "share/doc/omnigraph"
+    examples = examples_in((docs / "README.md").read_text())
+    setup = f"PATH={prefix}/bin:/usr/bin:/bin EXAMPLES={docs}/examples"
+    results = run_in_one_shell([setup, *(example.command for example in examples)], tmp_path)
+    assert [code for _, code in results] == [0] * (len(examples) + 1) and examples
+    for example, (output, _) in zip(examples, results[1:]):
+        assert not example.output or matches(example.output, output)
+
+
+def test_the_installed_program_hands_over_to_its_own_http_program(prefix, graph):
+    serve = [prefix / "bin/omnigraph", "serve", "--store", graph.path, "--bind", "127.0.0.1:0"]
+    done = subprocess.run(serve, env=environment(), text=True, capture_output=True)
+    assert "no bearer token" in done.stderr
+
+
+def test_the_package_depends_on_what_its_programs_load(deb):
+    depends = call("dpkg-deb", "--field", deb, "Depends")
+    for library in ["sqlite3", "fmt", "simdjson", "nettle", "re2", "cpp-httplib", "stdc++"]:
+        assert f"lib{library}" in depends
+
+
+def test_local_commands_load_no_tls():
+    assert "libssl" in call("ldd", BUILD / "omnigraph-http")
+    assert "libssl" not in call("ldd", BUILD / "omnigraph")
+
+
+def test_an_outside_project_links_the_library(prefix, market, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(PROJECT)
+    shutil.copy(ROOT / "examples/consumer.cpp", tmp_path)
+    blocks = dict(FENCE.findall((ROOT / "docs/library.md").read_text()))
+    (tmp_path / "manual.cpp").write_text(blocks["cpp"])
+    call("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", tmp_path / "build")
+    assert call(tmp_path / "build/manual", cwd=market.folder) == "bakery 4\n0 new commits\n"
+
+    consume = [tmp_path / "build/consumer", market.path, tmp_path / "cursor"]
+
+    assert call(*consume).startswith("start over\ninsert Supplies cakes\n")
+    assert call(*consume) == ""
+    market.load((MARKET / "week-1.jsonl").read_text().splitlines()[2])
+    assert call(*consume) == "insert Shop kiosk\n"
