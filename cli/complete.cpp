@@ -98,7 +98,12 @@ class Completer {
         // Capitals stand for something that the user supplies.
         const std::string fixed =
             choice.substr(0, choice.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ"));
-        if (!fixed.empty()) offer(fixed);
+        if (choice == fixed + "COMMIT" && partial_.starts_with(prefix_ + fixed)) {
+          prefix_ += fixed;
+          offer_values("COMMIT");
+        } else if (!fixed.empty()) {
+          offer(fixed);
+        }
       }
     } else if (value == "TYPE") {
       for (const std::string& name : context_.graph().catalog()->names()) offer(name);

@@ -24,11 +24,13 @@ std::string_view text_of(const std::optional<std::string>& text) {
   return text ? std::string_view{*text} : "";
 }
 
-// The checksum of the runs is seeded with every other column, and so guards the whole row.
+// The checksum of the runs is seeded with the other columns and the parents' ids, and guards them
+// too.
 std::int64_t seed_of(const CommitRow& commit) {
   std::uint64_t seed = 0;
-  for (const std::string_view text : {std::string_view{commit.id}, text_of(commit.actor),
-                                      text_of(commit.message), text_of(commit.boundary)}) {
+  for (const std::string_view text :
+       {std::string_view{commit.id}, text_of(commit.parent_id), text_of(commit.merged_parent_id),
+        text_of(commit.actor), text_of(commit.message), text_of(commit.boundary)}) {
     seed = hash64(text, seed);
   }
   const auto absorb = [&](auto... numbers) {
@@ -75,10 +77,10 @@ bool read_commit(Statement& query, CommitRow& commit) {
   commit.actor = query.optional_text(9);
   commit.message = query.optional_text(10);
   commit.boundary = query.optional_text(11);
-  read_runs(query.bytes(12), commit);
   commit.branch = query.bytes(13);
   commit.parent_id = query.optional_text(14);
   commit.merged_parent_id = query.optional_text(15);
+  read_runs(query.bytes(12), commit);
   // Every walk through history relies on this to end.
   if (commit.parent >= commit.seq || commit.merged >= commit.seq ||
       commit.parent_id.has_value() == (commit.seq == Seq::root) ||

@@ -63,7 +63,7 @@ void declare_commit_check(Command& command, Context& context) {
       "root. It lists every violation and exits with 7. A commit that cannot be read is never a "
       "pass.",
       {"commit check HEAD --max-deletes 100",
-       "commit check HEAD~1..HEAD --forbid delete:Shop --immutable Shop.name --json"},
+       "commit check HEAD~1..HEAD --require-actor --immutable Shop.opened --json"},
       {5, 6, 7}};
   auto& request = command.state<CheckRequest>();
   command.option("target", "COMMIT", "One commit, or a range A..B", request.target);

@@ -175,11 +175,12 @@ void Consumer::deliver(Sink& sink, PollRequest request) {
     const auto* error = dynamic_cast<const Error*>(&failure);
     const bool broken = error != nullptr && !polled && !batch.in_sink &&
                         (error->kind == ErrorKind::gap || error->kind == ErrorKind::conflict);
+    const bool worth_salvage = !polled && !activity::interrupt_requested();
     // A commit that failed late may have taken effect, so only the sink knows where it stands.
     resumed_ = !polled;
     try {
       if (!polled || sink.position().value_or("") == cursor_) {
-        salvage(sink, std::move(request), broken || batch.in_sink ? batch.whole_blocks : 0);
+        salvage(sink, std::move(request), worth_salvage ? batch.whole_blocks : 0);
       }
     } catch (const std::exception&) {
       // The first failure is the one to report, but no gap is passed before all before it is in.

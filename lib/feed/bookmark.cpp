@@ -76,6 +76,13 @@ Error rejected(std::string_view cause, std::string hint) {
           std::move(hint)};
 }
 
+Error not_on_branch(std::string_view commit, std::string_view branch, std::string hint) {
+  return rejected(fmt::format("commit '{}' is not on branch '{}'", commit, branch),
+                  hint.empty()
+                      ? "'omnigraph commit list' shows the commits that a feed can start after"
+                      : std::move(hint));
+}
+
 Bookmark Bookmark::bound_to(Use use, std::string_view graph_identity, const Filter& filter,
                             const store::Branch& branch) {
   std::string names;

@@ -17,6 +17,10 @@ inline constexpr std::string_view rejection_prefix = "change cursor rejected: ";
 
 [[nodiscard]] Error rejected(std::string_view cause, std::string hint = {});
 
+/// The rejection of a start after a commit that the branch does not have.
+[[nodiscard]] Error not_on_branch(std::string_view commit, std::string_view branch,
+                                  std::string hint = {});
+
 /// What a cursor or a page token holds. docs/store-format.md has the encoding.
 struct Bookmark {
   enum class Use : std::uint8_t { cursor, feed_page, commit_page };

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+
 
 #include <algorithm>
 #include <thread>
@@ -73,15 +73,14 @@ class Poll {
   }
 
   CommitRow named_commit(const std::string& name) {
-    const std::string cause = fmt::format("commit '{}' is not on branch '{}'", name, branch_.name);
     try {
       if (CommitRow commit = resolve_commit(graph_, name, branch_.name); view_.sees(commit))
         return commit;
     } catch (const Error& error) {
       if (error.kind != ErrorKind::not_found) throw;
-      throw rejected(cause, error.hint);
+      throw not_on_branch(name, branch_.name, error.hint);
     }
-    throw rejected(cause, "'omnigraph commit list' shows the commits that a feed can start after");
+    throw not_on_branch(name, branch_.name);
   }
 
   void pass(const CommitRow& commit) {

@@ -151,7 +151,7 @@ bool is_range(std::string_view text) {
   return text.find("..") != std::string_view::npos;
 }
 
-Range resolve_range(Graph& graph, std::string_view text, std::string_view branch) {
+RangeName RangeName::parse(std::string_view text) {
   if (!is_range(text)) {
     throw Error{ErrorKind::bad_request, fmt::format("'{}' is not a range of commits", text),
                 fmt::format("write A..B, such as {}..HEAD", text)};
@@ -159,9 +159,14 @@ Range resolve_range(Graph& graph, std::string_view text, std::string_view branch
   const std::size_t dots = text.find("..");
   const bool three = text.substr(dots).starts_with("...");
   const auto side = [&](std::string_view name) {
-    return resolve_commit(graph, name.empty() ? "HEAD" : name, branch);
+    return std::string{name.empty() ? "HEAD" : name};
   };
   return {side(text.substr(0, dots)), side(text.substr(dots + (three ? 3 : 2))), three};
+}
+
+Range resolve_range(Graph& graph, std::string_view text, std::string_view branch) {
+  const auto [from, to, from_base] = RangeName::parse(text);
+  return {resolve_commit(graph, from, branch), resolve_commit(graph, to, branch), from_base};
 }
 
 }  // namespace omnigraph

@@ -28,6 +28,15 @@ struct CommitName {
   [[nodiscard]] static CommitName parse(std::string_view text);
 };
 
+/// `A..B` or `A...B`, where a side that is left out is HEAD.
+struct RangeName {
+  std::string from;
+  std::string to;
+  bool from_base = false;  ///< It has three dots.
+
+  [[nodiscard]] static RangeName parse(std::string_view text);
+};
+
 [[nodiscard]] Error commit_not_found(std::string_view name, std::string hint = {});
 
 [[nodiscard]] std::vector<std::string> branch_names(Graph& graph);
@@ -46,7 +55,6 @@ struct Range {
 };
 
 [[nodiscard]] bool is_range(std::string_view text);
-/// `A..B` or `A...B`, where a side that is left out is HEAD.
 [[nodiscard]] Range resolve_range(Graph& graph, std::string_view text, std::string_view branch);
 
 }  // namespace omnigraph

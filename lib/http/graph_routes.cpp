@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "lib/feed/bookmark.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/format/writer.hpp"
 #include "lib/history/names.hpp"
@@ -31,18 +32,30 @@ Reply page_reply(bool many_blocks, const std::function<Trailer(ChangeSink&)>& re
   return reply;
 }
 
-// What a restricted actor may not see is like what does not exist, in every way that a name can
-// fail.
-Commit visible_commit(GraphCall& on, const std::string& branch) {
+// For a restricted actor, a name that starts from what is not granted is like one that does not
+// exist, in every way that a name can fail.
+std::optional<Commit> resolve_granted(GraphCall& on, const std::string& name,
+                                      const std::string& branch) {
+  LocalSource source{*on.graph};
+  if (!on.access.restricted()) return source.find_commit(name, branch);
   try {
-    Commit commit = LocalSource{*on.graph}.find_commit(on.commit, branch);
-    if (on.access.sees(*on.graph, commit)) return commit;
+    const std::string base = CommitName::parse(name).base;
+    const std::string base_branch = base == "HEAD" ? branch : base;
+    Commit start = source.find_commit(base, branch);
+    start.actor.reset();
+    const bool hidden_branch =
+        store::find_live_branch(on.graph->db(), base_branch) && !on.access.sees_branch(base_branch);
+    if (!hidden_branch && on.access.sees(*on.graph, start)) return source.find_commit(name, branch);
   } catch (const Error& error) {
-    if (!on.access.restricted() || error.kind == ErrorKind::internal ||
-        error.kind == ErrorKind::busy)
-      throw;
+    if (error.kind == ErrorKind::internal || error.kind == ErrorKind::busy) throw;
   }
-  throw commit_not_found(on.commit);
+  return std::nullopt;
+}
+
+Commit visible_commit(GraphCall& on, const std::string& branch) {
+  const auto commit = resolve_granted(on, on.commit, branch);
+  if (!commit || !on.access.sees(*on.graph, *commit)) throw commit_not_found(on.commit);
+  return *commit;
 }
 
 Reply get_commits(GraphCall& on) {
@@ -56,6 +69,12 @@ Reply get_commits(GraphCall& on) {
       .visible = [&](const Commit& commit) { return on.access.sees(*on.graph, commit); }};
   on.query.finish();
   std::ignore = on.access.principal_on(request.branch);
+  if (request.range) {
+    const RangeName range = RangeName::parse(*request.range);
+    for (const std::string& side : {range.from, range.to}) {
+      if (!resolve_granted(on, side, request.branch)) throw commit_not_found(side);
+    }
+  }
   return json_reply([&](JsonOut& json) {
     json.begin_object().key("commits").begin_array();
     LocalSource{*on.graph}.list_commits(
@@ -105,6 +124,10 @@ Reply get_changes(GraphCall& on) {
                       .wait = std::chrono::seconds{wait}};
   on.query.finish();
   request.scope.filter.principal = on.access.principal_on(request.scope.branch);
+  if (request.start.from == Start::From::after_commit && on.access.restricted() &&
+      !resolve_granted(on, request.start.value, request.scope.branch)) {
+    throw not_on_branch(request.start.value, request.scope.branch);
+  }
   // Only a poll that really waits takes one of the places.
   std::shared_ptr<void> place;
   request.keep_waiting = [&] {

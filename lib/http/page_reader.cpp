@@ -63,6 +63,8 @@ Commit read_cause(const Json& cause) {
           .created_at = cause.at("authored_at")};
 }
 
+}  // namespace
+
 /// An image as it was sent: JSON by name, in the order of the page.
 struct SentImage {
   bool present = false;
@@ -84,8 +86,6 @@ struct SentImage {
             json_string(std::string_view{endpoints["to"]})};
   }
 };
-
-}  // namespace
 
 class PageReader::Impl {
  public:

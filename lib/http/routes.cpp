@@ -123,9 +123,7 @@ Reply Routes::route(const Call& call) {
     return match->answer(on_graph);
   } catch (Error& error) {
     // A suggestion may name a branch or a commit that is hidden.
-    if (on_graph.access.restricted() &&
-        (error.kind == ErrorKind::not_found || error.hint.starts_with("did you mean")))
-      error.hint.clear();
+    if (on_graph.access.restricted() && error.kind == ErrorKind::not_found) error.hint.clear();
     throw;
   }
 }
