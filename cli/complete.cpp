@@ -54,6 +54,7 @@ class Completer {
  private:
   [[nodiscard]] std::vector<const OptionInfo*> all_options() const {
     std::vector<const OptionInfo*> options;
+    options.reserve(program_.options.size() + command_->options.size());
     for (const OptionInfo& option : program_.options) options.push_back(&option);
     if (command_ == &program_) return options;
     for (const OptionInfo& option : command_->options) options.push_back(&option);
@@ -132,8 +133,8 @@ void print_completions(Context& context, const CommandInfo& program,
   try {
     for (const std::string& word : words) completer.take(word);
     completer.finish();
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): with no store there is nothing to offer.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+                            // With no store there is nothing to offer.
   }
 }
 

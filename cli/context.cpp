@@ -1,7 +1,7 @@
 #include "cli/context.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
+
 #include <unistd.h>
 
 #include <cstdio>
@@ -40,9 +40,10 @@ Context::Context(const Network* network, char** argv)
       argv_{argv},
       stdout_{File::duplicate(STDOUT_FILENO, "standard output")},
       out_{[this](std::string_view bytes) {
-        if (progress_ && ::isatty(STDOUT_FILENO) != 0) stop_progress();
-        stdout_.write(bytes);
-      }} {}
+             if (::isatty(STDOUT_FILENO) != 0) stop_progress();
+             stdout_.write(bytes);
+           },
+           stdout_.is_regular() ? Output::Pace::overlapped : Output::Pace::in_turn} {}
 
 void Context::declare_global_flags(Command& program) {
   program
@@ -153,8 +154,7 @@ Style Context::style() const {
 }
 
 void Context::sync_stdout() const {
-  struct stat status{};
-  if (::fstat(stdout_.descriptor(), &status) == 0 && S_ISREG(status.st_mode)) stdout_.sync();
+  if (stdout_.is_regular()) stdout_.sync();
 }
 
 void Context::print_json(const std::function<void(JsonOut&)>& write) {

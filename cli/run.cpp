@@ -63,7 +63,8 @@ int report(Context& context, const Error& error) {
     try {
       context.print_json([&](JsonOut& json) { write_error(json, error, true); });
       context.out().flush();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): stderr has the error.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+                                       // Stderr has the error.
     }
   }
   return traits.exit_code;

@@ -10,14 +10,13 @@ namespace omnigraph::store {
 namespace {
 
 Statement select_commits(Database& db, std::string_view condition) {
-  return db.prepare(std::string{R"sql(
-    SELECT c.seq, c.id, c.lane, c.parent, c.merged, c.version, c.catalog, c.created_at,
-           c.retention, c.actor, c.message, c.boundary, c.runs,
-           (SELECT name FROM branches WHERE lane = c.lane),
-           (SELECT id FROM commits WHERE seq = c.parent),
-           CASE WHEN c.merged THEN (SELECT id FROM commits WHERE seq = c.merged) END
-    FROM commits c WHERE )sql"}
-                        .append(condition));
+  return db.prepare(std::string{"SELECT * FROM commits WHERE "}.append(condition));
+}
+
+std::optional<std::string> id_of(Database& db, Seq seq) {
+  if (seq == Seq::none) return std::nullopt;
+  auto query = db.prepare("SELECT id FROM commits WHERE seq = ?1");
+  return query.with(seq).step() ? query.optional_text(0) : std::nullopt;
 }
 
 std::string_view text_of(const std::optional<std::string>& text) {
@@ -63,12 +62,17 @@ void read_runs(std::string_view sealed, CommitRow& commit) {
   }
 }
 
-bool read_commit(Statement& query, CommitRow& commit) {
+// `commit` may hold the row before, which in a feed is the parent and spares two lookups.
+bool read_commit(Database& db, Statement& query, CommitRow& commit) {
   if (!query.step()) return false;
+  const auto parent = query.as<Seq>(3);
+  commit.parent_id = parent != Seq::none && parent == commit.seq ? commit.id : id_of(db, parent);
+  if (const auto lane = query.as<Lane>(2); lane != commit.lane)
+    commit.branch = branch_at(db, lane).name;
   commit.seq = query.as<Seq>(0);
   commit.id = query.bytes(1);
   commit.lane = query.as<Lane>(2);
-  commit.parent = query.as<Seq>(3);
+  commit.parent = parent;
   commit.merged = query.as<Seq>(4);
   commit.version = query.integer(5);
   commit.catalog = query.as<Seq>(6);
@@ -77,9 +81,7 @@ bool read_commit(Statement& query, CommitRow& commit) {
   commit.actor = query.optional_text(9);
   commit.message = query.optional_text(10);
   commit.boundary = query.optional_text(11);
-  commit.branch = query.bytes(13);
-  commit.parent_id = query.optional_text(14);
-  commit.merged_parent_id = query.optional_text(15);
+  commit.merged_parent_id = id_of(db, commit.merged);
   read_runs(query.bytes(12), commit);
   // Every walk through history relies on this to end.
   if (commit.parent >= commit.seq || commit.merged >= commit.seq ||
@@ -90,9 +92,9 @@ bool read_commit(Statement& query, CommitRow& commit) {
   return true;
 }
 
-bool visit_all(Statement& query, const CommitVisitor& visit) {
+bool visit_all(Database& db, Statement& query, const CommitVisitor& visit) {
   activity::Ticker ticker;
-  for (CommitRow commit; read_commit(query, commit); ticker.tick()) {
+  for (CommitRow commit; read_commit(db, query, commit); ticker.tick()) {
     if (!visit(commit)) return false;
   }
   return true;
@@ -106,7 +108,7 @@ Error broken_chain() {
 
 CommitRow commit_at(Database& db, Seq seq) {
   CommitRow commit;
-  if (!read_commit(select_commits(db, "c.seq = ?1").with(seq), commit)) throw broken_chain();
+  if (!read_commit(db, select_commits(db, "seq = ?1").with(seq), commit)) throw broken_chain();
   return commit;
 }
 
@@ -150,8 +152,8 @@ void scan_chain(Database& db, const View& view, Seq after, const CommitVisitor& 
   };
   for (const auto& [lane, last] : view.stretches) {
     if (last <= after) continue;
-    auto query = select_commits(db, "c.lane = ?1 AND c.seq > ?2 AND c.seq <= ?3 ORDER BY c.seq");
-    if (!visit_all(query.with(lane, after, last), visit_linked)) return;
+    auto query = select_commits(db, "lane = ?1 AND seq > ?2 AND seq <= ?3 ORDER BY seq");
+    if (!visit_all(db, query.with(lane, after, last), visit_linked)) return;
     if (after != last) throw broken_chain();
   }
 }
@@ -163,15 +165,15 @@ void scan_chain_backwards(Database& db, const View& view, const CommitVisitor& v
     expected = commit.parent;
     return visit(commit);
   };
-  auto query = select_commits(db, "c.lane = ?1 AND c.seq <= ?2 ORDER BY c.seq DESC");
+  auto query = select_commits(db, "lane = ?1 AND seq <= ?2 ORDER BY seq DESC");
   for (auto stretch = view.stretches.rbegin(); stretch != view.stretches.rend(); ++stretch) {
-    if (!visit_all(query.with(stretch->lane, stretch->last), visit_linked)) return;
+    if (!visit_all(db, query.with(stretch->lane, stretch->last), visit_linked)) return;
   }
   if (expected != Seq::none) throw broken_chain();
 }
 
 void scan_all_commits(Database& db, const CommitVisitor& visit) {
-  visit_all(select_commits(db, "true ORDER BY c.seq").with(), visit);
+  visit_all(db, select_commits(db, "true ORDER BY seq").with(), visit);
 }
 
 void insert_commit(Database& db, const CommitRow& commit) {

@@ -105,7 +105,8 @@ Store::~Store() {
     if (wal.size() == 0 || !wal.lock(2s)) return;
     if (const auto turn = lock_beside(path_, 0ms)) checkpoint();
     db_.reset();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the WAL keeps the commits.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+                                     // The WAL keeps the commits.
   }
 }
 
@@ -199,6 +200,10 @@ Writing::Writing(Store& store) : store_{store} {
   turn_ = store_.take_write_turn();
   store_.db().run("BEGIN IMMEDIATE");
   store_.in_transaction_ = true;
+}
+
+void Writing::start_writeback() {
+  File{with_suffix(store_.path_, "-wal"), O_RDONLY}.start_writeback();
 }
 
 void Writing::commit() {

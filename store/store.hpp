@@ -79,6 +79,8 @@ class Writing {
   Writing& operator=(const Writing&) = delete;
   ~Writing() { rollback(); }
 
+  /// Lets the disk begin on what a long write has spilled so far, which shortens the commit.
+  void start_writeback();
   /// Returns once the writes are on disk.
   void commit();
   void rollback() noexcept;

@@ -12,7 +12,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
 target_link_libraries(unit-tests PRIVATE fuzz_targets doctest::doctest fmt::fmt SQLite::SQLite3)
 target_compile_definitions(unit-tests PRIVATE OMNIGRAPH_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
-set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(unit/main.cpp model/model_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit-tests)
 
 file(GLOB model_sources CONFIGURE_DEPENDS model/*.cpp)

@@ -85,6 +85,7 @@ void declare_changes_status(Command& command, Context& context) {
 
   command.action = [&] {
     std::vector<Row> rows;
+    rows.reserve(flags.paths.size());
     for (const std::string& path : flags.paths) rows.push_back(examine(context, flags, path));
     if (std::ranges::any_of(rows, &Row::late)) context.set_exit(ErrorKind::check_failed);
     if (std::ranges::any_of(rows, [](const Row& row) { return row.lag.gap_commit_id.has_value(); }))

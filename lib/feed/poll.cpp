@@ -26,13 +26,14 @@ class Poll {
       : graph_{graph},
         request_{request},
         sink_{sink},
+        reader_{graph, request.scope.filter},
         budget_{request.paging},
         commits_left_{std::min(request.max_commits.value_or(UINT64_MAX),
                                request.paging.one_page ? commits_per_page : UINT64_MAX)} {}
 
   PollResult run() {
     find_start();
-    reader_.emplace(graph_, request_.scope.filter);
+
     activity::begin("reading changes");
     store::scan_chain(graph_.db(), view_, after_,
                       [&](const CommitRow& commit) { return visit(commit); });
@@ -95,7 +96,7 @@ class Poll {
   }
 
   bool visit(const CommitRow& commit) {
-    Block block = reader_->block_of(commit);
+    Block block = reader_.block_of(commit);
     if (!request_.scope.filter.admits(commit.actor)) {
       // A change of shape or name concerns every reader, whoever made it.
       if (!commit.boundary && block.renamed_types.empty()) {
@@ -114,18 +115,18 @@ class Poll {
       return false;
     }
 
-    reader_->open(commit, std::exchange(ordinal_, 0));
-    if (!reader_->can_start(budget_)) return false;
+    reader_.open(commit, std::exchange(ordinal_, 0));
+    if (!reader_.can_start(budget_)) return false;
     sent_blocks_ = true;
     --commits_left_;
-    if (reader_->send(block, sink_, budget_)) {
+    if (reader_.send(block, sink_, budget_)) {
       pass(commit);
       return true;
     }
     Bookmark token = mark_;
     token.use = Bookmark::Use::feed_page;
     token.head = head_.id;
-    token.ordinal = reader_->ordinal();
+    token.ordinal = reader_.ordinal();
     result_.next_page_token = token.encode();
     return false;
   }
@@ -133,9 +134,10 @@ class Poll {
   Graph& graph_;
   const PollRequest& request_;
   ChangeSink& sink_;
+  CommitReader reader_;
   PageBudget budget_;
   std::uint64_t commits_left_;
-  std::optional<CommitReader> reader_;
+
   store::Branch branch_;
   CommitRow head_;
   store::View view_;

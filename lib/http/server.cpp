@@ -147,8 +147,8 @@ class Listener final : public httplib::Server {
         }}.detach();
         return true;
       }
-    } catch (
-        const std::system_error&) {  // NOLINT(bugprone-empty-catch): out of threads is busy too.
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+                                          // Out of threads is busy too.
     }
     --connections_;
     turn_away(socket, refusal(503).body);
@@ -163,8 +163,8 @@ class Listener final : public httplib::Server {
         if (!process_request(connection, false, closed, simplify) || closed || !connection.reusable)
           break;
       }
-    } catch (
-        const std::exception&) {  // NOLINT(bugprone-empty-catch): it ends this connection only.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+                                       // It ends this connection only.
     }
     current_connection = nullptr;
   }

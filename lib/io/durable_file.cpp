@@ -98,7 +98,7 @@ DurableFile::DurableFile(Path destination)
     : destination_{std::move(destination)},
       temporary_{temporary_for(destination_)},
       file_{create_temporary(temporary_, destination_)},
-      out_{[this](std::string_view bytes) { write(bytes); }} {}
+      out_{[this](std::string_view bytes) { write(bytes); }, Output::Pace::overlapped} {}
 
 DurableFile::~DurableFile() {
   if (!renamed_) ::unlink(temporary_.c_str());
@@ -106,13 +106,11 @@ DurableFile::~DurableFile() {
 
 void DurableFile::write(std::string_view bytes) {
   file_.write(bytes);
-  written_ += static_cast<off_t>(bytes.size());
-  // Only a hint, which keeps the disk busy while we format: fsync reports every failure.
-  if (written_ - on_its_way_ >= off_t{8} << 20) {
-    ::sync_file_range(file_.descriptor(), on_its_way_, written_ - on_its_way_,
-                      SYNC_FILE_RANGE_WRITE);
-    on_its_way_ = written_;
-  }
+  // Keeps the disk busy while the rest is formatted.
+  unhinted_bytes_ += bytes.size();
+  if (unhinted_bytes_ < std::size_t{8} << 20) return;
+  file_.start_writeback();
+  unhinted_bytes_ = 0;
 }
 
 void DurableFile::install() {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <string_view>
 
@@ -54,10 +52,9 @@ class DurableFile {
   Path destination_;
   Path temporary_;
   File file_;
-  Output out_;
-  off_t written_ = 0;
-  off_t on_its_way_ = 0;
+  std::size_t unhinted_bytes_ = 0;
   bool renamed_ = false;
+  Output out_;
 };
 
 /// Replaces the file at `destination` with `contents`, durably.

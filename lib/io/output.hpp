@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <memory>
@@ -12,15 +13,23 @@
 
 namespace omnigraph {
 
+class Worker;
+
 /// A write buffer. Nothing is written on destruction: success is an explicit `flush`.
 class Output {
  public:
   using Drain = std::function<void(std::string_view)>;
 
-  explicit Output(Drain drain);
+  /// Overlapped, full buffers drain on a second thread. That suits a drain that cannot stall.
+  enum class Pace : std::uint8_t { in_turn, overlapped };
+
+  explicit Output(Drain drain, Pace pace = Pace::in_turn);
   /// The target must outlive the Output.
   explicit Output(const File& file);
   explicit Output(std::string& text);
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output();
 
   /// Appends several strings after one check for room, which is most of the cost of a short one.
   template <class... Parts>
@@ -44,7 +53,8 @@ class Output {
   [[nodiscard]] bool started() const { return started_; }
 
  private:
-  static constexpr std::size_t capacity = std::size_t{128} << 10;
+  static constexpr std::size_t capacity = std::size_t{256} << 10;
+  using Buffer = std::array<char, capacity>;
 
   // Two moves that may overlap copy a short string faster than a call to memcpy.
   [[gnu::always_inline]] static char* copy(std::string_view bytes, char* to) {
@@ -68,8 +78,12 @@ class Output {
 
   void overflow(std::string_view bytes);
 
+  void pass_on_full_buffer();
+
   Drain drain_;
-  std::unique_ptr<std::array<char, capacity>> buffer_;
+  std::unique_ptr<Buffer> buffer_;
+  std::unique_ptr<Buffer> spare_;
+  std::unique_ptr<Worker> worker_;
   std::size_t used_ = 0;
   bool started_ = false;
 };

@@ -40,7 +40,7 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
   while (true) {
     const std::size_t plain = first_json_special(text);
-    out.append(text.data(), plain);
+    out += text.substr(0, plain);
     if (plain == text.size()) break;
     const std::size_t known = escaped_bytes.find(text[plain]);
     if (known == std::string_view::npos) {

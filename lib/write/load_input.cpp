@@ -95,7 +95,6 @@ class ParallelReader {
         if (faults++ == 0 && dynamic_cast<const BadFile*>(&fault) != nullptr && block.is_first()) {
           throw Error{ErrorKind::bad_request, at_line(block, fault), "nothing was written"};
         }
-        const std::scoped_lock lock{mutex_};
         problems_.add({fault.what(), block.line_number()});
       } catch (const Error& error) {
         if (error.kind != ErrorKind::over_limit) throw;

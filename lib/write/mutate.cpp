@@ -53,6 +53,7 @@ class Mutation {
                                  type.name)};
     }
     std::vector<std::pair<Slot, std::string>> values;
+    values.reserve(statement.assignments.size());
     for (const Term& term : statement.assignments)
       values.push_back(assigned(type, term, statement.op));
     const auto with_values = [&](Image image) {

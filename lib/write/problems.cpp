@@ -9,7 +9,13 @@
 
 namespace omnigraph {
 
+bool Problems::full() const {
+  const std::scoped_lock lock{mutex_};
+  return total_ >= most_;
+}
+
 void Problems::add(Problem problem) {
+  const std::scoped_lock lock{mutex_};
   ++total_;
   kept_.insert(std::ranges::upper_bound(kept_, problem.line, {}, &Problem::line),
                std::move(problem));
@@ -17,6 +23,7 @@ void Problems::add(Problem problem) {
 }
 
 void Problems::throw_if_any() const {
+  const std::scoped_lock lock{mutex_};
   if (total_ > 0) throw as_ == As::bad_input ? as_bad_input() : as_conflicts();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,7 @@ struct Problem {
 };
 
 /// Gathers the reasons for refusing a write, and keeps those of the earliest lines.
+/// Several threads may use it at once.
 class Problems {
  public:
   /// Whether they are faults of an input or conflicts between two histories.
@@ -31,7 +33,7 @@ class Problems {
       : as_{as}, most_{as == As::bad_input ? most_faults : most_conflicts} {}
 
   void add(Problem problem);
-  [[nodiscard]] bool full() const { return total_ >= most_; }
+  [[nodiscard]] bool full() const;
   [[nodiscard]] bool are_conflicts() const { return as_ == As::conflicts; }
   void throw_if_any() const;
 
@@ -39,6 +41,7 @@ class Problems {
   [[nodiscard]] Error as_bad_input() const;
   [[nodiscard]] Error as_conflicts() const;
 
+  mutable std::mutex mutex_;
   As as_;
   std::size_t most_;
   std::uint64_t total_ = 0;

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <future>
-
 #include "lib/feed/commit_reader.hpp"
 #include "lib/history/names.hpp"
 #include "lib/journal/chain.hpp"
@@ -13,18 +11,12 @@
 #include "lib/text/ulid.hpp"
 #include "lib/text/words.hpp"
 #include "lib/write/branches.hpp"
-#include "lib/write/constraints.hpp"
+#include "lib/write/inspector.hpp"
 #include "lib/write/preview.hpp"
-#include "store/lookups.hpp"
 
 namespace omnigraph {
-namespace {
 
-constexpr std::size_t lookup_memory = std::size_t{48} << 20;
-constexpr std::size_t hash_bytes = 6;
-constexpr std::uint64_t worth_a_thread = 20'000;
-
-}  // namespace
+constexpr std::uint32_t changes_per_writeback = 65'536;
 
 /// All that holds a statement open, and so must go before the transaction ends.
 struct Write::Draft {
@@ -32,23 +24,16 @@ struct Write::Draft {
       : base{graph, parent},
         log{graph.db()},
         versions{graph.db(), lane},
-        constraints{base.catalog(), problems} {}
+        inspector{base.catalog(), problems} {}
 
   State base;
   store::LogWriter log;
   store::VersionWriter versions;
-  Sorter lookups{lookup_memory};
-  ConstraintCheck constraints;
-  ChangeDigest digest;
+  Inspector inspector;
 
   const Type* replaced_type = nullptr;
   std::optional<State::Scan>
       stored;  ///< At the next entity of the replaced type, while it has one.
-
-  Fields before;
-  Fields after;
-  std::string tuple;
-  std::string key;
 };
 
 Write::Write(Graph& graph, const WriteOptions& options, std::string tool, Problems::As problems_as,
@@ -90,7 +75,7 @@ State& Write::base() {
 void Write::replace_all(const Type& type) {
   remove_skipped(std::nullopt);
   draft_->replaced_type = &type;
-  draft_->constraints.excuse_sources_without_edges();
+  draft_->inspector.excuse_sources_without_edges();
   if (!draft_->stored.emplace(draft_->base, type).next()) draft_->stored.reset();
 }
 
@@ -130,25 +115,13 @@ void Write::record(const Type& type, std::string_view id, MaybeImage before, May
                                change.before,
                                change.after};
   draft.log.add(entry);
+  if (ordinal % changes_per_writeback == changes_per_writeback - 1) transaction_.start_writeback();
   draft.versions.add(entry);
-  draft.digest.change(change);
+  draft.inspector.add(entry, line);
   if (commit_.runs.empty() || commit_.runs.back().type != type.number)
     commit_.runs.push_back({type.number, {}});
   commit_.runs.back().counts.count(change.op);
   commit_.counts.count(change.op);
-
-  draft.before.split(change.before);
-  draft.after.split(change.after);
-  for (const std::vector<Slot>& slots : type.indexes) {
-    if (!index_tuple(draft.tuple, draft.after, slots)) continue;
-    draft.key.clear();
-    append_fixed(draft.key,
-                 static_cast<std::uint64_t>(lookup_hash(type.number, slots, draft.tuple)),
-                 hash_bytes);
-    append_fixed(draft.key, ordinal, sizeof ordinal);
-    draft.lookups.add(draft.key);
-  }
-  draft.constraints.observe(change, draft.before, draft.after, ordinal, line);
   if (preview_) preview_->add(change);
 }
 
@@ -169,39 +142,25 @@ void Write::set_schema(std::string source, const std::vector<Lineage>& lineages,
   store::insert_catalog(graph_.db(), commit_.seq, {std::move(source), encode_lineages(lineages)});
 }
 
-void Write::index_and_validate() {
+std::string Write::validate() {
+  // A graph with conflicts is no result, and checking it would only add noise.
+  if (problems_.are_conflicts()) problems_.throw_if_any();
   store::Database& db = graph_.db();
-  Draft& draft = *draft_;
-  draft.log.flush();
-  draft.versions.flush();
-  auto probes_sorted = std::async(
-      commit_.counts.total() > worth_a_thread ? std::launch::async : std::launch::deferred,
-      [&] { draft.constraints.prepare(); });
-  activity::begin("indexing");
-  store::LookupWriter lookups{db};
-  for (auto reader = draft.lookups.read(); reader.next();) {
-    ByteReader key{reader.key()};
-    const auto hash = static_cast<std::int64_t>(key.fixed(hash_bytes));
-    lookups.add({hash, store::position_of(commit_.seq, static_cast<std::uint32_t>(key.fixed(4)))});
-  }
-  lookups.flush();
-  probes_sorted.get();
-
+  draft_->log.flush();
+  draft_->versions.flush();
   State result{db, store::view_of(db, commit_), catalog_};
-  draft.constraints.finish(db, draft.base, result, commit_.seq);
+  std::string digest = draft_->inspector.finish(db, draft_->base, result, commit_.seq);
   problems_.throw_if_any();
+  return digest;
 }
 
 std::optional<Commit> Write::finish(const std::function<void()>& also) {
   remove_skipped(std::nullopt);
-  // A graph with conflicts is no result, and checking it would only add noise.
-  if (problems_.are_conflicts()) problems_.throw_if_any();
-  index_and_validate();
+  const std::string digest = validate();
   if (preview_) {
     abandon();
     return std::nullopt;
   }
-  const std::string digest = draft_->digest.finish();
   draft_.reset();
 
   store::Database& db = graph_.db();

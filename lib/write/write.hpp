@@ -56,7 +56,8 @@ class Write {
 
   void record(const Type& type, std::string_view id, MaybeImage before, MaybeImage after,
               std::uint64_t line);
-  void index_and_validate();
+  /// Returns the digest of the changes.
+  std::string validate();
   void remove_skipped(std::optional<std::string_view> up_to);
 
   Graph& graph_;

@@ -40,7 +40,7 @@ class ByteReader {
 
   std::string_view take(std::uint64_t count) {
     if (count > rest_.size()) throw damaged_store("a record is cut short");
-    const std::string_view bytes{rest_.data(), count};
+    const std::string_view bytes = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return bytes;
   }

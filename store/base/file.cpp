@@ -97,6 +97,15 @@ void File::sync() const {
   if (::fsync(descriptor_) != 0) throw io_error("sync", name_);
 }
 
+void File::start_writeback() const {
+  ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+bool File::is_regular() const {
+  struct stat status{};
+  return ::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool File::lock(std::chrono::milliseconds patience) const {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + patience;

@@ -43,6 +43,9 @@ class File {
   void write(std::string_view bytes) const;
   void rewind() const;
   void sync() const;
+  /// Only a hint that a sync will follow, which reports any failure.
+  void start_writeback() const;
+  [[nodiscard]] bool is_regular() const;
 
   /// Takes an exclusive flock, or returns false after `patience`. Closing releases it.
   [[nodiscard]] bool lock(std::chrono::milliseconds patience) const;

@@ -15,12 +15,11 @@ class Ours:
         self.binary = build / "omnigraph"
         self.fresh, self.aged = f"{name}-fresh.omni", f"{name}.omni"
         self.first, self.third, self.reloaded = (f"{name}-{n}.jsonl" for n in ("1", "3", "r"))
-        Path("schema.pg").write_text(SCHEMA)
         work.write_dump(Path(self.first))
         work.write_dump(Path(self.third), work.ten + work.large)
         work.write_dump(Path(self.reloaded), work.one_percent)
 
-        run(self.binary, "init", "--schema", "schema.pg", self.fresh)
+        run(self.binary, "init", "--schema", "-", self.fresh, stdin=SCHEMA)
         run(*self.loading(self.first, self.fresh))
         run("cp", self.fresh, self.aged)
         self.apply([work.mutation(work.ten)])
@@ -43,6 +42,7 @@ class Ours:
         return [self.binary, "load", "--data", data, "--mode", "overwrite", "--store", store]
 
     def load(self) -> Job:
+        Path("schema.pg").write_text(SCHEMA)
         load = " ".join(map(str, self.loading(self.first, "new.omni")))
         init = f"{self.binary} init --schema schema.pg new.omni"
         return shell(f"{init}; {load}", remove("new.omni*"))

@@ -6,6 +6,7 @@ import re
 import subprocess
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,11 +18,15 @@ from workload import Workload
 def scale(base: Ours, rounds: int) -> None:
     """The same jobs on a thousand entities, and on ten times the entities or the commits."""
     size, commits = base.work.size, len(base.work.small)
+    sizes = {"tiny": (1000, commits), "wide": (size * 10, commits), "long": (size, commits * 10)}
+    with ProcessPoolExecutor(len(sizes)) as pool:
+        making = [pool.submit(Ours, base.build, name, Workload(*sizes[name])) for name in sizes]
+        tiny, wide, long = (future.result() for future in making)
     stores = {
-        "1,000 entities": Ours(base.build, "tiny", Workload(1000, commits)),
+        "1,000 entities": tiny,
         f"{size:,} entities": base,
-        f"{size * 10:,} entities": Ours(base.build, "wide", Workload(size * 10, commits)),
-        f"{commits * 10:,} commits": Ours(base.build, "long", Workload(size, commits * 10)),
+        f"{size * 10:,} entities": wide,
+        f"{commits * 10:,} commits": long,
     }
     jobs = {
         "Diff of 10 changes": (lambda o: o.diff(o.ten), rounds * 40),
