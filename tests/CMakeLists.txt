@@ -20,6 +20,8 @@ add_executable(model-test ${model_sources})
 target_link_libraries(model-test PRIVATE omnigraph_lib doctest::doctest fmt::fmt)
 add_test(NAME model COMMAND model-test 1 $<IF:$<BOOL:${OMNIGRAPH_SANITIZE}>,400,2000>)
 
+set_tests_properties(unit model PROPERTIES TIMEOUT 300)
+
 add_executable(consumer-example ${PROJECT_SOURCE_DIR}/examples/consumer.cpp)
 target_link_libraries(consumer-example PRIVATE omnigraph_lib)
 

@@ -35,9 +35,10 @@ Error Problems::as_bad_input() const {
                            ? problem.message
                            : fmt::format("line {}: {}", problem.line, problem.message));
   }
-  Error error{ErrorKind::bad_request, messages.front(),
-              fmt::format("nothing was written; correct {} and run the command again",
-                          full() ? fmt::format("these first {} problems", most_) : "the input")};
+  Error error{
+      ErrorKind::bad_request, messages.front(),
+      fmt::format("nothing was written; correct {} and run the command again",
+                  total_ >= most_ ? fmt::format("these first {} problems", most_) : "the input")};
   error.more.assign(messages.begin() + 1, messages.end());
   return error;
 }
