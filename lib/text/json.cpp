@@ -45,9 +45,14 @@ class Lint : public Json::json_sax_t {
 
 }  // namespace
 
-Json parse_strictly(std::string_view text) {
+bool is_strict_json(std::string_view text) {
   Lint lint;
-  return Json::sax_parse(text, &lint) ? Json::parse(text) : Json(Json::value_t::discarded);
+  // The parser would take a NUL for the end, and never see what follows it.
+  return text.find('\0') == std::string_view::npos && Json::sax_parse(text, &lint);
+}
+
+Json parse_strictly(std::string_view text) {
+  return is_strict_json(text) ? Json::parse(text) : Json(Json::value_t::discarded);
 }
 
 }  // namespace omnigraph

@@ -21,7 +21,9 @@ template <class T>
   return object[key].get<std::string>();
 }
 
-/// The document in `text`; a discarded value if it is not JSON, nests deeply, or has a key twice.
+/// Whether `text` is JSON that neither nests deeply nor has a key twice.
+[[nodiscard]] bool is_strict_json(std::string_view text);
+/// The document in `text` if it is such JSON, and otherwise a discarded value.
 [[nodiscard]] Json parse_strictly(std::string_view text);
 
 /// Paths and arguments may hold any bytes, and must not stop a document from printing.

@@ -50,12 +50,10 @@ bool parameter_suits(const ValueType& parameter, const ValueType& property) {
 
 std::map<std::string, std::string> split_object(std::string_view text) {
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  const auto invalid = [](const std::string& message) {
-    return Error{ErrorKind::bad_request, message,
-                 R"(pass one JSON object in UTF-8, such as {"sku": "bolt"})"};
-  };
-  if (!trimmed(text).starts_with('{') || !Json::accept(text))
-    throw invalid("the parameters are not a JSON object");
+  if (!trimmed(text).starts_with('{') || !is_strict_json(text)) {
+    throw Error{ErrorKind::bad_request, "the parameters are not a JSON object, or have a key twice",
+                R"(pass one JSON object in UTF-8, such as {"sku": "bolt"})"};
+  }
   // The members stay text, so that no digit is lost before their type is known.
   std::map<std::string, std::string> members;
   simdjson::ondemand::parser parser;
@@ -63,9 +61,7 @@ std::map<std::string, std::string> split_object(std::string_view text) {
   simdjson::ondemand::document document = parser.iterate(padded);
   for (simdjson::ondemand::field field : document.get_object()) {
     const std::string name{std::string_view{field.unescaped_key()}};
-    if (!members.try_emplace(name, trimmed(raw_json(field.value()))).second) {
-      throw invalid(fmt::format("the parameter '{}' is given twice", name));
-    }
+    members[name] = trimmed(raw_json(field.value()));
   }
   return members;
 }
