@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "lib/consume/cursor_file.hpp"
@@ -108,13 +107,13 @@ class FolderSink final : public Sink {
     reason_ = reason;
     if (!manifest_.is_null()) return;
     try {
-      std::ignore = position();
+      if (position()) return;
     } catch (const Error& error) {
       if (error.kind != ErrorKind::rejected_position) throw;
-      // Any file here may have been listed, so none is written again.
-      manifest_ = empty_manifest();
-      last_number_ = highest_on_disk(folder_);
     }
+    // Any file here may have been listed, so none is written again.
+    manifest_ = empty_manifest();
+    last_number_ = highest_on_disk(folder_);
   }
 
   void begin_block(const Block& block) override {

@@ -135,6 +135,17 @@ def test_a_damaged_manifest_is_an_error_and_costs_no_file(market, folder, text):
     assert folder.state() == market.state()
 
 
+def test_a_new_baseline_spares_the_only_file_of_a_lost_manifest(market):
+    folder = Folder(market)
+    folder.consume()
+    files = exports(folder)
+    (folder.path / "manifest.json").unlink()
+    add_shops(market, "dairy")
+    folder.consume("--rebaseline")
+    assert files.items() < exports(folder).items()
+    assert folder.state() == market.state()
+
+
 def test_missing_directories_are_made_and_a_moved_folder_goes_on(market):
     market.run("changes", "consume", "--to-dir", "deep/down/")
     (market.folder / "deep" / "down").rename(market.folder / Folder.name)
