@@ -122,6 +122,7 @@ def test_every_way_to_name_a_store(shared):
     assert "OMNIGRAPH_STORE" in run("commit", "list", code=2).stderr
     assert shared.json("cleanup", f"file://{path}", "--keep", 1)["uri"] == f"file://{path}"
     shared.run("commit", "list", "--store", "", code=1)
+    assert "object storage" in shared.run("commit", "list", "s3://bucket/graph", code=1).stderr
 
 
 @pytest.mark.parametrize("name", ["a b%20?#é.omni", ":memory:", "file:x?mode=ro"])

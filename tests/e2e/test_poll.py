@@ -244,7 +244,7 @@ def test_follow_prints_commits_as_they_land(market, stop):
 def test_an_idle_cursor_does_not_age_out(graph):
     scope = ["--type", "Supplies"]
     cursor = poll(graph, *scope)["cursor"]
-    count = 130 if SANITIZED else 300
+    count = 130 if SANITIZED else 1000
     for n in range(count):
         graph.load([shop(str(n))])
     answer = poll(graph, "--cursor", cursor, *scope)
