@@ -8,7 +8,7 @@ namespace {
 // Four such chunks, with their checksums and cell headers, fill a 16 KiB page.
 constexpr std::size_t chunk_bytes = 4060;
 constexpr std::size_t record_overhead = 14;
-constexpr std::size_t cache_bytes = std::size_t{18} << 20;
+constexpr std::size_t cache_bytes = std::size_t{8} << 20;
 
 constexpr std::string_view select_chunks =
     "SELECT last, changes FROM log WHERE last BETWEEN ?1 AND ?2 ORDER BY last";

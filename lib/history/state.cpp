@@ -1,9 +1,19 @@
 #include "lib/history/state.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "lib/feed/commit_reader.hpp"
 #include "store/lookups.hpp"
 
 namespace omnigraph {
+namespace {
+
+constexpr std::size_t batch_entities = std::size_t{128} << 10;
+constexpr std::size_t batch_id_bytes = std::size_t{3} << 20;
+constexpr std::size_t batch_image_bytes = std::size_t{16} << 20;
+
+}  // namespace
 
 State::State(Graph& graph, const store::CommitRow& commit)
     : State{graph.db(), store::view_of(graph.db(), commit), graph.catalog(commit.catalog)} {}
@@ -61,9 +71,50 @@ State::Scan::Scan(State& state, const Type& type)
 
 bool State::Scan::next() {
   ticker_.tick();
-  const auto version = cursor_.next();
-  if (version) position_ = version->position;
-  return version.has_value();
+  if (++at_ >= batch_.size()) {
+    read_batch();
+    fetch_ahead();
+  }
+  return !batch_.empty();
+}
+
+Image State::Scan::image() {
+  const Entry& entry = batch_[at_];
+  if (entry.image_size == 0) return state_.image_at(type_, id(), entry.position);
+  return {&images_[entry.image_begin], entry.image_size};
+}
+
+void State::Scan::read_batch() {
+  batch_.clear();
+  ids_.clear();
+  at_ = 0;
+  while (batch_.size() < batch_entities && ids_.size() < batch_id_bytes) {
+    const auto version = cursor_.next();
+    if (!version) break;
+    batch_.push_back({version->position, static_cast<std::uint32_t>(ids_.size()),
+                      static_cast<std::uint32_t>(cursor_.id().size())});
+    ids_ += cursor_.id();
+  }
+}
+
+void State::Scan::fetch_ahead() {
+  if (batch_.empty()) return;
+  // The changes of one commit are in id order already, and the oldest tends to have the most.
+  const store::Seq oldest = store::seq_of(std::ranges::min(batch_, {}, &Entry::position).position);
+  std::vector<std::pair<store::Position, Entry*>> scattered;
+  for (Entry& entry : batch_) {
+    if (store::seq_of(entry.position) != oldest) scattered.emplace_back(entry.position, &entry);
+  }
+  std::ranges::sort(scattered);
+  images_.clear();
+  for (const auto& [position, entry] : scattered) {
+    const Image image = state_.image_at(type_, id_of(*entry), position);
+    if (images_.size() + image.size() > batch_image_bytes) return;
+    images_.reserve(batch_image_bytes);
+    entry->image_begin = static_cast<std::uint32_t>(images_.size());
+    entry->image_size = static_cast<std::uint32_t>(image.size());
+    images_ += image;
+  }
 }
 
 void require_state(const store::CommitRow& commit, store::Retention needed) {

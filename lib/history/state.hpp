@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "lib/feed/change.hpp"
 #include "lib/graph.hpp"
@@ -40,19 +42,38 @@ class State {
   /// Sends every entity of `type`, as an insert or a delete.
   void send_all(const Type& type, Op op, ChangeSink& sink);
 
-  /// The entities of one type, in id order.
+  /// The entities of one type, in id order. Many commits scatter them over the log, so it reads
+  /// a batch of ids ahead, and fetches their images in the log's order.
   class Scan {
    public:
     Scan(State& state, const Type& type);
     [[nodiscard]] bool next();
-    [[nodiscard]] const std::string& id() const { return cursor_.id(); }
-    [[nodiscard]] Image image() { return state_.image_at(type_, id(), position_); }
+    /// Lasts until the next call of `next`.
+    [[nodiscard]] std::string_view id() const { return id_of(batch_[at_]); }
+    [[nodiscard]] Image image();
 
    private:
+    struct Entry {
+      store::Position position;
+      std::uint32_t id_begin;
+      std::uint32_t id_size;
+      std::uint32_t image_begin = 0;
+      std::uint32_t image_size = 0;  ///< 0 unless it was fetched ahead.
+    };
+
+    [[nodiscard]] std::string_view id_of(const Entry& entry) const {
+      return {&ids_[entry.id_begin], entry.id_size};
+    }
+    void read_batch();
+    void fetch_ahead();
+
     State& state_;
     const Type& type_;
     store::VersionCursor cursor_;
-    store::Position position_{};
+    std::vector<Entry> batch_;
+    std::size_t at_ = 0;
+    std::string ids_;
+    std::string images_;
     activity::Ticker ticker_;
   };
 
