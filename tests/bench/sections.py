@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,7 +28,7 @@ def scale(base: Ours, rounds: int) -> None:
         f"{size * 10:,} entities": wide,
         f"{commits * 10:,} commits": long,
     }
-    jobs = {
+    jobs: dict[str, tuple[Callable[[Ours], Job], int]] = {
         "Diff of 10 changes": (lambda o: o.diff(o.ten), rounds * 40),
         "Idle poll": (Ours.idle_poll, rounds * 40),
         "One entity's history": (history, rounds * 40),
