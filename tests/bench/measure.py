@@ -1,5 +1,6 @@
 """Times whole processes, interleaved, and prints tables."""
 
+import random
 import statistics
 import subprocess
 import time
@@ -50,8 +51,10 @@ def race(
         job.once(out, ["/usr/bin/time", "-f", "%M", "-o", "peak.out"])
         job.peak_mb = int(Path("peak.out").read_text()) * 1024 / 1e6
         check(name, job.answer or out)
+    # A job warms or empties the caches for the next one, so no job keeps its place in the order.
+    chance = random.Random(0)
     for _ in range(rounds):
-        for job in jobs.values():
+        for job in chance.sample(list(jobs.values()), len(jobs)):
             job.times.append(job.once(out))
     return jobs
 
