@@ -9,6 +9,7 @@ namespace {
 constexpr std::size_t chunk_bytes = 4060;
 constexpr std::size_t record_overhead = 14;
 constexpr std::size_t cache_bytes = std::size_t{8} << 20;
+constexpr std::size_t cache_slots = 512;
 
 constexpr std::string_view select_chunks =
     "SELECT last, changes FROM log WHERE last BETWEEN ?1 AND ?2 ORDER BY last";
@@ -87,7 +88,7 @@ LogFetcher::Chunk& LogFetcher::chunk_with(Position position) {
     cached_bytes_ = 0;
   }
   const Seq seq = seq_of(position);
-  const auto [found, added] = chunks_.try_emplace(seq);
+  const auto [found, added] = chunks_.try_emplace(static_cast<std::size_t>(seq) % cache_slots);
   Chunk& chunk = found->second;
   if (position >= chunk.first && position <= chunk.last) return chunk;
 

@@ -54,8 +54,8 @@ class LogScan {
   ByteReader chunk_;
 };
 
-/// Fetches single records. It keeps one chunk per commit, so that fetching in id order reads
-/// each chunk once, however many commits the entities come from.
+/// Fetches single records. It keeps a chunk for each of some hundred commits, so that fetching
+/// in id order seldom reads a chunk twice.
 class LogFetcher {
  public:
   explicit LogFetcher(Database& db);
@@ -73,7 +73,7 @@ class LogFetcher {
   Chunk& chunk_with(Position position);
 
   Statement select_;
-  std::unordered_map<Seq, Chunk> chunks_;
+  std::unordered_map<std::size_t, Chunk> chunks_;
   std::size_t cached_bytes_ = 0;
 };
 
