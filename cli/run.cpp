@@ -11,6 +11,7 @@
 #include "cli/tree.hpp"
 #include "lib/format/documents.hpp"
 #include "store/base/activity.hpp"
+#include "store/sqlite.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -75,6 +76,7 @@ int report(Context& context, const Error& error) {
 int run(int argc, char** argv, const Network* network) {
   hold_standard_streams();
   catch_signals();
+  store::tune_sqlite_for_process();
   Context context{network, argv};
   try {
     dispatch(context, {argv + 1, argv + argc});

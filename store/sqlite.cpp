@@ -20,6 +20,12 @@ const char* non_null(std::string_view bytes) {
 
 }  // namespace
 
+void tune_sqlite_for_process() {
+  // Statistics take a lock for each allocation, and a small read never fills a preallocated cache.
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  sqlite3_config(SQLITE_CONFIG_PAGECACHE, nullptr, 0, 0);
+}
+
 Statement::Statement(Database& database, sqlite3_stmt* handle, std::vector<sqlite3_stmt*>& home)
     : database_{&database}, handle_{handle}, home_{&home} {}
 

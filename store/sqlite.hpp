@@ -21,6 +21,10 @@ struct Blob {
   std::string_view bytes;
 };
 
+/// Turns off what SQLite does for every program and this one does not need. The settings are the
+/// whole process's, so only a `main` calls this, before any other use of SQLite.
+void tune_sqlite_for_process();
+
 class Database;
 
 /// A prepared statement on loan from its Database, which gets it back reset.
