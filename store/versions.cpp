@@ -88,7 +88,11 @@ std::optional<Version> VersionCursor::newest_visible() {
 }
 
 std::optional<Version> VersionCursor::find(std::string_view id) {
-  started_&& id > id_ ? skip_to(id, true) : seek(id);
+  if (started_ && id > id_) {
+    skip_to(id, true);
+  } else {
+    seek(id);
+  }
   id_ = id;
   return newest_visible();
 }

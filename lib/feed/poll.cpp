@@ -1,5 +1,3 @@
-
-
 #include <algorithm>
 #include <thread>
 #include <utility>
