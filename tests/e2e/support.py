@@ -20,7 +20,7 @@ def environment(**extra):
     kept.pop("NO_COLOR", None)
     kept["PATH"] = f"{BUILD}{os.pathsep}{kept['PATH']}"
     # A sanitizer's report must not look like one of the product's exit codes.
-    kept["ASAN_OPTIONS"] = "exitcode=99:verify_asan_link_order=0"
+    kept["ASAN_OPTIONS"] = "exitcode=99:handle_sigill=1:verify_asan_link_order=0"
     kept["UBSAN_OPTIONS"] = "exitcode=99:print_stacktrace=1"
     return {**kept, **{k: str(v) for k, v in extra.items()}}
 
