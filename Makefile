@@ -6,11 +6,11 @@ MAKEFLAGS += --no-print-directory
 configure = cmake --preset $(1) --log-level=WARNING >/dev/null
 build = cmake --build --preset $(1) --parallel $(JOBS)
 
-.PHONY: all demo test sanitize lint format bench fuzz man deb clean
+.PHONY: all demo test sanitize threads lint format bench fuzz man deb clean
 
 all:
 	@$(call configure,release)
-	@$(call build,release) --target omnigraph omnigraph-http
+	@$(call build,release) --target programs
 
 demo:
 	@.ci/packages build
@@ -23,11 +23,11 @@ test:
 	@$(call build,release)
 	@ctest --preset release --parallel $(JOBS)
 
-sanitize:
+sanitize threads:
 	@.ci/packages build test
-	@$(call configure,sanitize)
-	@$(call build,sanitize)
-	@ctest --preset sanitize --parallel $(JOBS)
+	@$(call configure,$@)
+	@$(call build,$@)
+	@ctest --preset $@ --parallel $(JOBS)
 
 lint:
 	@.ci/packages build test lint
@@ -39,7 +39,7 @@ format:
 bench:
 	@.ci/packages build test bench
 	@$(call configure,release)
-	@$(call build,release) --target omnigraph omnigraph-http apply-commits
+	@$(call build,release) --target programs apply-commits
 	@python3 tests/bench/bench.py build $(BENCH_FLAGS)
 
 fuzz:
@@ -59,4 +59,4 @@ deb:
 	@cd build && cpack
 
 clean:
-	rm -rf build build-sanitize build-fuzz build-lint
+	rm -rf build build-sanitize build-threads build-fuzz build-lint

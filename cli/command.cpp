@@ -1,11 +1,12 @@
 #include "cli/command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <algorithm>
 
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/suggestions.hpp"
 #include "store/base/error.hpp"
 
 namespace omnigraph::cli {
@@ -21,6 +22,20 @@ std::uint64_t count_for(const std::string& names, const std::string& text) {
 
 std::vector<std::string> split(std::string_view text, char separator) {
   return CLI::detail::split(std::string{text}, separator);
+}
+
+std::string shielded(std::string argument) {
+  if (argument.starts_with('[') && argument.ends_with(']')) argument += '\0';
+  return argument;
+}
+
+std::string unshielded(std::string argument) {
+  std::erase(argument, '\0');
+  return argument;
+}
+
+bool Command::has(const std::string& flag) const {
+  return app_.get_option_no_throw(flag) != nullptr;
 }
 
 Command::Option& Command::Option::required() {
@@ -43,7 +58,7 @@ Command::Option Command::option(const std::string& names, const std::string& val
                                 const std::string& help, Setter set) {
   // Raw results, since CLI11's own conversions would take an empty value for none.
   const CLI::callback_t set_each = [set = std::move(set)](const CLI::results_t& values) {
-    std::ranges::for_each(values, set);
+    for (const std::string& value : values) set(unshielded(value));
     return true;
   };
   return Option{app_.add_option(names, set_each, help)->type_name(value)};
@@ -62,6 +77,12 @@ Command::Option Command::option(const std::string& names, const std::string& val
 Command::Option Command::option(const std::string& names, const std::string& value,
                                 const std::string& help, std::vector<std::string>& target) {
   return option(names, value, help, [&target](const std::string& text) { target.push_back(text); })
+      .repeatable();
+}
+
+Command::Option Command::option(const std::string& names, const std::string& value,
+                                const std::string& help, std::set<std::string>& target) {
+  return option(names, value, help, [&target](const std::string& text) { target.insert(text); })
       .repeatable();
 }
 
@@ -91,7 +112,12 @@ Command::Option Command::choice(const std::string& names, const std::string& cho
 }
 
 Command::Option Command::flag(const std::string& names, const std::string& help, bool& target) {
-  return Option{app_.add_flag_callback(names, [&target] { target = true; }, help)};
+  return flag(names, help, [&target] { target = true; });
+}
+
+Command::Option Command::flag(const std::string& names, const std::string& help,
+                              std::function<void()> set) {
+  return Option{app_.add_flag_callback(names, std::move(set), help)};
 }
 
 }  // namespace omnigraph::cli

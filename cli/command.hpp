@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -63,6 +64,8 @@ class Command {
   Option option(const std::string& names, const std::string& value, const std::string& help,
                 std::vector<std::string>& target);
   Option option(const std::string& names, const std::string& value, const std::string& help,
+                std::set<std::string>& target);
+  Option option(const std::string& names, const std::string& value, const std::string& help,
                 std::uint64_t& target);
   Option option(const std::string& names, const std::string& value, const std::string& help,
                 std::optional<std::uint64_t>& target);
@@ -70,6 +73,9 @@ class Command {
   Option choice(const std::string& names, const std::string& choices, const std::string& help,
                 Setter set);
   Option flag(const std::string& names, const std::string& help, bool& target);
+  Option flag(const std::string& names, const std::string& help, std::function<void()> set);
+
+  [[nodiscard]] bool has(const std::string& flag) const;
 
   Notes notes;
   std::function<void()> action;
@@ -89,6 +95,11 @@ struct CommandEntry {
 
 /// Every command, each after its group, in the order of the help.
 [[nodiscard]] const std::vector<CommandEntry>& command_table();
+
+/// CLI11 takes `[a,b]` for two values, so such an argument goes through it with a NUL at its end,
+/// which no real argument has. These add that mark and take it off.
+[[nodiscard]] std::string shielded(std::string argument);
+[[nodiscard]] std::string unshielded(std::string argument);
 
 /// The parts of `text` between `separator`s.
 [[nodiscard]] std::vector<std::string> split(std::string_view text, char separator);

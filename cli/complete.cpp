@@ -77,7 +77,7 @@ class Completer {
   }
 
   void note_value(const OptionInfo& option, std::string value) {
-    if (option.value != "STORE") return;
+    if (option.value != "STORE" && option.value != "PATH|URL") return;
     // The shell has not expanded the word yet.
     if (const auto home = environment("HOME"); home && value.starts_with("~/"))
       value.replace(0, 1, *home);
@@ -91,7 +91,7 @@ class Completer {
   }
 
   void offer_values(const std::string& value) {
-    if (value == "STORE" || value == "FILE" || value == "PATH" || value == "DIR" ||
+    if (value == "STORE" || value == "FILE" || value.starts_with("PATH") || value == "DIR" ||
         value.ends_with("]STORE")) {
       context_.out() << ":files\n";
     } else if (value.find('|') != std::string::npos) {
@@ -128,6 +128,7 @@ class Completer {
 void print_completions(Context& context, const CommandInfo& program,
                        std::vector<std::string> words) {
   if (words.empty()) words.emplace_back();
+  context.take_role(Role::reader);
   Completer completer{context, program, words.back()};
   words.pop_back();
   try {

@@ -1,16 +1,33 @@
 #include "cli/context.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <poll.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <cerrno>
 #include <cstdlib>
+#include <utility>
 
+#include "lib/text/escapes.hpp"
 #include "lib/text/time.hpp"
-#include "lib/text/words.hpp"
 
 namespace omnigraph::cli {
+namespace {
+
+constexpr const char* local_store = "graph.omni";
+
+// It has nowhere to report a failure, and must work when no descriptor is left to open.
+void write_stderr(std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t count = ::write(STDERR_FILENO, text.data(), text.size());
+    pollfd room{STDERR_FILENO, POLLOUT, 0};
+    if (count < 0 && (errno != EAGAIN || ::poll(&room, 1, -1) < 0)) return;
+    if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+}  // namespace
 
 std::optional<std::string> environment(const char* name) {
   const char* value = std::getenv(name);
@@ -39,16 +56,32 @@ Context::Context(const Network* network, char** argv)
     : network_{network},
       argv_{argv},
       stdout_{File::duplicate(STDOUT_FILENO, "standard output")},
-      out_{[this](std::string_view bytes) {
-             if (::isatty(STDOUT_FILENO) != 0) stop_progress();
-             stdout_.write(bytes);
-           },
+      out_{[this](std::string_view bytes) { write_stdout(bytes); },
            stdout_.is_regular() ? Output::Pace::overlapped : Output::Pace::in_turn} {}
+
+void Context::write_stdout(std::string_view bytes) {
+  if (::isatty(STDOUT_FILENO) != 0) {
+    stop_progress();
+    if (std::exchange(pageable_, false) && !no_pager_ && !json_) pager_ = Pager::for_text(bytes);
+  }
+  pager_ ? pager_->write(bytes) : stdout_.write(bytes);
+}
+
+void Context::end_pager() {
+  if (!pager_) return;
+  const bool ran = std::exchange(pager_, nullptr)->finish();
+  write_stderr(std::exchange(held_back_, {}));
+  if (!ran) {
+    throw Error{ErrorKind::internal, "the pager could not be run",
+                "set $OMNIGRAPH_PAGER to one that can, or pass --no-pager"};
+  }
+}
 
 void Context::declare_global_flags(Command& program) {
   program
       .option("--store,--uri", "STORE",
-              "The store: a path or a file:// URI (default: $OMNIGRAPH_STORE)",
+              "The store: a path or a file:// URI (default: $OMNIGRAPH_STORE; to read or import, "
+              "then ./graph.omni)",
               [this](const std::string& address) { set_address(address); })
       .repeatable();
   program.notes = {
@@ -61,16 +94,27 @@ void Context::declare_global_flags(Command& program) {
        "changes poll --start beginning --json --store new.omni",
        "changes baseline --out snapshot.jsonl --store new.omni"},
       {}};
+  const auto set_server = [this](const std::string& url) {
+    if (std::exchange(server_, url))
+      throw Error{ErrorKind::usage, "two servers are named", "name one"};
+  };
   program.option("--server", "URL", "Read from this server instead, with $OMNIGRAPH_BEARER_TOKEN",
-                 server_);
+                 set_server);
+  program.option("--target", "PATH|URL",
+                 "--server for an http(s):// address, and otherwise --store",
+                 [this, set_server](const std::string& target) {
+                   const bool url = target.starts_with("http://") || target.starts_with("https://");
+                   url ? set_server(target) : set_address(target);
+                 });
   program.option("--graph", "ID", "The graph on that server", graph_id_);
-  program.flag("--json", "Print one JSON document, also for an error", json_);
+  program.flag("--json", "Print one JSON document, also for an error but exit 2 and 75", json_);
   program.option("--as", "ACTOR", "Who a write is recorded as (default: $OMNIGRAPH_ACTOR)", actor_);
   program.choice("--color", "auto|always|never",
                  "Colour text (default: on a terminal, unless $NO_COLOR is set)",
                  [this](const std::string& when) { color_ = when; });
   program.option("--busy-timeout", "AGE", "How long a writer waits for its turn (default: 30s)",
                  [this](const std::string& text) { patience_ = parse_duration(text); });
+  program.flag("--no-pager", "Print long text straight to the terminal", no_pager_);
   program.flag("--quiet", "Print no progress or notices", quiet_);
   program.flag("--yes", "Accepted for scripts; nothing ever prompts", yes_);
 }
@@ -83,6 +127,8 @@ void Context::accept_positional_address(Command& command) {
 std::vector<std::string> Context::addresses() const {
   if (!addresses_.empty()) return addresses_;
   if (const auto fallback = environment("OMNIGRAPH_STORE")) return {*fallback};
+  if (local_default_ || (role_ != Role::writer && std::filesystem::exists(local_store)))
+    return {local_store};
   throw Error{ErrorKind::usage, "no store is named", "pass --store PATH, or set OMNIGRAPH_STORE"};
 }
 
@@ -100,13 +146,18 @@ std::string Context::graph_flags() const {
                      shell_word(graph_id_.value_or("")));
 }
 
-Graph& Context::graph() {
+Path Context::store_path() const {
   if (server_ || graph_id_) {
     throw Error{ErrorKind::usage,
                 "this command needs a local store, and takes no --server or --graph",
-                "a server answers 'commit list|show|changes' and 'changes poll|baseline|consume'"};
+                "a server answers 'commit list|show|changes', 'log', 'diff', 'branch "
+                "diff|merge-base' and 'changes poll|baseline|consume'"};
   }
-  if (!graph_) graph_.emplace(path_of_address(address()), patience_);
+  return path_of_address(address());
+}
+
+Graph& Context::graph() {
+  if (!graph_) graph_.emplace(store_path(), patience_);
   return *graph_;
 }
 
@@ -177,7 +228,12 @@ void Context::notice(std::string_view line) {
 
 void Context::tell(std::string_view line) {
   stop_progress();
-  std::fputs((printable(line) + "\n").c_str(), stderr);
+  const std::string text = printable(line) + "\n";
+  if (pager_) {
+    held_back_ += text;
+  } else {
+    write_stderr(text);
+  }
 }
 
 void Context::start_progress() {

@@ -8,19 +8,16 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/network.hpp"
+#include "cli/pager.hpp"
 #include "cli/progress.hpp"
+#include "cli/roles.hpp"
 #include "lib/feed/source.hpp"
 #include "lib/format/json_out.hpp"
 #include "lib/format/writer.hpp"
 #include "lib/http/settings.hpp"
 
 namespace omnigraph::cli {
-
-/// The entry points into HTTP, which only omnigraph-http links.
-struct Network {
-  std::unique_ptr<FeedSource> (*connect)(const ClientSettings&);
-  void (*serve)(const ServerSettings&);
-};
 
 /// A variable's value, unless it is unset or empty.
 [[nodiscard]] std::optional<std::string> environment(const char* name);
@@ -38,8 +35,15 @@ class Context {
   /// Lets the store's address also stand as the command's last argument.
   void accept_positional_address(Command& command);
 
+  /// Settles the default store and the pager, once the command is known.
+  void take_role(Role role) { role_ = role; }
+  [[nodiscard]] Role role() const { return role_; }
+
   void set_address(const std::string& address) { addresses_.push_back(address); }
-  /// Those on the command line, or else $OMNIGRAPH_STORE. Throws if there is none.
+  /// Makes ./graph.omni the store if nothing names one, whether or not it exists.
+  void default_to_local_store() { local_default_ = true; }
+  /// Those on the command line, or else $OMNIGRAPH_STORE, or else for a reader ./graph.omni if it
+  /// exists. Throws if there is none.
   [[nodiscard]] std::vector<std::string> addresses() const;
   /// The one address, as typed.
   [[nodiscard]] std::string address() const;
@@ -47,6 +51,8 @@ class Context {
   /// The flags that name this graph, for a command in a hint.
   [[nodiscard]] std::string graph_flags() const;
 
+  /// The local store, which need not exist. Throws if a server is named.
+  [[nodiscard]] Path store_path() const;
   [[nodiscard]] Graph& graph();
   /// The local graph, or the one that --server names.
   [[nodiscard]] FeedSource& source(Values values = Values::as_sent);
@@ -63,6 +69,10 @@ class Context {
   [[nodiscard]] Style style() const;
 
   [[nodiscard]] Output& out() { return out_; }
+  /// Whether long output on a terminal goes through the pager. It counts until the first flush.
+  void allow_pager(bool allowed) { pageable_ = allowed; }
+  /// Waits until the user has left the pager, if one runs, and prints what `tell` held back.
+  void end_pager();
   /// Syncs standard output if it is a file.
   void sync_stdout() const;
   /// Prints the one JSON document that `write` makes.
@@ -72,7 +82,7 @@ class Context {
 
   /// For a person at a terminal only, so that cron mails nothing after a good run.
   void notice(std::string_view line);
-  /// Always printed.
+  /// Always printed, though only after the pager.
   void tell(std::string_view line);
   void start_progress();
   void stop_progress() { progress_.reset(); }
@@ -83,6 +93,7 @@ class Context {
 
  private:
   [[nodiscard]] bool chatty() const;
+  void write_stdout(std::string_view bytes);
 
   const Network* network_;
   char** argv_;
@@ -96,9 +107,15 @@ class Context {
   bool json_errors_ = false;
   bool quiet_ = false;
   bool yes_ = false;
+  bool local_default_ = false;
+  bool no_pager_ = false;
+  bool pageable_ = false;
+  Role role_ = Role::writer;
   int exit_code_ = 0;
 
   File stdout_;
+  std::unique_ptr<Pager> pager_;
+  std::string held_back_;  ///< For stderr, which the pager would draw over.
   Output out_;
   std::optional<ProgressLine> progress_;
   std::optional<Graph> graph_;

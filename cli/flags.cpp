@@ -1,14 +1,44 @@
 #include "cli/flags.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <tuple>
-
-#include "lib/feed/sieve.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/json.hpp"
+#include "lib/text/time.hpp"
 
 namespace omnigraph::cli {
+namespace {
+
+std::optional<std::string> last_commit_made;
+
+// The string at a JSON pointer into an error's details; empty if there is none.
+std::string detail_of(const Error& error, const char* pointer) {
+  const Json details = parse_strictly(error.details);
+  const Json::json_pointer place{pointer};
+  return details.is_object() && details.contains(place) && details[place].is_string()
+             ? details[place].get<std::string>()
+             : "";
+}
+
+std::string flags_for_scope(const Scope& scope) {
+  const Filter& filter = scope.filter;
+  std::string line;
+  const auto add = [&](const char* flag, std::string_view value) {
+    line += fmt::format(" {} {}", flag, shell_word(value));
+  };
+  if (scope.branch != main_branch) add("--branch", scope.branch);
+  for (const Kind kind : filter.kinds) add("--kind", name_of(kind));
+  for (const std::string& type : filter.types) add("--type", type);
+  for (const Op op : filter.ops) add("--op", name_of(op));
+  if (filter.where) add("--where", *filter.where);
+  for (const std::string& id : filter.ids) add("--id", id);
+  for (const std::string& name : filter.properties) add("--property", name);
+  for (const std::string& name : filter.ignored) add("--ignore", name);
+  return filter.schema_changes == SchemaChanges::all ? line + " --schema-changes" : line;
+}
+
+}  // namespace
 
 void branch_flag(Command& command, std::string& branch, const std::string& help) {
   command.option("--branch", "BRANCH", help + " (default: main)", branch);
@@ -29,6 +59,23 @@ void filter_flags(Command& command, Filter& filter) {
       .repeatable();
 }
 
+void narrowing_flags(Command& command, Filter& filter) {
+  command.option("--where", "EXPRESSION", "Only entities that match, before or after the change",
+                 filter.where);
+  if (!command.has("--id"))
+    command.option("--id", "ID", "Only the entities with this id", filter.ids);
+  command.option("--property", "[TYPE.]PROPERTY",
+                 "Only inserts, deletes, and updates of this property", filter.properties);
+  command.option("--ignore", "[TYPE.]PROPERTY", "Drop updates that touch only such properties",
+                 filter.ignored);
+}
+
+void schema_changes_flag(Command& command, Filter& filter) {
+  filter.schema_changes = SchemaChanges::evolving;
+  command.flag("--schema-changes", "Carry every change of schema as steps, and stop at none",
+               [&] { filter.schema_changes = SchemaChanges::all; });
+}
+
 void principal_flag(Command& command, std::optional<std::string>& principal) {
   command.option("--principal", "ACTOR", "Only what this actor did, and what has no actor",
                  [&](const std::string& name) {
@@ -46,111 +93,76 @@ void limit_flag(Command& command, Paging& paging) {
 
 void commit_flags(Command& command, WriteOptions& options) {
   command.option("-m,--message", "TEXT", "The commit's message", options.message);
+  command.option("--date", "TIME", "The commit's time (default: now)",
+                 [&](const std::string& text) { options.date = parse_moment(text); });
   command.option("--if-commit", "COMMIT", "Write only if this is the branch's head",
                  options.if_commit);
 }
 
-void FormatFlag::declare(Command& command, const std::string& choices) {
-  command.choice("--format", choices, "How to print changes (default: text)",
-                 [this](const std::string& name) { format_ = format_named(name); });
+void change_flags(Command& command, Filter& filter) {
+  filter_flags(command, filter);
+  narrowing_flags(command, filter);
+  schema_changes_flag(command, filter);
 }
 
-Format FormatFlag::resolve(Context& context) const {
-  if (context.json() && format_.value_or(Format::json) != Format::json) {
-    throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
-  }
-  if (format_ == Format::json) context.expect_json_errors();
-  return format_.value_or(context.json() ? Format::json : Format::text);
+void page_flags(Command& command, Paging& paging, std::optional<std::string>& token) {
+  limit_flag(command, paging);
+  command.flag("--one-page", "Print the first page only, with a token if more remain",
+               paging.one_page);
+  command.option("--page-token", "TOKEN", "Print the one page that this token names", token);
 }
 
-void DiffView::declare(Command& command) {
-  format_.declare(command, "text|json|jsonl|csv|debezium|dot");
-  command.flag("--stat", "Print counts per type in place of the changes", stat_);
-  command.flag("--exit-code", "Exit with 7 if there is any change", exit_code_);
-  command.option("--ignore", "[TYPE.]PROPERTY", "Drop updates that touch only such properties",
-                 ignored_);
+void note_commit(const std::string& id) {
+  last_commit_made = id;
 }
 
-bool DiffView::customized() const {
-  return format_.given() || stat_ || exit_code_ || !ignored_.empty();
-}
-
-void DiffView::print(Context& context,
-                     const std::function<std::optional<std::string>(ChangeSink&)>& read) const {
-  const Format format = format_.resolve(context);
-  const auto writer =
-      make_writer(context.out(), {.format = format, .stat = stat_, .style = context.style()});
-  FeedSource& source =
-      context.source(ignored_.empty() && format != Format::dot ? Values::as_sent : Values::typed);
-  std::set<PropertyRef> ignored;
-  for (const std::string& name : ignored_)
-    ignored.merge(source.catalog()->properties_ever_named(name));
-  Sieve sieve{*writer, std::move(ignored)};
-  const auto token = read(sieve);
-  if (token && format > Format::jsonl) context.tell("next_page_token: " + *token);
-  writer->finish({.next_page_token = token});
-  if (exit_code_ && sieve.passed() > 0) context.set_exit(ErrorKind::check_failed);
-}
-
-void DryRun::declare(Command& command, Filter* filter) {
-  command.flag("--dry-run",
-               "Print the changes as 'diff' would, and write nothing; the flags below shape that",
-               wanted_);
-  if (filter != nullptr) filter_flags(command, *filter);
-  view_.declare(command);
-}
-
-bool DryRun::preview(Context& context, WriteOptions& options,
-                     const std::function<void()>& write) const {
-  if (!wanted_) {
-    const Filter& filter = options.preview_filter;
-    // Someone who expects a filter to narrow the write must not get all of it.
-    if (view_.customized() || !filter.kinds.empty() || !filter.types.empty() ||
-        !filter.ops.empty()) {
-      throw Error{ErrorKind::usage, "the flags that shape a printed diff need --dry-run here",
-                  "add --dry-run, or leave them out"};
-    }
-    return false;
-  }
-  std::ignore = context.graph();
-  view_.print(context, [&](ChangeSink& sink) {
-    options.preview = &sink;
-    write();
-    return std::nullopt;
-  });
-  return true;
+const std::optional<std::string>& noted_commit() {
+  return last_commit_made;
 }
 
 void print_receipt(Context& context, const std::optional<Commit>& commit) {
-  if (commit)
-    context.out() << "commit " << commit->id << ": " << context.style().summary(commit->counts)
-                  << '\n';
+  if (!commit) return;
+  note_commit(commit->id);
+  context.out() << "commit " << commit->id << ": " << context.style().summary(commit->counts)
+                << '\n';
 }
 
 void write_receipt(JsonOut& json, const std::optional<Commit>& commit) {
-  json.key("commit");
   if (commit) {
-    write_commit(json, *commit);
+    note_commit(commit->id);
+    write_commit(json.key("commit"), *commit);
   } else {
-    json.raw("null");
+    json.key("commit").raw("null");
   }
   json.end_object();
 }
 
-void point_to_baseline(Error& error, const Context& context, const Scope& scope) {
+std::string headline_of(const Commit& commit) {
+  const std::string message = commit.message.value_or("");
+  return printable(excerpt(message.substr(0, message.find('\n'))));
+}
+
+bool yields_to_schema_changes(const Error& error, const Filter& filter) {
+  return filter.schema_changes != SchemaChanges::all &&
+         detail_of(error, "/change_diff_refusal/reason") == "schema_boundary";
+}
+
+void point_to_baseline(Error& error, const Context& context, const Scope& scope, bool resume) {
   if (error.kind != ErrorKind::gap && error.kind != ErrorKind::conflict) return;
-  std::string& line = error.hint;
+  if (yields_to_schema_changes(error, scope.filter))
+    error.other_hints.push_back(std::string{"or "} + schema_changes_hint);
   if (scope.filter.principal) {
-    line =
+    error.hint =
         "'omnigraph journal list --principal' tells what was missed; then go on with --start "
         "after:COMMIT";
     return;
   }
-  line = "omnigraph changes baseline --out snapshot.jsonl " + context.graph_flags();
-  if (scope.branch != main_branch) line += " --branch " + shell_word(scope.branch);
-  for (const Kind kind : scope.filter.kinds) line += fmt::format(" --kind {}", name_of(kind));
-  for (const std::string& type : scope.filter.types) line += " --type " + shell_word(type);
-  for (const Op op : scope.filter.ops) line += fmt::format(" --op {}", name_of(op));
+  error.hint = "omnigraph changes baseline --out snapshot.jsonl " + context.graph_flags() +
+               flags_for_scope(scope);
+  // A server that lacks --at refuses it, which is better than skipping commits unannounced.
+  std::string at = detail_of(error, "/resume_commit_id");
+  if (at.empty()) at = detail_of(error, "/change_diff_refusal/graph_commit_id");
+  if (resume && !at.empty()) error.hint += " --at " + shell_word(at);
 }
 
 }  // namespace omnigraph::cli

@@ -6,65 +6,46 @@
 #include <vector>
 
 #include "cli/context.hpp"
+#include "cli/views.hpp"
 #include "lib/write/options.hpp"
 
 /// Flags and output that several commands share.
 namespace omnigraph::cli {
 
 void branch_flag(Command& command, std::string& branch, const std::string& help = "The branch");
+/// --kind, --type and --op.
 void filter_flags(Command& command, Filter& filter);
 void principal_flag(Command& command, std::optional<std::string>& principal);
 void limit_flag(Command& command, Paging& paging);
-/// -m and --if-commit.
+/// --limit, --one-page and --page-token.
+void page_flags(Command& command, Paging& paging, std::optional<std::string>& token);
+/// --where, --id, --property and --ignore; but a command's own --id stands.
+void narrowing_flags(Command& command, Filter& filter);
+/// --schema-changes. Without it, the filter follows `@evolving` types.
+void schema_changes_flag(Command& command, Filter& filter);
+/// The three sets above that select changes: all of a Filter but its principal.
+void change_flags(Command& command, Filter& filter);
+/// -m, --date and --if-commit.
 void commit_flags(Command& command, WriteOptions& options);
 
-/// --format, of which --json is one value.
-class FormatFlag {
- public:
-  void declare(Command& command, const std::string& choices);
-  [[nodiscard]] bool given() const { return format_.has_value(); }
-  [[nodiscard]] Format resolve(Context& context) const;
-
- private:
-  std::optional<Format> format_;
-};
-
-/// The flags that shape a printed diff, and the printing.
-class DiffView {
- public:
-  void declare(Command& command);
-  /// Prints the one block that `read` sends. `read` returns a page token, if any.
-  void print(Context& context,
-             const std::function<std::optional<std::string>(ChangeSink&)>& read) const;
-  /// Whether any flag but a plain --json was given.
-  [[nodiscard]] bool customized() const;
-
- private:
-  FormatFlag format_;
-  bool stat_ = false;
-  bool exit_code_ = false;
-  std::vector<std::string> ignored_;
-};
-
-/// --dry-run, with the flags that shape what it prints.
-class DryRun {
- public:
-  /// `filter` is for a command that has no filters of its own.
-  void declare(Command& command, Filter* filter);
-  /// Under --dry-run, calls `write` as a preview, prints that, and returns true.
-  [[nodiscard]] bool preview(Context& context, WriteOptions& options,
-                             const std::function<void()>& write) const;
-
- private:
-  bool wanted_ = false;
-  DiffView view_;
-};
-
-/// The last line of a write's text, and the last member of its JSON.
+/// The last line of a write's text, and the last member of its JSON. Both call `note_commit`.
 void print_receipt(Context& context, const std::optional<Commit>& commit);
 void write_receipt(JsonOut& json, const std::optional<Commit>& commit);
 
+/// Records that this process has committed, so that any failure from now on says so.
+void note_commit(const std::string& id);
+[[nodiscard]] const std::optional<std::string>& noted_commit();
+
+/// The first line of a commit's message, short and printable.
+[[nodiscard]] std::string headline_of(const Commit& commit);
+
+inline constexpr const char* schema_changes_hint =
+    "add --schema-changes to read across the change of schema";
+/// Whether `error` is a schema boundary, and the filter did not ask to cross those.
+[[nodiscard]] bool yields_to_schema_changes(const Error& error, const Filter& filter);
+
 /// For a commit that cannot be read, makes the hint the baseline command for the same scope.
-void point_to_baseline(Error& error, const Context& context, const Scope& scope);
+/// With `resume`, that baseline is at the first commit from which the feed is whole.
+void point_to_baseline(Error& error, const Context& context, const Scope& scope, bool resume);
 
 }  // namespace omnigraph::cli

@@ -1,12 +1,13 @@
 #include "cli/help.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -14,8 +15,19 @@ namespace {
 constexpr std::size_t page_width = 100;
 constexpr std::size_t flag_column = 30;
 constexpr std::size_t command_column = 20;
-constexpr std::array<std::string_view, 3> main_commands{"commit changes", "changes poll",
-                                                        "changes baseline"};
+constexpr std::size_t family_column = 51;
+constexpr std::array<std::string_view, 6> main_commands{
+    "import", "commit changes", "changes poll", "changes baseline", "log", "diff"};
+
+struct HelpSection {
+  std::string_view heading;
+  std::string_view names;  ///< Empty for all that no other section has.
+};
+constexpr std::array<HelpSection, 3> help_sections{{
+    {"Read and review", "changes commit history export snapshot"},
+    {"Write", "init load mutate schema branch tag"},
+    {"Operate", ""},
+}};
 
 constexpr std::array<std::pair<int, std::string_view>, 10> exit_meanings{{
     {0, "success"},
@@ -51,13 +63,38 @@ std::string option_list(const std::vector<OptionInfo>& options) {
   return out;
 }
 
-std::string command_list(const CommandInfo& info) {
-  std::string out = info.path.empty() ? "\nMain commands:\n" : "\nCommands:\n";
-  std::size_t listed = 0;
-  for (const CommandInfo* leaf : leaves_of(info)) {
-    if (info.path.empty() && listed++ == main_commands.size()) out += "\nOther commands:\n";
+std::string with_examples(std::span<const CommandInfo* const> leaves) {
+  std::string out;
+  for (const CommandInfo* leaf : leaves) {
     out += hanging("  " + leaf->path, command_column, leaf->summary);
     out += fmt::format("{:{}}$ omnigraph {}\n", "", command_column, leaf->notes.examples.at(0));
+  }
+  return out;
+}
+
+const HelpSection& section_of(const CommandInfo& info) {
+  return *std::ranges::find_if(help_sections, [&](const HelpSection& section) {
+    return section.names.empty() || std::ranges::count(split(section.names, ' '), info.path) > 0;
+  });
+}
+
+// The main commands in full, and then a line for each other command or group of them.
+std::string program_commands(const CommandInfo& program) {
+  const std::vector<const CommandInfo*> leaves = leaves_of(program);
+  std::string out =
+      "\nMain commands:\n" + with_examples(std::span{leaves}.first(main_commands.size()));
+  for (const HelpSection& section : help_sections) {
+    out += fmt::format("\n{}:\n", section.heading);
+    for (const CommandInfo& child : program.children) {
+      if (&section_of(child) != &section || std::ranges::count(main_commands, child.path) > 0)
+        continue;
+      std::vector<std::string> names;
+      names.reserve(child.children.size());
+      for (const CommandInfo& leaf : child.children) names.push_back(leaf.name());
+      out +=
+          hanging(fmt::format("  {}{}{}", child.path, names.empty() ? "" : " ", joined(names, "|")),
+                  family_column, child.summary);
+    }
   }
   return out;
 }
@@ -113,7 +150,10 @@ std::vector<std::pair<int, std::string_view>> exit_codes_of(const CommandInfo& i
 std::string help_for(const CommandInfo& info, const CommandInfo& program) {
   std::string out = fmt::format("{}\n\nUsage: {}\n", info.summary, synopsis_of(info));
   if (!info.children.empty()) {
-    return out + command_list(info) + "\nGlobal flags:\n" + option_list(program.options) +
+    return out +
+           (info.path.empty() ? program_commands(info)
+                              : "\nCommands:\n" + with_examples(leaves_of(info))) +
+           "\nGlobal flags:\n" + option_list(program.options) +
            "\nThe examples take their store from $OMNIGRAPH_STORE. For more: omnigraph COMMAND "
            "--help\n";
   }

@@ -11,7 +11,7 @@ namespace omnigraph::cli {
 inline constexpr const char* program_summary =
     "A versioned graph in one SQLite file, with an exact change feed";
 
-/// The commands under `info` that do something, the three main ones first.
+/// The commands under `info` that do something, the main ones first.
 [[nodiscard]] std::vector<const CommandInfo*> leaves_of(const CommandInfo& info);
 
 /// As in `omnigraph load [STORE] --data FILE [flags]`.

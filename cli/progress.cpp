@@ -1,6 +1,6 @@
 #include "cli/progress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstdio>
@@ -15,12 +15,27 @@ using namespace std::chrono_literals;
 
 constexpr const char* erase_line = "\r\x1B[K";
 
+std::mutex stage_mutex;
+std::string current_stage;
+
 std::string grouped(std::uint64_t count) {
   return count < 1000 ? std::to_string(count)
                       : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
 }
 
+std::string what_is_going_on() {
+  const std::scoped_lock lock{stage_mutex};
+  if (!current_stage.empty()) return current_stage;
+  const auto [label, items] = activity::progress();
+  return label + (items > 0 ? ": " + grouped(items) : "");
+}
+
 }  // namespace
+
+void show_stage(std::string stage) {
+  const std::scoped_lock lock{stage_mutex};
+  current_stage = std::move(stage);
+}
 
 ProgressLine::ProgressLine() : thread_{[this] { run(); }} {}
 
@@ -38,12 +53,8 @@ void ProgressLine::run() {
   std::unique_lock lock{mutex_};
   bool shown = false;
   for (; !wake_.wait_for(lock, shown ? 200ms : 1000ms, [this] { return done_; }); shown = true) {
-    const auto [label, items] = activity::progress();
     const auto seconds = (std::chrono::steady_clock::now() - started) / 1s;
-    std::fputs(fmt::format("{}{}{} ({}s)", erase_line, label,
-                           items > 0 ? ": " + grouped(items) : "", seconds)
-                   .c_str(),
-               stderr);
+    std::fputs(fmt::format("{}{} ({}s)", erase_line, what_is_going_on(), seconds).c_str(), stderr);
   }
   if (shown) std::fputs(erase_line, stderr);
 }

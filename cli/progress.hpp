@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <string>
 #include <thread>
 
 namespace omnigraph::cli {
@@ -22,5 +23,8 @@ class ProgressLine {
   bool done_ = false;
   std::thread thread_;
 };
+
+/// For a job of many rounds: shown from now on in place of what the library does in each.
+void show_stage(std::string stage);
 
 }  // namespace omnigraph::cli

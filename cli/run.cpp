@@ -1,16 +1,19 @@
 #include "cli/run.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "cli/complete.hpp"
+#include "cli/flags.hpp"
 #include "cli/signals.hpp"
 #include "cli/tree.hpp"
 #include "lib/format/documents.hpp"
+#include "lib/text/passwords.hpp"
 #include "store/base/activity.hpp"
+#include "store/base/warning.hpp"
 #include "store/sqlite.hpp"
 
 namespace omnigraph::cli {
@@ -26,7 +29,7 @@ void hold_standard_streams() {
 }
 
 void dispatch(Context& context, std::vector<std::string> arguments) {
-  Tree tree{context};
+  Tree tree{context, arguments.empty() ? std::string_view{} : arguments[0]};
   if (!arguments.empty() && arguments[0] == complete_request) {
     print_completions(context, tree.describe(), {arguments.begin() + 1, arguments.end()});
     return;
@@ -54,10 +57,29 @@ Error current_error() {
   }
 }
 
-int report(Context& context, const Error& error) {
+void reword(Error& error, const std::string& message) {
+  static_cast<std::runtime_error&>(error) = std::runtime_error{message};
+}
+
+// Whoever repeats a write that has happened writes twice.
+Error with_what_stands(Error error, bool work_is_done) {
+  const std::optional<std::string>& commit = noted_commit();
+  if (work_is_done) error.hint = "the command has done its work, and only its output is lost";
+  if (!commit) return error;
+  // To a script, a busy error means that nothing has happened.
+  if (error.kind == ErrorKind::busy) error.kind = ErrorKind::internal;
+  reword(error, fmt::format("{}; commit {} stands", error.what(), *commit));
+  return error;
+}
+
+int report(Context& context, Error error) {
+  // Any message may quote an argument, and an address in the wrong place is still a secret.
+  reword(error, without_passwords(error.what()));
   context.tell(std::string{"error: "} + error.what());
   for (const std::string& other : error.more) context.tell("error: " + other);
+  for (const std::string& note : error.notes) context.tell(note);
   if (!error.hint.empty()) context.tell("hint: " + error.hint);
+  for (const std::string& other : error.other_hints) context.tell("hint: " + other);
   const ErrorTraits& traits = traits_of(error.kind);
   context.out().discard();
   if (context.json_errors() && traits.has_body && !context.out().started()) {
@@ -78,17 +100,28 @@ int run(int argc, char** argv, const Network* network) {
   catch_signals();
   store::tune_sqlite_for_process();
   Context context{network, argv};
+  set_warning_handler([&context](const std::string& text) { context.tell("warning: " + text); });
+  bool work_is_done = false;
   try {
-    dispatch(context, {argv + 1, argv + argc});
-    context.close();
-    context.out().flush();
+    try {
+      dispatch(context, {argv + 1, argv + argc});
+      work_is_done = context.role() == Role::writer;
+      context.close();
+      context.out().flush();
+    } catch (const std::exception&) {
+      context.close();
+      context.end_pager();
+      throw;
+    }
+    context.end_pager();
     return context.exit_code();
-  } catch (const ClosedPipe&) {
-    context.close();
+  } catch (const ClosedPipe&) {  // NOLINT(bugprone-empty-catch): it ends as the signal would.
   } catch (const std::exception&) {
-    context.close();
-    if (!activity::interrupt_requested()) return report(context, current_error());
+    if (!activity::interrupt_requested())
+      return report(context, with_what_stands(current_error(), work_is_done));
   }
+  if (noted_commit())
+    warn(fmt::format("the output is cut short; commit {} stands", *noted_commit()));
   die_of_signal();
 }
 

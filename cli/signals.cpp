@@ -39,6 +39,8 @@ void on_signal(int signal) {
 void catch_signals() {
   handle(SIGPIPE, SIG_IGN);
   handle(SIGXFSZ, SIG_IGN);
+  // A parent that ignores it would have our children reaped unseen, with their exit status.
+  handle(SIGCHLD, SIG_DFL);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction inherited{};
     ::sigaction(signal, nullptr, &inherited);

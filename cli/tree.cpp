@@ -1,6 +1,6 @@
 #include "cli/tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -11,7 +11,8 @@
 
 #include "cli/context.hpp"
 #include "cli/help.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/suggestions.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -26,7 +27,7 @@ std::vector<std::string> reversed_for_cli11(const std::vector<std::string>& argu
   std::vector<std::string> words;
   for (const std::string& word : arguments) {
     const bool empty_value = word.starts_with("--") && word.find('=') == word.size() - 1;
-    words.push_back(empty_value ? word.substr(0, word.size() - 1) : word);
+    words.push_back(empty_value ? word.substr(0, word.size() - 1) : shielded(word));
     if (empty_value) words.emplace_back();
   }
   std::ranges::reverse(words);
@@ -44,11 +45,18 @@ OptionInfo describe_option(const CLI::Option& option) {
   return info;
 }
 
+// CLI11 tells a repeated flag from other faults in words alone.
+std::string plainly(const std::string& complaint) {
+  const std::size_t end = lowered(complaint).find(": at most 1 required");
+  return end == std::string::npos ? complaint
+                                  : complaint.substr(0, end) + " may be given only once";
+}
+
 }  // namespace
 
 class Tree::Impl {
  public:
-  explicit Impl(Context& context) : context_{context} {
+  Impl(Context& context, std::string_view first_word) : context_{context} {
     root_.set_help_flag();
     // Inherited by every command: global flags stand anywhere, and leftovers get our own messages.
     root_.fallthrough()->allow_extras()->require_subcommand(0, 1);
@@ -57,8 +65,11 @@ class Tree::Impl {
     context.declare_global_flags(program);
     program.flag("-h,--help", "Show help for the command", help_);
     program.flag("-v,--version", "Show the release", version_);
+    const bool named = std::ranges::count(command_table(), first_word, &CommandEntry::path) > 0 &&
+                       first_word.find(' ') == std::string_view::npos;
     for (const CommandEntry& entry : command_table()) {
       const std::vector<std::string> words = split(entry.path, ' ');
+      if (named && words[0] != first_word) continue;
       CLI::App* app = (words.size() > 1 ? root_.get_subcommand(words[0]) : &root_)
                           ->add_subcommand(words.back(), entry.summary);
       if (entry.alias != nullptr) app->alias(entry.alias);
@@ -82,12 +93,14 @@ class Tree::Impl {
     reject_leftovers(app);
     if (root_.count("--help") > 0)
       return [this, &app] { context_.out() << help_for(describe(app), describe(root_)); };
-    if (!complaint.empty()) throw Error{ErrorKind::usage, complaint, help_hint(app)};
+    if (!complaint.empty()) throw Error{ErrorKind::usage, plainly(complaint), help_hint(app)};
     if (version_) return [this] { context_.out() << "omnigraph " << release_version() << '\n'; };
     if (!node.command.action) {
       throw Error{ErrorKind::usage, "name a command: " + joined(child_names(app), ", "),
                   help_hint(app)};
     }
+    context_.take_role(role_of(node.entry.path));
+    context_.allow_pager(context_.role() == Role::report);
     return node.command.action;
   }
 
@@ -141,7 +154,7 @@ class Tree::Impl {
     std::vector<std::string> leftovers = root_.remaining(true);
     std::erase(leftovers, "--");
     if (leftovers.empty()) return;
-    const std::string& word = leftovers.front();
+    const std::string word = unshielded(leftovers.front());
     const std::string name = word.substr(0, word.find('='));
     if (name == "--profile" || name == "--cluster" || name == "--config" ||
         (&app == &root_ && std::ranges::count(absent_commands, word) > 0)) {
@@ -162,19 +175,21 @@ class Tree::Impl {
     }
     if (children(app).empty())
       throw Error{ErrorKind::usage, fmt::format("unexpected argument '{}'", word), help_hint(app)};
-    throw Error{
-        ErrorKind::usage,
-        fmt::format("unknown command '{}'; did you mean '{}'?", word, nearest_command(app, word)),
-        help_hint(app)};
+    const std::string meant = nearest_command(app, word);
+    throw Error{ErrorKind::usage,
+                fmt::format("unknown command '{}'{}", word,
+                            meant.empty() ? "" : "; did you mean '" + meant + "'?"),
+                help_hint(app)};
   }
 
   // At the top, a command that was typed without its group is found too.
   std::string nearest_command(CLI::App& app, const std::string& word) {
     std::vector<std::string> names = child_names(app);
-    if (&app != &root_) return fmt::format("{} {}", app.get_name(), nearest(word, names));
     for (CLI::App* group : children(app))
       std::ranges::copy(child_names(*group), std::back_inserter(names));
     std::string best = nearest(word, names);
+    if (best.empty()) return best;
+    if (&app != &root_) return app.get_name() + " " + best;
     if (std::ranges::count(child_names(app), best) > 0) return best;
     return std::ranges::find_if(command_table(),
                                 [&](const CommandEntry& entry) {
@@ -190,7 +205,8 @@ class Tree::Impl {
   bool version_ = false;
 };
 
-Tree::Tree(Context& context) : impl_{std::make_unique<Impl>(context)} {}
+Tree::Tree(Context& context, std::string_view first_word)
+    : impl_{std::make_unique<Impl>(context, first_word)} {}
 
 Tree::~Tree() = default;
 

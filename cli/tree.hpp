@@ -32,7 +32,8 @@ struct CommandInfo {
 /// start-up short.
 class Tree {
  public:
-  explicit Tree(Context& context);
+  /// If `first_word` is a command or a group, the others are left out, which shortens the start.
+  explicit Tree(Context& context, std::string_view first_word = {});
   Tree(const Tree&) = delete;
   Tree& operator=(const Tree&) = delete;
   ~Tree();

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Walks a small graph through the three main commands, in a temporary folder.
+# Takes two dumps of a CSV file through the three main commands, in a temporary folder.
 # Usage: demo.sh PATH-TO-OMNIGRAPH
 # shellcheck disable=SC2016  # Commands are quoted whole, to be shown as they would be typed.
 set -euo pipefail
@@ -10,6 +10,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cp "$market"/* "$scratch"
 cd "$scratch"
+unset OMNIGRAPH_STORE
 
 omnigraph() { "$binary" "$@"; }
 say() { printf '\n# %s\n' "$1"; }
@@ -20,20 +21,17 @@ show() {
 
 echo "# To follow along, put $(dirname "$binary") on your PATH and work in a copy of $market."
 
-say 'A store is one file, made from a schema.'
-show 'cat schema.pg'
-show 'export OMNIGRAPH_STORE=graph.omni'
-show 'omnigraph init --schema schema.pg graph.omni'
-
-say 'Each load is one commit.'
-show 'omnigraph load --data week-1.jsonl --mode overwrite --as importer'
+say 'A CSV file, as it comes. The store and the schema are made from it.'
+show 'cat shops.csv'
+show 'omnigraph import shops.csv'
 
 say '1. changes baseline: a snapshot, and the cursor of the feed that follows it.'
 show 'omnigraph changes baseline --out snapshot.jsonl --cursor-out feed.cursor'
 show 'cat snapshot.jsonl'
 
-say 'A week later, a whole new dump. Only what differs is recorded.'
-show 'omnigraph load --data week-2.jsonl --mode overwrite --as importer'
+say 'The next day, a whole new dump. Only what differs is recorded.'
+show 'cp shops-tuesday.csv shops.csv'
+show 'omnigraph import shops.csv'
 
 say '2. commit changes: what one commit did.'
 show 'omnigraph commit changes HEAD'

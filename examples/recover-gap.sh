@@ -1,24 +1,26 @@
 #!/usr/bin/env bash
-# Runs a handler on main's feed. Where the feed cannot go on, it lists from the journal the commits
-# that the handler will never see one by one, and then gives the handler a new baseline.
+# Runs a handler on main's feed. Where the feed cannot go on, the handler gets a baseline of the first
+# state from which it is whole, and then every later commit. Before each such baseline, this lists
+# from the journal the commits that the handler will never see one by one.
 # Usage: recover-gap.sh CURSOR-FILE HANDLER
 set -euo pipefail
-cursor=${1:?usage: recover-gap.sh CURSOR-FILE HANDLER}
-handler=${2:?usage: recover-gap.sh CURSOR-FILE HANDLER}
+export cursor=${1:?usage: recover-gap.sh CURSOR-FILE HANDLER}
+export handler=${2:?usage: recover-gap.sh CURSOR-FILE HANDLER}
 
-consume() { omnigraph changes consume --exec "$handler" --cursor-file "$cursor" "$@"; }
+if [[ ${3:-} != --deliver ]]; then
+  # shellcheck disable=SC2016 # The consumer's shell expands these.
+  self=$0 exec omnigraph changes consume --on-gap baseline --cursor-file "$cursor" \
+    --exec 'exec bash "$self" "$cursor" "$handler" --deliver'
+fi
 
-status=0
-consume || status=$?
-# 6 is a gap; 5 is a schema boundary or a renamed type.
-[[ $status == [56] ]] || exit "$status"
-
-# 'changes status' itself exits with 6 at a gap.
-position=$(omnigraph changes status "$cursor" --json) || [[ $? == 6 ]]
-omnigraph journal list --json | jq -r --argjson position "$position" '
-  (.events[] | select(.graph_commit_id == $position.consumers[0].commit_id) | .seq) as $seen
-  | .events[] | select(.seq > $seen and .kind == "mutation" and .branch == "main")
-  | "missed \(.graph_commit_id): \(.tool) by \(.actor_id // "no actor"),"
-    + " +\(.counts.insert) ~\(.counts.update) -\(.counts.delete)"'
-
-consume --rebaseline
+if [[ $OMNIGRAPH_EVENT == baseline && -e $cursor ]]; then
+  # 'changes status' exits with 6 at a gap, and with 5 at a schema boundary or a renamed type.
+  position=$(omnigraph changes status "$cursor" --json) || [[ $? == [56] ]]
+  omnigraph journal list --json | jq -r --argjson position "$position" '
+    def seq_of($id): first(.events[] | select(.graph_commit_id == $id) | .seq);
+    seq_of($position.consumers[0].commit_id) as $seen | seq_of(env.OMNIGRAPH_COMMIT_ID) as $baseline
+    | .events[] | select(.seq > $seen and .seq <= $baseline and .kind == "mutation" and .branch == "main")
+    | "missed \(.graph_commit_id): \(.tool) by \(.actor_id // "no actor"),"
+      + " +\(.counts.insert) ~\(.counts.update) -\(.counts.delete)"'
+fi
+exec sh -c "$handler"

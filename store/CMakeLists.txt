@@ -1,5 +1,6 @@
-file(READ schema.sql OMNIGRAPH_SCHEMA_SQL)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema.sql)
+file(READ format1.sql OMNIGRAPH_FORMAT1_SQL)
+file(READ format2.sql OMNIGRAPH_FORMAT2_SQL)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS format1.sql format2.sql)
 configure_file(schema_sql.hpp.in ${PROJECT_BINARY_DIR}/generated/store/schema_sql.hpp @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -9,5 +10,5 @@ target_include_directories(omnigraph_store
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/omnigraph>
   PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_features(omnigraph_store PUBLIC cxx_std_20)
-target_link_libraries(omnigraph_store PRIVATE SQLite::SQLite3 fmt::fmt)
+target_link_libraries(omnigraph_store PRIVATE SQLite::SQLite3 PkgConfig::omnigraph_zstd fmt::fmt)
 set_target_properties(omnigraph_store PROPERTIES EXPORT_NAME store)

@@ -66,7 +66,11 @@ void read_runs(std::string_view sealed, CommitRow& commit) {
 bool read_commit(Database& db, Statement& query, CommitRow& commit) {
   if (!query.step()) return false;
   const auto parent = query.as<Seq>(3);
-  commit.parent_id = parent != Seq::none && parent == commit.seq ? commit.id : id_of(db, parent);
+  const bool follows = parent != Seq::none && parent == commit.seq;
+  commit.parent_id = follows ? commit.id : id_of(db, parent);
+  commit.parent_catalog =
+      follows ? commit.catalog
+              : Seq{db.integer("SELECT catalog FROM commits WHERE seq = ?1", parent)};
   if (const auto lane = query.as<Lane>(2); lane != commit.lane)
     commit.branch = branch_at(db, lane).name;
   commit.seq = query.as<Seq>(0);
@@ -76,6 +80,7 @@ bool read_commit(Database& db, Statement& query, CommitRow& commit) {
   commit.merged = query.as<Seq>(4);
   commit.version = query.integer(5);
   commit.catalog = query.as<Seq>(6);
+  commit.changes_schema = parent != Seq::none && commit.catalog != commit.parent_catalog;
   commit.created_at = query.integer(7);
   commit.retention = query.as<Retention>(8);
   commit.actor = query.optional_text(9);
@@ -85,7 +90,7 @@ bool read_commit(Database& db, Statement& query, CommitRow& commit) {
   read_runs(query.bytes(12), commit);
   // Every walk through history relies on this to end.
   if (commit.parent >= commit.seq || commit.merged >= commit.seq ||
-      commit.parent_id.has_value() == (commit.seq == Seq::root) ||
+      commit.parent_catalog > parent || commit.parent_id.has_value() == (commit.seq == Seq::root) ||
       commit.merged_parent_id.has_value() == (commit.merged == Seq::none)) {
     throw damaged_store("a commit has an impossible parent");
   }
@@ -131,6 +136,10 @@ std::vector<CommitRow> commits_matching(Database& db, std::string_view part) {
 
 Seq last_seq(Database& db) {
   return Seq{db.integer("SELECT max(seq) FROM commits")};
+}
+
+bool any_reclaimed(Database& db) {
+  return db.integer("SELECT 1 FROM commits WHERE retention > 0 LIMIT 1") != 0;
 }
 
 View view_of(Database& db, const CommitRow& commit) {
@@ -191,10 +200,12 @@ void set_retention(Database& db, Seq seq, Retention retention) {
 }
 
 CatalogRow catalog_at(Database& db, Seq seq) {
-  auto query = db.prepare("SELECT source, lineages FROM catalogs WHERE seq = ?1");
+  auto query = db.prepare("SELECT * FROM catalogs WHERE seq = ?1");
   if (!query.with(seq).step()) throw damaged_store("a schema is missing");
   const auto key = static_cast<std::int64_t>(seq);
-  return {std::string{unseal(query.bytes(0), key)}, std::string{unseal(query.bytes(1), key)}};
+  const bool retyped = query.columns() > 3 && !query.bytes(3).empty();
+  return {std::string{unseal(query.bytes(1), key)}, std::string{unseal(query.bytes(2), key)},
+          std::string{retyped ? unseal(query.bytes(3), key) : ""}};
 }
 
 Seq last_catalog(Database& db) {
@@ -202,10 +213,10 @@ Seq last_catalog(Database& db) {
 }
 
 void insert_catalog(Database& db, Seq seq, CatalogRow catalog) {
-  seal(catalog.source, static_cast<std::int64_t>(seq));
-  seal(catalog.lineages, static_cast<std::int64_t>(seq));
-  db.run("INSERT INTO catalogs VALUES (?1, ?2, ?3)", seq, Blob{catalog.source},
-         Blob{catalog.lineages});
+  for (std::string* part : {&catalog.source, &catalog.lineages, &catalog.retypings})
+    seal(*part, static_cast<std::int64_t>(seq));
+  db.run("INSERT INTO catalogs VALUES (?1, ?2, ?3, ?4)", seq, Blob{catalog.source},
+         Blob{catalog.lineages}, Blob{catalog.retypings});
 }
 
 }  // namespace omnigraph::store

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -32,7 +33,8 @@ struct CommitRow : Commit {
   Lane lane = Lane::none;
   Seq parent = Seq::none;
   Seq merged = Seq::none;
-  Seq catalog = Seq::none;
+  Seq catalog = Seq::none;  ///< The commit that set its schema: itself, or an ancestor.
+  Seq parent_catalog = Seq::none;
   Retention retention = Retention::changes;
   std::optional<std::string> boundary;  ///< Set for a schema boundary: a type that it reshapes.
   std::vector<Run> runs;
@@ -47,13 +49,11 @@ struct View {
     Lane lane;
     Seq last;
   };
-  std::vector<Stretch> stretches;  ///< Oldest first.
+  std::vector<Stretch> stretches;  ///< Oldest first, which is in the order of their lanes.
 
   [[nodiscard]] Seq last_in(Lane lane) const {
-    for (const Stretch& stretch : stretches) {
-      if (stretch.lane == lane) return stretch.last;
-    }
-    return Seq::none;
+    const auto found = std::ranges::lower_bound(stretches, lane, {}, &Stretch::lane);
+    return found != stretches.end() && found->lane == lane ? found->last : Seq::none;
   }
   [[nodiscard]] bool sees(Lane lane, Seq seq) const { return seq <= last_in(lane); }
   [[nodiscard]] bool sees(const CommitRow& commit) const { return sees(commit.lane, commit.seq); }
@@ -67,6 +67,7 @@ using CommitVisitor = std::function<bool(const CommitRow&)>;
 /// A few of the commits whose id starts or ends with `part`, which has six characters or more.
 [[nodiscard]] std::vector<CommitRow> commits_matching(Database& db, std::string_view part);
 [[nodiscard]] Seq last_seq(Database& db);
+[[nodiscard]] bool any_reclaimed(Database& db);
 [[nodiscard]] View view_of(Database& db, const CommitRow& commit);
 
 /// Visits the commits of `view` that follow `after`, oldest first.
@@ -82,6 +83,7 @@ void set_retention(Database& db, Seq seq, Retention retention);
 struct CatalogRow {
   std::string source;
   std::string lineages;
+  std::string retypings;
 };
 
 [[nodiscard]] CatalogRow catalog_at(Database& db, Seq seq);

@@ -1,25 +1,29 @@
 #include "store/log.hpp"
 
 #include <limits>
+#include <utility>
+
+#include "store/compression.hpp"
 
 namespace omnigraph::store {
 namespace {
 
-// Four such chunks, with their checksums and cell headers, fill a 16 KiB page.
-constexpr std::size_t chunk_bytes = 4060;
-constexpr std::size_t record_overhead = 14;
+// Larger chunks pack little better, and make every single record dearer to fetch.
+constexpr std::size_t chunk_bytes = 16'000;
+// Unpacking has a fixed cost, which a feed of small commits would pay for each.
+constexpr std::size_t least_compressed_bytes = 2000;
+constexpr std::int64_t zstd_codec = 1;
 constexpr std::size_t cache_bytes = std::size_t{8} << 20;
 constexpr std::size_t cache_slots = 512;
-
-constexpr std::string_view select_chunks =
-    "SELECT last, changes FROM log WHERE last BETWEEN ?1 AND ?2 ORDER BY last";
+// So many chunks in a row mark a long scan, and no page or small graph starts a thread.
+constexpr std::size_t streak_before_reading_ahead = 64;
 
 Position end_of(Seq seq) {
   return position_of(seq, std::numeric_limits<std::uint32_t>::max());
 }
 
-Error missing_change() {
-  return damaged_store("an index names a change that is missing");
+Position following(Position position) {
+  return Position{static_cast<std::int64_t>(position) + 1};
 }
 
 }  // namespace
@@ -44,81 +48,104 @@ LogRecord read_record(ByteReader& reader, Seq seq) {
           reader.sized()};
 }
 
-LogWriter::LogWriter(Database& db) : insert_{db.prepare("INSERT INTO log VALUES (?1, ?2)")} {}
-
-void LogWriter::add(const LogRecord& record) {
-  const std::size_t size =
-      record.id.size() + record.before.size() + record.after.size() + record_overhead;
-  if (chunk_.size() + size > chunk_bytes || seq_of(record.position) != seq_of(last_)) flush();
-  append_record(chunk_, record);
+void ChunkPacker::add(const LogRecord& record) {
+  const std::size_t size = record.id.size() + record.before.size() + record.after.size();
+  if (open_.size() + size > chunk_bytes || seq_of(record.position) != seq_of(last_)) cut();
+  append_record(open_, record);
   last_ = record.position;
 }
 
-void LogWriter::flush() {
-  if (chunk_.empty()) return;
-  seal(chunk_, static_cast<std::int64_t>(last_));
-  insert_.with(last_, Blob{chunk_}).step();
-  chunk_.clear();
+void ChunkPacker::cut() {
+  if (open_.empty()) return;
+  Chunk& chunk = packed_.emplace_back(Chunk{last_});
+  if (open_.size() >= least_compressed_bytes) compress(open_, chunk.sealed);
+  chunk.compressed = !chunk.sealed.empty() && chunk.sealed.size() < open_.size();
+  if (!chunk.compressed) chunk.sealed = open_;
+  seal(chunk.sealed, static_cast<std::int64_t>(last_));
+  packed_bytes_ += chunk.sealed.capacity();
+  open_.clear();
 }
 
-LogScan::LogScan(Database& db) : select_{db.prepare(select_chunks)} {}
+std::vector<Chunk> ChunkPacker::take() {
+  packed_bytes_ = 0;
+  return std::exchange(packed_, {});
+}
 
 void LogScan::seek(Position from) {
-  select_.with(from, end_of(seq_of(from)));
-  from_ = from;
-  chunk_ = ByteReader{};
+  if (from < first_ || from > last_) {
+    first_ = last_ = {};
+  } else if (from < wanted_) {
+    offset_ = 0;
+  }
+  wanted_ = from;
 }
 
-bool LogScan::next(LogRecord& record) {
-  do {
-    if (chunk_.empty()) {
-      if (!select_.step()) return false;
-      chunk_ = ByteReader{unseal(select_.bytes(1), select_.integer(0))};
-    }
-    record = read_record(chunk_, seq_of(from_));
-  } while (record.position < from_);
+void unpack_chunk(Position last, std::string_view sealed, std::int64_t codec, std::string& out) {
+  const std::string_view stored = unseal(sealed, static_cast<std::int64_t>(last));
+  if (codec == 0) {
+    out = stored;
+  } else {
+    decompress(codec == zstd_codec ? stored : "", out);
+  }
+}
+
+bool LogScan::load_chunk() {
+  if (auto chunk = ahead_ ? ahead_->take(wanted_) : std::nullopt) {
+    last_ = chunk->last;
+    bytes_ = std::move(chunk->bytes);
+  } else {
+    ahead_.reset();
+    auto row = db_.prepare("SELECT * FROM log WHERE last BETWEEN ?1 AND ?2 ORDER BY last LIMIT 1");
+    if (!row.with(wanted_, end_of(seq_of(wanted_))).step()) return false;
+    unpack_chunk(row.as<Position>(0), row.bytes(1), row.columns() > 2 ? row.integer(2) : 0, bytes_);
+    last_ = row.as<Position>(0);
+  }
+  first_ = position_of(seq_of(last_), static_cast<std::uint32_t>(ByteReader{bytes_}.varint()));
+  offset_ = 0;
+  streak_ = first_ == std::exchange(streak_next_, following(last_)) ? streak_ + 1 : 0;
+  if (may_read_ahead_ && !ahead_ && streak_ >= streak_before_reading_ahead) {
+    ahead_ = std::make_unique<ReadAhead>(db_, last_);
+    streak_ = 0;
+  }
   return true;
 }
 
-LogFetcher::LogFetcher(Database& db) : select_{db.prepare(select_chunks)} {}
-
-LogFetcher::Chunk& LogFetcher::chunk_with(Position position) {
-  if (cached_bytes_ > cache_bytes) {
-    chunks_.clear();
-    cached_bytes_ = 0;
-  }
-  const Seq seq = seq_of(position);
-  const auto [found, added] = chunks_.try_emplace(static_cast<std::size_t>(seq) % cache_slots);
-  Chunk& chunk = found->second;
-  if (position >= chunk.first && position <= chunk.last) return chunk;
-
-  if (!select_.with(position, end_of(seq)).step()) throw missing_change();
-  cached_bytes_ += added ? sizeof(Chunk) : 0;
-  cached_bytes_ -= added ? 0 : chunk.bytes.capacity();
-  chunk.bytes = unseal(select_.bytes(1), select_.integer(0));
-  cached_bytes_ += chunk.bytes.capacity();
-  chunk.first = position_of(seq, static_cast<std::uint32_t>(ByteReader{chunk.bytes}.varint()));
-  chunk.last = chunk.fetched = select_.as<Position>(0);
-  select_.with();
-  return chunk;
+bool LogScan::next(LogRecord& record) {
+  if (wanted_ > last_ && !load_chunk()) return false;
+  ByteReader reader{std::string_view{bytes_}.substr(offset_)};
+  do {
+    record = read_record(reader, seq_of(last_));
+  } while (record.position < wanted_);
+  offset_ = bytes_.size() - reader.rest().size();
+  wanted_ = following(record.position);
+  return true;
 }
 
 LogRecord LogFetcher::fetch(Position position) {
-  Chunk& chunk = chunk_with(position);
-  ByteReader reader{chunk.bytes};
-  if (position > chunk.fetched) reader.take(chunk.offset);
-  while (!reader.empty()) {
-    const LogRecord record = read_record(reader, seq_of(position));
-    if (record.position != position) continue;
-    chunk.fetched = position;
-    chunk.offset = chunk.bytes.size() - reader.rest().size();
-    return record;
+  if (held_bytes_ > cache_bytes) {
+    scans_.clear();
+    held_bytes_ = 0;
   }
-  throw missing_change();
+  LogScan& scan = scans_.try_emplace(static_cast<std::size_t>(seq_of(position)) % cache_slots, db_)
+                      .first->second;
+  const std::size_t held = scan.held_bytes();
+  LogRecord record;
+  scan.seek(position);
+  if (!scan.next(record) || record.position != position)
+    throw damaged_store("an index names a change that is missing");
+  held_bytes_ += scan.held_bytes() - held;
+  return record;
 }
 
-void erase_log_of(Database& db, Seq seq) {
-  db.run("DELETE FROM log WHERE last BETWEEN ?1 AND ?2", position_of(seq, 0), end_of(seq));
+void insert_chunks(Database& db, const std::vector<Chunk>& chunks) {
+  for (const Chunk& chunk : chunks) {
+    db.run("INSERT INTO log VALUES (?1, ?2, ?3)", chunk.last, Blob{chunk.sealed},
+           chunk.compressed ? std::optional{zstd_codec} : std::nullopt);
+  }
+}
+
+void erase_chunk(Database& db, Position last) {
+  db.run("DELETE FROM log WHERE last = ?1", last);
 }
 
 }  // namespace omnigraph::store

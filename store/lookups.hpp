@@ -6,6 +6,8 @@
 #include "store/ids.hpp"
 #include "store/sqlite.hpp"
 
+/// Format 1's index of ends and `@unique` values. It serves the changes that were written in that
+/// format, until `optimize` turns it into holders.
 namespace omnigraph::store {
 
 /// Says that the after image at `position` holds an indexed value with this 47-bit `hash`.
@@ -14,22 +16,12 @@ struct Lookup {
   Position position;
 };
 
-/// Inserts lookups, many to a statement. They go in fastest in hash order.
-class LookupWriter {
- public:
-  explicit LookupWriter(Database& db) : db_{db} {}
-  void add(Lookup lookup);
-  void flush();
-
- private:
-  Database& db_;
-  std::vector<Lookup> rows_;
-};
-
 /// The candidates for a value: on any lane, of any age, and maybe only of equal hash.
 [[nodiscard]] std::vector<Position> positions_with(Database& db, std::int64_t hash);
 [[nodiscard]] bool has_lookup(Database& db, Lookup lookup);
+[[nodiscard]] bool any_lookups(Database& db);
 [[nodiscard]] std::uint64_t count_lookups(Database& db);
 void erase_lookup(Database& db, Lookup lookup);
+void erase_all_lookups(Database& db);
 
 }  // namespace omnigraph::store

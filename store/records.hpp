@@ -40,6 +40,7 @@ struct Commit {
   std::int64_t created_at = 0;  ///< Unix microseconds.
   std::optional<std::string> message;
   Counts counts;
+  bool changes_schema = false;  ///< Against its first parent.
 };
 
 /// One entry of the hash-chained journal; docs/journal.md describes each member.

@@ -1,9 +1,10 @@
 #include "store/sqlite.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <climits>
 #include <utility>
 
@@ -73,8 +74,16 @@ bool Statement::step() {
   return false;
 }
 
+int Statement::columns() const {
+  return sqlite3_column_count(handle_);
+}
+
 std::int64_t Statement::integer(int column) const {
   return sqlite3_column_int64(handle_, column);
+}
+
+double Statement::real(int column) const {
+  return sqlite3_column_double(handle_, column);
 }
 
 std::string_view Statement::bytes(int column) const {
@@ -89,21 +98,21 @@ std::optional<std::string> Statement::optional_text(int column) const {
 }
 
 Database::Database(const Path& path, Access access, std::string role,
-                   std::chrono::milliseconds patience)
+                   std::chrono::milliseconds patience, const char* vfs)
     : role_{std::move(role)} {
   int flags = access == Access::read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access == Access::create) flags |= SQLITE_OPEN_CREATE;
   // An absolute path is never taken for ":memory:" or a URI.
   const int result = sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &handle_,
-                                     flags | SQLITE_OPEN_NOMUTEX, nullptr);
+                                     flags | SQLITE_OPEN_NOMUTEX, vfs);
   try {
     check(result);
   } catch (...) {
     sqlite3_close(handle_);
     throw;
   }
-  sqlite3_busy_timeout(handle_,
-                       static_cast<int>(std::min<std::int64_t>(patience.count(), INT_MAX)));
+  set_patience(patience);
+  sqlite3_extended_result_codes(handle_, 1);
   sqlite3_progress_handler(
       handle_, 100'000, [](void*) { return activity::interrupt_requested() ? 1 : 0; }, nullptr);
 }
@@ -131,6 +140,12 @@ Statement Database::prepare(std::string_view sql) {
   return {*this, statement, home};
 }
 
+void Database::set_patience(std::chrono::milliseconds patience) {
+  // SQLite adds its next pause to this in an int.
+  sqlite3_busy_timeout(
+      handle_, static_cast<int>(std::clamp<std::int64_t>(patience.count(), 0, INT_MAX - 1000)));
+}
+
 void Database::execute(const std::string& sql) {
   check(sqlite3_exec(handle_, sql.c_str(), nullptr, nullptr, nullptr));
 }
@@ -143,6 +158,12 @@ void Database::rollback() noexcept {
 void Database::check(int result) const {
   if (result == SQLITE_OK) return;
   const auto message = fmt::format("cannot use {}: {}", role_, sqlite3_errmsg(handle_));
+  if (result == SQLITE_IOERR_DATA) throw damaged_store("a page does not match its checksum");
+  if (const int cause = sqlite3_system_errno(handle_);
+      (result & 0xFF) == SQLITE_CANTOPEN && (cause == EMFILE || cause == ENFILE)) {
+    errno = cause;
+    throw io_error("open", role_);
+  }
   switch (result & 0xFF) {
     case SQLITE_INTERRUPT:
       throw activity::Interrupted{};
@@ -150,7 +171,8 @@ void Database::check(int result) const {
     case SQLITE_PROTOCOL:
       throw Error{ErrorKind::busy, message, "try again, or raise --busy-timeout"};
     case SQLITE_FULL:
-      throw Error{ErrorKind::internal, message, "free some space and run the command again"};
+      throw Error{ErrorKind::internal, message,
+                  "free some space, on its disk or in $TMPDIR, and run the command again"};
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
       throw Error{ErrorKind::internal,

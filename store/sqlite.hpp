@@ -65,11 +65,14 @@ class Statement {
   /// Moves to the next row; false after the last.
   bool step();
 
+  /// How many columns there are, which for `SELECT *` depends on the format.
+  [[nodiscard]] int columns() const;
   [[nodiscard]] std::int64_t integer(int column) const;
   template <class T>
   [[nodiscard]] T as(int column) const {
     return static_cast<T>(integer(column));
   }
+  [[nodiscard]] double real(int column) const;
   [[nodiscard]] std::string_view bytes(int column) const;
   [[nodiscard]] std::string text(int column) const { return std::string{bytes(column)}; }
   [[nodiscard]] std::optional<std::string> optional_text(int column) const;
@@ -90,7 +93,8 @@ class Database {
   enum class Access : std::uint8_t { read_only, read_write, create };
 
   /// `role` is what errors call the file, such as "the store".
-  Database(const Path& path, Access access, std::string role, std::chrono::milliseconds patience);
+  Database(const Path& path, Access access, std::string role, std::chrono::milliseconds patience,
+           const char* vfs = nullptr);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
@@ -108,6 +112,13 @@ class Database {
     auto query = prepare(sql);
     return query.with(values...).step() ? query.integer(0) : 0;
   }
+  /// How long a statement waits for another connection's lock.
+  void set_patience(std::chrono::milliseconds patience);
+
+  /// The file's `user_version`, as `read_format` last found it.
+  [[nodiscard]] std::int64_t format() const { return format_; }
+  std::int64_t read_format() { return format_ = integer("PRAGMA user_version"); }
+
   /// Runs a script without keeping it prepared.
   void execute(const std::string& sql);
   /// Ends the open transaction, if any, and discards its writes.
@@ -124,6 +135,7 @@ class Database {
 
   sqlite3* handle_ = nullptr;
   std::string role_;
+  std::int64_t format_ = 0;
   std::unordered_map<std::string, std::vector<sqlite3_stmt*>, Hash, std::equal_to<>> idle_;
 };
 

@@ -1,16 +1,21 @@
 #include "store/store.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
 #include "store/base/activity.hpp"
 #include "store/base/bytes.hpp"
 #include "store/base/error.hpp"
+#include "store/base/warning.hpp"
+#include "store/page_checksums.hpp"
 #include "store/schema_sql.hpp"
+#include "store/transaction.hpp"
 
 namespace omnigraph::store {
 namespace {
@@ -30,43 +35,71 @@ Path existing_store(const Path& path) {
                             fs::is_directory(path) ? "a directory" : "a special file"),
                 "for a graph in Omnigraph's own format, run 'export' there and 'load' here"};
   }
+  require_local_disk(path);
   return fs::canonical(path);
 }
 
+// A reader waits only while another process recovers or truncates the log.
+constexpr auto reading_patience = 10s;
+
+void reserve_room_for_checksums(Database& db) {
+  int bytes = page_checksum_bytes;
+  db.check(sqlite3_file_control(db.handle(), "main", SQLITE_FCNTL_RESERVE_BYTES, &bytes));
+}
+
 void check_format(std::int64_t version) {
-  if (version == format_version) return;
+  if (version >= 1 && version <= format_version) return;
   throw Error{ErrorKind::bad_request,
-              fmt::format("the store has format {}, and this release reads format {}", version,
-                          format_version),
+              fmt::format("the store has format {}, and this release reads formats 1 to {}",
+                          version, format_version),
               "use a newer release of omnigraph"};
 }
 
 }  // namespace
 
-void Store::format(const Path& path, const std::function<void(Database&)>& populate) {
-  Database db{path, Database::Access::read_write, "the new store", 0ms};
-  // The file is still private, and its installer syncs it.
-  db.execute(
-      fmt::format("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                  "BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
-                  application_id, format_version, schema_sql));
-  populate(db);
-  db.execute("COMMIT; PRAGMA journal_mode = WAL");
+std::unique_ptr<Store> Store::format(const Path& path) {
+  {
+    Database db{path, Database::Access::read_write, "the new store", 0ms, checksum_vfs()};
+    db.execute("PRAGMA page_size = 16384");
+    reserve_room_for_checksums(db);
+    db.execute(
+        fmt::format("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; PRAGMA "
+                    "application_id = {}; {} {} COMMIT",
+                    application_id, format1_sql, format2_sql));
+  }
+  return std::make_unique<Store>(path, 0ms, Sharing::unshared);
 }
 
-Store::Store(const Path& path, std::chrono::milliseconds patience)
+void Store::finish_formatting() {
+  db_->execute("PRAGMA journal_mode = WAL");
+}
+
+Store::Store(const Path& path, std::chrono::milliseconds patience, Sharing sharing)
     : path_{existing_store(path)},
       patience_{patience},
+      sharing_{sharing},
       writable_{::access(path_.c_str(), W_OK) == 0},
       db_{std::make_unique<Database>(
           path_, writable_ ? Database::Access::read_write : Database::Access::read_only,
-          "the store", std::max<std::chrono::milliseconds>(patience, 10s))} {
-  // Before SQLite 3.51.3 a checkpoint that races a write can lose commits, so no close may
-  // checkpoint without the write turn.
-  sqlite3_db_config(db_->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+          "the store", std::max<std::chrono::milliseconds>(patience, reading_patience),
+          checksum_vfs())} {
   check_header();
-  db_->execute("PRAGMA query_only = ON; PRAGMA cache_size = -1024");
-  check_format(db_->integer("PRAGMA user_version"));
+  if (sharing == Sharing::unshared) {
+    db_->execute(
+        "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA "
+        "cache_size = -32768");
+  } else {
+    // Before SQLite 3.51.3 a checkpoint that races a write can lose commits, so no close may
+    // checkpoint without the write turn.
+    sqlite3_db_config(db_->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  }
+  note_side_files();
+  if (sharing == Sharing::shared) db_->execute("PRAGMA query_only = ON; PRAGMA cache_size = -1024");
+  std::ignore = was_rewritten();
+}
+
+void Store::note_side_files() {
+  side_files_ = SideFiles::opened_by(path_, [&] { check_format(db_->read_format()); });
 }
 
 void Store::check_header() {
@@ -97,56 +130,114 @@ void Store::check_header() {
 }
 
 Store::~Store() {
-  if (!writable_ || replaced()) return;
+  if (!moved()) {
+    settle_log();
+    return;
+  }
+  // Under its new name the store may have a log of its own by now, so this one cannot be applied.
   try {
-    // Closers take turns on the WAL file, which SQLite itself never locks. Whoever then cannot
-    // have the write turn knows that a writer is at work, and will close after it.
-    const File wal{with_suffix(path_, "-wal"), O_RDONLY};
-    if (wal.size() == 0 || !wal.lock(2s)) return;
-    if (const auto turn = lock_beside(path_, 0ms)) checkpoint();
-    db_.reset();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-                                     // The WAL keeps the commits.
+    if (!side_files_->log_has_frames()) return;
+    warn(
+        fmt::format("the store was moved or replaced while it was open, and its newest commits are "
+                    "only in '{0}-wal'; before anything "
+                    "writes to it, move it back to '{0}' and run 'omnigraph snapshot' on it, which "
+                    "takes them in",
+                    path_.string()));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is no one to tell.
   }
 }
 
-void Store::checkpoint() noexcept {
-  // With no busy handler this copies what it can, and never waits for a reader.
-  sqlite3_busy_timeout(db_->handle(), 0);
-  sqlite3_exec(db_->handle(), "PRAGMA synchronous = FULL", nullptr, nullptr, nullptr);
-  sqlite3_wal_checkpoint_v2(db_->handle(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+void Store::settle_log() noexcept {
+  try {
+    if (!writable_ || !side_files_->log_has_frames() || replaced()) return;
+    // Closers take turns on the WAL file, which SQLite itself never locks. Whoever then cannot
+    // have the write turn knows that a writer is at work, and will close after it.
+    const File wal{with_suffix(path_, "-wal"), O_RDONLY};
+    const auto turn = wal.lock(2s) ? lock_beside(path_, 0ms) : std::nullopt;
+    if (!turn) return;
+    // Without patience this copies what it can, and never waits for a reader.
+    db_->set_patience(0ms);
+    sqlite3_exec(db_->handle(), "PRAGMA synchronous = FULL", nullptr, nullptr, nullptr);
+    sqlite3_wal_checkpoint_v2(db_->handle(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+    db_->set_patience(std::max<std::chrono::milliseconds>(patience_, reading_patience));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the WAL keeps the commits.
+  }
 }
 
-bool Store::replaced() const {
+bool Store::moved() const {
   int moved = 0;
   sqlite3_file_control(db_->handle(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
   return moved != 0;
 }
 
-File Store::take_write_turn() {
+bool Store::replaced() const {
+  return moved() || side_files_->replaced();
+}
+
+void Store::require_in_place() const {
+  if (!replaced()) return;
+  throw Error{ErrorKind::busy,
+              "the store or one of its side files was moved or replaced while it was open",
+              "try again"};
+}
+
+bool Store::was_rewritten() {
+  struct stat status{};
+  if (::stat(path_.c_str(), &status) != 0) return false;
+  const std::pair<std::int64_t, std::int64_t> now{
+      status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec, status.st_size};
+  if (std::exchange(modified_, now) == now) return false;
+  sqlite3_db_release_memory(db_->handle());
+  return true;
+}
+
+std::optional<File> Store::take_write_turn() {
+  if (sharing_ == Sharing::unshared) return std::nullopt;
   if (!writable_) {
     throw Error{ErrorKind::internal, fmt::format("no write access to '{}'", path_.string()),
                 "run the command as the store's owner"};
   }
+  const auto started = std::chrono::steady_clock::now();
   auto turn = lock_beside(path_, patience_);
   if (!turn) {
     throw Error{ErrorKind::busy, "the store is busy: another writer holds it",
                 "try again, or raise --busy-timeout"};
   }
-  if (replaced()) {
-    throw Error{ErrorKind::busy, "the store was moved or replaced while it was open", "try again"};
+  require_in_place();
+  if (const auto names = fs::hard_link_count(path_); names > 1) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("'{}' has {} hard links, and each name would get a log and a lock of "
+                            "its own, which loses commits",
+                            path_.string(), names),
+                "remove the other links ('find -samefile' lists them); a symbolic link is safe"};
   }
+  // Another SQLite program takes no turn, and gets what is left of the wait.
+  db_->set_patience(patience_ - std::chrono::floor<std::chrono::milliseconds>(
+                                    std::chrono::steady_clock::now() - started));
   // A copy made by VACUUM INTO is not in WAL mode until its first write.
   db_->execute(
       "PRAGMA query_only = OFF; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
       "PRAGMA secure_delete = ON; PRAGMA cache_size = -32768");
-  return std::move(*turn);
+  return turn;
 }
 
-void Store::copy_to(const Path& target) {
-  const Reading reading{*this};
+void Store::begin(bool writing) {
+  if (!writing) db_->set_patience(std::max<std::chrono::milliseconds>(patience_, reading_patience));
+  db_->run(writing ? "BEGIN IMMEDIATE" : "BEGIN");
+  check_format(db_->read_format());
+  if (!side_files_->exist()) note_side_files();
+  if (!writing || db_->format() == format_version) return;
+  db_->execute(format2_sql);
+  db_->read_format();
+}
+
+bool Store::copy_to(const Path& target) {
+  const Transaction reading{*this, Transaction::Mode::read};
   const auto pages = static_cast<std::uint64_t>(db_->integer("PRAGMA page_count"));
-  Database copy{target, Database::Access::read_write, "the backup", 0ms};
+  Database copy{target, Database::Access::read_write, "the backup", 0ms, checksum_vfs()};
+  PageChecks& checks = page_checks(*db_);
+  // The first page, which says so, is written last.
+  page_checks(copy).reserved = checks.reserved;
   copy.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
   const std::unique_ptr<sqlite3_backup, int (*)(sqlite3_backup*)> backup{
       sqlite3_backup_init(copy.handle(), "main", db_->handle(), "main"), sqlite3_backup_finish};
@@ -157,15 +248,18 @@ void Store::copy_to(const Path& target) {
   while ((result = sqlite3_backup_step(backup.get(), batch)) == SQLITE_OK) {
     activity::advance(std::min<std::uint64_t>(batch, pages));
   }
+  if (result == SQLITE_IOERR_DATA) db_->check(result);
   if (result != SQLITE_DONE) {
     throw Error{ErrorKind::internal,
                 fmt::format("cannot copy the store: {}", sqlite3_errstr(result)),
                 "check the free space where the backup goes"};
   }
+  return checks.reserved && checks.unchecked == 0;
 }
 
 void Store::compact() {
-  const File turn = take_write_turn();
+  const auto turn = take_write_turn();
+  reserve_room_for_checksums(*db_);
   activity::begin("compacting");
   db_->execute("VACUUM; PRAGMA query_only = ON");
 }
@@ -175,50 +269,10 @@ std::uint64_t Store::size_in_bytes() {
                                     db_->integer("PRAGMA page_size"));
 }
 
-std::optional<std::string> Store::structural_damage() {
-  auto check = db_->prepare("PRAGMA integrity_check(1)");
+std::optional<std::string> structural_damage(Database& db) {
+  auto check = db.prepare("PRAGMA integrity_check(1)");
   if (check.step() && check.bytes(0) != "ok") return check.text(0);
   return std::nullopt;
-}
-
-Reading::Reading(Store& store) : store_{store}, outermost_{!store.in_transaction_} {
-  if (outermost_) store_.db().run("BEGIN");
-  store_.in_transaction_ = true;
-}
-
-Reading::~Reading() {
-  if (!outermost_) return;
-  store_.db().rollback();
-  store_.in_transaction_ = false;
-}
-
-Writing::Writing(Store& store) : store_{store} {
-  if (store_.in_transaction_) {
-    throw Error{ErrorKind::usage, "cannot write to a graph while it is being read",
-                "open a second Graph for the write"};
-  }
-  turn_ = store_.take_write_turn();
-  store_.db().run("BEGIN IMMEDIATE");
-  store_.in_transaction_ = true;
-}
-
-void Writing::start_writeback() {
-  File{with_suffix(store_.path_, "-wal"), O_RDONLY}.start_writeback();
-}
-
-void Writing::commit() {
-  activity::throw_if_interrupted();
-  activity::begin("syncing");
-  store_.db().run("COMMIT");
-  rollback();
-}
-
-void Writing::rollback() noexcept {
-  if (!turn_) return;
-  store_.db().rollback();
-  sqlite3_exec(store_.db().handle(), "PRAGMA query_only = ON", nullptr, nullptr, nullptr);
-  store_.in_transaction_ = false;
-  turn_.reset();
 }
 
 }  // namespace omnigraph::store

@@ -8,86 +8,77 @@
 #include <string>
 
 #include "store/base/file.hpp"
+#include "store/side_files.hpp"
 #include "store/sqlite.hpp"
 
 namespace omnigraph::store {
 
 inline constexpr std::uint32_t application_id = 0x4F4D4E49;  // "OMNI"
-inline constexpr int format_version = 1;
+inline constexpr int format_version = 2;
 
 /// An open store file, and the rules by which many processes share it.
 class Store {
  public:
-  /// Fills the empty file at `path` with the tables, and with what `populate` writes to them.
-  static void format(const Path& path, const std::function<void(Database&)>& populate);
+  /// An unshared file is one that is still being made. It has no side files and is never synced,
+  /// so a failure can leave it in any state.
+  enum class Sharing : std::uint8_t { shared, unshared };
+
+  /// Fills the empty file at `path` with the tables, and opens it unshared.
+  [[nodiscard]] static std::unique_ptr<Store> format(const Path& path);
 
   /// Refuses, untouched, a file that is missing, foreign or of a newer format.
   /// A writer waits `patience` for its turn.
-  Store(const Path& path, std::chrono::milliseconds patience);
+  Store(const Path& path, std::chrono::milliseconds patience, Sharing sharing = Sharing::shared);
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
-  /// Moves commits from the WAL into the file unless a writer is at work, which then does so.
+  /// Settles the log, or warns if the store was moved away from commits that are in it.
   ~Store();
 
   [[nodiscard]] Database& db() { return *db_; }
   /// The file's canonical path, beside which its side files are.
   [[nodiscard]] const Path& path() const { return path_; }
-  /// Whether the path has stopped naming the file that is open.
-  [[nodiscard]] bool replaced() const;
+  [[nodiscard]] bool in_transaction() const { return in_transaction_; }
 
-  /// Writes a consistent copy into the empty file at `target`, without syncing it.
-  void copy_to(const Path& target);
-  /// Rewrites the file without its free space.
+  /// Whether a path has stopped naming the file or a side file that is open.
+  [[nodiscard]] bool replaced() const;
+  /// Throws a busy error if what was read or is about to be committed may be another file's.
+  void require_in_place() const;
+  /// Whether the file was written since this was last asked: by a checkpoint, or by a copy over
+  /// it. If so, the cached pages are dropped. Only between transactions.
+  [[nodiscard]] bool was_rewritten();
+  /// Moves commits from the WAL into the file unless a writer is at work, which then does so.
+  /// Only between transactions.
+  void settle_log() noexcept;
+
+  /// Readies an unshared file for sharing. Only its destruction may follow.
+  void finish_formatting();
+  /// Writes a consistent copy into the empty file at `target`, without syncing it. Returns whether
+  /// every page had a checksum to vouch for it.
+  [[nodiscard]] bool copy_to(const Path& target);
+  /// Rewrites the file without its free space, and with a checksum in every page.
   void compact();
   [[nodiscard]] std::uint64_t size_in_bytes();
-  /// SQLite's first complaint about the file's structure.
-  [[nodiscard]] std::optional<std::string> structural_damage();
 
  private:
-  friend class Reading;
-  friend class Writing;
+  friend class Transaction;
 
   void check_header();
-  [[nodiscard]] File take_write_turn();
-  void checkpoint() noexcept;
+  void note_side_files();
+  [[nodiscard]] bool moved() const;
+  [[nodiscard]] std::optional<File> take_write_turn();
+  void begin(bool writing);
 
   Path path_;
   std::chrono::milliseconds patience_;
+  Sharing sharing_;
   bool writable_;
   bool in_transaction_ = false;
+  std::pair<std::int64_t, std::int64_t> modified_;  ///< When the file last was, and its size.
+  std::shared_ptr<SideFiles> side_files_;           ///< Outlives the connection.
   std::unique_ptr<Database> db_;
 };
 
-/// One unchanging view of the store. Inside another transaction it does nothing.
-class Reading {
- public:
-  explicit Reading(Store& store);
-  Reading(const Reading&) = delete;
-  Reading& operator=(const Reading&) = delete;
-  ~Reading();
-
- private:
-  Store& store_;
-  bool outermost_;
-};
-
-/// The one write transaction that a store has at a time. Rolls back unless committed.
-class Writing {
- public:
-  explicit Writing(Store& store);
-  Writing(const Writing&) = delete;
-  Writing& operator=(const Writing&) = delete;
-  ~Writing() { rollback(); }
-
-  /// Lets the disk begin on what a long write has spilled so far, which shortens the commit.
-  void start_writeback();
-  /// Returns once the writes are on disk.
-  void commit();
-  void rollback() noexcept;
-
- private:
-  Store& store_;
-  std::optional<File> turn_;
-};
+/// SQLite's first complaint about the file's structure.
+[[nodiscard]] std::optional<std::string> structural_damage(Database& db);
 
 }  // namespace omnigraph::store

@@ -64,6 +64,7 @@ void VersionCursor::seek(std::string_view id) {
 }
 
 void VersionCursor::step() {
+  ++steps_;
   row_id_ = select_.step() ? std::optional{select_.bytes(0)} : std::nullopt;
 }
 
@@ -97,22 +98,25 @@ std::optional<Version> VersionCursor::find(std::string_view id) {
   return newest_visible();
 }
 
-std::optional<Version> VersionCursor::next() {
-  if (!started_) seek("");
-  while (true) {
-    skip_to(id_, false);
-    if (!row_id_) return std::nullopt;
+bool VersionCursor::scan(std::uint64_t most_steps, const std::function<void(Position)>& visit) {
+  steps_ = 0;
+  seek("");
+  for (activity::Ticker ticker; row_id_ && steps_ <= most_steps;
+       skip_to(id_, false), ticker.tick()) {
     if (*row_id_ <= id_) throw damaged_store("the version index is out of order");
     id_ = *row_id_;
-    if (const auto version = newest_visible()) return version;
+    if (const auto version = newest_visible()) visit(version->position);
   }
+  return !row_id_;
 }
 
-void scan_versions_of(Database& db, TypeNumber type, std::string_view id,
+void scan_versions_of(Database& db, const View& view, TypeNumber type, std::string_view id,
                       const std::function<bool(const Version&)>& visit) {
-  auto query = select_versions(db, " FROM versions WHERE type = ?1 AND id = ?2 ORDER BY seq DESC");
-  query.with(type, Blob{id});
-  while (query.step() && visit(read_version(query))) {
+  auto query = select_versions(
+      db, " FROM versions WHERE type = ?1 AND id = ?2 AND seq <= ?3 ORDER BY seq DESC");
+  for (query.with(type, Blob{id}, view.stretches.back().last); query.step();) {
+    const Version version = read_version(query);
+    if (view.sees(version.lane, seq_of(version.position)) && !visit(version)) return;
   }
 }
 
@@ -124,11 +128,15 @@ void scan_all_versions(
   }
 }
 
-std::optional<Version> find_version(Database& db, const LogRecord& record) {
+std::optional<Version> find_version(Database& db, TypeNumber type, std::string_view id, Seq seq) {
   auto query = select_versions(db, " FROM versions WHERE type = ?1 AND id = ?2 AND seq = ?3");
-  if (!query.with(record.type, Blob{record.id}, seq_of(record.position)).step())
-    return std::nullopt;
+  if (!query.with(type, Blob{id}, seq).step()) return std::nullopt;
   return read_version(query);
+}
+
+bool has_versions(Database& db, TypeNumber type, std::string_view id) {
+  return db.integer("SELECT 1 FROM versions WHERE type = ?1 AND id = ?2 LIMIT 1", type, Blob{id}) !=
+         0;
 }
 
 void erase_version(Database& db, const LogRecord& record) {

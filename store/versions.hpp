@@ -49,9 +49,9 @@ class VersionCursor {
 
   /// The version of `id`, unless it is absent or deleted. Calls in id order cost a scan at most.
   [[nodiscard]] std::optional<Version> find(std::string_view id);
-  /// Moves to the next entity that exists: the first, or the one after the last `id()`.
-  [[nodiscard]] std::optional<Version> next();
-  [[nodiscard]] const std::string& id() const { return id_; }
+  /// Visits the version of every entity that exists, unless that takes more than `most_steps`
+  /// through the index. Returns whether it came to the end.
+  [[nodiscard]] bool scan(std::uint64_t most_steps, const std::function<void(Position)>& visit);
 
  private:
   void seek(std::string_view id);
@@ -65,16 +65,19 @@ class VersionCursor {
   std::string bound_;
   std::string id_;
   bool started_ = false;
+  std::uint64_t steps_ = 0;
   std::optional<std::string_view> row_id_;  ///< Empty past the last row.
 };
 
-/// Visits the versions of one entity on every lane, newest first, until `visit` returns false.
-void scan_versions_of(Database& db, TypeNumber type, std::string_view id,
+/// Visits the versions of one entity that `view` sees, newest first, until `visit` returns false.
+void scan_versions_of(Database& db, const View& view, TypeNumber type, std::string_view id,
                       const std::function<bool(const Version&)>& visit);
 /// Visits every version: by type, then id, then newest first.
 void scan_all_versions(
     Database& db, const std::function<void(TypeNumber, std::string_view, const Version&)>& visit);
-[[nodiscard]] std::optional<Version> find_version(Database& db, const LogRecord& record);
+[[nodiscard]] std::optional<Version> find_version(Database& db, TypeNumber type,
+                                                  std::string_view id, Seq seq);
+[[nodiscard]] bool has_versions(Database& db, TypeNumber type, std::string_view id);
 void erase_version(Database& db, const LogRecord& record);
 
 }  // namespace omnigraph::store

@@ -1,20 +1,65 @@
 #include "cli/commands/commands.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/text/words.hpp"
+#include "lib/format/table.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/time.hpp"
 #include "lib/write/branches.hpp"
 
 namespace omnigraph::cli {
 namespace {
 
-void report(Context& context, const std::optional<std::string>& from, std::string_view name) {
+// `from` is a branch, and `from_commit` a commit's id. A deletion has neither.
+void report_branch(Context& context, std::string_view name,
+                   const std::optional<std::string>& from = {},
+                   const std::optional<std::string>& from_commit = {}) {
   if (!context.json()) {
-    context.print(from ? fmt::format("created branch {} from {}", name, *from)
-                       : fmt::format("deleted branch {}", name));
+    context.print(from || from_commit ? fmt::format("created branch {} from {}", name,
+                                                    from.value_or(from_commit.value_or("")))
+                                      : fmt::format("deleted branch {}", name));
     return;
   }
   context.print_json([&](JsonOut& json) {
-    json.begin_object().field("uri", context.address()).field_if("from", from).field("name", name);
+    json.begin_object()
+        .field("uri", context.address())
+        .field_if("from", from)
+        .field_if("from_commit_id", from_commit)
+        .field("name", name);
     json.field("actor_id", context.actor()).end_object();
+  });
+}
+
+void list_in_detail(Context& context) {
+  const std::vector<BranchDetails> all = describe_branches(context.graph());
+  if (!context.json()) {
+    Table table;
+    for (const BranchDetails& branch : all) {
+      table.add({printable(branch.name), context.style().paint(Style::Ink::commit, branch.head_id),
+                 "updated " + readable_time(branch.updated_at),
+                 "created " + readable_time(branch.created_at),
+                 branch.from_commit_id
+                     ? fmt::format("from {}{}", branch.from ? printable(*branch.from) + " at " : "",
+                                   *branch.from_commit_id)
+                     : ""});
+    }
+    table.write(context.out());
+    return;
+  }
+  context.print_json([&](JsonOut& json) {
+    json.begin_object().key("branches").begin_array();
+    for (const BranchDetails& branch : all) json.value(branch.name);
+    json.end_array().key("details").begin_array();
+    for (const BranchDetails& branch : all) {
+      json.begin_object()
+          .field("name", branch.name)
+          .field("head", branch.head_id)
+          .field("from", branch.from);
+      json.field("from_commit_id", branch.from_commit_id)
+          .field("created_at", branch.created_at)
+          .field("updated_at", branch.updated_at)
+          .end_object();
+    }
+    json.end_array().end_object();
   });
 }
 
@@ -22,23 +67,42 @@ void report(Context& context, const std::optional<std::string>& from, std::strin
 
 void declare_branch_create(Command& command, Context& context) {
   command.notes = {
-      "Creates a branch at another one's head. It copies nothing and writes no commit.",
-      {"branch create trial", "branch create fix/prices --from main"},
-      {75}};
+      "Creates a branch at another one's head, or at any commit whose graph is readable. It copies "
+      "nothing and writes no commit.",
+      {"branch create trial", "branch create fix/prices --from main",
+       "branch create before --from-commit HEAD~1"},
+      {6, 75}};
   auto& name = command.state<std::string>();
   auto& from = command.state<std::string>() = main_branch;
   command.option("name", "NAME", "Letters, digits, '.', '-' and '_', in parts between '/'", name)
       .required();
-  command.option("--from", "BRANCH", "The branch to start from (default: main)", from);
+  auto& commit = command.state<std::optional<std::string>>();
+  const auto from_branch =
+      command.option("--from", "BRANCH", "The branch to start from (default: main)", from);
+  command.option("--from-commit", "COMMIT", "The commit to start from", commit)
+      .excludes(from_branch);
   command.action = [&] {
+    if (commit) {
+      report_branch(context, trimmed(name), std::nullopt,
+                    create_branch_at(context.graph(), name, *commit, context.actor()));
+      return;
+    }
     create_branch(context.graph(), name, from, context.actor());
-    report(context, from, trimmed(name));
+    report_branch(context, trimmed(name), from);
   };
 }
 
 void declare_branch_list(Command& command, Context& context) {
-  command.notes = {"Prints the names of the live branches, sorted.", {"branch list"}, {}};
+  command.notes = {"Prints the names of the live branches, sorted.",
+                   {"branch list", "branch list --detailed"},
+                   {}};
+  auto& detailed = command.state<bool>();
+  command.flag("--detailed", "Also show each one's head, origin and times", detailed);
   command.action = [&] {
+    if (detailed) {
+      list_in_detail(context);
+      return;
+    }
     const std::vector<std::string> names = list_branches(context.graph());
     if (context.json()) {
       context.print_json([&](JsonOut& json) { write_branches(json, names); });
@@ -59,7 +123,7 @@ void declare_branch_delete(Command& command, Context& context) {
   command.option("name", "BRANCH", "The branch to delete", name).required();
   command.action = [&] {
     delete_branch(context.graph(), name, context.actor());
-    report(context, std::nullopt, trimmed(name));
+    report_branch(context, trimmed(name));
   };
 }
 

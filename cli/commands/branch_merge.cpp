@@ -1,4 +1,5 @@
 #include "cli/commands/commands.hpp"
+#include "cli/commands/reconciling_flags.hpp"
 #include "lib/write/branches.hpp"
 #include "lib/write/merge.hpp"
 
@@ -48,11 +49,11 @@ void run_merge(Context& context, const MergeFlags& flags) {
 
 void declare_branch_merge(Command& command, Context& context) {
   command.notes = {
-      "Merges whole entities three ways, into one new commit that holds the net change. If both "
-      "sides changed an "
-      "entity differently, or the result breaks a constraint, it lists the conflicts and writes "
-      "nothing.",
+      "Merges three ways, into one new commit that holds the net change and has the newer of the "
+      "two schemas. If both sides changed an entity differently, or the result breaks a "
+      "constraint, it lists the conflicts and writes nothing.",
       {"branch merge draft", "branch merge draft --dry-run --stat",
+       "branch merge draft --by-property --resolve theirs",
        "branch merge draft --into main --delete-branch"},
       {4, 5, 7, 75}};
   auto& flags = command.state<MergeFlags>();
@@ -62,6 +63,7 @@ void declare_branch_merge(Command& command, Context& context) {
   command.flag("--delete-branch", "Delete the source afterwards", flags.delete_source);
   command.option("--if-source", "COMMIT", "Merge only if this is the source's head",
                  request.if_source);
+  reconciling_flags(command, request.reconciling);
   commit_flags(command, request);
   flags.dry_run.declare(command, &request.preview_filter);
 

@@ -6,14 +6,14 @@ namespace omnigraph::cli {
 
 void declare_changes_baseline(Command& command, Context& context) {
   command.notes = {
-      "Writes a branch's entities at its head to a file, as 'export' would, and prints the cursor "
-      "of the feed "
+      "Writes a branch's entities to a file, as 'export' would, and prints the cursor of the feed "
       "that follows them. The file is synced and renamed into place before the cursor is printed, "
-      "so it is always "
-      "a whole snapshot, old or new. --op only binds the cursor.",
+      "so it is always a whole snapshot, old or new. The filters also bind the cursor; --op and "
+      "--ignore do nothing else.",
       {"changes baseline --out snapshot.jsonl",
-       "changes baseline --out shops.jsonl --type Shop --cursor-out shops.cursor"},
-      {75}};
+       "changes baseline --out shops.jsonl --type Shop --cursor-out shops.cursor",
+       "changes baseline --out earlier.jsonl --at HEAD~1"},
+      {3, 6, 75}};
   auto& request = command.state<BaselineRequest>();
   command
       .option("--out", "FILE", "The snapshot to install",
@@ -22,7 +22,9 @@ void declare_changes_baseline(Command& command, Context& context) {
   command.option("--cursor-out", "FILE", "Also install the cursor here, after the snapshot",
                  [&](const std::string& path) { request.cursor_out = path; });
   branch_flag(command, request.scope.branch);
-  filter_flags(command, request.scope.filter);
+  command.option("--at", "COMMIT", "An earlier commit of the branch (default: its head)",
+                 request.at);
+  change_flags(command, request.scope.filter);
   command.option("--principal", "ACTOR", "Always refused, since a baseline shows everyone's data",
                  request.scope.filter.principal);
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "cli/commands/commands.hpp"
@@ -19,12 +20,18 @@ struct PollFlags {
 class BlockWatcher : public ChangeSink {
  public:
   BlockWatcher(ChangeSink& next, Context& context, Format format)
-      : next_{next}, context_{context}, shows_renames_{format <= Format::json} {}
+      : next_{next},
+        context_{context},
+        shows_renames_{format <= Format::json || format == Format::markdown} {}
   void begin_block(const Block& block) override {
     for (const Rename& rename : block.renamed_types) {
-      if (!shows_renames_)
+      const auto states_it = [&](const SchemaStep& step) {
+        return step.action == SchemaStep::Action::rename_type && step.type_id == rename.type_id;
+      };
+      if (!shows_renames_ && std::ranges::none_of(block.schema_changes, states_it))
         context_.tell(fmt::format("warning: type '{}' is renamed to '{}'", rename.from, rename.to));
     }
+    ++begun;
     next_.begin_block(block);
   }
   void change(const Change& change) override { next_.change(change); }
@@ -33,6 +40,7 @@ class BlockWatcher : public ChangeSink {
     ++blocks;
   }
 
+  std::uint64_t begun = 0;
   std::uint64_t blocks = 0;
 
  private:
@@ -41,11 +49,31 @@ class BlockWatcher : public ChangeSink {
   bool shows_renames_;
 };
 
+// Each of a store's three files may be replaced just as a follower reads. A poll that has printed
+// nothing can be repeated, and opens them anew.
+PollResult poll_again(FeedSource& source, const PollRequest& request, BlockWatcher& watcher) {
+  const std::uint64_t begun = watcher.begun;
+  for (int repeats_left = 3;; --repeats_left) {
+    try {
+      return source.poll(request, watcher);
+    } catch (const Error& error) {
+      if (error.kind != ErrorKind::busy || watcher.begun != begun || repeats_left == 0 ||
+          dynamic_cast<LocalSource*>(&source) == nullptr) {
+        throw;
+      }
+    }
+  }
+}
+
 void run_poll(Context& context, const PollFlags& flags) {
-  const Format format = flags.format.resolve(context);
+  WriterOptions options = flags.format.resolve(context, flags.request.scope.filter);
+  options.many_blocks = true;
+  const Format format = options.format;
   if (flags.follow && format == Format::json) {
     throw Error{ErrorKind::usage, "--follow never ends a JSON document", "use --format jsonl"};
   }
+  // What a pager has taken, the user may never have seen.
+  if (flags.follow || flags.cursor_out) context.allow_pager(false);
   FeedSource& source = context.source();
   std::optional<LockedPath> cursor_file;
   if (flags.cursor_out) {
@@ -65,10 +93,10 @@ void run_poll(Context& context, const PollFlags& flags) {
     context.stop_progress();
   }
 
-  const auto writer =
-      make_writer(context.out(), {.format = format, .many_blocks = true, .style = context.style()});
+  const auto writer = make_writer(context.out(), options);
   BlockWatcher watcher{*writer, context, format};
   PollRequest request = flags.request;
+  if (flags.follow) request.keep_waiting = [] { return !activity::stop_requested(); };
   PollResult result = source.poll(request, watcher);
   while (flags.follow && !activity::stop_requested() &&
          watcher.blocks < flags.request.max_commits.value_or(UINT64_MAX)) {
@@ -77,12 +105,14 @@ void run_poll(Context& context, const PollFlags& flags) {
     if (flags.request.max_commits)
       request.max_commits = *flags.request.max_commits - watcher.blocks;
     request.wait = std::chrono::seconds{1};
-    result = source.poll(request, watcher);
+    result = poll_again(source, request, watcher);
   }
   writer->finish({.cursor = result.cursor, .caught_up = result.caught_up});
   flush_and_save(result.cursor.value_or(""));
-  if (result.stopped_by)
-    context.tell(fmt::format("warning: the poll stopped early: {}", result.stopped_by->what()));
+  if (!result.stopped_by) return;
+  const bool crossable = yields_to_schema_changes(*result.stopped_by, request.scope.filter);
+  context.tell(fmt::format("warning: the poll stopped early: {}{}", result.stopped_by->what(),
+                           crossable ? std::string{"; "} + schema_changes_hint : ""));
 }
 
 }  // namespace
@@ -108,9 +138,9 @@ void declare_changes_poll(Command& command, Context& context) {
               [&](const std::string& cursor) { request.start = Start::at_cursor(cursor); })
       .excludes(start);
   branch_flag(command, request.scope.branch);
-  filter_flags(command, request.scope.filter);
+  change_flags(command, request.scope.filter);
   principal_flag(command, request.scope.filter.principal);
-  flags.format.declare(command, "text|json|jsonl|csv|debezium");
+  flags.format.declare(command, "text|json|jsonl|csv|rows|debezium|markdown");
   command.option("--cursor-out", "FILE", "Install the cursor here once the output is written",
                  flags.cursor_out);
   command.option("--max-commits", "N", "Stop after this many commits", request.max_commits);
@@ -121,7 +151,7 @@ void declare_changes_poll(Command& command, Context& context) {
     try {
       run_poll(context, flags);
     } catch (Error& error) {
-      point_to_baseline(error, context, request.scope);
+      point_to_baseline(error, context, request.scope, true);
       throw;
     }
   };

@@ -1,9 +1,9 @@
 #include "lib/write/cleanup.hpp"
 
 #include "cli/commands/commands.hpp"
-#include "lib/consume/status.hpp"
+#include "cli/commands/positions.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "lib/text/words.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -17,7 +17,7 @@ std::string policy_of(const CleanupRequest& request) {
 }
 
 void write_result(JsonOut& json, const std::string& address, const CleanupRequest& request,
-                  const CleanupResult& result) {
+                  const CleanupResult& result, const std::vector<NamedPosition>& consumers) {
   const CleanupResult done = request.confirm ? result : CleanupResult{};
   json.begin_object().field("uri", address).field("keep_versions", request.keep);
   json.field("older_than_secs",
@@ -29,6 +29,14 @@ void write_result(JsonOut& json, const std::string& address, const CleanupReques
         .field("commits", result.commits)
         .field("bytes", result.bytes)
         .end_object();
+  if (!consumers.empty()) {
+    json.key("protected").begin_array();
+    for (std::size_t i = 0; i < consumers.size(); ++i) {
+      json.begin_object().field("path", consumers[i].name);
+      json.field("commits_held_back", result.held_back.at(i)).end_object();
+    }
+    json.end_array();
+  }
   json.end_object();
 }
 
@@ -44,19 +52,21 @@ void declare_cleanup(Command& command, Context& context) {
       {"cleanup --keep 100", "cleanup --older-than 30d --protect exports --confirm"},
       {3, 75}};
   auto& request = command.state<CleanupRequest>();
-  auto& protected_paths = command.state<std::vector<std::string>>();
+  auto& places = command.state<PositionFlags>();
   context.accept_positional_address(command);
   command.option("--keep", "N", "Keep the newest N commits of each branch", request.keep);
   command.option("--older-than", "AGE", "Keep the commits younger than this, such as 30d",
                  [&](const std::string& text) { request.older_than = parse_duration(text); });
   command.option("--protect", "PATH",
                  "Keep what this cursor file, export folder or replica has yet to read",
-                 protected_paths);
+                 places.paths);
+  pg_schema_flag(command, places);
   command.flag("--confirm", "Do it; without this, only say what would go", request.confirm);
 
   command.action = [&] {
-    for (const std::string& path : protected_paths)
-      request.protected_cursors.push_back(read_position(context.graph(), path));
+    const std::vector<NamedPosition> consumers = read_positions(context, places);
+    for (const NamedPosition& consumer : consumers)
+      request.protected_cursors.push_back(consumer.position.cursor);
     request.actor = context.actor();
     const CleanupResult result = cleanup(context.graph(), request);
     const std::string amount = fmt::format("{} commits ({} bytes)", result.commits, result.bytes);
@@ -65,9 +75,17 @@ void declare_cleanup(Command& command, Context& context) {
                                context.address(), policy_of(request)));
       context.tell("it would reclaim " + amount);
     }
+    for (std::size_t i = 0; i < consumers.size(); ++i) {
+      if (result.held_back.at(i) == 0) continue;
+      const std::string line =
+          fmt::format("'{}' holds back {} that it has yet to read", consumers[i].name,
+                      counted(result.held_back[i], "commit"));
+      request.confirm ? context.notice(line) : context.tell(line);
+    }
     if (context.json()) {
-      context.print_json(
-          [&](JsonOut& json) { write_result(json, context.address(), request, result); });
+      context.print_json([&](JsonOut& json) {
+        write_result(json, context.address(), request, result, consumers);
+      });
     } else if (request.confirm) {
       context.print(fmt::format("cleanup {} ({}) — reclaimed {}", context.address(),
                                 policy_of(request), amount));

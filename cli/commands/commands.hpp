@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/command.hpp"
 #include "cli/context.hpp"
@@ -14,8 +14,10 @@ using Declaration = void(Command& command, Context& context);
 Declaration declare_backup;
 Declaration declare_branch_create;
 Declaration declare_branch_delete;
+Declaration declare_branch_diff;
 Declaration declare_branch_list;
 Declaration declare_branch_merge;
+Declaration declare_branch_merge_base;
 Declaration declare_changes_baseline;
 Declaration declare_changes_consume;
 Declaration declare_changes_poll;
@@ -29,10 +31,12 @@ Declaration declare_commit_show;
 Declaration declare_diff;
 Declaration declare_export;
 Declaration declare_history;
+Declaration declare_import;
 Declaration declare_init;
 Declaration declare_journal_list;
 Declaration declare_journal_verify;
 Declaration declare_load;
+Declaration declare_log;
 Declaration declare_mutate;
 Declaration declare_optimize;
 Declaration declare_schema_apply;
@@ -40,6 +44,9 @@ Declaration declare_schema_plan;
 Declaration declare_schema_show;
 Declaration declare_serve;
 Declaration declare_snapshot;
+Declaration declare_tag_create;
+Declaration declare_tag_delete;
+Declaration declare_tag_list;
 Declaration declare_version;
 
 }  // namespace omnigraph::cli

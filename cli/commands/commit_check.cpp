@@ -1,6 +1,11 @@
+#include <algorithm>
+
 #include "cli/commands/commands.hpp"
 #include "lib/history/check.hpp"
-#include "lib/text/words.hpp"
+#include "lib/history/check_report.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/write/branches.hpp"
+#include "store/base/warning.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -52,6 +57,39 @@ std::uint64_t check_as_text(Context& context, const CheckRequest& request) {
   return count;
 }
 
+struct CheckFlags {
+  CheckRequest request;
+  std::optional<std::string> format;
+  std::optional<std::uint64_t> max_rows;
+};
+
+void warn_of_a_lone_tip(Graph& graph, const CheckRequest& request) {
+  const std::string target{trimmed(request.target.value_or(""))};
+  if (target == main_branch || std::ranges::count(list_branches(graph), target) == 0) return;
+  warn(fmt::format("only the head of '{0}' was checked; to check all its commits, name main..{0}",
+                   target));
+}
+
+std::uint64_t run_check(Context& context, const CheckFlags& flags) {
+  const std::string format = flags.format.value_or(context.json() ? "json" : "text");
+  if (context.json() && format != "json")
+    throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
+  if (flags.max_rows && format != "markdown")
+    throw Error{ErrorKind::usage, "--max-rows goes with --format markdown only"};
+  context.allow_pager(format == "text");
+  if (format == "text") return check_as_text(context, flags.request);
+  if (format == "junit") return write_check_junit(context.graph(), flags.request, context.out());
+  if (format == "markdown") {
+    return write_check_markdown(context.graph(), flags.request, context.out(),
+                                flags.max_rows.value_or(WriterOptions{}.max_rows));
+  }
+  context.expect_json_errors();
+  std::uint64_t violations = 0;
+  context.print_json(
+      [&](JsonOut& json) { violations = check_as_json(json, context.graph(), flags.request); });
+  return violations;
+}
+
 }  // namespace
 
 void declare_commit_check(Command& command, Context& context) {
@@ -63,9 +101,11 @@ void declare_commit_check(Command& command, Context& context) {
       "root. It lists every violation and exits with 7. A commit that cannot be read is never a "
       "pass.",
       {"commit check HEAD --max-deletes 100",
-       "commit check HEAD~1..HEAD --require-actor --immutable Shop.opened --json"},
+       "commit check HEAD~1..HEAD --require-actor --immutable Shop.opened --json",
+       "commit check main..draft --forbid delete --format markdown"},
       {5, 6, 7}};
-  auto& request = command.state<CheckRequest>();
+  auto& flags = command.state<CheckFlags>();
+  CheckRequest& request = flags.request;
   command.option("target", "COMMIT", "One commit, or a range A..B", request.target);
   branch_flag(command, request.branch);
   command.option("--forbid", "OP[:TYPE]",
@@ -81,16 +121,14 @@ void declare_commit_check(Command& command, Context& context) {
                "Pass over schema boundaries; a dropped type's entities count as deletes",
                request.allow_schema_change);
   command.flag("--net-only", "Hold only the net change to the rules on changes", request.net_only);
+  command.choice("--format", "text|json|markdown|junit", "How to report (default: text)",
+                 [&](const std::string& name) { flags.format = name; });
+  command.option("--max-rows", "N", "With markdown: violations to list (default: 50)",
+                 flags.max_rows);
 
   command.action = [&] {
-    std::uint64_t violations = 0;
-    if (context.json()) {
-      context.print_json(
-          [&](JsonOut& json) { violations = check_as_json(json, context.graph(), request); });
-    } else {
-      violations = check_as_text(context, request);
-    }
-    if (violations > 0) context.set_exit(ErrorKind::check_failed);
+    if (run_check(context, flags) > 0) context.set_exit(ErrorKind::check_failed);
+    warn_of_a_lone_tip(context.graph(), request);
   };
 }
 

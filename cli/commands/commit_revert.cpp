@@ -1,4 +1,5 @@
 #include "cli/commands/commands.hpp"
+#include "cli/commands/reconciling_flags.hpp"
 #include "lib/write/merge.hpp"
 
 namespace omnigraph::cli {
@@ -16,6 +17,7 @@ void declare_commit_revert(Command& command, Context& context) {
   branch_flag(command, request.branch, "The branch to write to");
   filter_flags(command, request.filter);
   command.option("--id", "ID", "Only the entities with this id", request.id);
+  reconciling_flags(command, request.reconciling);
   commit_flags(command, request);
   dry_run.declare(command, nullptr);
 

@@ -2,11 +2,12 @@
 
 #include "cli/commands/commands.hpp"
 #include "lib/format/documents.hpp"
+#include "lib/format/shown.hpp"
 #include "lib/format/table.hpp"
 #include "lib/history/entity.hpp"
+#include "lib/history/export.hpp"
+#include "lib/text/escapes.hpp"
 #include "lib/text/time.hpp"
-#include "lib/text/words.hpp"
-#include "lib/value/value.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -43,7 +44,8 @@ void print_blame(Context& context, const Blame& blame) {
     table.add({style.paint(Style::Ink::commit, cause ? cause->id : "(reclaimed)"),
                printable(cause ? cause->actor.value_or("-") : "-"),
                style.paint(Style::Ink::faint, cause ? readable_time(cause->created_at) : "-"),
-               printable(fmt::format("{}: {}", property, bare_value(value)))});
+               style.terminal && cause ? headline_of(*cause) : "",
+               printable(fmt::format("{}: {}", property, shown_value(value, Scalar::string)))});
   }
   table.write(context.out());
 }
@@ -56,19 +58,31 @@ void declare_history(Command& command, Context& context) {
       "A merge's block "
       "names as its origin the commit that made the change on the merged side.",
       {"history Shop bakery", "history Shop bakery --blame",
-       "history Shop bakery --property rating --json"},
+       "history Shop bakery --property rating --json", "history Shop --where 'rating is null'"},
       {}};
   auto& request = command.state<EntityRequest>();
   auto& blame = command.state<bool>();
+  auto& id = command.state<std::optional<std::string>>();
+  auto& where = command.state<std::optional<std::string>>();
   command.option("type", "TYPE", "The entity's type, by any name that it has had", request.type)
       .required();
-  command.option("id", "ID", "The entity's id", request.id).required();
+  const auto named = command.option("id", "ID", "The entity's id", id);
+  command
+      .option("--where", "EXPRESSION", "In place of the id: the one entity that matches now", where)
+      .excludes(named);
   branch_flag(command, request.branch);
   command.option("--property", "PROPERTY", "Only what changed this property", request.property);
   command.flag("--blame",
                "Show each current value with the commit, actor and time that last set it", blame);
 
   command.action = [&] {
+    if (!id && !where)
+      throw Error{ErrorKind::usage, "no entity is named", "give its id, or --where"};
+    request.id = id.value_or("");
+    if (where) {
+      std::tie(request.only_type, request.id) =
+          only_match(context.graph(), request.branch, request.type, *where);
+    }
     if (!blame) {
       const auto writer =
           make_writer(context.out(), {.format = context.json() ? Format::json : Format::text,

@@ -3,8 +3,10 @@
 #include "cli/commands/commands.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/format/table.hpp"
+#include "lib/journal/document.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "lib/text/words.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
+#include "cli/commands/load_flags.hpp"
 #include "lib/io/input.hpp"
 
 namespace omnigraph::cli {
@@ -36,6 +37,7 @@ void write_result(JsonOut& json, const std::string& address, const LoadFlags& fl
     }
     json.end_array();
   }
+  if (flags.request.rejects) json.field("rejected", result.rejected);
   write_receipt(json.field("total_entities", total_of(result)), result.commit);
 }
 
@@ -58,7 +60,8 @@ void print_result(Context& context, const LoadFlags& flags, const LoadResult& re
 
 void declare_load(Command& command, Context& context) {
   command.notes = {
-      "Loads one entity per line, shaped as 'export' prints them, in any order. 'append' refuses a "
+      "Loads one entity per line, shaped as 'export' prints them, in any order. 'append' (or "
+      "'insert') refuses a "
       "stored id, "
       "'merge' replaces the stored entity whole, and 'overwrite' replaces each type that the file "
       "has a line of. "
@@ -73,27 +76,25 @@ void declare_load(Command& command, Context& context) {
   context.accept_positional_address(command);
   command.option("--data", "FILE", "The JSON Lines to load; - is stdin", flags.data).required();
   command
-      .choice("--mode", "append|merge|overwrite", "What happens to stored entities",
+      .choice("--mode", "append|insert|merge|overwrite", "What happens to stored entities",
               [&](const std::string& mode) {
                 flags.mode = mode;
-                request.mode = mode == "append"  ? LoadMode::append
-                               : mode == "merge" ? LoadMode::merge
-                                                 : LoadMode::overwrite;
+                request.mode = mode == "overwrite" ? LoadMode::overwrite
+                               : mode == "merge"   ? LoadMode::merge
+                                                   : LoadMode::append;
               })
       .required();
   command.flag("--all-types", "With overwrite: also empty the types that the file has no line of",
                request.all_types);
-  branch_flag(command, request.branch, "The branch to write to");
-  command.option("--from", "BRANCH", "Create the branch from this one if it is missing",
-                 request.from);
-  command.option("--max-deletes", "N|P%",
-                 "Refuse a load that would delete more, or more than P% of any one type",
-                 [&](const std::string& text) { request.max_deletes = DeleteLimit::parse(text); });
-  commit_flags(command, request);
+  command.option("--empty-type", "TYPE",
+                 "With overwrite: empty this type if the file has no line of it",
+                 request.empty_types);
+  load_flags(command, request);
   flags.dry_run.declare(command, &request.preview_filter);
 
   command.action = [&] {
     request.actor = context.actor();
+    request.data_name = flags.data;
     const auto run = [&] { return load(context.graph(), open_input(flags.data), request); };
     if (flags.dry_run.preview(context, request, run)) return;
     const LoadResult result = run();

@@ -11,6 +11,7 @@ struct MutateFlags {
   std::optional<std::string> text;
   std::optional<std::string> file;
   std::optional<std::string> parameters_file;
+  DryRun dry_run;
 };
 
 void read_sources(MutateFlags& flags) {
@@ -31,8 +32,9 @@ void declare_mutate(Command& command, Context& context) {
       "If nothing is "
       "inserted or matched, there is no commit.",
       {R"(mutate -e 'update Shop set { rating: 5 } where name = "bakery"')",
+       R"(mutate -e 'delete Shop where rating < 3 or opened is null' --dry-run)",
        R"(mutate -e 'query open($name: String) { insert Shop { name: $name } }' --params '{"name": "deli"}')"},
-      {4, 75}};
+      {4, 7, 75}};
   auto& flags = command.state<MutateFlags>();
   MutateRequest& request = flags.request;
   command.option("name", "NAME", "The query to run, if the source has several", request.query_name);
@@ -45,11 +47,14 @@ void declare_mutate(Command& command, Context& context) {
       .excludes(parameters);
   branch_flag(command, request.branch, "The branch to write to");
   commit_flags(command, request);
+  flags.dry_run.declare(command, &request.preview_filter);
 
   command.action = [&] {
     read_sources(flags);
     request.actor = context.actor();
-    const MutateResult result = mutate(context.graph(), request);
+    const auto run = [&] { return mutate(context.graph(), request); };
+    if (flags.dry_run.preview(context, request, run)) return;
+    const MutateResult result = run();
     if (context.json()) {
       context.print_json([&](JsonOut& json) {
         json.begin_object().field("branch", request.branch).field("query_name", result.query_name);

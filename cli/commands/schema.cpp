@@ -1,8 +1,7 @@
 #include "cli/commands/commands.hpp"
-#include "lib/format/documents.hpp"
 #include "lib/io/input.hpp"
-#include "lib/text/words.hpp"
 #include "lib/write/apply_schema.hpp"
+#include "store/base/warning.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -14,6 +13,7 @@ struct SchemaFlags {
   void declare(Command& command, Context& context) {
     context.accept_positional_address(command);
     command.option("--schema", "FILE", "The new schema", request.source_name).required();
+    branch_flag(command, request.branch);
     command.flag("--allow-data-loss",
                  "Make drops hard: erase their data, and with it all earlier changes",
                  allow_data_loss);
@@ -61,50 +61,34 @@ void report(Context& context, const SchemaPlan& plan, const SchemaResult* applie
 
 }  // namespace
 
-void declare_schema_show(Command& command, Context& context) {
-  command.notes = {"Prints the schema's source as it was given.", {"schema show"}, {}};
-  context.accept_positional_address(command);
-  command.action = [&] {
-    const auto catalog = context.graph().catalog();
-    if (context.json()) {
-      context.print_json([&](JsonOut& json) { write_schema(json, *catalog); });
-    } else if (context.style().terminal) {
-      for (std::string line : split(catalog->source(), '\n')) {
-        std::erase(line, '\r');
-        for (std::size_t tab = 0; (tab = line.find('\t')) != std::string::npos;)
-          line.replace(tab, 1, "    ");
-        context.print(line);
-      }
-    } else {
-      context.out() << catalog->source() << '\n';
-    }
-  };
-}
-
 void declare_schema_plan(Command& command, Context& context) {
   command.notes = {
       "Lists the steps from the stored schema to a new one, and says whether all are supported. It "
       "changes "
-      "nothing, and exits with 0 either way.",
+      "nothing, and exits with 0 either way. It warns of each boundary, and if apply would be "
+      "refused.",
       {"schema plan --schema schema.pg"},
       {}};
   auto& flags = command.state<SchemaFlags>();
   flags.declare(command, context);
   command.action = [&] {
     flags.read();
-    const SchemaRequest& request = flags.request;
-    report(
-        context,
-        plan_schema(*context.graph().catalog(), request.source, request.source_name, request.mode),
-        nullptr);
+    const SchemaForecast forecast = forecast_schema(context.graph(), flags.request);
+    for (const std::string& step : forecast.boundaries)
+      warn("this is a schema boundary for readers without --schema-changes: " + step);
+    if (const auto& refusal = forecast.refusal) {
+      warn(fmt::format("apply would be refused: {}", refusal->what()));
+      for (const std::string& more : refusal->more) warn("apply would be refused: " + more);
+    }
+    report(context, forecast.plan, nullptr);
   };
 }
 
 void declare_schema_apply(Command& command, Context& context) {
   command.notes = {
-      "Changes the schema in one commit on main, while no other branch exists. Adding, renaming or "
-      "dropping a "
-      "property makes that commit a schema boundary, which consumers cross with a new baseline.",
+      "Changes a branch's schema in one commit, and rewrites no entity. Adding, renaming, widening "
+      "or dropping a property makes that commit a schema boundary, unless the type is @evolving. "
+      "Readers cross one with --schema-changes, or with a new baseline.",
       {"schema apply --schema schema.pg"},
       {4, 75}};
   auto& flags = command.state<SchemaFlags>();

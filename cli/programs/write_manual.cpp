@@ -1,14 +1,13 @@
 // Writes the man pages from the command tree. Usage: write-manual DIR
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>
 
 #include "cli/context.hpp"
 #include "cli/help.hpp"
-#include "lib/text/words.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -17,12 +16,22 @@ constexpr const char* program_sections = R"(.SH ENVIRONMENT
 .TP
 .B OMNIGRAPH_STORE
 The store, unless the command line names one.
+Without either, \fBimport\fR uses \fI./graph.omni\fR, and so does a command that only reads if that file exists.
 .TP
 .B OMNIGRAPH_ACTOR
 The default of \fB\-\-as\fR.
 .TP
 .B OMNIGRAPH_BEARER_TOKEN
 The token that \fB\-\-server\fR sends.
+.TP
+.B OMNIGRAPH_HTTP_TIMEOUT
+How long a server may be silent; 30s by default.
+.TP
+.B SSL_CERT_FILE, SSL_CERT_DIR, http_proxy, https_proxy, no_proxy
+Whom \fB\-\-server\fR trusts and goes through, as for \fBcurl\fR(1).
+.TP
+.B OMNIGRAPH_PAGER, PAGER
+The shell command that shows long text on a terminal; \fBless \-FRX\fR by default, and none if it is empty.
 .TP
 .B NO_COLOR
 Turns colour off.

@@ -17,6 +17,12 @@ struct NeedsBaseline : Error {
   explicit NeedsBaseline(const Error& cause) : Error{cause} {}
 };
 
+/// A sink's `commit` has applied nothing, because of a block that it cannot single out.
+/// The Consumer finds that block with smaller batches.
+struct BatchRefused : Error {
+  explicit BatchRefused(const Error& cause) : Error{cause} {}
+};
+
 /// Where a Consumer delivers, and where its position is kept. Blocks arrive in batches, and each
 /// batch ends in `commit` or `abort`. A block with `snapshot` set means "replace all you have".
 class Sink : public ChangeSink {
@@ -33,6 +39,14 @@ class Sink : public ChangeSink {
   virtual void commit(const std::string& cursor) = 0;
   /// Forgets the batch. Its blocks will come again.
   virtual void abort() noexcept {}
+
+  /// Asked before each batch, and while idle. False if someone else has changed the position from
+  /// `cursor`, as by restoring a copy. A sink lets go of files that were replaced here.
+  [[nodiscard]] virtual bool still_stands_at(const std::string& /*cursor*/) { return true; }
+  /// Whether `block` must be the first of its batch.
+  [[nodiscard]] virtual bool begins_batch_at(const Block& /*block*/) const { return false; }
+  /// Whether its next baseline is to be of the oldest readable commit, and not of the head.
+  [[nodiscard]] virtual bool wants_oldest_baseline() { return false; }
 };
 
 struct ConsumerOptions {
@@ -40,11 +54,14 @@ struct ConsumerOptions {
 
   Scope scope;
   std::optional<Start> start;  ///< For a sink with no position. By default it gets a baseline.
-  OnGap on_gap = OnGap::fail;  ///< Also at a schema boundary and at a type's rename.
-  bool rebaseline = false;     ///< Starts with a baseline, whatever position the sink has.
+  /// Also at a schema boundary or a type's rename that the filter does not follow. The baseline is
+  /// of the first state from which the feed is whole, and every later block follows it.
+  OnGap on_gap = OnGap::fail;
+  bool rebaseline = false;  ///< Starts with a baseline, whatever position the sink has.
   std::optional<std::uint64_t> max_commits;
   /// Told why a baseline is taken. By default that goes to stderr.
   std::function<void(const std::string&)> on_resync;
+  bool waits_when_busy = false;  ///< `follow` answers a busy error with a warning and a pause.
 };
 
 /// Moves a feed into a sink: it resumes, drops repeated blocks, never skips a gap, keeps its place
@@ -74,24 +91,32 @@ class Consumer {
   [[nodiscard]] const Totals& totals() const { return totals_; }
 
  private:
+  enum class Delivery : std::uint8_t;
+  struct EndOfBatch;
+  class SinkRelay;
   class Batch;
+  struct Attempt;
 
-  void resume(Sink& sink);
   void catch_up(Sink& sink, std::chrono::milliseconds wait);
-  void deliver(Sink& sink, PollRequest request);
-  void salvage(Sink& sink, PollRequest request, std::uint64_t blocks);
-  void take_baseline(Sink& sink, const std::string& reason);
+  void resume(Sink& sink);
+  [[nodiscard]] Attempt deliver_sound_part(Sink& sink, std::chrono::milliseconds wait);
+  [[nodiscard]] Attempt deliver(Sink& sink, const PollRequest& request);
   void save(Sink& sink);
+  void save_after_failure(Sink& sink) noexcept;
+  void get_past(Sink& sink, const Attempt& blocked);
+  void take_first_baseline(Sink& sink, const std::string& reason);
+  std::string take_baseline(Sink& sink, const std::string& reason, const std::string& commit);
   [[nodiscard]] std::uint64_t commits_left() const;
 
   FeedSource& source_;
   ConsumerOptions options_;
   bool resumed_ = false;
-  Start next_;
-  std::string cursor_;
+  Start next_;          ///< Where the next poll begins.
+  std::string cursor_;  ///< The position that the sink has saved.
+  std::string lost_resume_commit_;
   bool gapped_ = false;
   Totals totals_;
-  std::unordered_set<std::string> delivered_;
+  std::unordered_set<std::string> delivered_;  ///< The ids of the latest blocks.
   std::deque<std::string> delivered_order_;
 };
 

@@ -1,10 +1,11 @@
 #include "lib/consume/cursor_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "lib/feed/bookmark.hpp"
-#include "lib/text/words.hpp"
+#include "lib/consume/file_identity.hpp"
+#include "lib/state/bookmark.hpp"
+#include "lib/text/strings.hpp"
 
 namespace omnigraph {
 
@@ -23,6 +24,37 @@ std::optional<std::string> read_cursor_file(const Path& path) {
   if (trimmed(cursor).empty()) throw damaged_position(path, "is empty");
   if (text.size() == longest) throw damaged_position(path, "is too long for a cursor");
   return std::string{trimmed(cursor)};
+}
+
+PositionLock::PositionLock(const Path& path)
+    : held_{path, {}}, identity_{identity_of_file(with_suffix(held_.path(), ".lock"))} {}
+
+bool PositionLock::in_place() const {
+  return identity_ == identity_of_file(with_suffix(path(), ".lock"));
+}
+
+void PositionLock::renew() {
+  if (!in_place()) *this = PositionLock{path()};
+}
+
+void PositionLock::require() const {
+  if (!in_place()) throw replaced_in_use(with_suffix(path(), ".lock"));
+}
+
+std::optional<std::string> CursorFileSink::position() {
+  return in_file_ = read_cursor_file(place_.path());
+}
+
+void CursorFileSink::commit(const std::string& cursor) {
+  place_.renew();
+  install_file(place_.path(), cursor + "\n");
+  in_file_ = cursor;
+}
+
+bool CursorFileSink::still_stands_at(const std::string& cursor) {
+  place_.renew();
+  // A subclass may have no use for the file, or keep more than a cursor in it.
+  return in_file_ != cursor || read_cursor_file(place_.path()) == cursor;
 }
 
 }  // namespace omnigraph

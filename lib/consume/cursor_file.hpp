@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "lib/consume/consumer.hpp"
 #include "lib/io/durable_file.hpp"
@@ -14,19 +17,38 @@ namespace omnigraph {
 /// The error for a saved position that cannot be read, which is never a reason to start afresh.
 [[nodiscard]] Error damaged_position(const Path& path, std::string_view problem);
 
+/// The lock on a sink's position, which lasts even if its lock file is removed or replaced.
+class PositionLock {
+ public:
+  /// Throws a busy error at once if another consumer has it.
+  explicit PositionLock(const Path& path);
+
+  [[nodiscard]] const Path& path() const { return held_.path(); }
+  /// Whether the lock file is still the one that was locked, and so keeps other consumers out.
+  [[nodiscard]] bool in_place() const;
+  /// Locks the file that is there now, if it is another. Throws as the constructor does.
+  void renew();
+  /// Before a position is saved: throws a busy error unless the lock is in place.
+  void require() const;
+
+ private:
+  LockedPath held_;
+  std::pair<dev_t, ino_t> identity_;
+};
+
 /// The base of a sink that delivers at least once: it keeps the position in a file of its own,
 /// replaced durably after each block. A second one on the same file throws a busy error.
 class CursorFileSink : public Sink {
  public:
-  explicit CursorFileSink(const Path& cursor_file) : place_{cursor_file, {}} {}
+  explicit CursorFileSink(const Path& cursor_file) : place_{cursor_file} {}
 
-  [[nodiscard]] std::optional<std::string> position() override {
-    return read_cursor_file(place_.path());
-  }
-  void commit(const std::string& cursor) override { install_file(place_.path(), cursor + "\n"); }
+  [[nodiscard]] std::optional<std::string> position() override;
+  void commit(const std::string& cursor) override;
+  [[nodiscard]] bool still_stands_at(const std::string& cursor) override;
 
  private:
-  LockedPath place_;
+  PositionLock place_;
+  std::optional<std::string> in_file_;  ///< As last read or written.
 };
 
 }  // namespace omnigraph

@@ -1,25 +1,59 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 
+#include "lib/consume/backoff.hpp"
 #include "lib/consume/cursor_file.hpp"
 #include "lib/consume/handler.hpp"
 #include "lib/consume/sinks.hpp"
-#include "lib/text/words.hpp"
+#include "lib/format/documents.hpp"
+#include "lib/text/json_text.hpp"
+#include "lib/text/strings.hpp"
+#include "store/base/warning.hpp"
 
 namespace omnigraph {
 namespace {
+
+/// A block's steps as a file, for as long as its handler runs. Its name is fixed, so the next run
+/// finds what a killed one left.
+class StepsFile {
+ public:
+  StepsFile(const Path& cursor_file, const std::vector<SchemaStep>& steps) {
+    if (steps.empty()) return;
+    path_ = with_suffix(cursor_file, ".schema-changes.json");
+    DurableFile file{*path_};
+    JsonOut json{file.out(), JsonOut::Layout::compact};
+    write_steps(json, steps);
+    json.end_line();
+    file.install();
+  }
+  StepsFile(const StepsFile&) = delete;
+  StepsFile& operator=(const StepsFile&) = delete;
+  ~StepsFile() {
+    std::error_code ignored;
+    if (path_) std::filesystem::remove(*path_, ignored);
+  }
+
+  [[nodiscard]] const std::optional<std::string>& path() const { return path_; }
+
+ private:
+  std::optional<std::string> path_;
+};
 
 /// Spools each block whole, and runs the handlers at `commit`, when the source is no longer read.
 class ExecSink final : public CursorFileSink {
  public:
   explicit ExecSink(ExecOptions options)
-      : CursorFileSink{options.cursor_file}, options_{std::move(options)} {}
+      : CursorFileSink{options.cursor_file}, options_{std::move(options)} {
+    options_.cursor_file = resolve_destination(options_.cursor_file);
+    options_.writer.format = options_.format;
+    options_.writer.steps = Steps::omitted;
+  }
 
   void begin_block(const Block& block) override {
     block_ = block;
-    // Even an empty snapshot is news.
-    if (block.snapshot) open_spool();
+    // A snapshot and a step are news even without a change.
+    if (block.snapshot || !block.schema_changes.empty()) open_spool();
   }
 
   void change(const Change& change) override {
@@ -52,30 +86,44 @@ class ExecSink final : public CursorFileSink {
  private:
   struct Spool {
     File file;
-    std::string commit_id;
-    bool snapshot;
+    Block block;
   };
 
   void open_spool() {
-    spools_.push_back({File::scratch(), block_.cause.value_or(Commit{}).id, block_.snapshot});
-    writer_ = make_writer(out_, {.format = options_.format});
+    spools_.push_back({File::scratch(), block_});
+    writer_ = make_writer(out_, options_.writer);
     writer_->begin_block(block_);
   }
 
   void run(const Spool& spool, const std::string& cursor) const {
-    const auto failure = run_handler({options_.command,
-                                      spool.file,
-                                      {{"OMNIGRAPH_EVENT", spool.snapshot ? "baseline" : "changes"},
-                                       {"OMNIGRAPH_COMMIT_ID", spool.commit_id},
-                                       {"OMNIGRAPH_BRANCH", options_.branch},
-                                       {"OMNIGRAPH_CURSOR", cursor}},
-                                      options_.timeout,
-                                      options_.stdout_to_stderr});
-    if (!failure) return;
-    throw Error{ErrorKind::handler_failed,
-                fmt::format("the handler {} on {}commit '{}'", *failure,
-                            spool.snapshot ? "the baseline at " : "", spool.commit_id),
-                "the position is just before it, so the next run delivers it again"};
+    const Block& block = spool.block;
+    const std::string commit_id = block.cause.value_or(Commit{}).id;
+    Backoff backoff;
+    for (std::uint64_t retries = 0;; ++retries) {
+      const StepsFile steps{options_.cursor_file, block.schema_changes};
+      const auto failure =
+          run_handler({options_.command,
+                       spool.file,
+                       options_.cursor_file,
+                       {{"OMNIGRAPH_EVENT", block.snapshot ? "baseline" : "changes"},
+                        {"OMNIGRAPH_COMMIT_ID", commit_id},
+                        {"OMNIGRAPH_BRANCH", options_.branch},
+                        {"OMNIGRAPH_CURSOR", cursor},
+                        {"OMNIGRAPH_SCHEMA_CHANGES", steps.path()}},
+                       options_.timeout,
+                       options_.stdout_to_stderr});
+      if (!failure) return;
+      const std::string message = fmt::format("the handler {} on {}commit '{}'", *failure,
+                                              block.snapshot ? "the baseline at " : "", commit_id);
+      if (retries < options_.retries) {
+        warn(fmt::format("{}; retry {} of {} in {}s", message, retries + 1, options_.retries,
+                         backoff.seconds()));
+        if (backoff.wait()) continue;
+      }
+      throw Error{ErrorKind::handler_failed, message,
+                  "the position is just before it, so the next run delivers it again",
+                  fmt::format(R"({{"graph_commit_id":{}}})", json_string(commit_id))};
+    }
   }
 
   ExecOptions options_;

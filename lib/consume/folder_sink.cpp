@@ -1,84 +1,40 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "lib/consume/cursor_file.hpp"
-#include "lib/consume/positions.hpp"
+#include "lib/consume/manifest.hpp"
 #include "lib/consume/sinks.hpp"
+#include "lib/format/documents.hpp"
 #include "lib/format/export_lines.hpp"
-#include "lib/io/input.hpp"
 #include "lib/text/digest.hpp"
-#include "lib/text/json.hpp"
-#include "lib/text/words.hpp"
 
 namespace omnigraph {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr const char* manifest_name = "manifest.json";
-constexpr std::size_t max_manifest_bytes = std::size_t{256} << 20;
-
-std::string file_name(std::uint64_t number, std::string_view kind) {
-  return fmt::format("{:08}-{}.jsonl", number, kind);
-}
-
-// 0 for a name that is not one of ours.
-std::uint64_t number_in(const std::string& name) {
-  const std::uint64_t number = parse_count(name.substr(0, name.find('-'))).value_or(0);
-  return name == file_name(number, "baseline") || name == file_name(number, "changes") ? number : 0;
-}
-
-std::uint64_t highest_on_disk(const Path& folder) {
-  std::uint64_t highest = 0;
-  for (const auto& entry : fs::directory_iterator{folder})
-    highest = std::max(highest, number_in(entry.path().filename()));
-  return highest;
-}
-
-bool lists_files(const Json& list) {
-  return list.is_array() && std::ranges::all_of(list, [](const Json& entry) {
-           return entry.contains("name") && entry["name"].is_string() &&
-                  number_in(entry["name"]) > 0;
-         });
-}
-
-/// Null if the folder is new.
-Json read_manifest(const Path& folder) {
-  const Path path = folder / manifest_name;
-  if (!fs::exists(path)) {
-    // A first run that was killed leaves file 1 at most.
-    if (highest_on_disk(folder) > 1)
-      throw damaged_position(path, "is missing, though the folder has exports");
-    return {};
-  }
-  Json manifest = parse_strictly(read_file(path, "manifest_bytes", max_manifest_bytes));
-  if (!manifest.contains("cursor") || !manifest["cursor"].is_string() ||
-      !lists_files(manifest["files"]) ||
-      !lists_files(manifest.value("superseded", Json::array()))) {
-    throw damaged_position(path, "is not a whole manifest");
-  }
-  return manifest;
-}
-
-Path manifest_in_made(const Path& folder) {
+Path made_folder(const Path& folder) {
   if (folder.empty()) throw Error{ErrorKind::bad_request, "the path is empty", "name a folder"};
   make_directories(folder);
-  return folder / manifest_name;
+  return std::filesystem::canonical(folder);
 }
 
 /// One export file on its way to the disk.
-struct Part {
-  Part(const Path& path, bool snapshot)
-      : file{path}, out{[this](std::string_view bytes) {
+struct ExportFile {
+  ExportFile(const Path& path, Block first_block, bool rows)
+      : first{std::move(first_block)}, file{path}, out{[this](std::string_view bytes) {
           digest.add(bytes);
           file.out() << bytes;
         }} {
-    lines = snapshot ? std::unique_ptr<ChangeSink>{std::make_unique<ExportLines>(out)}
-                     : make_writer(out, {.format = Format::jsonl});
+    if (first.snapshot && !rows) {
+      lines = std::make_unique<ExportLines>(out);
+    } else {
+      lines = make_writer(out,
+                          {.format = rows ? Format::rows : Format::jsonl, .steps = Steps::omitted});
+    }
+    lines->begin_block(first);
   }
 
+  Block first;
   DurableFile file;
   Sha256 digest;
   Output out;
@@ -86,114 +42,137 @@ struct Part {
   std::uint64_t records = 0;
 };
 
+/// Each batch with news is one file.
 class FolderSink final : public Sink {
  public:
-  explicit FolderSink(const Path& folder)
-      : place_{manifest_in_made(folder), {}}, folder_{fs::canonical(folder)} {}
+  FolderSink(const Path& folder, std::optional<bool> rows)
+      : folder_{made_folder(folder)}, lock_{manifest_in(folder_)}, asked_rows_{rows} {}
 
   [[nodiscard]] std::uint64_t batch_size() const override { return whole_backlog; }
+  [[nodiscard]] bool begins_batch_at(const Block& block) const override {
+    return file_ && !block.schema_changes.empty();
+  }
 
   [[nodiscard]] std::optional<std::string> position() override {
-    manifest_ = read_manifest(folder_);
-    if (manifest_.is_null()) {
-      manifest_ = empty_manifest();
-      return std::nullopt;
+    if (!std::filesystem::is_directory(folder_)) return std::nullopt;
+    lock_.renew();
+    manifest_ = Manifest::read(folder_);
+    if (!manifest_) return std::nullopt;
+    if (rows() != manifest_->rows()) {
+      throw Error{ErrorKind::bad_request,
+                  fmt::format("the files in '{}' are in the format {}", folder_.string(),
+                              manifest_->rows() ? "rows" : "jsonl"),
+                  "leave out --format, use another folder, or start over with --rebaseline"};
     }
-    if (!manifest_["files"].empty()) last_number_ = number_in(manifest_["files"].back()["name"]);
-    return manifest_["cursor"];
+    std::string cursor = manifest_->cursor();
+    if (manifest_->slow_to_read()) save(cursor, std::nullopt);
+    return cursor;
+  }
+
+  [[nodiscard]] bool still_stands_at(const std::string& cursor) override {
+    return position() == cursor;
   }
 
   void begin_baseline(const std::string& reason) override {
     reason_ = reason;
-    if (!manifest_.is_null()) return;
+    // With no reason it is the first, and replaces what a killed first run left.
+    if (reason.empty()) return;
     try {
-      if (position()) return;
+      manifest_ = Manifest::read(folder_);
     } catch (const Error& error) {
       if (error.kind != ErrorKind::rejected_position) throw;
+      manifest_.reset();
     }
     // Any file here may have been listed, so none is written again.
-    manifest_ = empty_manifest();
-    last_number_ = highest_on_disk(folder_);
+    if (!manifest_) manifest_.emplace(folder_, highest_export_in(folder_));
   }
 
   void begin_block(const Block& block) override {
     block_ = block;
-    if (part_) {
-      part_->lines->begin_block(block);
-    } else if (block.snapshot) {
-      open_part();
+    if (file_) {
+      file_->lines->begin_block(block);
+    } else if (block.snapshot || !block.schema_changes.empty()) {
+      open_file();
     }
   }
 
   void change(const Change& change) override {
-    if (!part_) open_part();
-    part_->lines->change(change);
-    ++part_->records;
+    if (!file_) open_file();
+    file_->lines->change(change);
+    ++file_->records;
   }
 
   // The file goes first. Until the manifest lists it, it is a leftover that the next run replaces.
   void commit(const std::string& cursor) override {
-    Json next = manifest_;
-    next["cursor"] = cursor;
-    if (part_) {
-      part_->out.flush();
-      part_->file.install();
-      list_part(next);
+    lock_.require();
+    std::optional<Manifest::Entry> entry;
+    if (file_) {
+      file_->out.flush();
+      file_->file.install();
+      entry = {entry_json(), file_->first.snapshot};
     }
-    part_.reset();
-    install_file(place_.path(), indented(next) + "\n");
-    manifest_ = std::move(next);
-    if (!manifest_["files"].empty()) last_number_ = number_in(manifest_["files"].back()["name"]);
+    file_.reset();
+    save(cursor, entry);
   }
 
-  void abort() noexcept override { part_.reset(); }
+  void abort() noexcept override { file_.reset(); }
 
  private:
-  static Json empty_manifest() { return {{"cursor", ""}, {"files", Json::array()}}; }
+  [[nodiscard]] bool rows() const { return asked_rows_.value_or(manifest_ && manifest_->rows()); }
   [[nodiscard]] std::string_view kind() const { return block_.snapshot ? "baseline" : "changes"; }
+  [[nodiscard]] std::string next_name(std::string_view file_kind) const {
+    return export_name((manifest_ ? manifest_->last_number() : 0) + 1, file_kind);
+  }
 
-  void open_part() {
+  void open_file() {
     for (const char* leftover_kind : {"baseline", "changes"}) {
-      const Path leftover = folder_ / file_name(last_number_ + 1, leftover_kind);
-      fs::remove(leftover);
-      fs::remove(DurableFile::temporary_for(leftover));
+      const Path leftover = folder_ / next_name(leftover_kind);
+      std::filesystem::remove(leftover);
+      std::filesystem::remove(DurableFile::temporary_for(leftover));
     }
-    part_ = std::make_unique<Part>(folder_ / file_name(last_number_ + 1, kind()), block_.snapshot);
-    part_->lines->begin_block(block_);
+    file_ = std::make_unique<ExportFile>(folder_ / next_name(kind()), block_, rows());
   }
 
-  void list_part(Json& manifest) {
-    Json entry{{"name", file_name(last_number_ + 1, kind())},
-               {"kind", kind()},
-               {"commit_id", block_.cause.value_or(Commit{}).id},
-               {"records", part_->records},
-               {"sha256", part_->digest.hex()}};
-    if (block_.snapshot && !reason_.empty()) entry["reason"] = reason_;
-    if (block_.snapshot) {
-      for (const Json& old : std::exchange(manifest["files"], Json::array()))
-        manifest["superseded"].push_back(old);
-    }
-    manifest["files"].push_back(std::move(entry));
+  [[nodiscard]] std::string entry_json() const {
+    std::string text;
+    Output out{text};
+    JsonOut json{out, JsonOut::Layout::compact};
+    json.begin_object().field("name", next_name(kind())).field("kind", kind());
+    json.field("commit_id", block_.cause.value_or(Commit{}).id).field("records", file_->records);
+    json.field("sha256", file_->digest.hex());
+    if (block_.snapshot && !reason_.empty()) json.field("reason", reason_);
+    if (const auto& steps = file_->first.schema_changes; !steps.empty())
+      write_steps(json.key("schema_changes"), steps);
+    json.end_object();
+    out.flush();
+    return text;
   }
 
-  LockedPath place_;
+  // If it throws, the Consumer asks for the position again, which reads the manifest anew.
+  void save(const std::string& cursor, const std::optional<Manifest::Entry>& entry) {
+    if (!manifest_) manifest_.emplace(folder_, 0);
+    manifest_->save(cursor, rows(), entry);
+  }
+
   Path folder_;
-  Json manifest_;
-  std::uint64_t last_number_ = 0;
+  PositionLock lock_;
+  std::optional<bool> asked_rows_;
+  std::optional<Manifest> manifest_;
   std::string reason_;
   Block block_;
-  std::unique_ptr<Part> part_;
+  std::unique_ptr<ExportFile> file_;
 };
 
 }  // namespace
 
-std::optional<std::string> read_folder_position(const Path& folder) {
-  const Json manifest = read_manifest(folder);
-  return manifest.is_null() ? std::nullopt : optional_string(manifest, "cursor");
+std::unique_ptr<Sink> make_folder_sink(const Path& folder) {
+  return std::make_unique<FolderSink>(folder, std::nullopt);
 }
 
-std::unique_ptr<Sink> make_folder_sink(const Path& folder) {
-  return std::make_unique<FolderSink>(folder);
+std::unique_ptr<Sink> make_folder_sink(const Path& folder, Format format) {
+  if (format != Format::jsonl && format != Format::rows)
+    throw Error{ErrorKind::usage, "a folder takes --format jsonl or rows"};
+  return std::make_unique<FolderSink>(folder, format == Format::rows);
 }
 
 }  // namespace omnigraph

@@ -1,6 +1,8 @@
 #include "lib/consume/handler.hpp"
 
-#include <fmt/core.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +14,7 @@
 #include <thread>
 #include <vector>
 
+#include "lib/io/exit_status.hpp"
 #include "store/base/activity.hpp"
 #include "store/base/error.hpp"
 
@@ -20,6 +23,49 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// Keeps a handler from working beside the next run's if this process is killed, in two ways:
+///
+/// - The handler inherits the reading end of a pipe. When the writing end closes, as it does at
+///   any death of this process, the kernel sends SIGKILL to the handler's process group.
+/// - It inherits a lock, which whatever has left that group holds until it ends.
+///
+/// The destructor undoes both, so a daemon that a finished handler leaves behind is free.
+class Tether {
+ public:
+  explicit Tether(const Path& cursor_file) : lock_{take_lock(cursor_file)} {
+    if (::pipe2(pipe_.data(), O_CLOEXEC) != 0) throw io_error("start", "the handler");
+  }
+  Tether(const Tether&) = delete;
+  Tether& operator=(const Tether&) = delete;
+  ~Tether() {
+    ::fcntl(pipe_[0], F_SETFL, 0);
+    for (const int end : pipe_) ::close(end);
+    ::flock(lock_.descriptor(), LOCK_UN);
+  }
+
+  /// In the child, once it leads its group.
+  [[nodiscard]] bool attach() const {
+    constexpr int above_a_scripts_own = 10;
+    return ::fcntl(pipe_[0], F_SETOWN, -::getpid()) == 0 &&
+           ::fcntl(pipe_[0], F_SETSIG, SIGKILL) == 0 && ::fcntl(pipe_[0], F_SETFL, O_ASYNC) == 0 &&
+           ::fcntl(pipe_[0], F_DUPFD, above_a_scripts_own) >= 0 &&
+           ::fcntl(lock_.descriptor(), F_DUPFD, above_a_scripts_own) >= 0;
+  }
+
+ private:
+  static File take_lock(const Path& cursor_file) {
+    // Processes that were just killed take a moment to go.
+    auto lock = lock_beside(with_suffix(cursor_file, ".handler"), 1s);
+    if (lock) return std::move(*lock);
+    throw Error{ErrorKind::busy, "the handler of a run that was killed is still at work",
+                fmt::format("try again when it has ended; it has '{}.handler.lock' open",
+                            cursor_file.string())};
+  }
+
+  File lock_;
+  std::array<int, 2> pipe_{};
+};
+
 std::vector<std::string> environment_for(const HandlerCall& call) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -27,52 +73,62 @@ std::vector<std::string> environment_for(const HandlerCall& call) {
     if (!call.environment.contains(std::string{text.substr(0, text.find('='))}))
       entries.emplace_back(text);
   }
-  for (const auto& [name, value] : call.environment)
-    entries.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : call.environment) {
+    if (value) entries.push_back(fmt::format("{}={}", name, *value));
+  }
   return entries;
 }
 
-pid_t start(const HandlerCall& call) {
+pid_t start_handler(const HandlerCall& call, const Tether& tether) {
   std::vector<std::string> entries = environment_for(call);
   std::vector<char*> pointers(entries.size() + 1);
   std::ranges::transform(entries, pointers.begin(),
                          [](std::string& entry) { return entry.data(); });
-  const pid_t parent = ::getpid();
   const pid_t child = ::fork();
   if (child < 0) throw io_error("start", "the handler");
   // Both sides set the group, so that it exists whichever runs first.
   ::setpgid(child, child);
   if (child > 0) return child;
 
-  // A handler that outlived a killed consumer would race the next run's.
+  // For a command such as `exec ssh`, which closes the tether's descriptors.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  std::signal(SIGPIPE, SIG_DFL);
-  std::signal(SIGXFSZ, SIG_DFL);
-  if (::getppid() == parent && ::dup2(call.input.descriptor(), STDIN_FILENO) >= 0 &&
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
+  if (tether.attach() && ::dup2(call.input.descriptor(), STDIN_FILENO) >= 0 &&
       (!call.stdout_to_stderr || ::dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)) {
     ::execle("/bin/sh", "sh", "-c", call.command.c_str(), nullptr, pointers.data());
   }
   ::_exit(127);
 }
 
+void kill_handler(pid_t child) {
+  ::kill(-child, SIGKILL);
+  while (::waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+  }
+  activity::throw_if_interrupted();
+}
+
 }  // namespace
 
 std::optional<std::string> run_handler(const HandlerCall& call) {
   call.input.rewind();
+  const ExitStatusKept kept;
+  const Tether tether{call.cursor_file};
   const auto started = std::chrono::steady_clock::now();
-  const pid_t child = start(call);
+  const pid_t child = start_handler(call, tether);
   int status = 0;
   while (true) {
-    const pid_t ended = ::waitpid(child, &status, WNOHANG);
-    if (ended == child) break;
-    if (ended < 0 && errno != EINTR) throw io_error("wait for", "the handler");
+    const pid_t changed = ::waitpid(child, &status, WNOHANG | WUNTRACED);
+    if (changed < 0 && errno != EINTR) throw io_error("wait for", "the handler");
+    if (changed == child && !WIFSTOPPED(status)) break;
+    // Its group is in the background, so the terminal would keep it stopped for ever.
+    if (changed == child && (WSTOPSIG(status) == SIGTTIN || WSTOPSIG(status) == SIGTTOU)) {
+      kill_handler(child);
+      return "was killed for using the terminal, as a password prompt does,";
+    }
     const auto elapsed = std::chrono::duration_cast<std::chrono::microseconds>(
         std::chrono::steady_clock::now() - started);
     if (activity::interrupt_requested() || (call.timeout && elapsed >= *call.timeout)) {
-      ::kill(-child, SIGKILL);
-      while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
-      }
-      activity::throw_if_interrupted();
+      kill_handler(child);
       return fmt::format("was killed after its timeout of {}s", call.timeout.value_or(0s).count());
     }
     std::this_thread::sleep_for(std::clamp<std::chrono::microseconds>(elapsed / 8, 100us, 20ms));

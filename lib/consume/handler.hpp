@@ -12,13 +12,16 @@ namespace omnigraph {
 struct HandlerCall {
   const std::string& command;
   const File& input;
-  std::map<std::string, std::string> environment;  ///< On top of this process's own.
+  Path cursor_file;
+  /// On top of this process's own. A variable with no value is unset.
+  std::map<std::string, std::optional<std::string>> environment;
   std::optional<std::chrono::seconds> timeout;
   bool stdout_to_stderr = false;
 };
 
-/// Runs `sh -c COMMAND` in a process group of its own, which a timeout or an interrupt kills.
-/// Returns how it failed, as in "exited with status 3", or nothing if it exited with 0.
+/// Runs `sh -c COMMAND` in a process group of its own, which a timeout, an interrupt or the death
+/// of this process kills. Returns how it failed, as in "exited with status 3", or nothing if it
+/// exited with 0. Throws a busy error while part of a killed run's handler is still at work.
 [[nodiscard]] std::optional<std::string> run_handler(const HandlerCall& call);
 
 }  // namespace omnigraph

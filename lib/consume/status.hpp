@@ -4,13 +4,26 @@
 #include <optional>
 #include <string>
 
-#include "lib/graph.hpp"
+#include "lib/state/graph.hpp"
+#include "lib/value/change.hpp"
 
 namespace omnigraph {
 
-/// The cursor saved in a cursor file, an export folder or a replica. It takes no lock.
-/// Throws, naming `path`, unless that is a cursor of `graph`.
+struct SavedPosition {
+  std::string cursor;
+  /// What its consumer follows, as far as the sink tells. Only a replica notes that.
+  SchemaChanges schema_changes = SchemaChanges::evolving;
+};
+
+/// The position saved in a cursor file, an export folder or a SQLite replica. It takes no lock.
+/// Throws, naming `path`, unless that is a position in `graph`.
+[[nodiscard]] SavedPosition read_saved_position(Graph& graph, const Path& path);
+/// Its cursor alone.
 [[nodiscard]] std::string read_position(Graph& graph, const Path& path);
+/// The same checks for what was read from any other `place`.
+[[nodiscard]] SavedPosition checked_position(Graph& graph,
+                                             const std::optional<SavedPosition>& found,
+                                             const std::string& place);
 
 /// How far a cursor is from its branch's head.
 struct Lag {
@@ -19,8 +32,15 @@ struct Lag {
   std::uint64_t commits_behind = 0;
   std::optional<std::int64_t> oldest_unread_at;  ///< Unix microseconds.
   std::optional<std::string> gap_commit_id;      ///< The first unread commit that is reclaimed.
+  std::optional<std::string> resume_commit_id;   ///< The oldest from which the feed is whole then.
+  std::optional<std::string> blocked_commit_id;  ///< The first boundary or rename before any gap.
+  std::string blocked_reason;                    ///< `schema_boundary` or `type_renamed`.
+  bool steps_would_pass = false;                 ///< Whether `SchemaChanges::all` gets past it.
+  bool has_principal = false;                    ///< Then its consumer may take no baseline.
 };
 
+/// For a consumer that follows these changes of schema, or by default none.
+[[nodiscard]] Lag lag_of(Graph& graph, const std::string& cursor, SchemaChanges followed);
 [[nodiscard]] Lag lag_of(Graph& graph, const std::string& cursor);
 
 }  // namespace omnigraph

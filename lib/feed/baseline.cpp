@@ -17,12 +17,18 @@ Baseline install_baseline(FeedSource& source, const BaselineRequest& request,
   if (request.cursor_out) cursor_place.emplace(*request.cursor_out, request.patience);
 
   DurableFile file{place.path()};
-  Baseline baseline = source.write_snapshot(request.scope, file.out());
+  Baseline baseline = request.at ? source.write_snapshot_at(request.scope, *request.at, file.out())
+                                 : source.write_snapshot(request.scope, file.out());
   file.install();
   // In this order a crash can repeat changes, and never skip one.
   if (cursor_place) install_file(cursor_place->path(), baseline.resume_cursor + "\n");
   if (announce) announce(baseline);
   return baseline;
+}
+
+void write_baseline(JsonOut& json, const Baseline& baseline) {
+  json.begin_object().field("snapshot_commit_id", baseline.snapshot_commit_id);
+  json.field("resume_cursor", baseline.resume_cursor).end_object();
 }
 
 }  // namespace omnigraph

@@ -1,12 +1,15 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <thread>
 #include <utility>
 
-#include "lib/feed/bookmark.hpp"
-#include "lib/feed/commit_reader.hpp"
 #include "lib/feed/source.hpp"
-#include "lib/history/names.hpp"
-#include "store/store.hpp"
+#include "lib/history/select.hpp"
+#include "lib/state/bookmark.hpp"
+#include "lib/state/boundary.hpp"
+#include "lib/state/commit_reader.hpp"
+#include "lib/state/names.hpp"
 
 namespace omnigraph {
 namespace {
@@ -20,11 +23,10 @@ constexpr std::chrono::milliseconds recheck_interval{25};
 /// One poll, inside one read transaction.
 class Poll {
  public:
-  Poll(Graph& graph, const PollRequest& request, ChangeSink& sink)
-      : graph_{graph},
+  Poll(Reading& tx, const PollRequest& request, ChangeSink& sink)
+      : tx_{tx},
         request_{request},
         sink_{sink},
-        reader_{graph, request.scope.filter},
         budget_{request.paging},
         commits_left_{std::min(request.max_commits.value_or(UINT64_MAX),
                                request.paging.one_page ? commits_per_page : UINT64_MAX)} {}
@@ -32,9 +34,11 @@ class Poll {
   PollResult run() {
     find_start();
 
+    CommitReader reader{tx_, std::move(selection_)};
     activity::begin("reading changes");
-    store::scan_chain(graph_.db(), view_, after_,
-                      [&](const CommitRow& commit) { return visit(commit); });
+    store::scan_chain(tx_.db(), view_, after_,
+                      [&](const CommitRow& commit) { return visit(reader, commit); });
+    tx_.confirm();
     if (!result_.next_page_token) result_.cursor = cursor();
     result_.caught_up = after_ == head_.seq;
     return result_;
@@ -51,29 +55,63 @@ class Poll {
     std::optional<Bookmark> given;
     if (start.from >= From::cursor) given = Bookmark::decode(start.value, use);
 
-    branch_ = branch_named(graph_, request_.scope.branch);
-    mark_ = Bookmark::bound_to(use, graph_.identity(), request_.scope.filter, branch_);
-    set_head(store::commit_at(graph_.db(), branch_.head));
+    branch_ = branch_named(tx_, request_.scope.branch);
+    mark_ = Bookmark::bound_to(use, tx_.identity(), request_.scope.filter, branch_);
+    set_head(tx_.commit_at(branch_.head));
+    try {
+      selection_ = select_on_branch(tx_, request_.scope.filter, head_.catalog);
+    } catch (const Error& error) {
+      if (!may_fit_another_schema(request_.scope.filter, error)) throw;
+      misfit_ = error;
+    }
     if (given) {
       given->require_scope_of(mark_);
-      if (use == Bookmark::Use::feed_page) set_head(marked_commit(graph_, given->head, view_));
+      if (use == Bookmark::Use::feed_page) set_head(marked_commit(tx_, given->head, &view_));
       ordinal_ = given->ordinal;
-      pass(marked_commit(graph_, given->commit, view_));
+      pass(marked_commit(tx_, given->commit, &view_));
     } else if (start.from == From::after_commit) {
       pass(named_commit(start.value));
     } else {
-      pass(start.from == From::now ? head_ : store::commit_at(graph_.db(), store::Seq::root));
+      pass(start.from == From::now ? head_ : tx_.commit_at(store::Seq::root));
     }
+    if (misfit_) select_up_to_step(*misfit_);
+  }
+
+  // For a --where that does not fit the head's schema. What it selects before the step that
+  // retypes or drops its property is still owed.
+  void select_up_to_step(Error& misfit) {
+    const auto fits = [&](store::Seq catalog) {
+      try {
+        selection_ = select(request_.scope.filter, *tx_.catalog(catalog));
+        return true;
+      } catch (const Error& error) {
+        if (!may_fit_another_schema(request_.scope.filter, error)) throw;
+        return false;
+      }
+    };
+    bool fitted = fits(tx_.commit_at(after_).catalog);
+    store::scan_chain(tx_.db(), view_, after_, [&](const CommitRow& commit) {
+      if (!commit.changes_schema) return true;
+      const bool fitted_before = std::exchange(fitted, fits(commit.catalog));
+      if (fitted || !fitted_before) return true;
+      misfit_from_ = commit.seq;
+      misfit.hint = fmt::format(
+          "it fits until commit {}; a cursor is bound to its filters, so go on with a corrected "
+          "--where, no cursor, and --start after:{}",
+          commit.id, commit.parent_id.value_or(""));
+      return false;
+    });
+    if (misfit_from_ == store::Seq::none) throw Error{misfit};
   }
 
   void set_head(CommitRow head) {
     head_ = std::move(head);
-    view_ = store::view_of(graph_.db(), head_);
+    view_ = tx_.view_of(head_);
   }
 
   CommitRow named_commit(const std::string& name) {
     try {
-      if (CommitRow commit = resolve_commit(graph_, name, branch_.name); view_.sees(commit))
+      if (CommitRow commit = resolve_commit(tx_, name, branch_.name); view_.sees(commit))
         return commit;
     } catch (const Error& error) {
       if (error.kind != ErrorKind::not_found) throw;
@@ -93,46 +131,62 @@ class Poll {
     return mark.encode();
   }
 
-  bool visit(const CommitRow& commit) {
-    Block block = reader_.block_of(commit);
-    if (!request_.scope.filter.admits(commit.actor)) {
-      // A change of shape or name concerns every reader, whoever made it.
-      if (!commit.boundary && block.renamed_types.empty()) {
-        pass(commit);
-        return true;
-      }
-      block.cause->actor.reset();  // NOLINT(bugprone-unchecked-optional-access): set by block_of.
+  [[nodiscard]] Error gap(const CommitRow& commit) const {
+    const bool resumed = sent_blocks_ || request_.start.from >= From::cursor;
+    // A principal takes no baseline, and is not shown others' commits.
+    return gap_at(commit, resumed ? cursor() : "",
+                  request_.scope.filter.principal ? "" : resume_point(tx_, view_, commit).id);
+  }
+
+  // Returns whether the poll goes on after `commit`.
+  bool visit(CommitReader& reader, const CommitRow& commit) {
+    const Filter& filter = request_.scope.filter;
+    const bool hidden = !filter.admits(commit.actor);
+    Block block = reader.block_of(commit);
+    std::optional<Error> obstacle =
+        commit.seq == misfit_from_ ? misfit_ : boundary_at(tx_, commit, filter);
+    // A change of shape or name concerns every reader, whoever made it.
+    if (hidden && !obstacle && block.renamed_types.empty() && block.schema_changes.empty()) {
+      pass(commit);
+      return true;
     }
     if (commits_left_ == 0) return false;
-    if (commit.reclaimed() || commit.boundary) {
-      const bool resumed = sent_blocks_ || request_.start.from >= From::cursor;
-      const Error error =
-          commit.reclaimed() ? gap_at(commit, resumed ? cursor() : "") : boundary_at(commit);
-      if (!sent_blocks_) throw Error{error};
-      result_.stopped_by = error;
+    const bool steps_tell_all = hidden && !obstacle && !block.schema_changes.empty();
+    if (commit.reclaimed() && !steps_tell_all) obstacle = gap(commit);
+    if (obstacle) {
+      if (!sent_blocks_) throw Error{*obstacle};
+      result_.stopped_by = obstacle;
       return false;
     }
-
-    reader_.open(commit, std::exchange(ordinal_, 0));
-    if (!reader_.can_start(budget_)) return false;
+    if (hidden) {
+      Commit nameless = commit;
+      nameless.actor = nameless.message = std::nullopt;
+      nameless.counts = {};
+      block.cause = nameless;
+    }
+    hidden ? reader.open_without_changes() : reader.open(commit, std::exchange(ordinal_, 0));
+    if (!reader.can_start(budget_)) return false;
     sent_blocks_ = true;
     --commits_left_;
-    if (reader_.send(block, sink_, budget_)) {
+    if (reader.send(std::move(block), sink_, budget_)) {
       pass(commit);
       return true;
     }
     Bookmark token = mark_;
     token.use = Bookmark::Use::feed_page;
     token.head = head_.id;
-    token.ordinal = reader_.ordinal();
+    token.ordinal = reader.ordinal();
     result_.next_page_token = token.encode();
     return false;
   }
 
-  Graph& graph_;
+  Reading& tx_;
   const PollRequest& request_;
   ChangeSink& sink_;
-  CommitReader reader_;
+
+  Selection selection_;
+  std::optional<Error> misfit_;
+  store::Seq misfit_from_ = store::Seq::none;  ///< The commit at which the poll ends with it.
   PageBudget budget_;
   std::uint64_t commits_left_;
 
@@ -153,9 +207,9 @@ bool wait_for_change(Graph& graph, const store::Branch& seen,
   while (std::chrono::steady_clock::now() < deadline && !activity::stop_requested() &&
          (!keep_waiting || keep_waiting())) {
     std::this_thread::sleep_for(recheck_interval);
-    if (graph.store().replaced()) return true;
-    const auto now = store::find_live_branch(graph.db(), seen.name);
-    if (!now || now->lane != seen.lane || now->head != seen.head) return true;
+    graph.refresh();
+    const auto now = store::find_live_branch(Reading{graph}.db(), seen.name);
+    if (!now || now->lifetime != seen.lifetime || now->head != seen.head) return true;
   }
   return false;
 }
@@ -169,9 +223,8 @@ PollResult LocalSource::poll(const PollRequest& request, ChangeSink& sink) {
   }
   const auto deadline = std::chrono::steady_clock::now() + request.wait;
   for (PollRequest current = request;;) {
-    graph_.refresh();
-    std::optional<store::Reading> reading{std::in_place, graph_.store()};
-    std::optional<Poll> poll{std::in_place, graph_, current, sink};
+    std::optional<Reading> reading{std::in_place, graph_};
+    std::optional<Poll> poll{std::in_place, *reading, current, sink};
     PollResult result = poll->run();
     if (poll->sent_blocks()) return result;
     const store::Branch seen = poll->branch();

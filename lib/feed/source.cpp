@@ -1,18 +1,17 @@
 #include "lib/feed/source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 
-#include "lib/feed/bookmark.hpp"
-#include "lib/feed/commit_reader.hpp"
 #include "lib/format/export_lines.hpp"
-#include "lib/history/ancestry.hpp"
-#include "lib/history/names.hpp"
-#include "lib/history/state.hpp"
+#include "lib/history/select.hpp"
 #include "lib/io/durable_file.hpp"
-#include "lib/text/time.hpp"
-#include "store/store.hpp"
+#include "lib/state/bookmark.hpp"
+#include "lib/state/boundary.hpp"
+#include "lib/state/commit_reader.hpp"
+#include "lib/state/names.hpp"
+#include "lib/state/state.hpp"
 
 namespace omnigraph {
 
@@ -27,23 +26,15 @@ Start Start::parse(std::string_view text) {
               fmt::format("invalid start '{}'; expected now, beginning or after:COMMIT", text)};
 }
 
-void Paging::check() const {
-  if (limit == 0) throw Error{ErrorKind::bad_request, "the limit must be at least 1"};
-  if (limit > max_page_size) {
-    throw over_limit("commit_changes_page_changes", max_page_size, limit,
-                     "the limit is the size of a page, not a total; leave it out");
-  }
-}
-
 std::optional<std::string> LocalSource::commit_changes(const CommitRequest& request,
                                                        ChangeSink& sink) {
   request.paging.check();
-  const store::Reading reading{graph_.store()};
-  const store::CommitRow commit = resolve_commit(graph_, request.commit, request.branch);
+  Reading tx{graph_};
+  const store::CommitRow commit = resolve_commit(tx, request.commit, request.branch);
   if (!request.filter.admits(commit.actor)) throw commit_not_found(request.commit);
-  CommitReader reader{graph_, request.filter};
+  CommitReader reader{tx, select(tx, request.filter, commit.catalog)};
 
-  Bookmark mark = Bookmark::bound_to(Bookmark::Use::commit_page, graph_.identity(), request.filter);
+  Bookmark mark = Bookmark::bound_to(Bookmark::Use::commit_page, tx.identity(), request.filter);
   mark.commit = commit.id;
   if (request.page_token) {
     const Bookmark given = Bookmark::decode(*request.page_token, mark.use);
@@ -52,42 +43,81 @@ std::optional<std::string> LocalSource::commit_changes(const CommitRequest& requ
       throw rejected("the page token belongs to commit " + given.commit);
     mark.ordinal = given.ordinal;
   }
-  if (const auto error = unreadable(commit)) throw Error{*error};
+  if (const auto error = obstacle_at(tx, commit, request.filter)) throw Error{*error};
 
   PageBudget budget{{request.paging.limit, request.paging.one_page || request.page_token}};
   reader.open(commit, mark.ordinal);
-  if (reader.send(reader.block_of(commit), sink, budget)) return std::nullopt;
+  const bool whole = reader.send(reader.block_of(commit), sink, budget);
+  tx.confirm();
+  if (whole) return std::nullopt;
   mark.ordinal = reader.ordinal();
   return mark.encode();
 }
 
-void LocalSource::check_snapshot(const Scope& scope) {
+namespace {
+
+struct SnapshotPlace {
+  store::Branch branch;
+  store::CommitRow commit;
+  Selection selection;
+};
+
+SnapshotPlace place_snapshot(Reading& tx, const Scope& scope, const std::string& name) {
   if (scope.filter.principal) {
     throw Error{ErrorKind::forbidden,
                 "a baseline shows everyone's data, so no principal may take one",
                 "start from now, beginning or after:COMMIT instead"};
   }
-  std::ignore = branch_named(graph_, scope.branch);
-  std::ignore = Selection{graph_, scope.filter};
+  const store::Branch branch = branch_named(tx, scope.branch);
+  const store::CommitRow head = tx.commit_at(branch.head);
+  const store::CommitRow commit = resolve_commit(tx, name, branch.name);
+  if (!tx.view_of(head).sees(commit)) throw not_on_branch(name, branch.name);
+  require_state(commit);
+  try {
+    return {branch, commit, select_on_branch(tx, scope.filter, head.catalog)};
+  } catch (const Error& error) {
+    // A later schema may have dropped or retyped what this graph still has.
+    if (!may_fit_another_schema(scope.filter, error)) throw;
+    return {branch, commit, select(scope.filter, *tx.catalog(commit.catalog))};
+  }
+}
+
+}  // namespace
+
+void LocalSource::check_snapshot_at(const Scope& scope, const std::string& commit) {
+  Reading tx{graph_};
+  std::ignore = place_snapshot(tx, scope, commit);
 }
 
 Baseline LocalSource::snapshot(const Scope& scope, ChangeSink& sink) {
-  const store::Reading reading{graph_.store()};
-  check_snapshot(scope);
-  const store::Branch branch = branch_named(graph_, scope.branch);
-  const Selection selection{graph_, scope.filter};
-  const store::CommitRow head = store::commit_at(graph_.db(), branch.head);
-  State state{graph_, head};
-  sink.begin_block({.cause = head, .snapshot = true, .catalog = state.shared_catalog()});
+  return snapshot_at(scope, "HEAD", sink);
+}
+
+Baseline LocalSource::snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink) {
+  Reading tx{graph_};
+  const SnapshotPlace place = place_snapshot(tx, scope, commit);
+  State state{tx, place.commit};
+  sink.begin_block({.cause = place.commit,
+                    .snapshot = true,
+                    .catalog = state.shared_catalog(),
+                    .catalog_id = tx.catalog_id(place.commit.catalog)});
   activity::begin("reading entities");
   for (const Type* type : state.catalog().export_order()) {
-    if (selection.has(*type)) state.send_all(*type, Op::insert, sink);
+    if (place.selection.has(*type)) state.send_all(*type, Op::insert, sink, place.selection);
   }
   sink.end_block();
   Bookmark cursor =
-      Bookmark::bound_to(Bookmark::Use::cursor, graph_.identity(), scope.filter, branch);
-  cursor.commit = head.id;
-  return {head.id, cursor.encode()};
+      Bookmark::bound_to(Bookmark::Use::cursor, tx.identity(), scope.filter, place.branch);
+  cursor.commit = place.commit.id;
+  return {place.commit.id, cursor.encode()};
+}
+
+std::optional<std::string> LocalSource::diff_page(const DiffRequest& request, ChangeSink& sink) {
+  return omnigraph::diff_page(graph_, request, sink);
+}
+
+std::string LocalSource::merge_base(const std::string& source, const std::string& target) {
+  return omnigraph::merge_base(graph_, source, target);
 }
 
 Baseline LocalSource::write_snapshot(const Scope& scope, Output& out) {
@@ -95,42 +125,44 @@ Baseline LocalSource::write_snapshot(const Scope& scope, Output& out) {
   return snapshot(scope, lines);
 }
 
-void LocalSource::list_commits(const LogRequest& request,
-                               const std::function<void(const Commit&)>& visit) {
-  const std::int64_t since = request.since ? parse_moment(*request.since) : INT64_MIN;
-  std::uint64_t left = request.limit.value_or(UINT64_MAX);
-  const auto offer = [&](const store::CommitRow& commit) {
-    if (left > 0 && commit.created_at >= since &&
-        (!request.actor || commit.actor == request.actor) &&
-        (!request.visible || request.visible(commit))) {
-      visit(commit);
-      --left;
-    }
-    return left > 0;
-  };
-  const store::Reading reading{graph_.store()};
-  store::Database& db = graph_.db();
-  if (!request.range) {
-    const store::CommitRow head = store::commit_at(db, branch_named(graph_, request.branch).head);
-    store::scan_chain_backwards(db, store::view_of(db, head), offer);
-    return;
-  }
-  const Range range = resolve_range(graph_, *request.range, request.branch);
-  if (range.from_base) {
-    throw Error{ErrorKind::bad_request, "a list of commits takes A..B, with two dots"};
-  }
-  for (const store::Seq seq : commits_between(db, range.from.seq, range.to.seq)) {
-    if (!offer(store::commit_at(db, seq))) break;
-  }
-}
-
 Commit LocalSource::find_commit(const std::string& name, const std::string& branch) {
-  const store::Reading reading{graph_.store()};
-  return resolve_commit(graph_, name, branch);
+  Reading tx{graph_};
+  return resolve_commit(tx, name, branch);
 }
 
 void LocalSource::protect_own_files(const Path& path) {
   refuse_overlap(path, graph_.store().path(), "the store");
+}
+
+namespace {
+
+Error not_offered(std::string_view what) {
+  return {ErrorKind::bad_request, fmt::format("this source does not offer {}", what)};
+}
+
+}  // namespace
+
+Baseline FeedSource::snapshot_at(const Scope& /*scope*/, const std::string& /*commit*/,
+                                 ChangeSink& /*sink*/) {
+  throw not_offered("a baseline at an earlier commit");
+}
+
+Baseline FeedSource::write_snapshot_at(const Scope& scope, const std::string& commit, Output& out) {
+  ExportLines lines{out};
+  return snapshot_at(scope, commit, lines);
+}
+
+std::optional<std::string> FeedSource::diff_page(const DiffRequest& /*request*/,
+                                                 ChangeSink& /*sink*/) {
+  throw not_offered("diffs between commits");
+}
+
+std::string FeedSource::merge_base(const std::string& /*source*/, const std::string& /*target*/) {
+  throw not_offered("merge bases");
+}
+
+CommitPage FeedSource::commit_page(const LogRequest& /*request*/) {
+  throw not_offered("pages of commits");
 }
 
 }  // namespace omnigraph

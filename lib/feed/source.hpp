@@ -7,15 +7,14 @@
 #include <optional>
 #include <string>
 
-#include "lib/feed/change.hpp"
-#include "lib/graph.hpp"
+#include "lib/history/diff.hpp"
 #include "lib/io/output.hpp"
+#include "lib/state/graph.hpp"
+#include "lib/state/paging.hpp"
+#include "lib/value/change.hpp"
 #include "store/base/error.hpp"
 
 namespace omnigraph {
-
-inline constexpr std::uint64_t default_page_size = 1000;
-inline constexpr std::uint64_t max_page_size = 8192;
 
 /// What a cursor is bound to, besides its graph and its commit.
 struct Scope {
@@ -35,15 +34,6 @@ struct Start {
   [[nodiscard]] static Start at_cursor(std::string cursor) {
     return {From::cursor, std::move(cursor)};
   }
-};
-
-/// How much one call returns. Without `one_page`, the size changes nothing in the result.
-struct Paging {
-  std::uint64_t limit = default_page_size;
-  bool one_page = false;  ///< At most `limit` changes and 128 commits, and about 4 MiB.
-
-  /// Throws unless `limit` is from 1 to `max_page_size`.
-  void check() const;
 };
 
 struct PollRequest {
@@ -80,7 +70,23 @@ struct LogRequest {
   std::optional<std::uint64_t> limit;
   bool with_counts = false;  ///< A remote source fills in `Commit::counts` only if asked.
   std::function<bool(const Commit&)> visible;  ///< A further condition, for a local source.
+  std::optional<std::string> until;            ///< A time or an age; inclusive.
+  std::set<std::string> types;  ///< Only the commits that changed an entity of these types,
+  std::set<std::string> ids;    ///< and with one of these ids.
+  std::optional<std::string> page_token;  ///< For `commit_page`.
 };
+
+/// Up to `LogRequest::limit` commits, newest first.
+struct CommitPage {
+  std::vector<Commit> commits;
+  std::string head_commit_id;  ///< Later pages answer for the same head.
+  std::optional<std::string> next_page_token;
+  /// False if cleanup may have taken the trace of a wanted id from a commit.
+  bool complete = true;
+};
+
+/// Warns that a list of commits is not `complete`.
+void warn_of_incomplete_list();
 
 struct Baseline {
   std::string snapshot_commit_id;
@@ -97,7 +103,9 @@ class FeedSource {
   virtual ~FeedSource() = default;
 
   /// Sends one block per commit, oldest first, up to the head as it is when the poll begins.
-  /// A gap or a schema boundary ends the poll, and throws if no block came before it.
+  /// A gap, or a schema boundary that the filter does not follow, ends the poll, and throws if no
+  /// block came before it. The details of a gap have `resume_commit_id` where the source knows
+  /// it: the first commit from there on whose graph is readable and whose next commit is too.
   virtual PollResult poll(const PollRequest& request, ChangeSink& sink) = 0;
   /// Sends one commit's block. Returns a token if one page was asked for and more remain.
   virtual std::optional<std::string> commit_changes(const CommitRequest& request,
@@ -115,6 +123,17 @@ class FeedSource {
   [[nodiscard]] virtual std::shared_ptr<const Catalog> catalog() = 0;
   /// Throws if writing to `path` would harm this source's own files.
   virtual void protect_own_files(const Path& /*path*/) {}
+
+  // A source may lack any of the rest. By default each throws a bad request.
+
+  /// As `snapshot` and `write_snapshot`, at an earlier commit of the branch.
+  virtual Baseline snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink);
+  virtual Baseline write_snapshot_at(const Scope& scope, const std::string& commit, Output& out);
+  /// As the functions of `lib/history/diff.hpp`.
+  virtual std::optional<std::string> diff_page(const DiffRequest& request, ChangeSink& sink);
+  [[nodiscard]] virtual std::string merge_base(const std::string& source,
+                                               const std::string& target);
+  [[nodiscard]] virtual CommitPage commit_page(const LogRequest& request);
 };
 
 /// The feed of a store on this machine. The graph must outlive it.
@@ -133,8 +152,15 @@ class LocalSource : public FeedSource {
   std::shared_ptr<const Catalog> catalog() override { return graph_.catalog(); }
   void protect_own_files(const Path& path) override;
 
-  /// Throws what `snapshot` would throw before its first entity.
-  void check_snapshot(const Scope& scope);
+  Baseline snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink) override;
+
+  std::optional<std::string> diff_page(const DiffRequest& request, ChangeSink& sink) override;
+  std::string merge_base(const std::string& source, const std::string& target) override;
+  CommitPage commit_page(const LogRequest& request) override;
+
+  /// Each throws what a snapshot would throw before its first entity.
+  void check_snapshot(const Scope& scope) { check_snapshot_at(scope, "HEAD"); }
+  void check_snapshot_at(const Scope& scope, const std::string& commit);
 
  private:
   Graph& graph_;

@@ -1,27 +1,9 @@
 #include "lib/format/documents.hpp"
 
+#include "lib/state/graph.hpp"
 #include "lib/text/json.hpp"
 
 namespace omnigraph {
-namespace {
-
-void write_event(JsonOut& json, const JournalEvent& event) {
-  json.begin_object().field("seq", event.seq).field("kind", event.kind).field("tool", event.tool);
-  json.field("branch", event.branch).field_if("actor_id", event.actor).field("at", event.at);
-  if (event.commit_id) {
-    json.field("graph_commit_id", event.commit_id).key("tags").begin_array();
-    for (const std::string& tag : event.tags) json.value(tag);
-    json.end_array().key("counts").begin_object();
-    write_counts(json, event.counts);
-    json.end_object().field_if("changes_sha256", event.changes_sha256);
-  }
-  json.field_if("witness", event.witness)
-      .field("prev_hash", event.prev_hash)
-      .field("hash", event.hash);
-  json.end_object();
-}
-
-}  // namespace
 
 void write_cause(JsonOut& json, const Commit& commit) {
   json.begin_object()
@@ -29,7 +11,8 @@ void write_cause(JsonOut& json, const Commit& commit) {
       .field_if("parent_commit_id", commit.parent_id);
   json.field_if("merged_parent_commit_id", commit.merged_parent_id)
       .field("authored_branch", commit.branch);
-  json.field_if("actor_id", commit.actor).field("authored_at", commit.created_at).end_object();
+  json.field_if("actor_id", commit.actor).field("authored_at", commit.created_at);
+  json.field_if("message", commit.message).end_object();
 }
 
 void write_commit(JsonOut& json, const Commit& commit, bool with_counts) {
@@ -39,6 +22,7 @@ void write_commit(JsonOut& json, const Commit& commit, bool with_counts) {
   json.field("graph_manifest_version", commit.version).field("parent_commit_id", commit.parent_id);
   json.field("merged_parent_commit_id", commit.merged_parent_id).field("actor_id", commit.actor);
   json.field("created_at", commit.created_at).field_if("message", commit.message);
+  if (commit.changes_schema) json.field("changes_schema", true);
   if (with_counts) {
     write_counts(json.key("counts").begin_object(), commit.counts);
     json.end_object();
@@ -52,9 +36,22 @@ void write_counts(JsonOut& json, const Counts& counts) {
       .field("delete", counts.deletes);
 }
 
-void write_baseline(JsonOut& json, const Baseline& baseline) {
-  json.begin_object().field("snapshot_commit_id", baseline.snapshot_commit_id);
-  json.field("resume_cursor", baseline.resume_cursor).end_object();
+void write_commit_page(JsonOut& json, const std::vector<Commit>& commits,
+                       const std::string& head_id,
+                       const std::optional<std::string>& next_page_token, bool with_counts,
+                       bool complete) {
+  json.begin_object().key("commits").begin_array();
+  for (const Commit& commit : commits) write_commit(json, commit, with_counts);
+  json.end_array();
+  if (!head_id.empty()) json.field("head_commit_id", head_id);
+  if (!complete) json.field("complete", false);
+  json.field_if("next_page_token", next_page_token).end_object();
+}
+
+void write_steps(JsonOut& json, const std::vector<SchemaStep>& steps) {
+  json.begin_array();
+  for (const SchemaStep& step : steps) json.raw(step.json);
+  json.end_array();
 }
 
 void write_branches(JsonOut& json, const std::vector<std::string>& names) {
@@ -78,18 +75,9 @@ void write_error(JsonOut& json, const Error& error, bool with_status) {
   json.raw(compact(body));
 }
 
-void write_journal(JsonOut& json, Graph& graph, const JournalRequest& request) {
-  json.begin_object().key("events").begin_array();
-  const JournalEnd end =
-      read_journal(graph, request, [&](const JournalEvent& event) { write_event(json, event); });
-  json.end_array().field("cursor", end.cursor);
-  if (end.gap) json.field("gap", true);
-  json.end_object();
-}
-
 void write_properties(JsonOut& json, const Type& type, const Fields& fields) {
   for (const Property& property : type.properties)
-    json.key(property.name).raw(fields.json(property.slot));
+    json.escaped_key(property.name).raw(fields.json(property.slot));
 }
 
 }  // namespace omnigraph

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/feed/source.hpp"
 #include "lib/format/json_out.hpp"
-#include "lib/journal/journal.hpp"
+#include "lib/value/change.hpp"
+#include "store/base/error.hpp"
 
 /// The JSON shapes that the command line and the server share.
 namespace omnigraph {
@@ -13,13 +13,15 @@ namespace omnigraph {
 void write_cause(JsonOut& json, const Commit& commit);
 void write_commit(JsonOut& json, const Commit& commit, bool with_counts = false);
 void write_counts(JsonOut& json, const Counts& counts);
-void write_baseline(JsonOut& json, const Baseline& baseline);
+void write_commit_page(JsonOut& json, const std::vector<Commit>& commits,
+                       const std::string& head_id,
+                       const std::optional<std::string>& next_page_token, bool with_counts,
+                       bool complete);
+/// The array that is a block's `schema_changes`.
+void write_steps(JsonOut& json, const std::vector<SchemaStep>& steps);
 void write_branches(JsonOut& json, const std::vector<std::string>& names);
 void write_schema(JsonOut& json, const Catalog& catalog);
 void write_error(JsonOut& json, const Error& error, bool with_status);
-
-/// `{"events": […], "cursor": N}`
-void write_journal(JsonOut& json, Graph& graph, const JournalRequest& request);
 
 /// The members of an image's `properties` object.
 void write_properties(JsonOut& json, const Type& type, const Fields& fields);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lib/feed/change.hpp"
 #include "lib/format/json_out.hpp"
+#include "lib/value/change.hpp"
 
 namespace omnigraph {
 

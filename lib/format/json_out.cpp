@@ -13,9 +13,15 @@ JsonOut& JsonOut::value(std::string_view text) {
   return is_utf8(text) ? string(text) : raw(compact(text));
 }
 
+JsonOut& JsonOut::key_with_escapes(std::string_view name) {
+  const std::string quoted = json_string(name);
+  return key(std::string_view{quoted}.substr(1, quoted.size() - 2));
+}
+
 void JsonOut::new_line() {
   constexpr std::string_view margin = "\n                                ";
   out_ << margin.substr(0, 1 + 2 * depth_);
+  for (std::size_t level = margin.size() / 2; level < depth_; ++level) out_ << "  ";
 }
 
 void JsonOut::reindent(std::string_view json) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +38,11 @@ class JsonOut {
     }
     after_key_ = true;
     return *this;
+  }
+
+  /// A key of the user's, such as a property's name. It holds no control character.
+  [[gnu::always_inline]] JsonOut& escaped_key(std::string_view name) {
+    return has_quote_or_backslash(name) ? key_with_escapes(name) : key(name);
   }
 
   /// A value that is compact JSON already.
@@ -84,6 +91,29 @@ class JsonOut {
   }
 
  private:
+  // Every value of every entity comes through here, so it looks at eight bytes at a time, with
+  // loads that may overlap.
+  [[gnu::always_inline]] static bool has_quote_or_backslash(std::string_view text) {
+    const auto load = [&](auto word, std::size_t at) {
+      std::memcpy(&word, text.data() + at, sizeof word);
+      return std::uint64_t{word};
+    };
+    const auto holds_one = [](std::uint64_t word) {
+      constexpr std::uint64_t ones = 0x0101010101010101;
+      const std::uint64_t quotes = word ^ (ones * '"');
+      const std::uint64_t slashes = word ^ (ones * '\\');
+      return ((((quotes - ones) & ~quotes) | ((slashes - ones) & ~slashes)) & (ones * 0x80)) != 0;
+    };
+    const std::size_t size = text.size();
+    if (size < 4) return std::ranges::any_of(text, [](char c) { return c == '"' || c == '\\'; });
+    if (size <= 8) return holds_one(load(0U, 0) << 32 | load(0U, size - 4));
+    for (std::size_t at = 0; at + 8 < size; at += 8) {
+      if (holds_one(load(0ULL, at))) return true;
+    }
+    return holds_one(load(0ULL, size - 8));
+  }
+  JsonOut& key_with_escapes(std::string_view name);
+
   void separate() {
     if (std::exchange(after_key_, false) || depth_ == 0) return;
     if (!std::exchange(empty_, false)) out_ << ',';

@@ -40,6 +40,15 @@ void write_renames(JsonOut& json, const std::vector<Rename>& renames) {
   json.end_array();
 }
 
+void write_cause_or_range(JsonOut& json, const Block& block) {
+  if (block.cause) {
+    write_cause(json.key("cause"), *block.cause);
+    return;
+  }
+  json.field("from", block.from_id).field("to", block.to_id);
+  if (block.to_id) json.field("from_commit_id", block.from_id).field("to_commit_id", block.to_id);
+}
+
 void write_trailer_members(JsonOut& json, const Trailer& trailer) {
   json.field_if("next_page_token", trailer.next_page_token).field_if("cursor", trailer.cursor);
   if (trailer.cursor) json.field("caught_up", trailer.caught_up);
@@ -56,11 +65,12 @@ class JsonWriter final : public ChangeWriter {
 
   void begin_block(const Block& block) override {
     if (options_.many_blocks) json_.begin_object();
-    if (block.cause) {
-      write_cause(json_.key("cause"), *block.cause);
-    } else {
-      json_.field("from", block.from_id).field("to", block.to_id);
-    }
+    write_cause_or_range(json_, block);
+    if (options_.from_base) json_.field("base_commit_id", block.from_id);
+    if (!block.schema_changes.empty())
+      write_steps(json_.key("schema_changes"), block.schema_changes);
+    if (options_.catalog_ids && !block.catalog_id.empty())
+      json_.field("catalog_commit_id", block.catalog_id);
     if (block.origin) write_cause(json_.key("origin"), *block.origin);
     if (!block.renamed_types.empty()) write_renames(json_, block.renamed_types);
     json_.key(options_.stat ? "stat" : "changes").begin_array();
@@ -102,9 +112,16 @@ class JsonWriter final : public ChangeWriter {
 
 class JsonlWriter final : public ChangeWriter {
  public:
-  explicit JsonlWriter(Output& out) : json_{out, Layout::compact} {}
+  JsonlWriter(Output& out, Steps steps) : json_{out, Layout::compact}, steps_{steps} {}
 
   void begin_block(const Block& block) override {
+    if (steps_ != Steps::line) {
+      warn_of_steps(block, steps_);
+    } else if (!block.schema_changes.empty()) {
+      write_steps(json_.begin_object().key("schema_changes"), block.schema_changes);
+      write_cause_or_range(json_, block);
+      json_.end_object().end_line();
+    }
     cause_.clear();
     if (!block.cause) return;
     write_cause(cause_json_, *block.cause);
@@ -125,6 +142,7 @@ class JsonlWriter final : public ChangeWriter {
 
  private:
   JsonOut json_;
+  Steps steps_;
   Fields fields_;
   std::string cause_;
   Output cause_out_{cause_};
@@ -137,8 +155,8 @@ std::unique_ptr<ChangeWriter> make_json_writer(Output& out, const WriterOptions&
   return std::make_unique<JsonWriter>(out, options);
 }
 
-std::unique_ptr<ChangeWriter> make_jsonl_writer(Output& out, const WriterOptions& /*options*/) {
-  return std::make_unique<JsonlWriter>(out);
+std::unique_ptr<ChangeWriter> make_jsonl_writer(Output& out, const WriterOptions& options) {
+  return std::make_unique<JsonlWriter>(out, options.steps);
 }
 
 }  // namespace omnigraph

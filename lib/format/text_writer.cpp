@@ -1,12 +1,12 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "lib/format/shown.hpp"
 #include "lib/format/table.hpp"
 #include "lib/format/writers.hpp"
-#include "lib/text/words.hpp"
-#include "lib/value/value.hpp"
+#include "lib/text/escapes.hpp"
 
 namespace omnigraph {
 namespace {
@@ -37,6 +37,7 @@ class TextWriter final : public ChangeWriter {
     }
     for (const Rename& rename : block.renamed_types)
       header("renamed", rename.from + " -> " + rename.to);
+    for (const SchemaStep& step : block.schema_changes) header("schema", step.text);
   }
 
   void change(const Change& change) override {
@@ -51,17 +52,17 @@ class TextWriter final : public ChangeWriter {
          << ' ' << name_of(type.kind) << ' ' << type.name << ' ' << printable(change.id, escaped_)
          << style_.off() << '\n';
     if (type.kind == Kind::edge) write_ends(change.op);
-    for_each_changed_value(change, before_, after_, false, [&](auto name, auto old, auto now) {
-      if (change.op == Op::update) {
-        out_ << "  " << name << ": ";
-        value(old, Ink::removed) << " -> ";
-        value(now, Ink::added) << '\n';
-      } else {
-        out_ << style_.on(Style::ink_for(change.op)) << (change.op == Op::insert ? "  + " : "  - ")
-             << name << ": ";
-        value(change.op == Op::insert ? now : old) << style_.off() << '\n';
-      }
-    });
+    for_each_changed_value(
+        change, before_, after_, false, [&](const Property& property, auto old, auto now) {
+          if (change.op == Op::update) {
+            write_update(property, old, now);
+            return;
+          }
+          out_ << style_.on(Style::ink_for(change.op))
+               << (change.op == Op::insert ? "  + " : "  - ");
+          text(property.name) << ": ";
+          value(change.op == Op::insert ? now : old, property.type.scalar) << style_.off() << '\n';
+        });
   }
 
   void end_block() override {
@@ -86,12 +87,26 @@ class TextWriter final : public ChangeWriter {
     if (text) out_ << name << ": " << printable(*text, escaped_) << '\n';
   }
 
-  Output& value(std::string_view json) {
-    return out_ << printable(bare_value(json, unquoted_), escaped_);
+  Output& text(std::string_view words) { return out_ << printable(words, escaped_); }
+  Output& value(std::string_view json, Scalar scalar = Scalar::string) {
+    return text(shown_value(json, scalar, unquoted_));
   }
-  Output& value(std::string_view json, Ink ink) {
-    out_ << style_.on(ink);
-    return value(json) << style_.off();
+
+  void write_update(const Property& property, std::string_view old, std::string_view now) {
+    const auto line = [&](std::string_view path, std::string_view before, std::string_view after) {
+      out_ << "  ";
+      text(property.name);
+      text(path) << ": " << style_.on(Ink::removed);
+      text(before) << style_.off() << " -> " << style_.on(Ink::added);
+      text(after) << style_.off() << '\n';
+    };
+    const Scalar scalar = property.type.scalar;
+    if (scalar != Scalar::json) {
+      line("", shown_value(old, scalar, unquoted_), shown_value(now, scalar, unquoted_after_));
+      return;
+    }
+    for (const auto& [path, before, after] : shown_differences(old, now, scalar))
+      line(path, before, after);
   }
 
   void write_ends(Op op) {
@@ -136,6 +151,7 @@ class TextWriter final : public ChangeWriter {
   Fields after_;
   Tally tally_;
   std::string unquoted_;
+  std::string unquoted_after_;
   std::string escaped_;
 };
 

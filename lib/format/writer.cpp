@@ -1,6 +1,6 @@
 #include "lib/format/writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +8,7 @@
 #include "lib/format/writers.hpp"
 #include "lib/text/time.hpp"
 #include "store/base/error.hpp"
+#include "store/base/warning.hpp"
 
 namespace omnigraph {
 namespace {
@@ -17,12 +18,14 @@ struct Entry {
   std::unique_ptr<ChangeWriter> (*make)(Output&, const WriterOptions&);
 };
 
-constexpr std::array<Entry, 6> formats{{{"text", make_text_writer},
+constexpr std::array<Entry, 8> formats{{{"text", make_text_writer},
                                         {"json", make_json_writer},
                                         {"jsonl", make_jsonl_writer},
                                         {"csv", make_csv_writer},
                                         {"debezium", make_debezium_writer},
-                                        {"dot", make_dot_writer}}};
+                                        {"dot", make_dot_writer},
+                                        {"rows", make_rows_writer},
+                                        {"markdown", make_markdown_writer}}};
 
 }  // namespace
 
@@ -34,10 +37,19 @@ Format format_named(std::string_view name) {
 }
 
 std::unique_ptr<ChangeWriter> make_writer(Output& out, const WriterOptions& options) {
-  if (options.stat && options.format > Format::json) {
-    throw Error{ErrorKind::usage, "--stat prints as text or json only"};
+  if (options.stat && options.format > Format::json && options.format != Format::markdown) {
+    throw Error{ErrorKind::usage, "--stat prints as text, json or markdown only"};
   }
   return formats.at(static_cast<std::size_t>(options.format)).make(out, options);
+}
+
+void warn_of_steps(const Block& block, Steps steps) {
+  if (steps == Steps::omitted) return;
+  for (const SchemaStep& step : block.schema_changes) {
+    warn(fmt::format("the schema changes{}: {}",
+                     block.cause ? fmt::format(" at commit '{}'", block.cause->id) : "",
+                     step.text));
+  }
 }
 
 std::string_view Style::on(Ink ink) const {

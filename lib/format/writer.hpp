@@ -6,12 +6,12 @@
 #include <string>
 #include <string_view>
 
-#include "lib/feed/change.hpp"
 #include "lib/io/output.hpp"
+#include "lib/value/change.hpp"
 
 namespace omnigraph {
 
-enum class Format : std::uint8_t { text, json, jsonl, csv, debezium, dot };
+enum class Format : std::uint8_t { text, json, jsonl, csv, debezium, dot, rows, markdown };
 
 /// Throws for a word that names no format.
 [[nodiscard]] Format format_named(std::string_view name);
@@ -33,12 +33,27 @@ struct Style {
   [[nodiscard]] std::string timestamp(std::int64_t micros) const;
 };
 
+/// What a format of single changes does with a block's schema steps. Text, JSON and Markdown
+/// always show them.
+enum class Steps : std::uint8_t {
+  warning,
+  line,     ///< `jsonl` prints a line for them. The others warn.
+  omitted,  ///< The caller passes them on by other means.
+};
+
 struct WriterOptions {
   Format format = Format::text;
   bool many_blocks = false;  ///< A feed or a history, where otherwise there is exactly one block.
-  bool stat = false;         ///< Counts per type in place of the changes; text and JSON only.
+  bool stat = false;         ///< Counts per type in place of the changes; text, JSON or Markdown.
   bool compact = false;      ///< JSON without indentation or a final newline.
   Style style;
+  Steps steps = Steps::warning;
+  bool raw = false;             ///< CSV without the guard against spreadsheet formulas.
+  bool tombstones = false;      ///< Debezium follows each delete with its key and no value.
+  std::uint64_t max_rows = 50;  ///< Of each table in Markdown.
+  bool catalog_ids = false;     ///< JSON has `Block::catalog_id` as `catalog_commit_id`.
+  bool from_base = false;       ///< JSON also names a range's older end as `base_commit_id`.
+  bool entities = false;        ///< DOT draws the inserts as what exists, and not as changes.
 };
 
 /// What follows the last block.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "lib/format/writer.hpp"
@@ -13,6 +14,11 @@ std::unique_ptr<ChangeWriter> make_jsonl_writer(Output& out, const WriterOptions
 std::unique_ptr<ChangeWriter> make_csv_writer(Output& out, const WriterOptions& options);
 std::unique_ptr<ChangeWriter> make_debezium_writer(Output& out, const WriterOptions& options);
 std::unique_ptr<ChangeWriter> make_dot_writer(Output& out, const WriterOptions& options);
+std::unique_ptr<ChangeWriter> make_rows_writer(Output& out, const WriterOptions& options);
+std::unique_ptr<ChangeWriter> make_markdown_writer(Output& out, const WriterOptions& options);
+
+/// For a format that has no place for a block's schema steps.
+void warn_of_steps(const Block& block, Steps steps);
 
 /// Counts per type, for `--stat`. A block's changes come grouped by type.
 struct Tally {
@@ -32,20 +38,31 @@ struct Tally {
   }
 };
 
-/// Calls `visit(name, before, after)` for every value of an insert or a delete, and for those of an
-/// update that differ. With `ends`, an edge's ends come first, as `@from` and `@to`.
+/// An edge's two ends as if they were properties.
+inline const std::array<Property, 2>& end_properties() {
+  static const std::array<Property, 2> ends{
+      {{.name = "@from", .slot = from_slot}, {.name = "@to", .slot = to_slot}}};
+  return ends;
+}
+
+inline bool is_end(const Type& type, const Property& property) {
+  return type.kind == Kind::edge && property.slot <= to_slot;
+}
+
+/// Calls `visit(property, before, after)` for every value of an insert or a delete, and for those
+/// of an update that differ. With `ends`, an edge's ends come first.
 template <class Visit>
 void for_each_changed_value(const Change& change, const Fields& before, const Fields& after,
                             bool ends, Visit visit) {
-  const auto offer = [&](std::string_view name, Slot slot) {
+  const auto offer = [&](const Property& property) {
+    const Slot slot = property.slot;
     if (change.op != Op::update || before[slot] != after[slot])
-      visit(name, before[slot], after[slot]);
+      visit(property, before[slot], after[slot]);
   };
   if (ends && change.type->kind == Kind::edge) {
-    offer("@from", from_slot);
-    offer("@to", to_slot);
+    for (const Property& end : end_properties()) offer(end);
   }
-  for (const Property& property : change.type->properties) offer(property.name, property.slot);
+  for (const Property& property : change.type->properties) offer(property);
 }
 
 }  // namespace omnigraph

@@ -1,17 +1,19 @@
 #include "lib/history/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "lib/feed/commit_reader.hpp"
-#include "lib/history/ancestry.hpp"
-#include "lib/history/diff.hpp"
-#include "lib/history/names.hpp"
-#include "lib/history/state.hpp"
-#include "lib/text/words.hpp"
-#include "lib/value/value.hpp"
-#include "store/store.hpp"
+#include "lib/format/shown.hpp"
+#include "lib/history/net_change.hpp"
+#include "lib/state/ancestry.hpp"
+#include "lib/state/boundary.hpp"
+#include "lib/state/commit_reader.hpp"
+#include "lib/state/names.hpp"
+#include "lib/state/schema_line.hpp"
+#include "lib/state/state.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
 
 namespace omnigraph {
 namespace {
@@ -22,21 +24,21 @@ using Report = std::function<void(const RuleViolation&)>;
 /// The rules on changes, applied to each block as a whole.
 class ChangeRules : public ChangeSink {
  public:
-  ChangeRules(Graph& graph, const CheckRequest& request, Report report)
+  ChangeRules(const Catalog& names, const CheckRequest& request, Report report)
       : request_{request}, report_{std::move(report)} {
     for (const std::string& rule : request.forbid) {
       const std::size_t colon = rule.find(':');
       Filter filter;
       filter.add_op(rule.substr(0, colon));
       if (colon != std::string::npos) filter.types = {rule.substr(colon + 1)};
-      forbidden_.emplace_back(rule, Selection{graph, filter});
+      forbidden_.emplace_back(rule, Selection{filter, names});
     }
     for (const std::string& rule : request.immutable) {
       if (rule.find('.') == std::string::npos) {
         throw Error{ErrorKind::bad_request,
                     fmt::format("--immutable takes TYPE.PROPERTY, not '{}'", rule)};
       }
-      immutable_.merge(graph.catalog()->properties_ever_named(rule));
+      immutable_.merge(names.properties_ever_named(rule));
     }
   }
 
@@ -67,8 +69,9 @@ class ChangeRules : public ChangeSink {
       if (before[slot] == after[slot] || !immutable_.contains({change.type->number, slot}))
         continue;
       fail("immutable",
-           fmt::format("{} changed: {} -> {}", property.name, excerpt(bare_value(before[slot])),
-                       excerpt(bare_value(after[slot]))),
+           fmt::format("{} changed: {} -> {}", property.name,
+                       excerpt(shown_value(before[slot], property.type.scalar)),
+                       excerpt(shown_value(after[slot], property.type.scalar))),
            &change);
     }
   }
@@ -127,14 +130,14 @@ struct Plan {
   std::vector<CommitRow> bases;     ///< Where the net change starts; none if it is not checked.
 };
 
-Plan plan_check(Graph& graph, const CheckRequest& request) {
-  store::Database& db = graph.db();
+Plan plan_check(Reading& tx, const CheckRequest& request) {
+  store::Database& db = tx.db();
   if (request.target && !is_range(*request.target)) {
-    const CommitRow commit = resolve_commit(graph, *request.target, request.branch);
+    const CommitRow commit = resolve_commit(tx, *request.target, request.branch);
     return {commit, {commit.seq}, {}};
   }
   const bool all_of_main = !request.target && trimmed(request.branch) == main_branch;
-  Range range = resolve_range(graph, request.target.value_or("main..HEAD"), request.branch);
+  Range range = resolve_range(tx, request.target.value_or("main..HEAD"), request.branch);
   if (all_of_main) range.from = store::commit_at(db, store::Seq::root);
   Plan plan{range.to, commits_between(db, range.from.seq, range.to.seq), {}};
   std::ranges::reverse(plan.commits);
@@ -146,12 +149,12 @@ Plan plan_check(Graph& graph, const CheckRequest& request) {
   return plan;
 }
 
-void require_readable(Graph& graph, const CheckRequest& request, const Plan& plan,
+void require_readable(Reading& tx, const CheckRequest& request, const Plan& plan,
                       bool each_commit) {
   for (const store::Seq seq : each_commit ? plan.commits : std::vector<store::Seq>{}) {
-    const CommitRow commit = store::commit_at(graph.db(), seq);
+    const CommitRow commit = tx.commit_at(seq);
     if (commit.boundary && !commit.reclaimed() && request.allow_schema_change) continue;
-    if (auto error = unreadable(commit)) {
+    if (auto error = obstacle_at(tx, commit, {})) {
       error->hint = error->kind == ErrorKind::gap ? "check a later range, as in COMMIT..HEAD"
                     : commit.boundary             ? "--allow-schema-change passes over it"
                                                   : "check a later commit";
@@ -161,53 +164,55 @@ void require_readable(Graph& graph, const CheckRequest& request, const Plan& pla
   for (const CommitRow& base : plan.bases) {
     require_state(base, store::Retention::merge_base);
     require_state(plan.head);
-    if (!request.allow_schema_change) require_no_boundary(graph, base, plan.head);
+    std::ignore = newer_catalog(tx, base, plan.head);
+    if (!request.allow_schema_change) require_no_boundary(tx, base, plan.head);
   }
 }
 
-void check_boundary(Graph& graph, const CommitRow& commit, ChangeRules& rules) {
-  const CommitRow parent = store::commit_at(graph.db(), commit.parent);
-  const auto catalog = graph.catalog(commit.catalog);
+void check_boundary(Reading& tx, const CommitRow& commit, ChangeRules& rules) {
+  const CommitRow parent = tx.commit_at(commit.parent);
+  const auto catalog = tx.catalog(commit.catalog);
   // After a hard drop, only the counts say that a dropped type had entities.
-  for (const auto& [type, count] : count_entities(graph, parent)) {
+  for (const auto& [type, count] : count_entities(tx, parent)) {
     if (count > 0 && catalog->find(type) == nullptr &&
-        graph.catalog(parent.catalog)->find(type) != nullptr) {
+        tx.catalog(parent.catalog)->find(type) != nullptr) {
       require_state(parent);
     }
   }
-  diff_states(graph, parent, commit, {}, rules);
+  diff_states(tx, parent, commit, {}, rules);
 }
 
 }  // namespace
 
 CheckSubject check_commits(Graph& graph, const CheckRequest& request,
                            const ViolationVisitor& report) {
-  const store::Reading reading{graph.store()};
+  Reading tx{graph};
   CheckSubject subject;
   const Report report_one = [&](const RuleViolation& violation) { report(subject, violation); };
-  ChangeRules rules{graph, request, report_one};
+  const Plan plan = plan_check(tx, request);
+  ChangeRules rules{*naming_catalog(tx, plan.head.catalog), request, report_one};
   if (rules.empty() && !request.require_actor && request.allowed_actors.empty()) {
     throw Error{ErrorKind::usage, "a check needs at least one rule",
                 "add --forbid, --immutable, --max-changes, --max-deletes, --require-actor or "
                 "--allow-actor"};
   }
-  const Plan plan = plan_check(graph, request);
+
   const bool each_commit = !request.net_only || plan.bases.empty();
-  require_readable(graph, request, plan, each_commit);
+  require_readable(tx, request, plan, each_commit);
   subject = {plan.head.id, plan.commits.size()};
 
-  CommitReader reader{graph, {}};
+  CommitReader reader{tx};
   activity::begin("checking changes");
   for (const store::Seq seq : plan.commits) {
-    const CommitRow commit = store::commit_at(graph.db(), seq);
+    const CommitRow commit = tx.commit_at(seq);
     check_actor(request, commit, report_one);
     if (!each_commit || rules.empty()) continue;
     rules.attribute(commit.id, "");
-    commit.boundary ? check_boundary(graph, commit, rules) : reader.send_whole(commit, rules);
+    commit.boundary ? check_boundary(tx, commit, rules) : reader.send_whole(commit, rules);
   }
   if (!plan.bases.empty() && !rules.empty()) {
     rules.attribute(plan.head.id, "net change: ");
-    diff_states(graph, plan.bases.front(), plan.head, {}, rules);
+    diff_states(tx, plan.bases.front(), plan.head, {}, rules);
   }
   return subject;
 }

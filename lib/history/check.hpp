@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/graph.hpp"
+#include "lib/state/graph.hpp"
 
 namespace omnigraph {
 

@@ -1,79 +1,78 @@
 #include "lib/history/diff.hpp"
 
-#include "lib/history/ancestry.hpp"
-#include "lib/history/names.hpp"
-#include "lib/history/state.hpp"
-#include "lib/history/touched.hpp"
-#include "store/store.hpp"
+#include "lib/history/net_change.hpp"
+#include "lib/history/select.hpp"
+#include "lib/state/ancestry.hpp"
+#include "lib/state/bookmark.hpp"
+#include "lib/state/boundary.hpp"
+#include "lib/state/names.hpp"
 
 namespace omnigraph {
+namespace {
+
+store::CommitRow base_of(Reading& tx, store::Seq a, store::Seq b) {
+  return tx.commit_at(merge_bases(tx.db(), a, b).at(0));
+}
+
+std::string sides_of(const DiffRequest& request) {
+  const auto [from, to, from_base] = !request.to && is_range(request.from)
+                                         ? RangeName::parse(request.from)
+                                         : RangeName{request.from, request.to.value_or("HEAD")};
+  return from + (from_base ? "..." : "..") + to;
+}
+
+Range range_of(Reading& tx, const DiffRequest& request) {
+  Range range = !request.to && is_range(request.from)
+                    ? resolve_range(tx, request.from, request.branch)
+                    : Range{resolve_commit(tx, request.from, request.branch),
+                            resolve_commit(tx, request.to.value_or("HEAD"), request.branch)};
+  if (range.from_base) range.from = base_of(tx, range.from.seq, range.to.seq);
+  return range;
+}
+
+}  // namespace
 
 void diff(Graph& graph, const DiffRequest& request, ChangeSink& sink) {
-  const store::Reading reading{graph.store()};
-  Range range = !request.to && is_range(request.from)
-                    ? resolve_range(graph, request.from, request.branch)
-                    : Range{resolve_commit(graph, request.from, request.branch),
-                            resolve_commit(graph, request.to.value_or("HEAD"), request.branch)};
-  if (range.from_base) {
-    range.from =
-        store::commit_at(graph.db(), merge_bases(graph.db(), range.from.seq, range.to.seq).at(0));
+  diff_page(graph, {request.from, request.to, request.branch, request.filter}, sink);
+}
+
+std::optional<std::string> diff_page(Graph& graph, const DiffRequest& request, ChangeSink& sink) {
+  request.paging.check();
+  Reading tx{graph};
+  // The names of the sides take the place of a branch.
+  Bookmark mark = Bookmark::bound_to(Bookmark::Use::diff_page, tx.identity(), request.filter,
+                                     {.name = sides_of(request)});
+  Range range;
+  if (request.page_token) {
+    const Bookmark given = Bookmark::decode(*request.page_token, mark.use);
+    if (given.graph == mark.graph && given.branch != mark.branch)
+      throw rejected("the page token belongs to another diff",
+                     "name the two sides as for its first page");
+    given.require_scope_of(mark);
+    range = {marked_commit(tx, given.commit), marked_commit(tx, given.head), given.ordinal != 0};
+    mark.rest = given.rest;
+  } else {
+    range = range_of(tx, request);
   }
+  const Selection selection =
+      select(tx, request.filter, std::max(range.from.catalog, range.to.catalog));
   require_state(range.from,
                 range.from_base ? store::Retention::merge_base : store::Retention::state);
   require_state(range.to);
-  require_no_boundary(graph, range.from, range.to);
-  diff_states(graph, range.from, range.to, request.filter, sink);
+  require_no_boundary(tx, range.from, range.to, request.filter);
+  const PageBudget budget{{request.paging.limit, request.paging.one_page || request.page_token}};
+  const auto next = diff_states(tx, range.from, range.to, selection, sink, budget, mark.rest);
+  if (!next) return std::nullopt;
+  mark.commit = range.from.id;
+  mark.head = range.to.id;
+  mark.ordinal = range.from_base ? 1 : 0;
+  mark.rest = *next;
+  return mark.encode();
 }
 
-void require_no_boundary(Graph& graph, const store::CommitRow& from, const store::CommitRow& to) {
-  if (from.catalog == to.catalog) return;
-  store::Database& db = graph.db();
-  scan_apart(db, store::view_of(db, from), store::view_of(db, to),
-             [](const store::CommitRow& commit) {
-               if (commit.boundary) throw boundary_at(commit);
-             });
-}
-
-void diff_states(Graph& graph, const store::CommitRow& from, const store::CommitRow& to,
-                 const Filter& filter, ChangeSink& sink) {
-  const Selection selection{graph, filter};
-  State before{graph, from};
-  State after{graph, to};
-  TouchedEntities touched{graph, filter};
-  touched.add_between(before.view(), after.view());
-
-  sink.begin_block({.from_id = from.id,
-                    .to_id = to.id,
-                    .renamed_types = selection.renames(before.catalog(), after.catalog()),
-                    .catalog = after.shared_catalog()});
-  // Dropping a type logs no changes, so a type that only one side has goes whole, in its place.
-  std::map<std::string, std::pair<const Type*, Op>> one_sided;
-  for (const auto& [own, other, op] :
-       {std::tuple{&before, &after, Op::remove}, {&after, &before, Op::insert}}) {
-    for (const Type* type : own->catalog().change_order()) {
-      if (other->catalog().find(type->number) != nullptr || !selection.has(*type) ||
-          !selection.has(op))
-        continue;
-      one_sided[entity_key(*type, "")] = {type, op};
-    }
-  }
-  const auto send_first_one_sided = [&] {
-    const auto [type, op] = one_sided.extract(one_sided.begin()).mapped();
-    (op == Op::insert ? after : before).send_all(*type, op, sink);
-  };
-  touched.for_each([&](TypeNumber number, std::string_view id) {
-    const Type* type = after.catalog().find(number);
-    if (type == nullptr || before.catalog().find(number) == nullptr) return;
-    while (!one_sided.empty() && one_sided.begin()->first < entity_key(*type, ""))
-      send_first_one_sided();
-    const MaybeImage old = before.find(*type, id);
-    const MaybeImage now = after.find(*type, id);
-    const Op op = op_between(old, now);
-    if (old != now && selection.has(op))
-      sink.change({type, op, id, old.value_or(""), now.value_or("")});
-  });
-  while (!one_sided.empty()) send_first_one_sided();
-  sink.end_block();
+std::string merge_base(Graph& graph, const std::string& source, const std::string& target) {
+  Reading tx{graph};
+  return base_of(tx, branch_named(tx, target).head, branch_named(tx, source).head).id;
 }
 
 }  // namespace omnigraph

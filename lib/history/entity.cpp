@@ -1,75 +1,115 @@
 #include "lib/history/entity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
-#include "lib/history/names.hpp"
-#include "lib/history/state.hpp"
-#include "store/store.hpp"
+#include "lib/state/forgotten.hpp"
+#include "lib/state/names.hpp"
+#include "lib/state/schema_line.hpp"
+#include "lib/state/state.hpp"
+#include "lib/value/ids.hpp"
+#include "store/base/warning.hpp"
 
 namespace omnigraph {
 namespace {
 
 using store::CommitRow;
 
+/// Stands among slots for the entity as a whole.
+constexpr Slot any_slot = SIZE_MAX;
+
 /// Follows one entity back through the version index.
 class Trail {
  public:
-  Trail(Graph& graph, TypeNumber type, std::string_view id)
-      : db_{graph.db()}, log_{db_}, type_{type}, id_{id} {}
+  Trail(Reading& tx, TypeNumber type, std::string id)
+      : tx_{tx}, log_{tx.db()}, type_{type}, id_{std::move(id)} {}
 
   /// Visits the entity's changes on the chain of `from`, newest first, until told to stop.
   void walk(const CommitRow& from, const std::function<bool(store::Position)>& visit) {
-    const store::View view = store::view_of(db_, from);
-    store::scan_versions_of(db_, type_, id_, [&](const store::Version& version) {
-      return !view.sees(version.lane, store::seq_of(version.position)) || visit(version.position);
-    });
+    store::scan_versions_of(tx_.db(), tx_.view_of(from), type_, id_,
+                            [&](const store::Version& version) { return visit(version.position); });
   }
 
-  [[nodiscard]] store::LogRecord record_at(store::Position position) {
-    return log_.fetch(position);
-  }
-
-  /// The commit that last changed the entity, or one of its slots, looking through merges.
-  /// Absent if that may have been a reclaimed one.
-  std::optional<CommitRow> last_change(CommitRow from, std::optional<Slot> slot) {
-    std::optional<CommitRow> best;
-    while (auto found = last_change_on_chain(from, slot)) {
-      best = std::move(found);
-      if (!best->merged_parent_id) break;
-      from = store::commit_at(db_, best->merged);
-      // Without its state, the versions that remain of that side may not be its newest.
-      if (from.retention == store::Retention::record) break;
+  /// For each slot, the commit that last changed it, looking through merges. A slot is left out if
+  /// that may have been a reclaimed one.
+  std::map<Slot, CommitRow> last_changes(const CommitRow& from, std::vector<Slot> slots) {
+    std::map<Slot, CommitRow> found;
+    for (std::vector<std::pair<CommitRow, std::vector<Slot>>> sides{{from, std::move(slots)}};
+         !sides.empty();) {
+      auto [side, wanted] = std::move(sides.back());
+      sides.pop_back();
+      walk(side, [&, &wanted = wanted](store::Position position) {
+        const auto changed = take_changed(position, wanted);
+        if (changed.empty()) return !wanted.empty();
+        const CommitRow commit = tx_.commit_at(store::seq_of(position));
+        for (const Slot slot : changed) found[slot] = commit;
+        if (commit.merged_parent_id) {
+          // Without its state, the versions that remain of that side may not be its newest.
+          if (CommitRow merged = tx_.commit_at(commit.merged);
+              merged.retention != store::Retention::record)
+            sides.emplace_back(std::move(merged), changed);
+        }
+        return !wanted.empty();
+      });
     }
-    return best;
-  }
-
- private:
-  std::optional<CommitRow> last_change_on_chain(const CommitRow& from, std::optional<Slot> slot) {
-    std::optional<CommitRow> found;
-    walk(from, [&](store::Position position) {
-      CommitRow commit = store::commit_at(db_, store::seq_of(position));
-      const store::LogRecord record = record_at(position);
-      if (slot && record.op == Op::update) {
-        if (commit.reclaimed()) return false;
-        if (Fields{record.before}[*slot] == Fields{record.after}[*slot]) return true;
-      }
-      found = std::move(commit);
-      return false;
-    });
     return found;
   }
 
-  store::Database& db_;
+ private:
+  // Moves the slots that this change set out of `wanted`. Where that is not known, none is left.
+  std::vector<Slot> take_changed(store::Position position, std::vector<Slot>& wanted) {
+    const store::LogRecord record = log_.fetch(position);
+    const bool unknown = record.op == Op::update && record.before.empty() &&
+                         tx_.commit_at(store::seq_of(position)).reclaimed();
+    before_.split(record.before);
+    after_.split(record.after);
+    std::vector<Slot> changed;
+    std::erase_if(wanted, [&](Slot slot) {
+      const bool set = slot == any_slot || record.op != Op::update ||
+                       (!unknown && before_[slot] != after_[slot]);
+      if (set) changed.push_back(slot);
+      return set || unknown;
+    });
+    return changed;
+  }
+
+  Reading& tx_;
   store::LogFetcher log_;
   TypeNumber type_;
-  std::string_view id_;
+  std::string id_;
+  Fields before_;
+  Fields after_;
 };
 
-std::set<PropertyRef> wanted_properties(Graph& graph, const EntityRequest& request) {
+std::set<PropertyRef> wanted_properties(const Catalog& names, const EntityRequest& request) {
   if (!request.property) return {};
-  return graph.catalog()->properties_ever_named(request.type + "." + *request.property);
+  return names.properties_ever_named(request.type + "." + *request.property);
+}
+
+std::vector<TypeNumber> wanted_types(const Catalog& names, const EntityRequest& request) {
+  return request.only_type ? std::vector{*request.only_type} : names.ever_named(request.type);
+}
+
+std::string id_in(const Catalog& names, TypeNumber type, const EntityRequest& request) {
+  return canonical_id({.key = names.lineages().at(static_cast<std::size_t>(type)).key}, request.id);
+}
+
+// The commit that gave a type each slot that it did not have from the start.
+std::map<Slot, CommitRow> additions_of(Reading& tx, const CommitRow& head, const Type& type) {
+  std::map<Slot, CommitRow> added;
+  std::size_t slots = type.slot_count;
+  for (store::Seq seq = head.catalog; seq != store::Seq::root;) {
+    const CommitRow commit = tx.commit_at(seq);
+    seq = commit.parent_catalog;
+    const auto before = tx.catalog(seq);
+    const Type* earlier = before->find(type);
+    if (earlier == nullptr) break;
+    while (slots > earlier->slot_count) added[--slots] = commit;
+  }
+  return added;
 }
 
 bool touches(const store::LogRecord& record, const Type& type,
@@ -90,36 +130,47 @@ Error no_entity(const EntityRequest& request, std::string hint) {
 }  // namespace
 
 bool entity_history(Graph& graph, const EntityRequest& request, ChangeSink& sink) {
-  const store::Reading reading{graph.store()};
-  const CommitRow head = resolve_commit(graph, "HEAD", request.branch);
-  const std::vector<TypeNumber> types = graph.catalog()->ever_named(request.type);
-  const std::set<PropertyRef> properties = wanted_properties(graph, request);
+  Reading tx{graph};
+  const CommitRow head = resolve_commit(tx, "HEAD", request.branch);
+  const auto names = naming_catalog(tx, head.catalog);
+  std::map<TypeNumber, Trail> trails;
   std::vector<store::Position> positions;
-  for (const TypeNumber type : types) {
-    Trail{graph, type, request.id}.walk(head, [&](store::Position position) {
-      positions.push_back(position);
-      return true;
-    });
+  bool complete = true;
+  for (const TypeNumber type : wanted_types(*names, request)) {
+    complete = complete && !ForgottenIds{tx, type}.may_have(id_in(*names, type, request));
+    trails.try_emplace(type, tx, type, id_in(*names, type, request))
+        .first->second.walk(head, [&](store::Position position) {
+          positions.push_back(position);
+          return true;
+        });
+  }
+  const std::set<PropertyRef> properties = wanted_properties(*names, request);
+
+  if (positions.empty()) {
+    warn(fmt::format("there is no such entity: {} '{}' is not on branch '{}'{}", request.type,
+                     request.id, request.branch,
+                     complete ? ", and never was" : ", nor in the history that cleanup has left"));
   }
   std::ranges::sort(positions, std::greater{});
-
-  bool complete = true;
-  store::LogFetcher log{graph.db()};
+  store::LogFetcher log{tx.db()};
   for (const store::Position position : positions) {
-    const CommitRow commit = store::commit_at(graph.db(), store::seq_of(position));
+    const CommitRow commit = tx.commit_at(store::seq_of(position));
     complete = complete && !commit.reclaimed();
     if (commit.reclaimed()) continue;
     const store::LogRecord record = log.fetch(position);
-    Block block{.cause = commit, .catalog = graph.catalog(commit.catalog)};
+    Block block{.cause = commit, .catalog = tx.catalog(commit.catalog)};
     const Type& type = block.catalog->at(record.type);
     if (!touches(record, type, properties)) continue;
     if (commit.merged_parent_id) {
-      std::optional<Slot> slot;
+      Slot slot = any_slot;
       for (const PropertyRef& ref : properties) {
-        if (ref.type == type.number && record.op == Op::update) slot = ref.slot;
+        if (ref.type == type.number && record.op == Op::update &&
+            type.property_at(ref.slot) != nullptr)
+          slot = ref.slot;
       }
-      const auto origin = Trail{graph, type.number, request.id}.last_change(commit, slot);
-      if (origin && origin->seq != commit.seq) block.origin = *origin;
+      const auto origins = trails.at(type.number).last_changes(commit, {slot});
+      if (origins.contains(slot) && origins.at(slot).seq != commit.seq)
+        block.origin = origins.at(slot);
     }
     sink.begin_block(block);
     sink.change({&type, record.op, record.id, record.before, record.after});
@@ -129,32 +180,52 @@ bool entity_history(Graph& graph, const EntityRequest& request, ChangeSink& sink
 }
 
 Blame blame_entity(Graph& graph, const EntityRequest& request) {
-  const store::Reading reading{graph.store()};
-  const CommitRow head = resolve_commit(graph, "HEAD", request.branch);
-  State state{graph, head};
-  const Type* type = nullptr;
-  // Where several types answer to the name, a node goes before an edge.
-  for (const TypeNumber number : graph.catalog()->ever_named(request.type)) {
+  Reading tx{graph};
+  const CommitRow head = resolve_commit(tx, "HEAD", request.branch);
+  const auto names = naming_catalog(tx, head.catalog);
+  State state{tx, head};
+  std::vector<const Type*> holders;
+  for (const TypeNumber number : wanted_types(*names, request)) {
     const Type* candidate = state.catalog().find(number);
-    if (candidate == nullptr || !state.contains(*candidate, request.id)) continue;
-    if (type == nullptr || candidate->kind <= type->kind) type = candidate;
+    if (candidate != nullptr && state.contains(*candidate, id_in(*names, number, request)))
+      holders.push_back(candidate);
   }
-  const std::set<PropertyRef> properties = wanted_properties(graph, request);
-  if (type == nullptr)
+  const std::set<PropertyRef> properties = wanted_properties(*names, request);
+  if (holders.empty())
     throw no_entity(request, "without --blame, history also shows a deleted entity");
-
-  const Fields fields{state.find(*type, request.id).value_or("")};
-  Trail trail{graph, type->number, request.id};
+  // A present name goes before a former one, a node before an edge, and a newer type before an
+  // older.
+  const Type* type = std::ranges::max(holders, {}, [&](const Type* one) {
+    return std::tuple{one->name == request.type, one->kind == Kind::node, one->number};
+  });
+  if (holders.size() > 1) {
+    warn(fmt::format("several types answer to '{}' and have this id; this is the {} {}",
+                     request.type, name_of(type->kind), type->name));
+  }
+  const std::string id = id_in(*names, type->number, request);
+  const Fields fields{state.find(*type, id).value_or("")};
   Blame blame{type->kind, type->name, {}};
+  std::vector<Slot> slots;
   const auto add = [&](const std::string& name, Slot slot) {
     if (!properties.empty() && !properties.contains({type->number, slot})) return;
-    blame.lines.push_back({name, std::string{fields[slot]}, trail.last_change(head, slot)});
+    blame.lines.push_back({name, std::string{fields[slot]}, {}});
+    slots.push_back(slot);
   };
   if (type->kind == Kind::edge) {
     add("@from", from_slot);
     add("@to", to_slot);
   }
   for (const Property& property : type->properties) add(property.name, property.slot);
+  const auto changes = Trail{tx, type->number, id}.last_changes(head, slots);
+  const auto additions = additions_of(tx, head, *type);
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    const auto change = changes.find(slots[i]);
+    if (change == changes.end()) continue;
+    // An entity that is older than a property got its null from the step that added it.
+    const auto addition = additions.find(slots[i]);
+    const bool older = addition != additions.end() && change->second.catalog < addition->second.seq;
+    blame.lines[i].cause = older ? addition->second : change->second;
+  }
   return blame;
 }
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "lib/feed/change.hpp"
-#include "lib/graph.hpp"
+#include "lib/state/graph.hpp"
+#include "lib/value/change.hpp"
 
 namespace omnigraph {
 
@@ -14,6 +14,7 @@ struct EntityRequest {
   std::string id;
   std::string branch{main_branch};
   std::optional<std::string> property;  ///< Only what changed this one, by any name it has had.
+  std::optional<TypeNumber> only_type;  ///< Chooses among the types that answer to `type`.
 };
 
 /// Sends one block per retained change of an entity, newest first.

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/feed/change.hpp"
-#include "lib/graph.hpp"
+#include "lib/format/writer.hpp"
+#include "lib/state/graph.hpp"
+#include "lib/value/change.hpp"
 
 namespace omnigraph {
 
@@ -16,10 +17,26 @@ struct ExportRequest {
   std::optional<std::string> at;  ///< A retained commit, in place of the branch's head.
   std::set<std::string> types;    ///< As they were called at that commit; empty for all.
   std::optional<std::string> id;  ///< Only the entities with this id, of which there must be one.
+  std::optional<std::string> where;  ///< An expression, by the names at that commit or before.
+  std::optional<Kind> kind;
+  /// `TYPE:ID`: only that node, the edges within `depth` steps of it, and their ends.
+  std::optional<std::string> around;
+  std::uint64_t depth = 1;
 };
 
 /// Sends entities as one block of inserts: edge types first, each kind by name, then by id.
 void export_graph(Graph& graph, const ExportRequest& request, ChangeSink& sink);
+
+/// Prints them as `options.format` says: `jsonl` for the lines that `load` reads, `dot`, or `csv`
+/// or `rows` for a flat table, which needs a request for exactly one type.
+void write_export(Graph& graph, const ExportRequest& request, Output& out,
+                  const WriterOptions& options);
+
+/// The type and id of the one entity at the head of `branch` that matches `where`, among the types
+/// that `type` means. Throws if there is none, or lists several.
+[[nodiscard]] std::pair<TypeNumber, std::string> only_match(Graph& graph, const std::string& branch,
+                                                            const std::string& type,
+                                                            const std::string& where);
 
 struct Census {
   struct Entry {

@@ -1,9 +1,10 @@
 #include "lib/http/access.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "lib/state/transaction.hpp"
 #include "store/base/error.hpp"
 #include "store/branches.hpp"
 #include "store/commits.hpp"
@@ -53,7 +54,7 @@ std::optional<std::string> Access::principal_on(const std::string& branch) const
 
 bool Access::sees(Graph& graph, const Commit& commit) const {
   const auto has_it = [&](const std::string& branch) {
-    return on_branch(graph.db(), commit, branch);
+    return on_branch(Reading{graph}.db(), commit, branch);
   };
   return std::ranges::any_of(grants_, [&](const Grant& grant) {
     return admits(grant, commit.actor) &&
@@ -65,6 +66,16 @@ bool Access::sees(const JournalEvent& event) const {
   return std::ranges::any_of(grants_, [&](const Grant& grant) {
     return admits(grant, event.actor) && (!event.branch || grant.covers(*event.branch));
   });
+}
+
+Access Access::to_whole_graphs() const {
+  std::vector<Grant> whole = grants_;
+  std::erase_if(whole, [](const Grant& grant) { return grant.own_commits_only; });
+  if (asked_ || whole.empty()) {
+    throw Error{ErrorKind::forbidden,
+                "a diff covers everyone's commits, so no principal may ask for one"};
+  }
+  return {actor_, std::move(whole), std::nullopt};
 }
 
 bool Access::restricted() const {

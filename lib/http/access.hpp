@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "lib/graph.hpp"
 #include "lib/http/policy.hpp"
+#include "lib/state/graph.hpp"
 #include "store/records.hpp"
 
 namespace omnigraph {
@@ -22,6 +22,9 @@ class Access {
   /// A grant for a branch covers the commits on its first-parent chain.
   [[nodiscard]] bool sees(Graph& graph, const Commit& commit) const;
   [[nodiscard]] bool sees(const JournalEvent& event) const;
+  /// The part of this access that no principal narrows, for answers that mix everyone's commits.
+  /// Throws a 403 if there is none.
+  [[nodiscard]] Access to_whole_graphs() const;
   /// Whether some commits may be hidden.
   [[nodiscard]] bool restricted() const;
 

@@ -1,38 +1,27 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
+#include "lib/http/graph_call.hpp"
 
-#include "lib/format/json_out.hpp"
-#include "lib/http/access.hpp"
-#include "lib/http/parameters.hpp"
-#include "lib/http/routes.hpp"
-
+/// The routes under `/graphs/{id}`. openapi.json describes each.
 namespace omnigraph {
 
-/// A call that is authenticated, and allowed some access to its graph.
-struct GraphCall {
-  const Call& call;
-  std::string commit;  ///< The name in the path, if the route has one.
-  Parameters query;
-  Access access;
-  std::shared_ptr<Graph> graph;
-  Quota& long_polls;
-  Quota& baselines;
-};
+// feed_routes.cpp
+Reply get_changes(GraphCall& on);
+Reply get_commit_changes(GraphCall& on);
+Reply post_baseline(GraphCall& on);
 
-struct GraphRoute {
-  Reply (*answer)(GraphCall&);
-  Action action = Action::read;
-  std::string commit;
-};
+// diff_routes.cpp
+Reply get_diff(GraphCall& on);
+Reply get_branch_diff(GraphCall& on);
+Reply get_merge_base(GraphCall& on);
 
-/// The route for what follows `/graphs/{id}` in a path.
-[[nodiscard]] std::optional<GraphRoute> match_graph_route(std::string_view path);
-
-[[nodiscard]] Reply json_reply(const std::function<void(JsonOut&)>& write);
+// record_routes.cpp
+Reply get_commits(GraphCall& on);
+Reply get_commit(GraphCall& on);
+Reply get_branches(GraphCall& on);
+Reply get_schema(GraphCall& on);
+Reply get_catalog(GraphCall& on);
+Reply get_events(GraphCall& on);
+Reply get_live_events(GraphCall& on);
 
 }  // namespace omnigraph

@@ -1,17 +1,16 @@
 #include "lib/http/page_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <utility>
 
-#include "lib/http/transport.hpp"
+#include "lib/http/sent_image.hpp"
+#include "lib/text/escapes.hpp"
 #include "lib/text/json.hpp"
-#include "lib/text/json_text.hpp"
-#include "lib/text/words.hpp"
 #include "lib/value/json_reader.hpp"
-#include "lib/value/number.hpp"
 
 namespace omnigraph {
 namespace {
@@ -36,22 +35,12 @@ std::optional<json::value> member(json::object& object, std::string_view name) {
   return found.value();
 }
 
-// Keeps numbers as they were written, and gives strings their one spelling.
-void append_as_sent(std::string& out, json::value value, bool nested = false) {
-  const Token token = read_token(value);
-  if (token.form == Token::Form::string) {
-    append_json_string(out, token.text);
-  } else if (token.form == Token::Form::array && !nested) {
-    out += '[';
-    for (const json::value item : value.get_array())
-      append_as_sent(out += out.back() == '[' ? "" : ",", item, true);
-    out += ']';
-  } else if (token.form > Token::Form::string ||
-             (token.form == Token::Form::number && !is_json_number(token.text))) {
-    throw bad_reply("a value is of no known type");
-  } else if (nested || token.form != Token::Form::null) {
-    out += token.text;
-  }
+// Not every writer escapes a control character in a name.
+std::string checked_property_name(const std::string& name) {
+  if (name.empty() ||
+      std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == 0x7F; }))
+    throw bad_reply(fmt::format("'{}' is no name of a property", excerpt(name)));
+  return name;
 }
 
 Commit read_cause(const Json& cause) {
@@ -60,37 +49,40 @@ Commit read_cause(const Json& cause) {
           .parent_id = optional_string(cause, "parent_commit_id"),
           .merged_parent_id = optional_string(cause, "merged_parent_commit_id"),
           .actor = optional_string(cause, "actor_id"),
-          .created_at = cause.at("authored_at")};
+          .created_at = cause.at("authored_at"),
+          .message = optional_string(cause, "message")};
+}
+
+// All but its changes and its catalog. One pass, since the keys that a block lacks are many.
+Block read_block_head(json::object& sent) {
+  Block block;
+  for (json::field field : sent) {
+    const std::string_view key = field.unescaped_key();
+    if (key == "cause") {
+      block.cause = read_cause(Json::parse(raw_json(field.value())));
+    } else if (key == "from_commit_id" || key == "to_commit_id") {
+      (key == "to_commit_id" ? block.to_id : block.from_id) = checked_word(field.value());
+    } else if (key == "catalog_commit_id") {
+      block.catalog_id = checked_word(field.value());
+    } else if (key == "renamed_types") {
+      for (const Json& rename : Json::parse(raw_json(field.value())))
+        block.renamed_types.push_back({rename.at("id"), rename.at("from"), rename.at("to")});
+    } else if (key == "schema_changes") {
+      for (const json::value step : field.value().get_array())
+        block.schema_changes.push_back(carried_step(raw_json(step)));
+    }
+  }
+  sent.reset().value();
+  if (!block.cause && !(block.from_id && block.to_id)) throw bad_reply("a block has no cause");
+  return block;
 }
 
 }  // namespace
 
-/// An image as it was sent: JSON by name, in the order of the page.
-struct SentImage {
-  bool present = false;
-  std::vector<std::pair<std::string, std::string>> properties;
-  std::array<std::string, 2> ends;
-
-  void read(std::optional<json::value> value, bool edge) {
-    present = value.has_value();
-    properties.clear();
-    if (!value) return;
-    json::object image = value->get_object();
-    for (json::field field : image["properties"].get_object()) {
-      auto& [name, text] = properties.emplace_back(std::string_view{field.unescaped_key()}, "");
-      append_as_sent(text, field.value());
-    }
-    if (!edge) return;
-    json::object endpoints = image["endpoints"];
-    ends = {json_string(std::string_view{endpoints["from"]}),
-            json_string(std::string_view{endpoints["to"]})};
-  }
-};
-
 class PageReader::Impl {
  public:
-  Impl(ChangeSink& sink, CatalogSource catalog_at)
-      : sink_{sink}, catalog_at_{std::move(catalog_at)} {}
+  Impl(ChangeSink& sink, ServedCatalogs& catalogs, Values values)
+      : sink_{sink}, catalogs_{catalogs}, typed_{values == Values::typed} {}
 
   Trailer read_page(std::string body, bool feed) {
     const std::size_t size = body.size();
@@ -98,10 +90,10 @@ class PageReader::Impl {
     try {
       json::document document = parser_.iterate(body.data(), size, body.size());
       json::object page = document.get_object();
+      last_of_page_.clear();
+      page_is_uniform_.reset();
       if (feed) {
-        json::array blocks = page["blocks"];
-        std::size_t left = blocks.count_elements();
-        for (json::object block : blocks) read_block(block, --left == 0);
+        read_blocks(page["blocks"]);
       } else {
         read_block(page, false);
       }
@@ -127,35 +119,56 @@ class PageReader::Impl {
   }
 
   std::uint64_t blocks_begun = 0;
+  bool saw_empty_block = false;
   std::optional<std::string> open_commit;
 
  private:
-  void read_block(json::object& sent, bool last_of_page) {
-    Commit cause = read_cause(Json::parse(raw_json(sent["cause"])));
-    Block block;
-    if (const auto renames = member(sent, "renamed_types")) {
-      for (const Json& rename : Json::parse(raw_json(*renames)))
-        block.renamed_types.push_back({rename.at("id"), rename.at("from"), rename.at("to")});
+  void read_blocks(json::array blocks) {
+    if (typed_ && served_.id.empty()) {
+      for (json::object block : blocks)
+        last_of_page_ = std::string_view{block["cause"]["graph_commit_id"]};
+      blocks.reset().value();
     }
+    for (json::object block : blocks) read_block(block, true);
+  }
+
+  void read_block(json::object& sent, bool needs_cause) {
+    Block block = read_block_head(sent);
+    if (needs_cause && !block.cause) throw bad_reply("a block has no cause");
+    const std::string commit = block.cause ? block.cause->id : block.to_id.value_or("");
     json::array changes = sent["changes"];
-    if (open_commit != cause.id) {
+    if (open_commit != commit) {
       close_block();
-      // Any empty block may have added a type. Looking after the last one finds them all.
-      const bool stale = !served_.catalog || !block.renamed_types.empty() ||
-                         (last_of_page && served_.exact && changes.is_empty());
-      if (catalog_at_ && stale) load_catalog(cause.id);
-      open_commit = cause.id;
-      ++blocks_begun;
-      block.cause = std::move(cause);
+      const bool empty = changes.is_empty();
+      saw_empty_block = saw_empty_block || empty;
+      if (!block.catalog_id.empty()) {
+        use(catalogs_.named(block.catalog_id, commit));
+      } else if (typed_ && may_have_new_schema(block, empty)) {
+        use(catalogs_.at(commit));
+      }
       block.catalog = served_.catalog;
+      open_commit = previous_commit_ = commit;
+      older_end_ = block.from_id;
+      ++blocks_begun;
       sink_.begin_block(block);
     }
     for (json::object change : changes) read_change(change);
   }
 
-  void load_catalog(const std::string& commit_id) {
-    served_ = catalog_at_(commit_id);
-    types_.clear();
+  // Release 0.1 names no catalogs. There a schema changes only in a commit without changes, which
+  // a principal may not be shown at all. One question then settles the rest of most pages.
+  bool may_have_new_schema(const Block& block, bool empty) {
+    if (!served_.catalog || !block.renamed_types.empty()) return true;
+    const bool follows = block.cause && block.cause->parent_id == previous_commit_;
+    if (!served_.exact || (follows && !empty)) return false;
+    if (!page_is_uniform_)
+      page_is_uniform_ = catalogs_.at(last_of_page_).catalog == served_.catalog;
+    return !*page_is_uniform_;
+  }
+
+  void use(ServedCatalog served) {
+    if (served.catalog != served_.catalog) types_.clear();
+    served_ = std::move(served);
   }
 
   void read_change(json::object& sent) {
@@ -173,40 +186,47 @@ class PageReader::Impl {
     if (before_.present == (op == Op::insert) || after_.present == (op == Op::remove))
       throw bad_reply("a change lacks an image");
 
-    const Type& type =
-        catalog_at_ ? served_type(kind, type_id, type_name) : sent_shape(kind, type_id, type_name);
+    const Type& type = served_.catalog ? served_type(kind, type_id, type_name)
+                                       : sent_shape(kind, type_id, type_name);
     sink_.change({&type, op, id, image_of(before_, type), image_of(after_, type)});
   }
 
   // A type with the properties that this change was sent with, in their order.
   const Type& sent_shape(Kind kind, const std::string& id, std::string_view name) {
     const auto& sent = (after_.present ? after_ : before_).properties;
-    Type& type = types_[id];
-    if (type.name == name && type.kind == kind &&
-        std::ranges::equal(type.properties, sent, {}, &Property::name,
-                           &std::pair<std::string, std::string>::first)) {
-      return type;
-    }
-    type = {.kind = kind, .name = checked_word(name), .id = id};
-    for (const auto& [property, value] : sent)
+    const Type*& known = types_[id];
+    if (known != nullptr && known->name == name && known->kind == kind &&
+        std::ranges::equal(known->properties, sent, {}, &Property::name, &SentImage::Value::first))
+      return *known;
+    Type& type = own_types_.emplace_back(Type{.kind = kind, .name = checked_word(name), .id = id});
+    for (const auto& [property, value] : sent) {
       type.properties.push_back(
-          {.name = checked_word(property), .slot = to_slot + 1 + type.properties.size()});
-    return type;
+          {.name = checked_property_name(property), .slot = to_slot + 1 + type.properties.size()});
+    }
+    return *(known = &type);
   }
 
   const Type& served_type(Kind kind, const std::string& id, std::string_view name) {
-    if (const auto known = types_.find(id); known != types_.end() && known->second.name == name)
-      return known->second;
-    const Type* type = served_.catalog->find(kind, name);
-    if (type == nullptr || (served_.exact && type->id != id)) {
-      load_catalog(open_commit.value_or(""));
-      type = served_.catalog->find(kind, name);
+    if (const auto known = types_.find(id); known != types_.end() && known->second->name == name)
+      return *known->second;
+    const auto find_in = [&](const ServedCatalog& served) {
+      const Type* type = served.catalog->find(kind, name);
+      return type != nullptr && (!served.exact || type->id == id) ? type : nullptr;
+    };
+    const Type* type = find_in(served_);
+    if (type != nullptr && served_.exact) return *(types_[id] = type);
+    if (type == nullptr && !served_.exact) {
+      use(catalogs_.at(""));
+      type = find_in(served_);
+    } else if (type == nullptr && older_end_) {
+      // A diff deletes the entities of a type that only its older end has.
+      type = find_in(older_ = catalogs_.at(*older_end_));
     }
     if (type == nullptr)
       throw schema_differs(fmt::format("it has no {} type '{}'", name_of(kind), name));
-    Type& copy = types_[id] = *type;
+    Type& copy = own_types_.emplace_back(*type);
     copy.id = id;
-    return copy;
+    return *(types_[id] = &copy);
   }
 
   [[nodiscard]] Error schema_differs(std::string_view how) const {
@@ -229,7 +249,7 @@ class PageReader::Impl {
       ++place;
       if (property == type.properties.end()) throw schema_differs(type.unknown_property(name));
       try {
-        if (catalog_at_ && !served_.exact && !value.empty())
+        if (served_.catalog && !served_.exact && !value.empty())
           value = canonical_value(value, type.name, *property);
       } catch (const BadInput& fault) {
         throw schema_differs(fault.what());
@@ -240,16 +260,25 @@ class PageReader::Impl {
   }
 
   ChangeSink& sink_;
-  CatalogSource catalog_at_;
+  ServedCatalogs& catalogs_;
+  bool typed_;
   json::parser parser_;
+
+  std::string previous_commit_;
+  std::optional<std::string> older_end_;
+  std::string last_of_page_;
+  std::optional<bool> page_is_uniform_;  ///< Its last block is in the catalog of the open one.
+
   ServedCatalog served_;
-  std::map<std::string, Type> types_;
+  ServedCatalog older_;
+  std::map<std::string, const Type*> types_;  ///< By id.
+  std::deque<Type> own_types_;  ///< They never change, since a sink may know one by its address.
   SentImage before_;
   SentImage after_;
 };
 
-PageReader::PageReader(ChangeSink& sink, CatalogSource catalog_at)
-    : impl_{std::make_unique<Impl>(sink, std::move(catalog_at))} {}
+PageReader::PageReader(ChangeSink& sink, ServedCatalogs& catalogs, Values values)
+    : impl_{std::make_unique<Impl>(sink, catalogs, values)} {}
 
 PageReader::~PageReader() = default;
 
@@ -257,7 +286,7 @@ Trailer PageReader::read_feed_page(std::string body) {
   return impl_->read_page(std::move(body), true);
 }
 
-Trailer PageReader::read_commit_page(std::string body) {
+Trailer PageReader::read_block_page(std::string body) {
   return impl_->read_page(std::move(body), false);
 }
 
@@ -267,6 +296,10 @@ void PageReader::close_block() {
 
 std::uint64_t PageReader::blocks_begun() const {
   return impl_->blocks_begun;
+}
+
+bool PageReader::saw_empty_block() const {
+  return impl_->saw_empty_block;
 }
 
 const std::optional<std::string>& PageReader::open_commit() const {

@@ -1,41 +1,35 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 
-#include "lib/feed/change.hpp"
 #include "lib/format/writer.hpp"
+#include "lib/http/served_catalogs.hpp"
+#include "lib/value/change.hpp"
 
 namespace omnigraph {
 
-/// A schema that a server gave.
-struct ServedCatalog {
-  std::shared_ptr<const Catalog> catalog;
-  bool exact =
-      false;  ///< It is the asked commit's, with real type ids. Otherwise it is the newest.
-};
-
-/// Turns a server's pages back into the stream of changes. A commit that spans pages is one block.
+/// Turns a server's pages back into the stream of changes. A block that spans pages stays one.
 class PageReader {
  public:
-  using CatalogSource = std::function<ServedCatalog(const std::string& commit_id)>;
-
-  /// With `catalog_at`, values are read as `load` would read them. Without, they pass as sent.
-  PageReader(ChangeSink& sink, CatalogSource catalog_at);
+  /// A block that names its catalog is read by that one. For the others, `values` decides.
+  PageReader(ChangeSink& sink, ServedCatalogs& catalogs, Values values);
   PageReader(const PageReader&) = delete;
   PageReader& operator=(const PageReader&) = delete;
   ~PageReader();
 
   Trailer read_feed_page(std::string body);
-  Trailer read_commit_page(std::string body);
+  /// A page of one commit or one diff.
+  Trailer read_block_page(std::string body);
   /// Ends the block that a page token left open.
   void close_block();
 
   [[nodiscard]] std::uint64_t blocks_begun() const;
-  /// The commit whose block is open.
+  /// Whether a block had no changes, as one that changes the schema has from an older server.
+  [[nodiscard]] bool saw_empty_block() const;
+  /// The commit whose block is open; for a diff, its newer end.
   [[nodiscard]] const std::optional<std::string>& open_commit() const;
 
  private:

@@ -1,51 +1,59 @@
 #include "lib/http/parameters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "lib/text/escapes.hpp"
 #include "lib/text/json.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
 
 namespace omnigraph {
 
-Parameters Parameters::from_query(std::string_view query) {
-  Parameters parameters;
+void Parameters::add_query(std::string_view query) {
   while (!query.empty()) {
     std::string pair{query.substr(0, query.find('&'))};
     query.remove_prefix(std::min(query.size(), pair.size() + 1));
     if (pair.empty()) continue;
     std::ranges::replace(pair, '+', ' ');
     const std::size_t equals = pair.find('=');
-    parameters.values_[percent_decoded(pair.substr(0, equals))].push_back(
+    values_[percent_decoded(pair.substr(0, equals))].push_back(
         equals == std::string::npos ? "" : percent_decoded(pair.substr(equals + 1)));
   }
-  return parameters;
 }
 
-Parameters Parameters::from_body(const std::string& body) {
+void Parameters::add_body(const std::string& body) {
   const Json object = parse_strictly(body.empty() ? "{}" : body);
   if (!object.is_object())
     throw Error{ErrorKind::bad_request, "the body must be a JSON object, with each key once"};
-  Parameters parameters;
-  parameters.noun_ = "body key";
+  if (!object.empty()) noun_ = "body key";
   for (const auto& member : object.items()) {
+    const std::string& name = member.key();
     const Json& value = member.value();
-    auto& values = parameters.values_[member.key()];
-    const bool single = member.key() == "branch";
-    if (single && value.is_string()) {
-      values = {value.get<std::string>()};
-    } else if (!single && value.is_array() &&
-               std::ranges::all_of(value, [](const Json& item) { return item.is_string(); })) {
-      values = value.get<std::vector<std::string>>();
-    } else if (!value.is_null()) {
+    auto& values = values_[name];
+    const auto require = [&](bool fits, std::string_view shape) {
+      if (fits) return;
       throw Error{ErrorKind::bad_request,
-                  fmt::format("invalid body key '{}': the body takes a string for branch, and "
-                              "lists of strings for kind, type and op",
-                              excerpt(member.key()))};
+                  fmt::format("invalid body key '{}': expected {}", excerpt(name), shape)};
+    };
+    if (value.is_null()) continue;
+    if (name == "since") {
+      require(value.is_number_unsigned(), "a whole number");
+      values.push_back(value.dump());
+    } else if (name == "branch" || name == "at" || name == "where") {
+      require(value.is_string(), "a string");
+      values.push_back(value);
+    } else {
+      require(value.is_array() &&
+                  std::ranges::all_of(value, [](const Json& item) { return item.is_string(); }),
+              "a list of strings");
+      for (const Json& item : value) values.push_back(item);
     }
   }
-  return parameters;
+}
+
+void Parameters::drop_if_empty(const std::string& name) {
+  if (const auto found = values_.find(name); found != values_.end()) std::erase(found->second, "");
 }
 
 std::vector<std::string> Parameters::take_all(const std::string& name) {
@@ -67,22 +75,54 @@ std::optional<std::uint64_t> Parameters::take_count(const std::string& name) {
   throw Error{ErrorKind::bad_request, fmt::format("{} '{}' must be a whole number", noun_, name)};
 }
 
-std::string Parameters::take_branch() {
-  return std::string{trimmed(take("branch").value_or(std::string{main_branch}))};
+std::string Parameters::take_required(const std::string& name) {
+  std::string value{trimmed(take(name).value_or(""))};
+  if (value.empty())
+    throw Error{ErrorKind::bad_request, fmt::format("{} '{}' is required", noun_, name)};
+  return value;
 }
 
-Filter Parameters::take_filter() {
-  Filter filter;
+std::set<std::string> Parameters::take_set(const std::string& name) {
+  const std::vector<std::string> values = take_all(name);
+  return {values.begin(), values.end()};
+}
+
+std::string Parameters::take_branch(const std::string& name) {
+  return std::string{trimmed(take(name).value_or(std::string{main_branch}))};
+}
+
+Filter Parameters::take_scope_filter() {
+  Filter filter{.types = take_set("type"),
+                .ids = take_set("id"),
+                .where = take("where"),
+                .properties = take_set("property"),
+                .ignored = take_set("ignore")};
   for (const std::string& kind : take_all("kind")) filter.add_kind(kind);
-  for (const std::string& type : take_all("type")) filter.types.insert(type);
   for (const std::string& op : take_all("op")) filter.add_op(op);
   return filter;
 }
 
+Filter Parameters::take_filter() {
+  Filter filter = take_scope_filter();
+  const auto followed = take("schema_changes");
+  if (!followed) return filter;
+  if (followed != "evolving" && followed != "all") {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("{} 'schema_changes' must be evolving or all", noun_)};
+  }
+  filter.schema_changes = followed == "all" ? SchemaChanges::all : SchemaChanges::evolving;
+  return filter;
+}
+
+Paging Parameters::take_paging() {
+  return {take_count("limit").value_or(default_page_size), true};
+}
+
 void Parameters::finish() const {
   if (values_.empty()) return;
-  throw Error{ErrorKind::bad_request,
-              fmt::format("unknown {} '{}'", noun_, excerpt(values_.begin()->first))};
+  const std::string name = excerpt(values_.begin()->first);
+  throw Error{ErrorKind::bad_request, fmt::format("unknown {} '{}'", noun_, name), "",
+              compact(Json{{"unknown_parameter", name}})};
 }
 
 }  // namespace omnigraph

@@ -1,13 +1,14 @@
 #include "lib/http/policy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nettle/memops.h>
 
 #include <algorithm>
 
 #include "lib/text/digest.hpp"
 #include "lib/text/json.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/suggestions.hpp"
 #include "store/base/error.hpp"
 
 namespace omnigraph {

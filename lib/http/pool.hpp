@@ -1,50 +1,43 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <memory>
 #include <mutex>
-#include <utility>
 #include <vector>
 
-#include "lib/graph.hpp"
-#include "store/base/error.hpp"
+#include "lib/state/graph.hpp"
 
 namespace omnigraph {
 
-/// Lends each request a Graph of its own, and keeps a few open for the next ones.
+/// Lends each request a Graph of its own, a bounded number at a time, and keeps them open for the
+/// next ones. Safe to call from many threads.
+///
+/// All of a process's connections to one file share its side files. So once a file of the store is
+/// replaced, the pool closes every graph before it opens another.
 class GraphPool {
  public:
   /// Throws if the store cannot be opened now.
-  explicit GraphPool(Path path) : path_{std::move(path)} {
-    idle_.push_back(std::make_unique<Graph>(path_));
-  }
+  explicit GraphPool(Path path);
 
-  [[nodiscard]] std::shared_ptr<Graph> borrow() {
-    std::unique_ptr<Graph> graph;
-    if (const std::scoped_lock lock{mutex_}; !idle_.empty()) {
-      graph = std::move(idle_.back());
-      idle_.pop_back();
-    }
-    try {
-      if (!graph) graph = std::make_unique<Graph>(path_);
-      graph->refresh();
-    } catch (const Error& error) {
-      // A store that has gone is the server's fault, whatever that would be locally.
-      throw Error{error.kind == ErrorKind::busy ? error.kind : ErrorKind::internal, error.what()};
-    }
-    return {graph.release(), [this](Graph* lent) {
-              std::unique_ptr<Graph> returned{lent};
-              if (const std::scoped_lock lock{mutex_}; idle_.size() < most_idle)
-                idle_.push_back(std::move(returned));
-            }};
-  }
+  /// A graph on the files that the path names now. Throws a busy error if none is free for long.
+  [[nodiscard]] std::shared_ptr<Graph> borrow();
+  /// Lets go of replaced files, and checkpoints what writers have left in the log. Never throws.
+  void tend();
 
  private:
-  static constexpr std::size_t most_idle = 32;
+  [[nodiscard]] bool has_room();
+  [[nodiscard]] std::unique_ptr<Graph> open() const;
+  void take_back(Graph* graph);
 
   Path path_;
   std::mutex mutex_;
+  std::condition_variable returned_;
+  /// Never lent, and older than the rest, so it knows which files they all have. Null while the
+  /// pool waits for those with replaced files to come back.
+  std::unique_ptr<Graph> witness_;
   std::vector<std::unique_ptr<Graph>> idle_;
+  std::size_t lent_ = 0;
 };
 
 /// Bounds how many slow requests of one kind run at once, so that quick ones always find room.
@@ -53,12 +46,7 @@ class Quota {
   explicit Quota(int most) : left_{most} {}
 
   /// Throws a busy error if there is no room. The place is held while the result lives.
-  [[nodiscard]] std::shared_ptr<void> take() {
-    const bool room = left_-- > 0;
-    std::shared_ptr<void> place{nullptr, [this](void*) { ++left_; }};
-    if (!room) throw Error{ErrorKind::busy, "the server is busy"};
-    return place;
-  }
+  [[nodiscard]] std::shared_ptr<void> take();
 
  private:
   std::atomic<int> left_;

@@ -1,32 +1,59 @@
 #include "lib/http/routes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <cstdio>
-
-#include "lib/format/documents.hpp"
 #include "lib/http/graph_routes.hpp"
 #include "lib/http/openapi.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/escapes.hpp"
 
 namespace omnigraph {
 namespace {
 
-Reply error_reply(const Error& error) {
-  Reply reply = json_reply([&](JsonOut& json) { write_error(json, error, false); });
-  reply.status = traits_of(error.kind).status;
-  reply.hint = error.hint;
-  return reply;
-}
+struct GraphRoute {
+  Reply (*answer)(GraphCall&);
+  std::string_view methods = "GET";
+  Action action = Action::read;
+  std::string commit;
+};
 
 Error no_route() {
-  return {ErrorKind::not_found, "no such route; /openapi.json lists them"};
+  return {ErrorKind::not_found, "no such route; /openapi.json lists them", "",
+          R"({"unknown_route":true})"};
 }
 
-Reply wrong_method(std::string allowed) {
-  Reply reply = error_reply({ErrorKind::bad_request, "this route takes " + allowed});
+// `path` is what follows `/graphs/{id}`.
+GraphRoute match_graph_route(std::string_view path) {
+  static const std::map<std::string_view, GraphRoute> fixed{
+      {"/commits", {get_commits}},
+      {"/branches", {get_branches}},
+      {"/branches/diff", {get_branch_diff}},
+      {"/branches/merge-base", {get_merge_base}},
+      {"/diff", {get_diff}},
+      {"/schema", {get_schema}},
+      {"/catalog", {get_catalog}},
+      {"/changes", {get_changes}},
+      {"/changes/baseline", {post_baseline, "POST", Action::export_graph}},
+      {"/v1/fak/changes", {get_live_events, "GET, POST"}},
+      {"/v1/fak/events", {get_events, "GET, POST"}}};
+  if (const auto found = fixed.find(path); found != fixed.end()) return found->second;
+  constexpr std::string_view commits = "/commits/";
+  if (!path.starts_with(commits)) throw no_route();
+  path.remove_prefix(commits.size());
+  const std::string_view name = path.substr(0, path.find('/'));
+  const std::string_view rest = path.substr(name.size());
+  if (name.empty() || (!rest.empty() && rest != "/changes")) throw no_route();
+  return {.answer = rest.empty() ? get_commit : get_commit_changes,
+          .commit = percent_decoded(name)};
+}
+
+bool takes_method(std::string_view methods, const std::string& method) {
+  return methods.find(method == "HEAD" ? "GET" : method) != std::string_view::npos;
+}
+
+Reply wrong_method(std::string_view allowed) {
+  Reply reply = error_reply({ErrorKind::bad_request, fmt::format("this route takes {}", allowed)});
   reply.status = 405;
-  reply.allow = std::move(allowed);
+  reply.allow = allowed;
   return reply;
 }
 
@@ -37,57 +64,48 @@ Reply health() {
   });
 }
 
-}  // namespace
-
-Reply refusal(int status, std::uint64_t body_bytes) {
-  if (status == 413)
-    return error_reply(over_limit("request_body_bytes", max_body_bytes,
-                                  std::max<std::uint64_t>(body_bytes, max_body_bytes + 1)));
-  if (status == 503) return error_reply({ErrorKind::busy, "the server is busy"});
-  if (status >= 500) return error_reply({ErrorKind::internal, "internal error"});
-  Reply reply = error_reply({ErrorKind::bad_request, status == 414 ? "the request is too large"
-                                                                   : "the request is malformed"});
-  reply.status = status;
-  return reply;
-}
-
-Reply failure() {
-  try {
-    throw;
-  } catch (const std::exception& cause) {
-    const auto* error = dynamic_cast<const Error*>(&cause);
-    if (error != nullptr && error->kind == ErrorKind::busy) return refusal(503);
-    if (error != nullptr && error->kind != ErrorKind::internal) return error_reply(*error);
-    std::fputs(fmt::format("error: {}\n", printable(cause.what())).c_str(), stderr);
-    return refusal(500);
+std::optional<std::string> take_principal(Parameters& query, const HttpRequest& request) {
+  const auto parameter = query.take("principal");
+  auto header = request.header("x-fak-principal");
+  // A proxy that has no principal to name sends the header empty.
+  if (header == "") header.reset();
+  if (parameter && header && parameter != header) {
+    throw Error{ErrorKind::bad_request,
+                "the principal parameter and the X-Fak-Principal header differ"};
   }
+  return parameter ? parameter : header;
 }
+
+}  // namespace
 
 Routes::Routes(const ServerSettings& settings) : policy_{settings} {
   for (const auto& [id, path] : settings.stores) graphs_.try_emplace(id, path);
 }
 
-Reply Routes::answer(const Call& call) {
+void Routes::tend_graphs() {
+  for (auto& [id, pool] : graphs_) pool.tend();
+}
+
+Reply Routes::answer(const HttpRequest& request, const Connection& connection) {
   try {
-    return route(call);
+    return route(request, connection);
   } catch (const std::exception&) {
     return failure();
   }
 }
 
-Reply Routes::route(const Call& call) {
-  if (call.body.size() > max_body_bytes) return refusal(413, call.body.size());
-  std::string_view path = std::string_view{call.target}.substr(0, call.target.find('?'));
-  Parameters query = Parameters::from_query(
-      std::string_view{call.target}.substr(std::min(call.target.size(), path.size() + 1)));
-  const bool getting = call.method == "GET" || call.method == "HEAD";
+Reply Routes::route(const HttpRequest& request, const Connection& connection) {
+  const std::string_view target = request.target;
+  std::string_view path = target.substr(0, target.find('?'));
+  Parameters query;
+  query.add_query(target.substr(std::min(target.size(), path.size() + 1)));
   if (path == "/healthz" || path == "/openapi.json") {
-    if (!getting) return wrong_method("GET");
+    if (!takes_method("GET", request.method)) return wrong_method("GET");
     query.finish();
-    return path == "/healthz" ? health() : Reply{.body = openapi_json};
+    return path == "/healthz" ? health() : Reply{.body = {openapi_json}};
   }
 
-  const std::string actor = policy_.authenticate(call.authorization);
+  const std::string actor = policy_.authenticate(request.header("authorization"));
   std::string graph;
   if (constexpr std::string_view prefix = "/graphs/"; path.starts_with(prefix)) {
     path.remove_prefix(prefix.size());
@@ -98,32 +116,22 @@ Reply Routes::route(const Call& call) {
   } else {
     throw no_route();
   }
-  const auto match = match_graph_route(path);
-  if (!match) throw no_route();
-  const bool exporting = match->action == Action::export_graph;
-  if (exporting ? call.method != "POST" : !getting) return wrong_method(exporting ? "POST" : "GET");
+  const GraphRoute match = match_graph_route(path);
+  if (!takes_method(match.methods, request.method)) return wrong_method(match.methods);
 
-  std::vector<Grant> grants = policy_.grants(actor, graph, match->action);
+  std::vector<Grant> grants = policy_.grants(actor, graph, match.action);
   const auto pool = graphs_.find(graph);
   if (pool == graphs_.end())
     throw Error{ErrorKind::not_found, fmt::format("graph '{}' not found", excerpt(graph))};
-  const auto asked = query.take("principal");
-  if (asked && call.principal_header && asked != call.principal_header) {
-    throw Error{ErrorKind::bad_request,
-                "the principal parameter and the X-Fak-Principal header differ"};
-  }
-  GraphCall on_graph{call,
-                     match->commit,
-                     std::move(query),
-                     {actor, std::move(grants), asked ? asked : call.principal_header},
-                     pool->second.borrow(),
-                     long_polls_,
-                     baselines_};
+  Access access{actor, std::move(grants), take_principal(query, request)};
+  GraphCall call{request,           connection,   match.commit,          std::move(query),
+                 std::move(access), pool->second, pool->second.borrow(), long_polls_,
+                 baselines_};
   try {
-    return match->answer(on_graph);
+    return match.answer(call);
   } catch (Error& error) {
     // A suggestion may name a branch or a commit that is hidden.
-    if (on_graph.access.restricted() && error.kind == ErrorKind::not_found) error.hint.clear();
+    if (call.access.restricted() && error.kind == ErrorKind::not_found) error.hint.clear();
     throw;
   }
 }

@@ -13,8 +13,11 @@ namespace omnigraph {
 
 /// Carries an error's hint, percent-encoded.
 inline constexpr const char* hint_header = "X-Omnigraph-Hint";
+/// On every answer of our server after release 0.1. Such a server refuses whatever it does not
+/// know, and its errors have keys that tell them apart.
+inline constexpr const char* release_header = "X-Omnigraph-Release";
 
-/// How a client treats the values that a server sends.
+/// How a client treats the values of a server whose blocks do not name their catalog.
 enum class Values : std::uint8_t {
   as_sent,
   typed,  ///< Read as `load` would, by the served schema. Blocks then carry a catalog.

@@ -1,16 +1,17 @@
 #include "lib/http/transport.hpp"
 
-#include <fmt/core.h>
-#include <httplib.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <thread>
 
-#include "lib/feed/bookmark.hpp"
+#include "lib/state/bookmark.hpp"
+#include "lib/text/escapes.hpp"
 #include "lib/text/json.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
 #include "store/base/activity.hpp"
+#include "store/base/warning.hpp"
 
 namespace omnigraph {
 namespace {
@@ -18,13 +19,17 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int most_attempts = 4;
-constexpr auto connect_time = 10s;
-constexpr auto silence_time = 30s;
-constexpr auto longest_pause = 60s;
+constexpr std::chrono::seconds longest_asked_pause = 60s;
+constexpr std::chrono::milliseconds longest_own_pause = 10s;
+constexpr std::string_view contract_header = "Omnigraph-Http-Api";
+constexpr std::pair newest_known_contract{0, 15};
 
-ErrorKind kind_for(int status, std::string_view message) {
-  if (status == 400 && message.starts_with(rejection_prefix)) return ErrorKind::rejected_position;
-  if (status == 429) return ErrorKind::busy;
+bool is_outage(int status) {
+  return status == 429 || (status >= 502 && status <= 504);
+}
+
+ErrorKind kind_for(int status) {
+  if (is_outage(status)) return ErrorKind::busy;
   for (auto kind = ErrorKind::bad_request; kind <= ErrorKind::busy;
        kind = static_cast<ErrorKind>(static_cast<int>(kind) + 1)) {
     if (traits_of(kind).status == status) return kind;
@@ -32,156 +37,147 @@ ErrorKind kind_for(int status, std::string_view message) {
   return ErrorKind::internal;
 }
 
-Error error_from(int status, const std::string& text, std::string hint) {
-  if (status >= 300 && status < 400) {
-    return {ErrorKind::internal, fmt::format("the server answered with a redirect ({})", status),
-            "pass the final address as --server"};
-  }
-  Json body = parse_strictly(text);
-  if (!body.contains("error") || !body["error"].is_string()) {
-    // Without our body, a 409 or a 410 is some proxy's, and says nothing about the feed.
-    const bool telling =
-        status == 401 || status == 403 || status == 404 || status == 429 || status == 503;
-    return {telling ? kind_for(status, "") : ErrorKind::internal,
-            fmt::format("the server answered with status {}", status),
-            "check --server and --graph"};
-  }
-  const std::string message = body["error"];
-  for (const char* own : {"error", "code", "status"}) body.erase(own);
-  if (status == 401) hint = "set OMNIGRAPH_BEARER_TOKEN";
-  if (message.starts_with("unknown query parameter"))
-    hint = "this server does not offer what one of the flags needs; leave it out";
-  return {kind_for(status, message), message, hint, body.empty() ? "" : compact(body)};
+// Release 0.1 and Omnigraph say only in words what our server says by these keys.
+void add_keys_for_words(Json& body, int status, const std::string& message) {
+  std::string name;
+  if (status == 400 && message.starts_with(rejection_prefix)) body["rejected_position"] = true;
+  if (status == 404 && message.starts_with("no such route")) body["unknown_route"] = true;
+  if (status == 400 &&
+      RE2::PartialMatch(
+          message, "^(?:unknown query parameter|(?:unknown|invalid) body key) '(\\w+)'", &name))
+    body["unknown_parameter"] = name;
 }
 
-void pause(std::chrono::milliseconds span) {
+// Without our body, a 409 or a 410 is some proxy's, and says nothing about the feed.
+[[noreturn]] void throw_bare_status(int status) {
+  if (status >= 300 && status < 400) {
+    throw Error{ErrorKind::internal,
+                fmt::format("the server answered with a redirect ({})", status),
+                "pass the final address as --server"};
+  }
+  const bool telling = status == 401 || status == 403 || status == 404 || is_outage(status);
+  const Error error{telling ? kind_for(status) : ErrorKind::internal,
+                    fmt::format("the server answered with status {}", status),
+                    is_outage(status) ? "check that the server is running, and try again"
+                                      : "check --server and --graph"};
+  if (status == 404) throw NotOffered{error, ""};
+  throw Error{error};
+}
+
+[[noreturn]] void throw_failure(const HttpAnswer& answer) {
+  if (answer.outage)
+    throw Error{ErrorKind::busy, *answer.outage, "check that the server is running, and try again"};
+  Json body = parse_strictly(answer.body);
+  if (!body.contains("error") || !body["error"].is_string()) throw_bare_status(answer.status);
+  const std::string message = body["error"];
+  if (!answer.header(release_header)) add_keys_for_words(body, answer.status, message);
+
+  const bool rejected = body.contains("rejected_position");
+  const bool no_route = body.contains("unknown_route");
+  const Json parameter = body.value("unknown_parameter", Json{});
+  for (const char* own :
+       {"error", "code", "status", "rejected_position", "unknown_route", "unknown_parameter"})
+    body.erase(own);
+  Error error{rejected ? ErrorKind::rejected_position : kind_for(answer.status), message,
+              percent_decoded(answer.header(hint_header).value_or("")),
+              body.empty() ? "" : compact(body)};
+  if (answer.status == 401) error.hint = "set OMNIGRAPH_BEARER_TOKEN";
+  if (no_route) {
+    error.hint = "check --server; an older server does not offer every command";
+    throw NotOffered{error, ""};
+  }
+  if (!parameter.is_string()) throw Error{error};
+  error.hint = "this server does not offer what one of the flags needs; leave it out";
+  throw NotOffered{error, parameter};
+}
+
+void warn_of_unknown_contract(const std::string& contract) {
+  std::pair version{0, 0};
+  if (RE2::FullMatch(contract, R"((\d+)\.(\d+)(?:\.\d+)?)", &version.first, &version.second) &&
+      version <= newest_known_contract)
+    return;
+  warn(
+      fmt::format("the server speaks version {} of Omnigraph's HTTP API, and this program knows "
+                  "those up to {}.{}; check its answers",
+                  excerpt(contract), newest_known_contract.first, newest_known_contract.second));
+}
+
+// False if `go_on` ends it early.
+bool pause_while(std::chrono::milliseconds span, const std::function<bool()>& go_on) {
   for (const auto end = std::chrono::steady_clock::now() + span;
        std::chrono::steady_clock::now() < end;) {
     activity::throw_if_interrupted();
+    if (activity::stop_requested() || (go_on && !go_on())) return false;
     std::this_thread::sleep_for(10ms);
   }
+  return true;
 }
 
 }  // namespace
-
-struct Transport::Attempt {
-  httplib::Error failure = httplib::Error::Success;
-  int status = 0;
-  std::string body;
-  std::string hint;
-  std::optional<std::uint64_t> retry_after;
-  bool streamed = false;
-};
 
 Error bad_reply(std::string_view problem) {
   return {ErrorKind::internal, fmt::format("the server's answer cannot be used: {}", problem),
           "check --server and --graph"};
 }
 
-Transport::Transport(const ClientSettings& settings) {
-  std::string port;
-  if (!RE2::FullMatch(
-          settings.url,
-          R"((https?://(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:]+\])(?::([0-9]{1,5}))?)((?:/[!$-.0->@-~]+)*)/*)",
-          &origin_, &port, &base_path_) ||
-      parse_count(port) > 65'535U) {
-    throw Error{ErrorKind::bad_request, "the server's address is not a URL",
-                "write http://HOST:PORT or https://HOST"};
-  }
-  base_path_ += "/graphs/" + percent_encoded(settings.graph);
-  if (settings.token) {
-    const std::string_view token = trimmed(*settings.token);
-    if (printable(token) != token)
-      throw Error{ErrorKind::bad_request, "the bearer token holds a control character"};
-    authorization_ = fmt::format("Bearer {}", token);
-  }
-  client_ = std::make_unique<httplib::Client>(origin_);
-  client_->set_keep_alive(true);
-  client_->set_tcp_nodelay(true);
-  client_->set_url_encode(false);
-  client_->set_follow_location(false);
-  client_->enable_server_certificate_verification(true);
-  client_->set_connection_timeout(connect_time);
-  client_->set_read_timeout(silence_time);
+Transport::Transport(const ClientSettings& settings)
+    : client_{settings.url}, graph_path_{"/graphs/" + percent_encoded(settings.graph)} {
+  if (!settings.token) return;
+  const std::string_view token = trimmed(*settings.token);
+  if (printable(token) != token)
+    throw Error{ErrorKind::bad_request, "the bearer token holds a control character"};
+  headers_.push_back(fmt::format("Authorization: Bearer {}", token));
 }
 
-Transport::~Transport() = default;
-
-Transport::Attempt Transport::attempt(const std::string& target, const std::string* body,
-                                      const std::function<void(std::string_view)>& receive) {
-  Attempt result;
-  std::exception_ptr thrown;
-  httplib::Request request;
-  request.method = body != nullptr ? "POST" : "GET";
-  request.path = base_path_ + target;
-  if (!authorization_.empty()) request.set_header("Authorization", authorization_);
-  if (body != nullptr) {
-    request.body = *body;
-    request.set_header("Content-Type", "application/json");
-  }
-  request.response_handler = [&](const httplib::Response& response) {
-    result.status = response.status;
-    result.hint = percent_decoded(response.get_header_value(hint_header));
-    result.retry_after = parse_count(response.get_header_value("Retry-After"));
-    return true;
-  };
-  request.content_receiver = [&](const char* data, std::size_t size, std::uint64_t, std::uint64_t) {
-    try {
-      activity::throw_if_interrupted();
-      result.streamed = result.status == 200 && receive;
-      if (result.streamed)
-        receive({data, size});
-      else
-        result.body.append(data, size);
-      return true;
-    } catch (...) {
-      thrown = std::current_exception();
-      return false;
-    }
-  };
-  result.failure = client_->send(request).error();
-  if (thrown) std::rethrow_exception(thrown);
-  return result;
-}
-
-std::string Transport::exchange(const std::string& target, const std::string* body,
-                                const std::function<void(std::string_view)>& receive) {
-  for (int number = 1;; ++number) {
-    Attempt result = attempt(target, body, receive);
-    const bool answered = result.failure == httplib::Error::Success;
-    if (answered && result.status == 200) return std::move(result.body);
-    const bool untrusted = result.failure == httplib::Error::SSLServerVerification;
-    const bool passing =
-        answered ? result.status == 429 || result.status == 503 : !result.streamed && !untrusted;
-    const std::uint64_t asked = result.retry_after.value_or(0);
-    if (passing && number < most_attempts && asked <= longest_pause.count()) {
-      pause(std::max<std::chrono::milliseconds>(std::chrono::seconds{asked}, 50ms * (1 << number)));
-      continue;
-    }
-    if (answered) throw error_from(result.status, result.body, result.hint);
-    if (untrusted) {
-      throw Error{ErrorKind::internal, fmt::format("the certificate of {} is not trusted", origin_),
-                  "for a private authority, set SSL_CERT_FILE to its certificate"};
-    }
-    throw Error{ErrorKind::internal,
-                result.streamed ? fmt::format("the answer from {} was cut off", origin_)
-                                : fmt::format("no answer from {}: {}", origin_,
-                                              lowered(httplib::to_string(result.failure))),
-                "check that the server is running, and try again"};
+// Omnigraph's server names the version that it wants in every answer, its refusal included.
+HttpAnswer Transport::attempt(HttpCall call) {
+  for (bool first = true;; first = false) {
+    call.headers = headers_;
+    if (!contract_.empty())
+      call.headers.push_back(fmt::format("{}: {}", contract_header, contract_));
+    HttpAnswer answer = client_.attempt(call);
+    const std::string wanted = answer.header(contract_header).value_or("");
+    if (wanted.empty() || wanted == contract_ || printable(wanted) != wanted) return answer;
+    warn_of_unknown_contract(contract_ = wanted);
+    if (answer.status != 400 || !first) return answer;
   }
 }
 
-std::string Transport::get(const std::string& route, const QueryValues& query) {
-  std::string target = route;
+std::string Transport::exchange(const HttpCall& call) {
+  std::chrono::milliseconds backoff = 50ms;
+  for (std::uint64_t number = 1;; ++number) {
+    HttpAnswer answer = attempt(call);
+    if (!answer.outage && answer.status == 200) return std::move(answer.body);
+    if (answer.streamed || !(answer.outage || is_outage(answer.status))) throw_failure(answer);
+
+    const std::uint64_t asked = parse_count(answer.header("Retry-After").value_or("")).value_or(0);
+    const auto bounded = std::min<std::uint64_t>(asked, longest_asked_pause.count());
+    if (number >= most_attempts || asked > bounded) {
+      if (!keep_waiting_) throw_failure(answer);
+      warn(
+          answer.outage.value_or(fmt::format("the server answered with status {}", answer.status)) +
+          "; trying again");
+    }
+    backoff = std::min(backoff * 2, longest_own_pause);
+    if (!pause_while(std::max<std::chrono::milliseconds>(std::chrono::seconds{bounded}, backoff),
+                     keep_waiting_))
+      throw_failure(answer);
+  }
+}
+
+std::string Transport::get(const std::string& route, const QueryValues& query,
+                           std::chrono::seconds held) {
+  HttpCall call{.target = graph_path_ + route, .held = held};
+  char separator = '?';
   for (const auto& [name, value] : query)
-    target += fmt::format("{}{}={}", target.size() == route.size() ? '?' : '&', name,
-                          percent_encoded(value));
-  return exchange(target, nullptr, {});
+    call.target +=
+        fmt::format("{}{}={}", std::exchange(separator, '&'), name, percent_encoded(value));
+  return exchange(call);
 }
 
 void Transport::post(const std::string& route, const std::string& body,
-                     const std::function<void(std::string_view)>& receive) {
-  exchange(route, &body, receive);
+                     const std::function<void(const HttpAnswer&, std::string_view)>& receive) {
+  exchange({.target = graph_path_ + route, .body = body, .receive = receive});
 }
 
 }  // namespace omnigraph

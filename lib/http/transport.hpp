@@ -2,18 +2,14 @@
 
 #include <chrono>
 #include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "lib/http/http_client.hpp"
 #include "lib/http/settings.hpp"
 #include "store/base/error.hpp"
-
-namespace httplib {
-class Client;
-}
 
 namespace omnigraph {
 
@@ -22,33 +18,49 @@ using QueryValues = std::vector<std::pair<std::string, std::string>>;
 /// The server said something that this protocol does not allow.
 [[nodiscard]] Error bad_reply(std::string_view problem);
 
-/// Requests to one graph of a server. It checks certificates, follows no redirect, retries a failed
-/// connection, a 429 and a 503, and throws any other failure as the Error that it would be locally.
+/// The server lacks a route, or a parameter of one.
+struct NotOffered : Error {
+  NotOffered(const Error& error, std::string name) : Error{error}, parameter{std::move(name)} {}
+
+  std::string parameter;  ///< Empty for a route.
+};
+
+/// Requests to one graph of a server. An outage gets a few attempts and is then a busy error; any
+/// other failure is thrown as the Error that it would be locally.
 class Transport {
  public:
   explicit Transport(const ClientSettings& settings);
-  Transport(const Transport&) = delete;
-  Transport& operator=(const Transport&) = delete;
-  ~Transport();
 
-  /// `route` is what follows `/graphs/{id}`.
-  [[nodiscard]] std::string get(const std::string& route, const QueryValues& query = {});
+  /// `route` is what follows `/graphs/{id}`. `held` is how long the query asks the server to wait.
+  [[nodiscard]] std::string get(const std::string& route, const QueryValues& query = {},
+                                std::chrono::seconds held = {});
   /// Streams the answer to `receive`. Once that has had a byte, nothing is retried.
   void post(const std::string& route, const std::string& body,
-            const std::function<void(std::string_view)>& receive);
+            const std::function<void(const HttpAnswer&, std::string_view)>& receive);
+
+  /// While this lives and `keep_waiting` returns true, an outage is waited out, with warnings.
+  class Patience {
+   public:
+    Patience(Transport& transport, std::function<bool()> keep_waiting) : transport_{transport} {
+      transport.keep_waiting_ = std::move(keep_waiting);
+    }
+    Patience(const Patience&) = delete;
+    Patience& operator=(const Patience&) = delete;
+    ~Patience() { transport_.keep_waiting_ = nullptr; }
+
+   private:
+    Transport& transport_;
+  };
 
  private:
-  struct Attempt;
+  HttpAnswer attempt(HttpCall call);
+  std::string exchange(const HttpCall& call);
 
-  Attempt attempt(const std::string& target, const std::string* body,
-                  const std::function<void(std::string_view)>& receive);
-  std::string exchange(const std::string& target, const std::string* body,
-                       const std::function<void(std::string_view)>& receive);
-
-  std::string origin_;
-  std::string base_path_;
-  std::string authorization_;
-  std::unique_ptr<httplib::Client> client_;
+  HttpClient client_;
+  std::string graph_path_;
+  std::vector<std::string> headers_;
+  std::function<bool()> keep_waiting_;
+  std::string contract_;  ///< The version of its API that Omnigraph's server has asked for.
 };
 
 }  // namespace omnigraph

@@ -1,7 +1,7 @@
 #include "lib/io/durable_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -123,10 +123,7 @@ void DurableFile::install() {
   renamed_ = true;
   sync_directory(destination_.parent_path());
 
-  struct stat ours{};
-  struct stat there{};
-  if (::fstat(file_.descriptor(), &ours) != 0 || ::stat(destination_.c_str(), &there) != 0 ||
-      ours.st_dev != there.st_dev || ours.st_ino != there.st_ino) {
+  if (!file_.is_at(destination_)) {
     throw Error{ErrorKind::internal,
                 fmt::format("{} was replaced while it was being installed", named(destination_)),
                 "make sure that nothing else writes it, and run the command again"};

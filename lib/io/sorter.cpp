@@ -51,6 +51,10 @@ std::uint64_t digit_of(std::string_view key, std::size_t depth) {
   return be64toh(big) | std::min(left, digit_bytes + 1);
 }
 
+Error cut_short_run() {
+  return {ErrorKind::internal, "a temporary file is cut short"};
+}
+
 }  // namespace
 
 void Sorter::add(std::string_view key, std::string_view value) {
@@ -58,7 +62,10 @@ void Sorter::add(std::string_view key, std::string_view value) {
                     static_cast<std::uint32_t>(value.size())};
   const std::size_t size = sizeof sizes + key.size() + value.size();
   if (used_ > budget_) spill();
-  if (size > open_.room.size()) add_block(size);
+  if (size > open_.room.size()) {
+    used_ += open_.room.size();
+    add_block(size);
+  }
   char* record = std::exchange(open_.room, open_.room.subspan(size)).data();
   open_.entries.push_back({digit_of(key, 0), record});
   std::memcpy(record, sizes.data(), sizeof sizes);
@@ -67,20 +74,26 @@ void Sorter::add(std::string_view key, std::string_view value) {
   ++size_;
 }
 
-// Sorted order visits records at random, so all but a small first block ask for huge pages.
+// Sorted order visits records at random, so a large sort asks for huge pages. Clearing one costs
+// more than a whole small sort, which therefore uses the heap.
 void Sorter::add_block(std::size_t at_least) {
-  const std::size_t unit = open_.blocks.empty() ? read_bytes : huge_page;
-  const std::size_t size = (at_least + unit - 1) / unit * unit;
+  if (used_ < huge_page / 2 && at_least <= read_bytes) {
+    open_.room = {open_.blocks.emplace_back(new char[read_bytes], Release{0}).get(), read_bytes};
+    return;
+  }
+  const std::size_t size = (at_least + huge_page - 1) / huge_page * huge_page;
   void* block = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block == MAP_FAILED) throw std::bad_alloc{};
-  open_.room = {static_cast<char*>(block), size};
-
-  open_.blocks.emplace_back(open_.room.data(), Unmap{size});
+  open_.room = {open_.blocks.emplace_back(static_cast<char*>(block), Release{size}).get(), size};
   ::madvise(block, size, MADV_HUGEPAGE);
 }
 
-void Sorter::Unmap::operator()(char* block) const {
-  ::munmap(block, size);
+void Sorter::Release::operator()(char* block) const {
+  if (mapped_size == 0) {
+    delete[] block;
+  } else {
+    ::munmap(block, mapped_size);
+  }
 }
 
 // An in-place radix sort, on the highest eight bits in which the digits differ.
@@ -181,7 +194,7 @@ void Sorter::Reader::Source::require(std::size_t bytes) {
   const std::size_t held = buffer.size();
   buffer.resize(std::min<std::uint64_t>(std::max(bytes, read_bytes), held + run.end - run.begin));
   run.begin += run.file->read(std::span{buffer}.subspan(held), run.begin);
-  if (buffer.size() < bytes) throw Error{ErrorKind::internal, "a temporary file is cut short"};
+  if (buffer.size() < bytes) throw cut_short_run();
 }
 
 bool Sorter::Reader::Source::advance() {
@@ -190,8 +203,18 @@ bool Sorter::Reader::Source::advance() {
     if (offset == buffer.size() && run.begin == run.end) return false;
     require(sizeof(Sizes));
     const std::size_t size = record_size(buffer.data() + offset);
+    if (size > read_bytes) {
+      const Sizes sizes = sizes_of(buffer.data() + offset);
+      const std::uint64_t start = run.begin - (buffer.size() - offset) + sizeof sizes;
+      key = {{}, run.file.get(), start, sizes[0]};
+      value = {{}, run.file.get(), start + sizes[0], sizes[1]};
+      run.begin = value.offset + value.size;
+      offset = buffer.size();
+      return true;
+    }
     require(size);
     record = buffer.data() + std::exchange(offset, offset + size);
+    key.file = value.file = nullptr;
   } else {
     if (entries.empty()) return false;
     if (constexpr std::size_t ahead = 8; entries.size() > ahead) {
@@ -200,28 +223,61 @@ bool Sorter::Reader::Source::advance() {
     record = entries.front().record;
     entries = entries.subspan(1);
   }
-  std::tie(key, value) = pair_of(record);
+  std::tie(key.held, value.held) = pair_of(record);
   return true;
 }
 
+std::string_view Sorter::Reader::Part::read(std::size_t from, std::size_t most,
+                                            std::string& scratch) const {
+  if (file == nullptr) return held.substr(from, most);
+  scratch.resize(std::min(most, size - from));
+  if (file->read(scratch, offset + from) < scratch.size()) throw cut_short_run();
+  return scratch;
+}
+
+int Sorter::Reader::Part::compare(const Part& other) const {
+  if (file == nullptr && other.file == nullptr) return held.compare(other.held);
+  constexpr std::size_t step = 4096;
+  std::string own_scratch;
+  std::string other_scratch;
+  for (std::size_t from = 0;; from += step) {
+    const std::string_view own = read(from, step, own_scratch);
+    const int order = own.compare(other.read(from, step, other_scratch));
+    if (order != 0 || own.size() < step) return order;
+  }
+}
+
+bool Sorter::Reader::Source::follows(const Source& other) const {
+  const int order = key.compare(other.key);
+  return (order != 0 ? order : value.compare(other.value)) > 0;
+}
+
+void Sorter::Reader::sink_front() {
+  for (std::size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
+    if (child + 1 < heap_.size() && heap_[child]->follows(*heap_[child + 1])) ++child;
+    if (!heap_[at]->follows(*heap_[child])) return;
+    heap_[at].swap(heap_[child]);
+  }
+}
+
 bool Sorter::Reader::next() {
-  const auto later = [](const std::unique_ptr<Source>& a, const std::unique_ptr<Source>& b) {
-    const int order = a->key.compare(b->key);
-    return order != 0 ? order > 0 : a->value > b->value;
-  };
   ticker_.tick();
   if (!std::exchange(started_, true)) {
     std::erase_if(heap_, [](const auto& source) { return !source->advance(); });
-    std::ranges::make_heap(heap_, later);
+    std::ranges::make_heap(heap_, [](const auto& a, const auto& b) { return a->follows(*b); });
   } else if (!heap_.empty()) {
-    std::ranges::pop_heap(heap_, later);
-    if (heap_.back()->advance()) {
-      std::ranges::push_heap(heap_, later);
-    } else {
+    if (!heap_.front()->advance()) {
+      heap_.front().swap(heap_.back());
       heap_.pop_back();
     }
+    sink_front();
   }
-  return !heap_.empty();
+  if (heap_.empty()) return false;
+  const Source& first = *heap_.front();
+  const bool held = first.key.file == nullptr;
+  key_ = held ? first.key.held : first.key.read(0, first.key.size, large_key_);
+  value_ = held ? first.value.held : first.value.read(0, first.value.size, large_value_);
+  return true;
 }
 
 }  // namespace omnigraph

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-
 #include <memory>
 #include <span>
 #include <string>
@@ -36,12 +35,12 @@ class Sorter {
     std::uint64_t digit;  ///< The part of the key that the current sorting pass compares.
     const char* record;
   };
-  struct Unmap {
-    std::size_t size;
+  struct Release {
+    std::size_t mapped_size;  ///< 0 for a block from the heap.
     void operator()(char* block) const;
   };
   struct MemoryRun {
-    std::vector<std::unique_ptr<char, Unmap>> blocks;
+    std::vector<std::unique_ptr<char, Release>> blocks;
     std::span<char> room;  ///< What is left of the last block.
     std::vector<Entry> entries;
   };
@@ -69,25 +68,44 @@ class Sorter::Reader {
  public:
   /// Moves to the first or next pair; false after the last. The views last until the next call.
   bool next();
-  [[nodiscard]] std::string_view key() const { return heap_.front()->key; }
-  [[nodiscard]] std::string_view value() const { return heap_.front()->value; }
+  [[nodiscard]] std::string_view key() const { return key_; }
+  [[nodiscard]] std::string_view value() const { return value_; }
 
  private:
   friend class Sorter;
 
+  /// A key or a value. Those of a large record stay in their file until it is that record's turn,
+  /// so memory holds one such record and not one for each run.
+  struct Part {
+    std::string_view held;
+    const File* file = nullptr;  ///< Null if it is held.
+    std::uint64_t offset = 0;
+    std::size_t size = 0;
+
+    [[nodiscard]] std::string_view read(std::size_t from, std::size_t most,
+                                        std::string& scratch) const;
+    [[nodiscard]] int compare(const Part& other) const;
+  };
   struct Source {
     bool advance();
     void require(std::size_t bytes);
+    [[nodiscard]] bool follows(const Source& other) const;
 
     std::span<const Entry> entries;
     FileRun run;
     std::string buffer;
     std::size_t offset = 0;
-    std::string_view key;
-    std::string_view value;
+    Part key;
+    Part value;
   };
 
+  void sink_front();
+
   std::vector<std::unique_ptr<Source>> heap_;
+  std::string_view key_;
+  std::string_view value_;
+  std::string large_key_;
+  std::string large_value_;
   bool started_ = false;
   activity::Ticker ticker_;
 };

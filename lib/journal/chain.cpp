@@ -1,11 +1,11 @@
 #include "lib/journal/chain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "lib/text/words.hpp"
 #include "store/journal.hpp"
 
 namespace omnigraph {
@@ -33,16 +33,16 @@ std::vector<std::string> tags_of(const store::CommitRow& commit, const Catalog& 
 
 JournalEvent mutation_event(std::string tool, const store::CommitRow& commit,
                             std::vector<std::string> tags, std::string changes_sha256) {
-  return {
-      .kind = std::string{mutation_kind},
-      .tool = std::move(tool),
-      .branch = commit.branch,
-      .actor = commit.actor,
-      .at = commit.created_at,
-      .commit_id = commit.id,
-      .tags = std::move(tags),
-      .counts = commit.counts,
-      .changes_sha256 = commit.boundary ? std::nullopt : std::optional{std::move(changes_sha256)}};
+  return {.kind = std::string{mutation_kind},
+          .tool = std::move(tool),
+          .branch = commit.branch,
+          .actor = commit.actor,
+          .at = commit.created_at,
+          .commit_id = commit.id,
+          .tags = std::move(tags),
+          .counts = commit.counts,
+          .changes_sha256 =
+              has_digest(commit) ? std::optional{std::move(changes_sha256)} : std::nullopt};
 }
 
 std::string hash_of(const JournalEvent& event) {
@@ -63,7 +63,7 @@ void append_event(store::Database& db, JournalEvent event) {
   const auto last = store::last_event(db);
   event.seq = last ? last->seq + 1 : 1;
   event.prev_hash = last ? last->hash : genesis_hash();
-  if (event.at == 0) event.at = now_micros();
+  if (!event.commit_id) event.at = now_micros();
   event.hash = hash_of(event);
   store::insert_event(db, event);
 }

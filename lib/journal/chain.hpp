@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/feed/change.hpp"
 #include "lib/text/digest.hpp"
+#include "lib/value/change.hpp"
 #include "store/commits.hpp"
 
 /// How events are made and hashed. docs/journal.md has the encodings.
@@ -15,6 +15,7 @@ namespace omnigraph {
 inline constexpr std::string_view mutation_kind = "mutation";
 inline constexpr std::string_view revocation_kind = "revocation";
 inline constexpr std::string_view branch_kind = "branch";
+inline constexpr std::string_view tag_kind = "tag";
 
 /// The `prev_hash` of the first event.
 [[nodiscard]] inline std::string genesis_hash() {
@@ -32,6 +33,16 @@ class ChangeDigest : public ChangeSink {
   std::string pending_;
 };
 
+[[nodiscard]] inline std::string tag_witness(const std::string& name,
+                                             const std::string& commit_id) {
+  return name + "@" + commit_id;
+}
+
+/// A schema boundary that changes no entity has none.
+[[nodiscard]] inline bool has_digest(const store::CommitRow& commit) {
+  return !commit.boundary || commit.counts.total() > 0;
+}
+
 /// The types that `commit` changed, as `node:Shop`, sorted.
 [[nodiscard]] std::vector<std::string> tags_of(const store::CommitRow& commit,
                                                const Catalog& catalog);
@@ -42,7 +53,7 @@ class ChangeDigest : public ChangeSink {
 
 [[nodiscard]] std::string hash_of(const JournalEvent& event);
 
-/// Chains `event` to the last one and stores it. An `at` of 0 means now.
+/// Chains `event` to the last one and stores it. Its time is its commit's, or else now.
 void append_event(store::Database& db, JournalEvent event);
 
 }  // namespace omnigraph

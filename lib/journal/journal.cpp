@@ -1,18 +1,18 @@
 #include "lib/journal/journal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "lib/feed/bookmark.hpp"
+#include "lib/journal/chain.hpp"
+#include "lib/state/bookmark.hpp"
 #include "store/journal.hpp"
-#include "store/store.hpp"
 
 namespace omnigraph {
 
 JournalEnd read_journal(Graph& graph, const JournalRequest& request,
                         const std::function<void(const JournalEvent&)>& visit) {
   if (request.limit == 0U) throw Error{ErrorKind::bad_request, "the limit must be at least 1"};
-  const store::Reading reading{graph.store()};
-  store::Database& db = graph.db();
+  Reading tx{graph};
+  store::Database& db = tx.db();
   const auto last = static_cast<std::uint64_t>(store::last_event(db).value_or(JournalEvent{}).seq);
   if (request.since > last) {
     throw rejected(fmt::format("event {} is beyond the last one, {}", request.since, last),
@@ -24,13 +24,17 @@ JournalEnd read_journal(Graph& graph, const JournalRequest& request,
   };
   JournalEnd end{request.since};
   std::uint64_t left = request.limit.value_or(UINT64_MAX);
-  store::scan_events(db, static_cast<std::int64_t>(request.since), [&](const JournalEvent& event) {
+  bool any_given = false;
+  store::scan_events(db, static_cast<std::int64_t>(request.since), [&](JournalEvent event) {
+    const auto hidden = [&] { return request.visible && !request.visible(event); };
+    if (event.kind == revocation_kind && hidden()) event.actor.reset();
+    const bool shown = !hidden();
+    const bool hole = shown && request.live && reclaimed(event);
+    if (hole && request.stop_at_hole && any_given) return false;
     end.cursor = static_cast<std::uint64_t>(event.seq);
-    if (request.visible && !request.visible(event)) return true;
-    if (request.live && reclaimed(event)) {
-      end.gap = true;
-      return true;
-    }
+    end.gap = end.gap || hole;
+    if (!shown || hole) return true;
+    any_given = true;
     visit(event);
     return --left > 0;
   });

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "lib/graph.hpp"
+#include "lib/state/graph.hpp"
 #include "store/records.hpp"
 
 namespace omnigraph {
@@ -14,7 +14,11 @@ struct JournalRequest {
   std::uint64_t since = 0;
   std::optional<std::uint64_t> limit;
   bool live = false;  ///< Leaves out the mutations that cleanup has reclaimed.
-  std::function<bool(const JournalEvent&)> visible;  ///< Empty shows every event.
+  /// Empty shows every event. A revocation concerns every reader, so one that this hides is
+  /// offered again without its actor.
+  std::function<bool(const JournalEvent&)> visible;
+  /// With `live`: once an event has been given, ends before the next that would be left out.
+  bool stop_at_hole = false;
 };
 
 struct JournalEnd {

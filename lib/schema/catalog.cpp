@@ -1,11 +1,11 @@
 #include "lib/schema/catalog.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "lib/schema/parser.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/suggestions.hpp"
 #include "store/base/bytes.hpp"
 
 namespace omnigraph {
@@ -24,6 +24,15 @@ void append_history(std::string& out, const NameHistory& history) {
 void read_history(ByteReader& in, NameHistory& history) {
   history.dropped = in.varint() != 0;
   for (auto left = in.varint(); left > 0; --left) history.names.emplace_back(in.sized());
+}
+
+bool spells(std::string_view typed, const std::string& name) {
+  return name == typed || (typed.starts_with('"') && spelled_string(name) == typed);
+}
+
+bool answers_to(const NameHistory& slot, std::string_view typed) {
+  return std::ranges::any_of(slot.names,
+                             [&](const std::string& name) { return spells(typed, name); });
 }
 
 void add_indexes(Type& type) {
@@ -53,7 +62,7 @@ bool NameHistory::had(std::string_view name) const {
 Catalog::Catalog(std::string source, std::vector<Lineage> lineages)
     : source_{std::move(source)},
       lineages_{std::move(lineages)},
-      declarations_{parse_schema(source_, "the stored schema")},
+      declarations_{parse_schema(source_, "the stored schema", Rules::structure)},
       by_number_(lineages_.size()) {
   for (Type& type : declarations_) by_name_.try_emplace({type.kind, type.name}, &type);
   for (const Kind kind : {Kind::node, Kind::edge}) {
@@ -77,6 +86,7 @@ void Catalog::bind(Type& type, TypeNumber number) {
   type.id = lineage.id;
   type.slot_count = lineage.slots.size();
   type.key = lineage.key;
+  type.retypings = lineage.retypings;
   for (Slot slot = 0; slot < lineage.slots.size(); ++slot) {
     const NameHistory& history = lineage.slots[slot];
     if (history.dropped) type.dropped_slots.push_back(slot);
@@ -116,6 +126,11 @@ const Type& Catalog::at(TypeNumber number) const {
   return *type;
 }
 
+const Type* Catalog::find(const Type& other) const {
+  const Type* type = find(other.number);
+  return type != nullptr && type->id == other.id ? type : nullptr;
+}
+
 const Type* Catalog::find(Kind kind, std::string_view name) const {
   const auto found = by_name_.find({kind, name});
   return found == by_name_.end() ? nullptr : found->second;
@@ -152,28 +167,57 @@ std::vector<TypeNumber> Catalog::ever_named(std::string_view name) const {
 }
 
 std::set<PropertyRef> Catalog::properties_ever_named(std::string_view name) const {
-  const std::size_t dot = name.find('.');
-  const std::string_view property = name.substr(dot + 1);
-  std::vector<TypeNumber> types;
-  if (dot != std::string_view::npos) {
-    types = ever_named(name.substr(0, dot));
-  } else {
-    for (std::uint32_t n = 0; n < lineages_.size(); ++n) types.push_back(TypeNumber{n});
-  }
-  std::set<PropertyRef> found;
   std::vector<std::string> others;
-  for (const TypeNumber type : types) {
-    const auto& slots = lineages_[static_cast<std::size_t>(type)].slots;
-    for (Slot slot = 0; slot < slots.size(); ++slot) {
-      if (slots[slot].had(property)) found.insert({type, slot});
-      if (!slots[slot].names.empty()) others.push_back(slots[slot].names.back());
+  const auto search = [&](std::optional<std::string_view> owner, std::string_view property) {
+    std::set<PropertyRef> found;
+    for (std::uint32_t number = 0; number < lineages_.size(); ++number) {
+      if (owner && !lineages_[number].had(*owner)) continue;
+      const auto& slots = lineages_[number].slots;
+      for (Slot slot = 0; slot < slots.size(); ++slot) {
+        if (answers_to(slots[slot], property)) found.insert({TypeNumber{number}, slot});
+        if (!slots[slot].names.empty()) others.push_back(slots[slot].names.back());
+      }
     }
+    return found;
+  };
+  const std::size_t dot = name.find('.');
+  const bool dotted = dot != std::string_view::npos;
+  std::set<PropertyRef> found;
+  if (dotted) found = search(name.substr(0, dot), name.substr(dot + 1));
+  if (found.empty()) found = search(std::nullopt, name);
+  if (!found.empty()) return found;
+  if (dotted && !name.starts_with('"')) std::ignore = ever_named(name.substr(0, dot));
+  throw Error{
+      ErrorKind::bad_request,
+      fmt::format("unknown property '{}'{}", name, did_you_mean(name.substr(dot + 1), others)),
+      "'omnigraph schema show' lists the properties"};
+}
+
+std::vector<TypeNumber> Catalog::meant_by(std::string_view name) const {
+  std::vector<TypeNumber> numbers = ever_named(name);
+  if (find(Kind::node, name) == nullptr && find(Kind::edge, name) == nullptr) return numbers;
+  std::erase_if(numbers, [&](TypeNumber number) {
+    return lineages_[static_cast<std::size_t>(number)].names.back() != name;
+  });
+  return numbers;
+}
+
+std::set<PropertyRef> Catalog::properties_meant_by(std::string_view name) const {
+  const auto history = [&](const PropertyRef& ref) -> const NameHistory& {
+    return lineages_[static_cast<std::size_t>(ref.type)].slots[ref.slot];
+  };
+  const auto kept_the_name = [&](const PropertyRef& ref) {
+    const std::string& last = history(ref).names.back();
+    return spells(name, last) || spells(name.substr(name.find('.') + 1), last);
+  };
+  std::set<PropertyRef> found = properties_ever_named(name);
+  std::set<TypeNumber> taken;
+  for (const PropertyRef& ref : found) {
+    if (kept_the_name(ref) && !history(ref).dropped) taken.insert(ref.type);
   }
-  if (found.empty()) {
-    throw Error{ErrorKind::bad_request,
-                fmt::format("unknown property '{}'{}", name, did_you_mean(property, others)),
-                "'omnigraph schema show' lists the properties"};
-  }
+  std::erase_if(found, [&](const PropertyRef& ref) {
+    return taken.contains(ref.type) && !kept_the_name(ref);
+  });
   return found;
 }
 
@@ -201,6 +245,34 @@ std::vector<Lineage> decode_lineages(std::string_view bytes) {
     if (lineage.names.empty()) throw mismatch();
     for (auto left = in.varint(); left > 0; --left) read_history(in, lineage.slots.emplace_back());
     for (auto left = in.varint(); left > 0; --left) lineage.key.push_back(in.varint());
+  }
+  return lineages;
+}
+
+std::string encode_retypings(const std::vector<Lineage>& lineages) {
+  std::string out;
+  for (std::size_t number = 0; number < lineages.size(); ++number) {
+    for (const auto& [slot, successor, from, to] : lineages[number].retypings) {
+      for (const std::size_t part : {number, slot, successor, static_cast<std::size_t>(from),
+                                     static_cast<std::size_t>(to)}) {
+        append_varint(out, part);
+      }
+    }
+  }
+  return out;
+}
+
+std::vector<Lineage> decode_lineages(std::string_view bytes, std::string_view retypings) {
+  std::vector<Lineage> lineages = decode_lineages(bytes);
+  for (ByteReader in{retypings}; !in.empty();) {
+    const std::uint64_t number = in.varint();
+    const Retyping step{in.varint(), in.varint(), static_cast<Scalar>(in.varint()),
+                        static_cast<Scalar>(in.varint())};
+    if (number >= lineages.size() || std::max(step.from, step.to) > Scalar::json ||
+        std::max(step.slot, step.successor) >= lineages[number].slots.size()) {
+      throw mismatch();
+    }
+    lineages[number].retypings.push_back(step);
   }
   return lineages;
 }

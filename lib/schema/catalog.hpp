@@ -24,6 +24,7 @@ struct Lineage : NameHistory {
   std::string id;
   std::vector<NameHistory> slots;  ///< An edge's ends have no names.
   std::vector<Slot> key;
+  std::vector<Retyping> retypings;
 };
 
 /// A property of a type, under all the names that either has had.
@@ -56,6 +57,9 @@ class Catalog {
   /// Null for a type that is dropped or not yet added.
   [[nodiscard]] const Type* find(TypeNumber number) const;
   [[nodiscard]] const Type& at(TypeNumber number) const;
+  /// This catalog's form of a type from any catalog of the graph; null if it has none. Numbers
+  /// alone do not tell, since two branches can each give one away.
+  [[nodiscard]] const Type* find(const Type& other) const;
   [[nodiscard]] const Type* find(Kind kind, std::string_view name) const;
   [[nodiscard]] std::vector<std::string> names() const;
   /// The edge types that can end at `type`, each with the end that does.
@@ -63,8 +67,13 @@ class Catalog {
 
   /// Every type that has or once had `name`. Throws, with the nearest name, if there is none.
   [[nodiscard]] std::vector<TypeNumber> ever_named(std::string_view name) const;
-  /// Every property that `[TYPE.]PROPERTY` names or once named. Throws likewise.
+  /// Every property that `[TYPE.]PROPERTY` names or once named. Throws likewise. PROPERTY may stand
+  /// in quotes, and needs them only if it would be taken for TYPE.PROPERTY itself.
   [[nodiscard]] std::set<PropertyRef> properties_ever_named(std::string_view name) const;
+  /// The same two, but a former name counts only while no type, or no property of that type, has
+  /// it. For where one too many does harm.
+  [[nodiscard]] std::vector<TypeNumber> meant_by(std::string_view name) const;
+  [[nodiscard]] std::set<PropertyRef> properties_meant_by(std::string_view name) const;
 
  private:
   void bind(Type& type, TypeNumber number);
@@ -78,6 +87,10 @@ class Catalog {
 };
 
 [[nodiscard]] std::string encode_lineages(const std::vector<Lineage>& lineages);
+/// The retypings stand apart, so that the rest is what release 0.1 reads from a server.
+[[nodiscard]] std::string encode_retypings(const std::vector<Lineage>& lineages);
 [[nodiscard]] std::vector<Lineage> decode_lineages(std::string_view bytes);
+[[nodiscard]] std::vector<Lineage> decode_lineages(std::string_view bytes,
+                                                   std::string_view retypings);
 
 }  // namespace omnigraph

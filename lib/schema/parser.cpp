@@ -1,13 +1,14 @@
 #include "lib/schema/parser.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
 #include "lib/schema/rules.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
 
 namespace omnigraph {
 namespace {
@@ -19,10 +20,12 @@ Scalar parse_scalar(Scanner& in) {
   for (auto i = static_cast<std::uint8_t>(Scalar::string); Scalar{i} != Scalar::vector; ++i) {
     if (in.accept_keyword(name_of(Scalar{i}))) return Scalar{i};
   }
+  if (in.accept_keyword("Json")) return Scalar::json;
   if (in.peek_word().empty()) throw in.expected("a type such as String or I64");
   for (auto i = static_cast<std::uint8_t>(Scalar::string); Scalar{i} != Scalar::vector; ++i) {
     names.emplace_back(name_of(Scalar{i}));
   }
+  names.emplace_back("Json");
   throw in.error_at(in.offset(), fmt::format("unknown type '{}'; expected one of {}",
                                              excerpt(in.peek_word()), joined(names, ", ")));
 }
@@ -66,7 +69,7 @@ Constraint parse_constraint(Scanner& in, Rule rule, std::size_t offset) {
   in.expect("(");
   do {
     in.accept("@");
-    constraint.names.push_back(in.name("a property name"));
+    constraint.names.push_back(in.property_name("a property name"));
   } while (rule < Rule::range && in.accept(","));
   if (rule >= Rule::range) in.expect(",");
   if (rule == Rule::check) constraint.pattern = in.string();
@@ -117,7 +120,7 @@ void parse_body(Scanner& in, Type& type) {
       throw in.error_at(offset, "members have no separator; remove it");
     }
     if (!in.accept("@")) {
-      Property property{.name = in.name("'}' or a property name"), .offset = offset};
+      Property property{.name = in.property_name("'}' or a property name"), .offset = offset};
       in.expect(":");
       property.type = parse_value_type(in);
       type.properties.push_back(std::move(property));
@@ -162,6 +165,7 @@ Type parse_declaration(Scanner& in) {
     } while (in.accept(","));
   }
   if (type.kind != Kind::edge || in.peek("{")) parse_body(in, type);
+  type.end_offset = in.taken();
   return type;
 }
 
@@ -184,16 +188,18 @@ ValueType parse_value_type(Scanner& in) {
     if (type.list) in.expect("]");
     if (type.list && type.scalar == Scalar::blob)
       throw in.error_at(start, "a list cannot hold Blobs");
+    if (type.list && type.scalar == Scalar::json)
+      throw in.error_at(start, "a Json value may be an array itself; write Json");
   }
   type.nullable = in.accept("?");
   return type;
 }
 
-std::vector<Type> parse_schema(std::string_view source, std::string_view file) {
+std::vector<Type> parse_schema(std::string_view source, std::string_view file, Rules rules) {
   Scanner in{source, file};
   std::vector<Type> types;
   while (!in.at_end()) types.push_back(parse_declaration(in));
-  resolve_declarations(types, in);
+  resolve_declarations(types, in, rules);
   return types;
 }
 

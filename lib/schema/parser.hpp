@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/schema/rules.hpp"
 #include "lib/schema/scanner.hpp"
 #include "lib/schema/types.hpp"
 
@@ -12,11 +13,8 @@ namespace omnigraph {
 /// The types that `source` declares: interfaces, then nodes, then edges, each by name.
 /// Interfaces are copied in, and a bare `@key`, `@unique` or `@index` becomes a constraint.
 /// Throws for the first fault, naming `file`, the line and the column.
-[[nodiscard]] std::vector<Type> parse_schema(std::string_view source, std::string_view file);
-
-/// Throws for a `@check` pattern that does not compile. Reading a graph needs no patterns, so
-/// this stands apart from `parse_schema`.
-void check_patterns(const std::vector<Type>& types, std::string_view source, std::string_view file);
+[[nodiscard]] std::vector<Type> parse_schema(std::string_view source, std::string_view file,
+                                             Rules rules = Rules::all);
 
 /// A property's or a parameter's type, with its `?`.
 [[nodiscard]] ValueType parse_value_type(Scanner& in);

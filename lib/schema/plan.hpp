@@ -1,21 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "lib/schema/catalog.hpp"
+#include "lib/schema/steps.hpp"
 
 namespace omnigraph {
-
-/// One step from a schema to the next.
-struct SchemaStep {
-  std::string text;  ///< For people.
-  std::string json;  ///< A compact JSON object.
-  bool supported = true;
-};
 
 struct SchemaPlan {
   std::vector<SchemaStep> steps;
@@ -27,10 +21,16 @@ struct SchemaPlan {
   [[nodiscard]] bool supported() const;
 };
 
-enum class DropMode : std::uint8_t { soft, hard };
-
 /// The steps from `old` to the schema in `source`. Throws only if `source` itself is invalid.
 [[nodiscard]] SchemaPlan plan_schema(const Catalog& old, std::string_view source,
                                      std::string_view file, DropMode mode = DropMode::soft);
+
+/// Tells whether no entity has a value in a property of the old schema, which may then take any
+/// type.
+using UnusedTest = std::function<bool(const Type&, const Property&)>;
+
+[[nodiscard]] SchemaPlan plan_schema(const Catalog& old, std::string_view source,
+                                     std::string_view file, DropMode mode,
+                                     const UnusedTest& is_unused);
 
 }  // namespace omnigraph

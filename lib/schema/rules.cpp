@@ -1,6 +1,6 @@
 #include "lib/schema/rules.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -10,9 +10,10 @@
 #include <tuple>
 #include <utility>
 
-#include "lib/schema/parser.hpp"
-#include "lib/text/words.hpp"
-#include "lib/value/number.hpp"
+#include "lib/text/decimal.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/suggestions.hpp"
 
 namespace omnigraph {
 namespace {
@@ -24,7 +25,8 @@ constexpr std::size_t max_schema_items = 1'000'000;
 
 class Resolver {
  public:
-  Resolver(std::vector<Type>& types, const Scanner& source) : types_{types}, source_{source} {}
+  Resolver(std::vector<Type>& types, const Scanner& source, Rules rules)
+      : types_{types}, source_{source}, rules_{rules} {}
 
   void run() {
     std::ranges::stable_sort(types_, {}, [](const Type& type) {
@@ -70,11 +72,20 @@ class Resolver {
       std::ignore = named(Kind::node, type.to_name, type);
     }
     gather_properties(type);
-    check_notes(type, nullptr);
     for (Property& property : type.properties) {
-      check_name(type, property);
-      check_notes(type, &property);
       if (type.kind != Kind::interface) lift_constraints(type, property);
+    }
+    if (rules_ == Rules::all) check(type);
+  }
+
+  void check(const Type& type) const {
+    check_notes(type, nullptr);
+    for (const Property& property : type.properties) {
+      if (const auto fault = fault_of_name(type.kind, property.name); !fault.empty()) {
+        fail(property.offset, "the property name '{}' {}; choose another", excerpt(property.name),
+             fault);
+      }
+      check_notes(type, &property);
     }
     bool keyed = false;
     for (const Constraint& constraint : type.constraints) {
@@ -119,14 +130,6 @@ class Resolver {
       for (const std::string& option : note.options) bytes += 64 + option.size();
     }
     return bytes / 64;
-  }
-
-  void check_name(const Type& type, const Property& property) const {
-    const std::string& name = property.name;
-    if (name == "_id" || name == "_from" || name == "_to" ||
-        (type.kind == Kind::edge && (name == "src" || name == "dst"))) {
-      fail(property.offset, "the property name '{}' is reserved; choose another", name);
-    }
   }
 
   void check_notes(const Type& type, const Property* property) const {
@@ -192,6 +195,11 @@ class Resolver {
     if (constraint.min && constraint.max && compare_numbers(*constraint.min, *constraint.max) > 0) {
       fail(at, "{} has a minimum above its maximum", text);
     }
+    if (constraint.rule == Rule::check) {
+      if (const RE2 pattern{constraint.pattern, RE2::Quiet}; !pattern.ok()) {
+        fail(at, "invalid @check pattern: {}", excerpt(pattern.error()));
+      }
+    }
     for (const std::string& name : names) {
       if (type.kind == Kind::edge && (name == "src" || name == "dst")) continue;
       const Property* property = type.find_property(name);
@@ -204,7 +212,7 @@ class Resolver {
   }
 
   static bool suits(Rule rule, const ValueType& type) {
-    if (type.list || type.scalar == Scalar::blob) return false;
+    if (type.list || type.scalar == Scalar::blob || type.scalar == Scalar::json) return false;
     if (rule == Rule::range) return type.is_number();
     if (rule == Rule::check) return type.scalar == Scalar::string;
     return rule == Rule::index ||
@@ -213,6 +221,7 @@ class Resolver {
 
   std::vector<Type>& types_;
   const Scanner& source_;
+  Rules rules_;
   std::map<std::pair<Kind, std::string>, const Type*> by_name_;
   std::size_t items_ = 0;
 };
@@ -227,21 +236,8 @@ std::optional<Rule> rule_named(std::string_view name) {
   return static_cast<Rule>(found - names.begin());
 }
 
-void resolve_declarations(std::vector<Type>& types, const Scanner& source) {
-  Resolver{types, source}.run();
-}
-
-void check_patterns(const std::vector<Type>& types, std::string_view source,
-                    std::string_view file) {
-  for (const Type& type : types) {
-    for (const Constraint& constraint : type.constraints) {
-      if (constraint.rule != Rule::check) continue;
-      if (const RE2 pattern{constraint.pattern, RE2::Quiet}; !pattern.ok()) {
-        throw Scanner{source, file}.error_at(
-            constraint.offset, fmt::format("invalid @check pattern: {}", excerpt(pattern.error())));
-      }
-    }
-  }
+void resolve_declarations(std::vector<Type>& types, const Scanner& source, Rules rules) {
+  Resolver{types, source, rules}.run();
 }
 
 }  // namespace omnigraph

@@ -1,13 +1,14 @@
 #include "lib/schema/scanner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "lib/io/input.hpp"
+#include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
 
 namespace omnigraph {
 namespace {
@@ -71,7 +72,7 @@ bool Scanner::peek(std::string_view symbol) {
 
 bool Scanner::accept(std::string_view symbol) {
   if (!peek(symbol)) return false;
-  at_ += symbol.size();
+  taken_ = at_ += symbol.size();
   return true;
 }
 
@@ -88,7 +89,7 @@ std::string_view Scanner::peek_word() {
 }
 
 std::string Scanner::take(std::size_t size) {
-  at_ += size;
+  taken_ = at_ += size;
   return std::string{source_.substr(at_ - size, size)};
 }
 
@@ -106,6 +107,15 @@ std::string Scanner::name(std::string_view what) {
   return take(text.size());
 }
 
+std::string Scanner::property_name(std::string_view what) {
+  if (peek("\"")) return string();
+  const std::string_view text = peek_word();
+  if (text.empty() || is_upper(text[0]) || is_digit(text[0])) {
+    throw expected(fmt::format("{}, which starts with a-z or _, or stands in double quotes", what));
+  }
+  return take(text.size());
+}
+
 std::string Scanner::word(std::string_view what) {
   const std::string_view text =
       prefix_where(source_.substr(offset()), [](char c) { return is_word_char(c) || c == '-'; });
@@ -119,6 +129,7 @@ std::string Scanner::string() {
   std::string text;
   while (at_ < source_.size()) {
     const char c = source_[at_++];
+    taken_ = at_;
     if (c == '"') return text;
     if (c == '\r' && source_.substr(at_).starts_with('\n')) continue;
     if (c != '\\' || at_ == source_.size()) {

@@ -17,6 +17,8 @@ class Scanner {
 
   /// Where the next token starts.
   std::size_t offset();
+  /// Where the last token that was taken ends.
+  [[nodiscard]] std::size_t taken() const { return taken_; }
   bool at_end();
   bool peek(std::string_view symbol);
   bool accept(std::string_view symbol);
@@ -29,6 +31,8 @@ class Scanner {
   std::string type_name();
   /// `[a-z_][A-Za-z0-9_]*`; `what` is its role, for the error.
   std::string name(std::string_view what);
+  /// Such a name, or any string.
+  std::string property_name(std::string_view what);
   /// `[A-Za-z0-9_-]+`
   std::string word(std::string_view what);
   /// A quoted string, without its quotes and escapes.
@@ -50,6 +54,7 @@ class Scanner {
   std::string_view source_;
   std::string_view file_;
   std::size_t at_ = 0;
+  std::size_t taken_ = 0;
 };
 
 }  // namespace omnigraph

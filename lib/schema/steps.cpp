@@ -1,127 +1,265 @@
 #include "lib/schema/steps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "lib/text/json.hpp"
-#include "lib/text/json_text.hpp"
-#include "lib/text/words.hpp"
+#include <algorithm>
+#include <map>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "lib/schema/step_list.hpp"
+#include "lib/schema/widening.hpp"
+#include "lib/text/strings.hpp"
 
 namespace omnigraph {
 namespace {
 
-Json metadata_json(const std::vector<Note>& notes) {
-  Json list = Json::array();
-  for (const Note& note : notes) {
-    if (is_metadata(note)) list.push_back({{"name", note.name}, {"value", or_null(note.value)}});
-  }
-  return list;
+using Action = SchemaStep::Action;
+/// From a property's old name to its new one, or to none if it is dropped.
+using Renames = std::map<std::string, std::string, std::less<>>;
+
+std::string renamed(const Renames& renames, const std::string& name) {
+  const auto found = renames.find(name);
+  return found == renames.end() ? name : found->second;
 }
 
-std::string metadata_text(const std::vector<Note>& notes) {
-  std::vector<std::string> texts;
+// The notes that may change freely, or else those that may not, in a comparable form.
+std::multiset<std::string> spelled(const std::vector<Note>& notes, bool metadata,
+                                   const Renames& renames = {}) {
+  std::multiset<std::string> texts;
   for (const Note& note : notes) {
-    if (!is_metadata(note)) continue;
-    texts.push_back(fmt::format("@{}({})", note.name, json_string(note.value.value_or(""))));
+    if (note.name == "rename_from" || is_metadata(note) != metadata) continue;
+    const std::string value = note.value.value_or("");
+    texts.insert(fmt::format("{}({},{})", note.name,
+                             note.name == "embed" ? renamed(renames, value) : value,
+                             joined(note.options, ",")));
   }
-  return joined(texts, ", ");
+  return texts;
 }
 
-Json type_json(const ValueType& type) {
-  return {{"scalar", type.scalar == Scalar::vector ? Json{{"Vector", type.dimensions}}
-                                                   : Json(name_of(type.scalar))},
-          {"nullable", type.nullable},
-          {"list", type.list},
-          {"enum_values", type.words.empty() ? Json() : Json(type.words)}};
+std::string spelled(Constraint constraint, const Renames& renames = {}) {
+  for (std::string& name : constraint.names) name = renamed(renames, name);
+  std::ranges::sort(constraint.names);
+  return constraint.text();
+}
+
+/// Lists the steps inside one type that both catalogs have.
+class TypeComparison {
+ public:
+  TypeComparison(const Type& old, const Type& now, Span span, StepList steps)
+      : old_{old},
+        now_{now},
+        span_{span},
+        steps_{steps},
+        retypings_{std::span{now.retypings}.subspan(
+            std::min(old.retypings.size(), now.retypings.size()))} {}
+
+  void run() {
+    pair_properties();
+    if (spelled(old_.notes, true) != spelled(now_.notes, true)) steps_.update_type_metadata();
+    if (old_.from_type != now_.from_type || old_.to_type != now_.to_type) {
+      refuse("changing the ends of an edge is not supported");
+    }
+    if (old_.interfaces != now_.interfaces) refuse("changing 'implements' is not supported");
+    for (const Property& property : now_.properties) {
+      const auto old = earlier_.find(&property);
+      old == earlier_.end() ? add(property) : compare(*old->second, property);
+    }
+    for (const Property& property : old_.properties) {
+      if (renames_.at(property.name).empty()) steps_.drop_property(property);
+    }
+    compare_constraints();
+    if (spelled(old_.notes, false) != spelled(now_.notes, false)) {
+      refuse(
+          "changing annotations other than @description, @instruction and @evolving is not "
+          "supported");
+    }
+  }
+
+ private:
+  void refuse(const std::string& reason, const Property* property = nullptr, LintCode lint = {}) {
+    if (span_ == Span::proposal) steps_.unsupported(reason, property, lint);
+  }
+
+  void pair_properties() {
+    std::map<Slot, const Property*> by_slot;
+    for (const Property& property : old_.properties) {
+      by_slot[property.slot] = &property;
+      renames_[property.name] = "";
+    }
+    // Over a longer span the old slot may have held values, which no conversion takes to the new
+    // type. That is a drop and an addition.
+    for (const Retyping& moved : span_ == Span::any ? std::span<const Retyping>{} : retypings_) {
+      if (by_slot.contains(moved.slot)) by_slot[moved.successor] = by_slot[moved.slot];
+    }
+    for (const Property& property : now_.properties) {
+      const Property* old =
+          now_.kind == Kind::interface ? namesake(property) : by_slot[property.slot];
+      if (old == nullptr) continue;
+      earlier_[&property] = old;
+      renames_[old->name] = property.name;
+    }
+  }
+
+  // An interface stores nothing, so its properties have only their names.
+  [[nodiscard]] const Property* namesake(const Property& property) const {
+    if (const Property* old = old_.find_property(property.name)) return old;
+    const Note* from = find_note(property.notes, "rename_from");
+    return from == nullptr ? nullptr : old_.find_property(from->value.value_or(""));
+  }
+
+  void add(const Property& property) {
+    if (property.type.nullable || span_ != Span::proposal) {
+      steps_.add_property(property);
+    } else {
+      refuse("a new property must be nullable, since stored entities lack it; add '?'", &property,
+             {"OG-MF-103", "validated"});
+    }
+  }
+
+  void compare(const Property& old, const Property& now) {
+    if (old.name != now.name) steps_.rename_property(old.name, now);
+    compare_types(old, now);
+    if (spelled(old.notes, false, renames_) != spelled(now.notes, false)) {
+      refuse("changing annotations other than @description is not supported", &now);
+    }
+    if (spelled(old.notes, true) != spelled(now.notes, true)) steps_.update_property_metadata(now);
+  }
+
+  void compare_types(const Property& old, const Property& now) {
+    ValueType type = old.type;
+    const bool in_place = old.slot == now.slot;
+    if (in_place && !type.words.empty() && type.words != now.type.words &&
+        std::ranges::includes(now.type.words, type.words)) {
+      std::vector<std::string> added;
+      std::ranges::set_difference(now.type.words, type.words, std::back_inserter(added));
+      steps_.extend_enum(now, added);
+      type.words = now.type.words;
+    }
+    if (type == now.type) return;
+    if (span_ == Span::proposal && in_place && now_.kind != Kind::interface) {
+      if (const std::string obstacle = obstacle_to(type, now); !obstacle.empty()) {
+        refuse(fmt::format("changing the type from {} to {} is not supported{}", type.text(),
+                           now.type.text(), obstacle),
+               &now, {"OG-MF-106", "destructive"});
+        return;
+      }
+    }
+    // 5 that became text and then Json is "5", and not the 5 that one step would leave. So each
+    // conversion on the way is a step of its own.
+    for (const Retyping& on_the_way : retypings_) {
+      if (!in_place || on_the_way.slot != now.slot || on_the_way.to == now.type.scalar) continue;
+      const ValueType next{.scalar = on_the_way.to, .list = type.list, .nullable = type.nullable};
+      steps_.change_property_type(now, std::exchange(type, next), next);
+    }
+    steps_.change_property_type(now, type, now.type);
+  }
+
+  // Why values cannot stay in their slot under the new type; empty if they can.
+  [[nodiscard]] std::string obstacle_to(const ValueType& old, const Property& now) const {
+    const Widening kind = widening(old, now.type);
+    if (kind == Widening::none) {
+      return std::ranges::count(now_.key, now.slot) > 0 ? " for a key"
+                                                        : " while an entity has a value there";
+    }
+    for (const std::size_t index :
+         kind == Widening::converted ? now_.unique_indexes : std::vector<std::size_t>{}) {
+      const std::vector<Slot>& slots = now_.indexes[index];
+      if (std::ranges::count(slots, now.slot) > 0)
+        return " while it is @unique; drop that constraint first";
+    }
+    return {};
+  }
+
+  void compare_constraints() {
+    std::set<std::string> before;
+    std::set<std::string> after;
+    for (const Constraint& constraint : old_.constraints)
+      before.insert(spelled(constraint, renames_));
+    for (const Constraint& constraint : now_.constraints) {
+      const std::string text = spelled(constraint);
+      if (!after.insert(text).second || before.contains(text)) continue;
+      if (constraint.rule == Constraint::Rule::key) {
+        refuse(fmt::format("adding {} to an existing type is not supported", text));
+      } else {
+        steps_.constraint(Action::add_constraint, constraint);
+      }
+    }
+    for (const Constraint& constraint : old_.constraints) {
+      if (!after.insert(spelled(constraint, renames_)).second) continue;
+      if (constraint.rule == Constraint::Rule::key) {
+        refuse(fmt::format("removing {} is not supported", constraint.text()));
+      } else {
+        steps_.constraint(Action::drop_constraint, constraint);
+      }
+    }
+    if (old_.cardinality == now_.cardinality) return;
+    if (old_.cardinality != Cardinality{})
+      steps_.constraint(Action::drop_constraint, old_.cardinality);
+    if (now_.cardinality != Cardinality{})
+      steps_.constraint(Action::add_constraint, now_.cardinality);
+  }
+
+  const Type& old_;
+  const Type& now_;
+  Span span_;
+  StepList steps_;
+  std::span<const Retyping> retypings_;  ///< Those between the two.
+  std::map<const Property*, const Property*> earlier_;
+  Renames renames_;
+};
+
+const Type* counterpart(const Catalog& catalog, const Type& type) {
+  return type.kind == Kind::interface ? catalog.find(type.kind, type.name) : catalog.find(type);
+}
+
+// A filter on that name would start to select entities whose inserts it never delivered.
+bool name_was_taken(const Catalog& old, const Type& type, const std::string& name) {
+  return std::ranges::any_of(
+      old.lineages(), [&](const Lineage& other) { return other.id != type.id && other.had(name); });
 }
 
 }  // namespace
 
-void StepList::add(std::string_view kind, const Json& fields, std::string text) {
-  Json json{{"kind", kind}, {"type_kind", name_of(type_.kind)}};
-  json.update(fields);
-  steps_.push_back({std::move(text), compact(json)});
-}
-
-std::string StepList::owner() const {
-  return fmt::format("{} '{}'", name_of(type_.kind), type_.name);
-}
-
-std::string StepList::path(std::string_view property) const {
-  return fmt::format("'{}.{}'", type_.name, property);
-}
-
-void StepList::add_type() {
-  add("add_type", {{"name", type_.name}},
-      fmt::format("add {} type '{}'", name_of(type_.kind), type_.name));
-}
-
-void StepList::rename_type(const std::string& from) {
-  add("rename_type", {{"from", from}, {"to", type_.name}},
-      fmt::format("rename {} type '{}' -> '{}'", name_of(type_.kind), from, type_.name));
-}
-
-void StepList::drop_type() {
-  add("drop_type", {{"name", type_.name}, {"mode", mode_}},
-      fmt::format("drop {} type '{}' ({} mode)", name_of(type_.kind), type_.name, mode_));
-}
-
-void StepList::update_type_metadata() {
-  add("update_type_metadata", {{"name", type_.name}, {"annotations", metadata_json(type_.notes)}},
-      fmt::format("update metadata on {} ({})", owner(), metadata_text(type_.notes)));
-}
-
-void StepList::add_property(const Property& property) {
-  add("add_property",
-      {{"type_name", type_.name},
-       {"property_name", property.name},
-       {"property_type", type_json(property.type)}},
-      fmt::format("add property {} ({}) on {}", path(property.name), property.type.text(),
-                  owner()));
-}
-
-void StepList::rename_property(const std::string& from, const Property& property) {
-  add("rename_property", {{"type_name", type_.name}, {"from", from}, {"to", property.name}},
-      fmt::format("rename property {} -> {} on {}", path(from), path(property.name), owner()));
-}
-
-void StepList::drop_property(const Property& property) {
-  add("drop_property",
-      {{"type_name", type_.name}, {"property_name", property.name}, {"mode", mode_}},
-      fmt::format("drop property {} of {} ({} mode)", path(property.name), owner(), mode_));
-}
-
-void StepList::extend_enum(const Property& property, const std::vector<std::string>& added) {
-  add("extend_enum",
-      {{"type_name", type_.name}, {"property_name", property.name}, {"added_values", added}},
-      fmt::format("extend enum {} (+{}) on {}", path(property.name), joined(added, ", +"),
-                  owner()));
-}
-
-void StepList::update_property_metadata(const Property& property) {
-  add("update_property_metadata",
-      {{"type_name", type_.name},
-       {"property_name", property.name},
-       {"annotations", metadata_json(property.notes)}},
-      fmt::format("update metadata on property {} of {} ({})", path(property.name), owner(),
-                  metadata_text(property.notes)));
-}
-
-void StepList::add_index(const Constraint& constraint) {
-  add("add_constraint", {{"type_name", type_.name}, {"constraint", {{"Index", constraint.names}}}},
-      fmt::format("add constraint {} on {}", constraint.text(), owner()));
-}
-
-void StepList::unsupported(const std::string& reason, const Property* property, LintCode lint) {
-  const std::string entity = fmt::format("{}:{}{}", name_of(type_.kind), type_.name,
-                                         property == nullptr ? "" : "." + property->name);
-  Json json{{"kind", "unsupported_change"}, {"entity", entity}, {"reason", reason}};
-  std::string label;
-  if (!lint.code.empty()) {
-    json["code"] = lint.code;
-    label = fmt::format(" [{}, {}]", lint.code, lint.tier);
+std::optional<std::string> type_that_took_a_name(const Catalog& old, const Catalog& now) {
+  for (const Type* type : now.change_order()) {
+    if (old.find(*type) == nullptr) continue;
+    const auto number = static_cast<std::size_t>(type->number);
+    const std::vector<std::string>& names = now.lineages()[number].names;
+    for (std::size_t i = old.lineages()[number].names.size(); i < names.size(); ++i) {
+      if (name_was_taken(old, *type, names[i])) return type->name;
+    }
   }
-  steps_.push_back(
-      {fmt::format("unsupported change on {}{}: {}", entity, label, reason), compact(json), false});
+  return std::nullopt;
+}
+
+std::vector<SchemaStep> steps_between(const Catalog& old, const Catalog& now, Span span,
+                                      DropMode mode) {
+  std::vector<SchemaStep> steps;
+  for (const Kind kind : {Kind::interface, Kind::node, Kind::edge}) {
+    if (kind == Kind::interface && span != Span::proposal) continue;
+    for (const Type& type : now.declarations()) {
+      if (type.kind != kind) continue;
+      const Type* earlier = counterpart(old, type);
+      StepList list{steps, type, type.evolving() && (earlier == nullptr || earlier->evolving()),
+                    mode};
+      if (earlier == nullptr) {
+        list.add_type();
+        continue;
+      }
+      if (earlier->name != type.name)
+        list.rename_type(earlier->name, name_was_taken(old, type, type.name));
+      TypeComparison{*earlier, type, span, list}.run();
+    }
+    for (const Type& type : old.declarations()) {
+      if (type.kind != kind || counterpart(now, type) != nullptr) continue;
+      StepList list{steps, type, type.evolving(), mode};
+      kind == Kind::interface ? list.unsupported("removing an interface is not supported")
+                              : list.drop_type();
+    }
+  }
+  return steps;
 }
 
 }  // namespace omnigraph

@@ -1,52 +1,69 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "lib/schema/plan.hpp"
+#include "lib/schema/catalog.hpp"
 
 namespace omnigraph {
 
-/// Whether a note is documentation, which a schema change may edit.
-[[nodiscard]] inline bool is_metadata(const Note& note) {
-  return note.name == "description" || note.name == "instruction";
-}
+/// One step from a schema to the next.
+struct SchemaStep {
+  /// In the order in which a reader applies them.
+  enum class Action : std::uint8_t {
+    drop_constraint,
+    drop_property,
+    drop_type,
+    rename_type,
+    rename_property,
+    extend_enum,
+    change_property_type,
+    add_type,
+    add_property,
+    add_constraint,
+    update_type_metadata,
+    update_property_metadata,
+    unsupported_change,
+  };
 
-/// Omnigraph's lint code for a refusal, and its tier.
-struct LintCode {
-  std::string_view code;
-  std::string_view tier;
+  std::string text;  ///< For people.
+  std::string json;  ///< A compact JSON object.
+  bool supported = true;
+
+  Action action = Action::unsupported_change;
+  std::string type_id;  ///< Empty for an interface.
+  std::string type_name;
+  /// It changes what the type's entities look like, or gives it a name that another type once
+  /// had. Dropping a type does so only if it has entities, which no catalog knows.
+  bool reshapes = false;
+  bool evolving = false;  ///< The type has `@evolving` in each of the two schemas that has it.
 };
 
-/// Appends the steps for one type to a plan, each worded for people and as JSON.
-class StepList {
- public:
-  StepList(std::vector<SchemaStep>& steps, const Type& type, DropMode mode)
-      : steps_{steps}, type_{type}, mode_{mode == DropMode::hard ? "hard" : "soft"} {}
+enum class DropMode : std::uint8_t { soft, hard };
 
-  void add_type();
-  void rename_type(const std::string& from);
-  void drop_type();
-  void update_type_metadata();
-  void add_property(const Property& property);
-  void rename_property(const std::string& from, const Property& property);
-  void drop_property(const Property& property);
-  void extend_enum(const Property& property, const std::vector<std::string>& added);
-  void update_property_metadata(const Property& property);
-  void add_index(const Constraint& constraint);
-  void unsupported(const std::string& reason, const Property* property = nullptr,
-                   LintCode lint = {});
-
- private:
-  void add(std::string_view kind, const nlohmann::ordered_json& fields, std::string text);
-  [[nodiscard]] std::string owner() const;
-  [[nodiscard]] std::string path(std::string_view property) const;
-
-  std::vector<SchemaStep>& steps_;
-  const Type& type_;
-  std::string_view mode_;
+/// How two catalogs stand to each other.
+enum class Span : std::uint8_t {
+  proposal,    ///< The second is asked for. Interfaces have steps too, and some steps are refused.
+  one_commit,  ///< The second was made from the first.
+  any,         ///< One descends from the other.
 };
+
+/// The net steps from `old` to `now`, type by type, worded as `schema plan` words them.
+[[nodiscard]] std::vector<SchemaStep> steps_between(const Catalog& old, const Catalog& now,
+                                                    Span span, DropMode mode = DropMode::soft);
+
+/// A type of both that has had, since `old`, a name that another type once had. It may have lost
+/// that name again, so the net steps do not tell.
+[[nodiscard]] std::optional<std::string> type_that_took_a_name(const Catalog& old,
+                                                               const Catalog& now);
+
+/// Those steps as a block carries them: in the order in which they apply, with `type_id` in their
+/// JSON, and with the short text of `carried_step`.
+[[nodiscard]] std::vector<SchemaStep> as_carried(std::vector<SchemaStep> steps);
+
+/// The step that a block's JSON states, with a text such as `rename property Shop.a -> b`.
+/// It cannot tell `reshapes` or `evolving`. Throws if `json` is no step.
+[[nodiscard]] SchemaStep carried_step(std::string_view json);
 
 }  // namespace omnigraph

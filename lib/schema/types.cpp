@@ -1,12 +1,14 @@
 #include "lib/schema/types.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/suggestions.hpp"
 
 namespace omnigraph {
 
@@ -16,9 +18,9 @@ std::string_view name_of(Kind kind) {
 }
 
 std::string_view name_of(Scalar scalar) {
-  static constexpr std::array<std::string_view, 12> names{"String", "Bool",     "I32",  "I64",
-                                                          "U32",    "U64",      "F32",  "F64",
-                                                          "Date",   "DateTime", "Blob", "Vector"};
+  static constexpr std::array<std::string_view, 13> names{
+      "String", "Bool", "I32",      "I64",  "U32",    "U64", "F32",
+      "F64",    "Date", "DateTime", "Blob", "Vector", "Json"};
   return names.at(static_cast<std::size_t>(scalar));
 }
 
@@ -36,10 +38,28 @@ std::string ValueType::text() const {
 
 std::string Constraint::text() const {
   static constexpr std::array rules{"key", "unique", "index", "range", "check"};
-  std::string arguments = joined(names, ", ");
+  std::string arguments;
+  for (const std::string& name : names)
+    arguments += (arguments.empty() ? "" : ", ") + spelled_name(name);
   if (rule == Rule::range) arguments += fmt::format(", {}..{}", min.value_or(""), max.value_or(""));
   if (rule == Rule::check) arguments += ", " + json_string(pattern);
   return fmt::format("@{}({})", rules.at(static_cast<std::size_t>(rule)), arguments);
+}
+
+std::string Cardinality::text() const {
+  return fmt::format("@card({}..{})", min, max ? std::to_string(*max) : "");
+}
+
+bool Type::evolving() const {
+  return find_note(notes, "evolving") != nullptr;
+}
+
+std::vector<const Property*> Type::declared_order() const {
+  std::vector<const Property*> order;
+  order.reserve(properties.size());
+  for (const Property& property : properties) order.push_back(&property);
+  std::ranges::stable_sort(order, {}, &Property::offset);
+  return order;
 }
 
 const Property* Type::find_property(std::string_view property_name) const {
@@ -63,6 +83,39 @@ std::string Type::unknown_property(std::string_view property_name) const {
   for (const Property& property : properties) names.push_back(property.name);
   return fmt::format("unknown property '{}' on {}{}", excerpt(property_name), name,
                      did_you_mean(property_name, names));
+}
+
+std::string_view fault_of_name(Kind kind, std::string_view name) {
+  if (name == "_id" || name == "_from" || name == "_to" ||
+      (kind == Kind::edge && (name == "src" || name == "dst"))) {
+    return "is reserved";
+  }
+  if (name.empty()) return "is empty";
+  if (name.size() > max_name_bytes && spelled_name(name) != name) return "is longer than 256 bytes";
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(name[at]);
+    const bool c1 = at > 0 && name[at - 1] == '\xC2' && byte < 0xA0;
+    if (byte < 0x20 || byte == 0x7F || c1) return "holds a control character";
+  }
+  return {};
+}
+
+std::string spelled_name(std::string_view name) {
+  const auto may_start = [](char c) { return (c >= 'a' && c <= 'z') || c == '_'; };
+  const bool bare = !name.empty() && may_start(name[0]) && std::ranges::all_of(name, [&](char c) {
+    return may_start(c) || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+  });
+  return bare ? std::string{name} : spelled_string(name);
+}
+
+std::string spelled_string(std::string_view text) {
+  std::string out = "\"";
+  for (const char c : text) {
+    const std::size_t escape = std::string_view{"\"\\\n\r\t"}.find(c);
+    out +=
+        escape == std::string_view::npos ? std::string{c} : std::string{'\\', R"("\nrt)"[escape]};
+  }
+  return out + '"';
 }
 
 const Note* find_note(const std::vector<Note>& notes, std::string_view name) {

@@ -25,7 +25,8 @@ enum class Scalar : std::uint8_t {
   date,
   datetime,
   blob,
-  vector
+  vector,
+  json
 };
 
 [[nodiscard]] std::string_view name_of(Kind kind);
@@ -85,7 +86,20 @@ struct Constraint {
 struct Cardinality {
   std::uint32_t min = 0;
   std::optional<std::uint32_t> max;
+  /// As in `@card(1..3)`.
+  [[nodiscard]] std::string text() const;
   bool operator==(const Cardinality&) const = default;
+};
+
+/// A change of a property's type that affects what is stored.
+struct Retyping {
+  Slot slot = 0;
+  Slot successor =
+      0;  ///< `slot` if values are converted. Otherwise none had one, and it moves here.
+  Scalar from = Scalar::string;
+  Scalar to = Scalar::string;
+
+  bool operator==(const Retyping&) const = default;
 };
 
 /// A node, edge or interface type as one schema declares it.
@@ -113,6 +127,15 @@ struct Type {
   std::vector<std::vector<Slot>> indexes;
   std::vector<std::size_t> unique_indexes;  ///< Which of `indexes` admit one holder.
 
+  /// Oldest first. Their number is the type's *age*: an image that was written at a lower age
+  /// lacks the later ones.
+  std::vector<Retyping> retypings;
+  std::size_t end_offset = 0;  ///< Just past the declaration.
+
+  /// Whether it has the note `@evolving`.
+  [[nodiscard]] bool evolving() const;
+  /// The properties in the order of the schema's text.
+  [[nodiscard]] std::vector<const Property*> declared_order() const;
   [[nodiscard]] const Property* find_property(std::string_view property_name) const;
   /// Null for an edge's ends and for a dropped property.
   [[nodiscard]] const Property* property_at(Slot slot) const;
@@ -121,6 +144,15 @@ struct Type {
   /// "unknown property …", with the nearest name.
   [[nodiscard]] std::string unknown_property(std::string_view property_name) const;
 };
+
+inline constexpr std::size_t max_name_bytes = 256;
+
+/// Why a property of that kind of type cannot have this name; empty if it can.
+[[nodiscard]] std::string_view fault_of_name(Kind kind, std::string_view property_name);
+/// A property's name as the languages write it: bare, or in quotes where it needs them.
+[[nodiscard]] std::string spelled_name(std::string_view property_name);
+/// `text` as a string of the schema and mutation languages.
+[[nodiscard]] std::string spelled_string(std::string_view text);
 
 [[nodiscard]] const Note* find_note(const std::vector<Note>& notes, std::string_view name);
 

@@ -1,8 +1,10 @@
 #include "lib/text/json_text.hpp"
 
-#include <fmt/core.h>
+#include <endian.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
+#include <bit>
 #include <charconv>
 #include <cstdint>
 #include <cstring>
@@ -13,12 +15,13 @@ namespace {
 constexpr std::string_view escaped_bytes = "\"\\\b\f\n\r\t";
 constexpr std::string_view escape_letters = "\"\\bfnrt";
 
-bool any_special(std::uint64_t word) {
+// The lowest set bit is in the first byte that needs an escape.
+std::uint64_t specials_in(std::uint64_t word) {
   constexpr std::uint64_t ones = 0x0101010101010101;
   const auto below = [](std::uint64_t bytes, std::uint64_t bound) {
     return (bytes - ones * bound) & ~bytes & (ones * 0x80);
   };
-  return (below(word, 0x20) | below(word ^ (ones * '"'), 1) | below(word ^ (ones * '\\'), 1)) != 0;
+  return below(word, 0x20) | below(word ^ (ones * '"'), 1) | below(word ^ (ones * '\\'), 1);
 }
 
 }  // namespace
@@ -27,7 +30,8 @@ std::size_t first_json_special(std::string_view text) {
   std::size_t at = 0;
   for (std::uint64_t word = 0; at + 8 <= text.size(); at += 8) {
     std::memcpy(&word, text.data() + at, 8);
-    if (any_special(word)) break;
+    if (const std::uint64_t specials = specials_in(le64toh(word)); specials != 0)
+      return at + static_cast<std::size_t>(std::countr_zero(specials)) / 8;
   }
   for (; at < text.size(); ++at) {
     const auto byte = static_cast<unsigned char>(text[at]);

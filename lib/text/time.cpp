@@ -1,11 +1,11 @@
 #include "lib/text/time.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
 #include "store/base/error.hpp"
 
 namespace omnigraph {

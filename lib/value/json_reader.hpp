@@ -11,12 +11,14 @@
 /// Malformed JSON throws simdjson::simdjson_error, and a value that does not fit BadInput.
 namespace omnigraph {
 
+inline constexpr std::size_t max_json_depth = 200;
+
 /// Takes a scalar, and leaves an array or object unread.
 [[nodiscard]] Token read_token(simdjson::ondemand::value value);
 
 /// Appends the canonical text of `value`; nothing for null, whether or not that is allowed.
-void read_value(std::string& out, simdjson::ondemand::value value, std::string_view owner,
-                const Property& property);
+Precision read_value(std::string& out, simdjson::ondemand::value value, std::string_view owner,
+                     const Property& property);
 
 /// The text of `value` as it was written.
 [[nodiscard]] std::string_view raw_json(simdjson::ondemand::value value);

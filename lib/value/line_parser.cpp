@@ -1,6 +1,6 @@
 #include "lib/value/line_parser.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,8 +8,11 @@
 #include <utility>
 
 #include "lib/io/input.hpp"
+#include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/suggestions.hpp"
+#include "lib/value/ids.hpp"
 #include "lib/value/json_reader.hpp"
 #include "lib/value/number.hpp"
 
@@ -56,6 +59,11 @@ template <class... Args>
   fail("invalid JSON: check the quotes, commas and brackets of '{}'", excerpt(line));
 }
 
+// A mark may stand on any line, since files get concatenated.
+std::string_view bare_line(std::string_view line) {
+  return trimmed(line.substr(line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+}
+
 }  // namespace
 
 class LineParser::Impl {
@@ -67,7 +75,39 @@ class LineParser::Impl {
   }
 
   const EntityLine& parse(std::string_view line) {
+    identifying_ = false;
+    read_line(line);
+    finish(*entity_.type);
+    return entity_;
+  }
+
+  const EntityLine& identify(std::string_view line) {
+    identifying_ = true;
+    try {
+      read_line(line);
+      gather_fields();
+      const Type& type = *entity_.type;
+      if (!present_[id_member]) entity_.id = data_id_.value_or("");
+      if (!type.key.empty() &&
+          std::ranges::none_of(type.key, [&](Slot slot) { return fields_[slot].empty(); })) {
+        derive_id(entity_.id, type, fields_);
+      }
+    } catch (const BadInput&) {
+      entity_.id.clear();
+    }
+    return entity_;
+  }
+
+ private:
+  struct Place {
+    Slot slot;
+    std::size_t begin;
+    std::size_t end;
+  };
+
+  void read_line(std::string_view line) {
     present_ = {};
+    entity_.rounded.clear();
     values_.clear();
     places_.clear();
     data_id_.reset();
@@ -80,16 +120,7 @@ class LineParser::Impl {
     }
     if (entity_.type == nullptr) fail(R"(expected "type" for a node or "edge" for an edge)");
     if (data_unread) read_data_again(document);
-    finish(*entity_.type);
-    return entity_;
   }
-
- private:
-  struct Place {
-    Slot slot;
-    std::size_t begin;
-    std::size_t end;
-  };
 
   // Returns true if "data" came before the type that gives it meaning.
   bool read_members(json::object object) {
@@ -99,6 +130,7 @@ class LineParser::Impl {
       const auto member =
           static_cast<std::size_t>(std::ranges::find(member_names, key) - member_names.begin());
       if (member == member_names.size()) {
+        if (identifying_) continue;
         fail(
             R"(unknown field "{}"; expected type, edge, id, from, to, and properties inside "data")",
             excerpt(key));
@@ -168,13 +200,18 @@ class LineParser::Impl {
     for (json::field field : data.get_object()) {
       const std::string_view key = field.unescaped_key();
       const Property* property = type.find_property(key);
+      if (identifying_ &&
+          (property == nullptr ? key != "id" : std::ranges::count(type.key, property->slot) == 0)) {
+        continue;
+      }
       if (property == nullptr) {
         read_data_id(key, field.value());
         continue;
       }
       if (given_[property->slot]++ != 0) fail("{}.{} is given twice", type.name, key);
       const std::size_t begin = values_.size();
-      read_value(values_, field.value(), type.name, *property);
+      if (read_value(values_, field.value(), type.name, *property) == Precision::rounded)
+        entity_.rounded.push_back(property);
       places_.push_back({property->slot, begin, values_.size()});
     }
   }
@@ -190,15 +227,19 @@ class LineParser::Impl {
     data_id_ = token.text;
   }
 
+  void gather_fields() {
+    fields_.clear();
+    for (const auto& [slot, begin, end] : places_)
+      fields_.set(slot, {values_.data() + begin, end - begin});
+  }
+
   void finish(const Type& type) {
     const bool edge = type.kind == Kind::edge;
     if (present_[from_member] != edge || present_[to_member] != edge) {
       fail(R"({} {} "from" and "to")", type.name,
            edge ? "is an edge, and needs both" : "is a node, and has no");
     }
-    fields_.clear();
-    for (const auto& [slot, begin, end] : places_)
-      fields_.set(slot, {values_.data() + begin, end - begin});
+    gather_fields();
     check_required(type, fields_);
     entity_.image.clear();
     fields_.pack(entity_.image);
@@ -227,6 +268,7 @@ class LineParser::Impl {
   std::unordered_map<std::string, const Type*> edges_by_lowered_name_;
   json::parser parser_;
   EntityLine entity_;
+  bool identifying_ = false;  ///< Only what makes the id is read.
   std::array<bool, member_names.size()> present_{};
   std::vector<std::uint8_t> given_;
   std::string values_;
@@ -241,9 +283,7 @@ LineParser::LineParser(const Catalog& catalog) : impl_{std::make_unique<Impl>(ca
 LineParser::~LineParser() = default;
 
 const EntityLine* LineParser::parse(std::string_view line) {
-  // Not only on the first line: files get concatenated.
-  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
-  line = trimmed(line);
+  line = bare_line(line);
   // A file whose lines end in a bare CR is one line, which must not pass as one comment.
   if (line.empty() || (line.starts_with("//") && line.find('\r') == std::string_view::npos))
     return nullptr;
@@ -252,6 +292,16 @@ const EntityLine* LineParser::parse(std::string_view line) {
     return &impl_->parse(line);
   } catch (const simdjson::simdjson_error& error) {
     fail_as_text(line, error.error());
+  }
+}
+
+const EntityLine* LineParser::identify(std::string_view line) {
+  line = bare_line(line);
+  if (!line.ends_with('}')) return nullptr;
+  try {
+    return &impl_->identify(line);
+  } catch (const simdjson::simdjson_error&) {
+    return nullptr;
   }
 }
 

@@ -3,9 +3,10 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lib/schema/catalog.hpp"
-#include "lib/value/image.hpp"
+#include "lib/value/fields.hpp"
 #include "lib/value/value.hpp"
 
 namespace omnigraph {
@@ -15,6 +16,7 @@ struct EntityLine {
   const Type* type = nullptr;
   std::string id;  ///< Empty if the line gives none and its type has no key.
   std::string image;
+  std::vector<const Property*> rounded;  ///< Those whose value says less than the line did.
 };
 
 /// A fault of the file's whole layout or encoding, which every further line would only repeat.
@@ -33,6 +35,9 @@ class LineParser {
   /// The entity on `line`, valid until the next call; null for a blank or comment line.
   /// `line` must come from a LineBlock, for its padding. Throws BadInput, or Error past a limit.
   [[nodiscard]] const EntityLine* parse(std::string_view line);
+  /// For a line that `parse` refused: the type and id that it names, each where it can be told.
+  /// Null if the line is not JSON, and so might stand for any entity.
+  [[nodiscard]] const EntityLine* identify(std::string_view line);
 
  private:
   class Impl;

@@ -1,6 +1,6 @@
 #include "lib/value/number.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,56 +8,42 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <tuple>
 #include <utility>
+
+#include "lib/text/decimal.hpp"
 
 namespace omnigraph {
 namespace {
 
-/// A number as ±0.DIGITS × 10^point, with no zero at either end of the digits.
-struct Decimal {
-  bool negative = false;
-  std::string digits;
-  std::int64_t point = 0;
-};
-
-Decimal decimal_of(std::string_view text) {
-  Decimal number{.negative = text.starts_with('-')};
-  if (number.negative) text.remove_prefix(1);
-  const std::string_view mantissa = text.substr(0, std::min(text.find('e'), text.find('E')));
-  if (mantissa.size() < text.size()) {
-    std::string_view exponent = text.substr(mantissa.size() + 1);
-    if (exponent.starts_with('+')) exponent.remove_prefix(1);
-    std::int32_t value = exponent.starts_with('-') ? INT32_MIN : INT32_MAX;
-    std::from_chars(exponent.begin(), exponent.end(), value);
-    number.point = value;
+// A plain decimal this short is the shortest spelling of its float, once its last zeros are gone.
+template <class Float>
+bool append_short_decimal(std::string& out, std::string_view text) {
+  const std::string_view magnitude = text.substr(text.starts_with('-') ? 1 : 0);
+  const std::size_t point = magnitude.find('.');
+  const bool whole = point == std::string_view::npos;
+  if (magnitude.size() - (whole ? 0 : 1) > std::numeric_limits<Float>::digits10 ||
+      magnitude.starts_with("0.00000") ||
+      std::ranges::any_of(magnitude, [](char c) { return c > '9'; })) {
+    return false;
   }
-  const std::size_t dot = std::min(mantissa.find('.'), mantissa.size());
-  number.digits = mantissa;
-  number.digits.erase(dot, 1);
-  const std::size_t zeros = std::min(number.digits.find_first_not_of('0'), number.digits.size());
-  number.digits.erase(number.digits.find_last_not_of('0') + 1).erase(0, zeros);
-  number.point += static_cast<std::int64_t>(dot) - static_cast<std::int64_t>(zeros);
-  if (number.digits.empty()) number.point = 0;
-  return number;
+  while (!whole && text.ends_with('0') && !text.ends_with(".0")) text.remove_suffix(1);
+  out += text;
+  if (whole) out += ".0";
+  return true;
 }
 
-// Writes the magnitude without an exponent, and without a fraction if it has none.
-void append_plain(std::string& out, const Decimal& number) {
-  const std::string_view digits = number.digits;
-  if (digits.empty()) {
-    out += '0';
-  } else if (number.point <= 0) {
-    out.append("0.").append(static_cast<std::size_t>(-number.point), '0').append(digits);
-  } else if (const auto whole = static_cast<std::size_t>(number.point); whole >= digits.size()) {
-    out.append(digits).append(whole - digits.size(), '0');
-  } else {
-    out.append(digits.substr(0, whole)).append(".").append(digits.substr(whole));
-  }
+template <class Float>
+bool is_printing_of_its_float(std::string_view text) {
+  Float value = 0;
+  std::from_chars(text.begin(), text.end(), value);
+  const int decimals =
+      static_cast<int>(std::min<std::size_t>(decimal_of(text).digits.size(), 800)) - 1;
+  return compare_numbers(fmt::format("{:.{}e}", static_cast<double>(value), decimals), text) == 0;
 }
 
 template <class Float>
 bool append_float(std::string& out, std::string_view text) {
+  if (append_short_decimal<Float>(out, text)) return true;
   Float value = 0;
   if (std::from_chars(text.begin(), text.end(), value).ec != std::errc{}) {
     // Too small rounds to zero; too large is no number.
@@ -107,27 +93,6 @@ bool append_integer(std::string& out, std::string_view text) {
 
 }  // namespace
 
-bool is_json_number(std::string_view text) {
-  const auto accept = [&](char one, char other) {
-    const bool found = !text.empty() && (text[0] == one || text[0] == other);
-    if (found) text.remove_prefix(1);
-    return found;
-  };
-  const auto digits = [&] {
-    const std::size_t before = text.size();
-    while (!text.empty() && text[0] >= '0' && text[0] <= '9') text.remove_prefix(1);
-    return text.size() < before;
-  };
-  accept('-', '-');
-  if (!accept('0', '0') && !digits()) return false;
-  if (accept('.', '.') && !digits()) return false;
-  if (accept('e', 'E')) {
-    accept('+', '-');
-    if (!digits()) return false;
-  }
-  return text.empty();
-}
-
 bool append_number(std::string& out, std::string_view text, Scalar scalar) {
   if (!is_json_number(text)) return false;
   switch (scalar) {
@@ -146,23 +111,17 @@ bool append_number(std::string& out, std::string_view text, Scalar scalar) {
   }
 }
 
+bool lost_digits(std::string_view written, std::string_view stored, Scalar scalar) {
+  if (stored.starts_with(written) || compare_numbers(written, stored) == 0) return false;
+  return !(scalar == Scalar::f64 ? is_printing_of_its_float<double>(written)
+                                 : is_printing_of_its_float<float>(written));
+}
+
 std::string float_as_id(std::string_view canonical) {
   const Decimal number = decimal_of(canonical);
   std::string id = number.negative && !number.digits.empty() ? "-" : "";
   append_plain(id, number);
   return id;
-}
-
-std::partial_ordering compare_numbers(std::string_view a, std::string_view b) {
-  const Decimal left = decimal_of(a);
-  const Decimal right = decimal_of(b);
-  const auto sign = [](const Decimal& number) {
-    if (number.digits.empty()) return 0;
-    return number.negative ? -1 : 1;
-  };
-  if (sign(left) != sign(right)) return sign(left) <=> sign(right);
-  const auto magnitude = std::tie(left.point, left.digits) <=> std::tie(right.point, right.digits);
-  return left.negative ? 0 <=> magnitude : magnitude;
 }
 
 }  // namespace omnigraph

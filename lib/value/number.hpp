@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <string>
 #include <string_view>
 
@@ -8,15 +7,14 @@
 
 namespace omnigraph {
 
-[[nodiscard]] bool is_json_number(std::string_view text);
-
 /// Appends the JSON number `text` as the numeric type `scalar` prints it; false if it does not fit.
 [[nodiscard]] bool append_number(std::string& out, std::string_view text, Scalar scalar);
 
+/// Whether the float `stored` lost digits of `written`. It did not if `written` is only a longer
+/// printing of the same float, as 0.10000000000000001 is of 0.1.
+[[nodiscard]] bool lost_digits(std::string_view written, std::string_view stored, Scalar scalar);
+
 /// A float's canonical text as it stands in an id: no exponent, no `.0`, and no minus on zero.
 [[nodiscard]] std::string float_as_id(std::string_view canonical);
-
-/// Orders two decimal texts by value. Exact for every 64-bit integer.
-[[nodiscard]] std::partial_ordering compare_numbers(std::string_view a, std::string_view b);
 
 }  // namespace omnigraph

@@ -1,15 +1,17 @@
 #include "lib/value/value.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 #include <optional>
 
+#include "lib/text/decimal.hpp"
 #include "lib/text/digest.hpp"
+#include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "lib/text/words.hpp"
 #include "lib/value/number.hpp"
 
 namespace omnigraph {
@@ -60,6 +62,46 @@ bool append_fitting(std::string& out, Token token, Scalar scalar) {
   }
 }
 
+// What a time says beyond its millisecond, or as a Date beyond its day.
+bool is_cut(std::string_view written, Scalar scalar) {
+  if (written.size() <= 10) return false;
+  if (scalar == Scalar::date && parse_instant(written).value_or(0) % millis_per_day != 0)
+    return true;
+  const std::size_t point = written.find('.');
+  if (point == std::string_view::npos) return false;
+  const std::string_view fraction =
+      written.substr(point + 1, written.find_first_not_of("0123456789", point + 1) - point - 1);
+  return fraction.find_first_not_of('0', 3) != std::string_view::npos;
+}
+
+bool is_rounded(Token token, std::string_view stored, Scalar scalar) {
+  if (scalar == Scalar::date || scalar == Scalar::datetime)
+    return token.form == Form::string && is_cut(token.text, scalar);
+  return (scalar == Scalar::f32 || scalar == Scalar::f64 || scalar == Scalar::vector) &&
+         lost_digits(token.text, stored, scalar);
+}
+
+Precision append_json_scalar(std::string& out, Token token, std::string_view owner,
+                             const Property& property) {
+  if (token.form > Form::string || (token.form == Form::number && !is_json_number(token.text)))
+    throw wrong_value(owner, property, token.describe());
+  std::string number;
+  if (token.form == Form::string) {
+    append_json_string(out, token.text);
+  } else if (token.form < Form::number) {
+    out += token.text;
+  } else if (token.text.find_first_of(".eE") == std::string_view::npos) {
+    out += token.text == "-0" ? "0" : token.text;
+  } else if (append_number(number, token.text, Scalar::f64)) {
+    const Decimal decimal = decimal_of(number);
+    out += decimal.point >= std::ssize(decimal.digits) ? float_as_id(number) : number;
+    if (lost_digits(token.text, number, Scalar::f64)) return Precision::rounded;
+  } else {
+    throw wrong_value(owner, property, token.describe());
+  }
+  return Precision::exact;
+}
+
 std::string_view accepted_forms(Scalar scalar) {
   switch (scalar) {
     case Scalar::boolean:
@@ -105,8 +147,8 @@ BadInput wrong_value(std::string_view owner, const Property& property, std::stri
                               property.type.text(), accepted_forms(property.type.scalar), found)};
 }
 
-void append_scalar(std::string& out, Token token, std::string_view owner,
-                   const Property& property) {
+Precision append_scalar(std::string& out, Token token, std::string_view owner,
+                        const Property& property) {
   const ValueType& type = property.type;
   if (token.form == Form::string && !type.words.empty() &&
       !std::ranges::binary_search(type.words, token.text)) {
@@ -114,10 +156,14 @@ void append_scalar(std::string& out, Token token, std::string_view owner,
                                excerpt(token.text), owner, property.name,
                                joined(type.words, ", "))};
   }
+  if (type.scalar == Scalar::json) return append_json_scalar(out, token, owner, property);
+  const std::size_t begin = out.size();
   if (!append_fitting(out, token, type.scalar)) {
     throw wrong_value(owner, property,
                       (type.is_array() ? "an array with " : "") + token.describe());
   }
+  return is_rounded(token, std::string_view{out}.substr(begin), type.scalar) ? Precision::rounded
+                                                                             : Precision::exact;
 }
 
 std::partial_ordering compare_values(std::string_view a, std::string_view b,

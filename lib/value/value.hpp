@@ -27,9 +27,13 @@ struct Token {
   [[nodiscard]] std::string describe() const;
 };
 
+/// Whether a stored value says all that its input said. A run that rounds one must say so.
+enum class Precision : std::uint8_t { exact, rounded };
+
 /// Appends `token` as a value of `property`, or as one item if that holds arrays.
 /// Throws BadInput, naming `owner.property`, if it does not fit.
-void append_scalar(std::string& out, Token token, std::string_view owner, const Property& property);
+Precision append_scalar(std::string& out, Token token, std::string_view owner,
+                        const Property& property);
 
 [[nodiscard]] BadInput wrong_value(std::string_view owner, const Property& property,
                                    std::string_view found);
@@ -37,6 +41,9 @@ void append_scalar(std::string& out, Token token, std::string_view owner, const 
 /// The canonical text for one JSON document, read as `load` reads a value.
 [[nodiscard]] std::string canonical_value(std::string_view json, std::string_view owner,
                                           const Property& property);
+/// The same, appended to `out`.
+Precision append_canonical(std::string& out, std::string_view json, std::string_view owner,
+                           const Property& property);
 
 /// Orders two values, neither null, of a type that is no array.
 [[nodiscard]] std::partial_ordering compare_values(std::string_view a, std::string_view b,

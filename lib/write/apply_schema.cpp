@@ -2,52 +2,65 @@
 
 #include <algorithm>
 
-#include "lib/history/names.hpp"
-#include "lib/text/words.hpp"
-#include "lib/write/cleanup.hpp"
+#include "lib/state/names.hpp"
+#include "lib/write/constraints.hpp"
+#include "lib/write/schema_checks.hpp"
+#include "lib/write/sweep.hpp"
 #include "lib/write/write.hpp"
 
 namespace omnigraph {
+namespace {
+
+bool drops_hard(const SchemaPlan& plan, const SchemaRequest& request) {
+  return plan.drops_data && request.mode == DropMode::hard;
+}
+
+}  // namespace
 
 SchemaResult apply_schema(Graph& graph, const SchemaRequest& request) {
-  Write write{graph, request, "schema apply"};
-  const Catalog& old = write.base().catalog();
-  SchemaResult result{plan_schema(old, request.source, request.source_name, request.mode),
+  Writing tx{graph};
+  Write write{tx, request, "schema apply"};
+  SchemaResult result{write.plan_schema(request.source, request.source_name, request.mode),
                       write.parent().version,
                       {}};
-  const SchemaPlan& plan = result.plan;
-  if (const auto step = std::ranges::find(plan.steps, false, &SchemaStep::supported);
-      step != plan.steps.end()) {
-    throw Error{ErrorKind::bad_request, step->text,
-                "nothing was written; 'omnigraph schema plan' lists every step"};
-  }
-  // With one schema for all live branches, no merge has two to reconcile.
-  if (std::vector<std::string> others = branch_names(graph); others.size() > 1) {
-    std::erase(others, main_branch);
-    throw Error{
-        ErrorKind::bad_request,
-        "cannot change the schema while other branches exist: " + excerpt(joined(others, ", ")),
-        "merge or delete them first"};
-  }
-  if (plan.steps.empty()) return result;
-
-  std::optional<std::string> boundary = plan.reshaped;
-  for (const TypeNumber dropped : plan.dropped_types) {
-    if (!boundary && State::Scan{write.base(), old.at(dropped)}.next())
-      boundary = old.at(dropped).name;
-  }
-  write.set_schema(request.source, plan.lineages, boundary);
-  try {
-    result.commit = write.finish([&] {
-      if (plan.drops_data && request.mode == DropMode::hard)
-        erase_dropped_data(graph, request.actor);
-    });
-  } catch (...) {
-    graph.forget_catalogs();
-    throw;
-  }
+  if (result.plan.steps.empty()) return result;
+  write.set_schema(request.source, result.plan);
+  if (drops_hard(result.plan, request)) require_main_alone(tx);
+  result.commit = write.finish();
+  if (result.commit && drops_hard(result.plan, request)) erase_dropped_data(tx, request.actor);
+  tx.commit();
   ++result.version;
   return result;
+}
+
+SchemaForecast forecast_schema(Graph& graph, const SchemaRequest& request) {
+  Reading tx{graph};
+  const store::Branch branch = branch_named(tx, request.branch);
+  State state{tx, tx.commit_at(branch.head)};
+  SchemaForecast forecast{plan_on(state, request.source, request.source_name, request.mode)};
+  const SchemaPlan& plan = forecast.plan;
+  for (const SchemaStep& step : plan.steps) {
+    const bool drops_entities = step.action == SchemaStep::Action::drop_type &&
+                                std::ranges::any_of(plan.dropped_types, [&](TypeNumber number) {
+                                  const Type& type = state.catalog().at(number);
+                                  return type.id == step.type_id && State::Scan{state, type}.next();
+                                });
+    const bool carried = step.evolving && step.action != SchemaStep::Action::rename_type;
+    if (drops_entities || (step.reshapes && !carried)) forecast.boundaries.push_back(step.text);
+  }
+  try {
+    if (plan.steps.empty()) return forecast;
+    require_supported(plan);
+    require_newest_schema(tx, branch);
+    if (drops_hard(plan, request)) require_main_alone(tx);
+    const Catalog next{request.source, plan.lineages};
+    require_no_rounding(state, next);
+    require_data_fits(state, next);
+  } catch (const Error& error) {
+    if (error.kind != ErrorKind::bad_request) throw;
+    forecast.refusal = error;
+  }
+  return forecast;
 }
 
 }  // namespace omnigraph

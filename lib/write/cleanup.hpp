@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/graph.hpp"
+#include "lib/state/graph.hpp"
 
 namespace omnigraph {
 
@@ -22,13 +22,16 @@ struct CleanupRequest {
 struct CleanupResult {
   std::uint64_t commits = 0;
   std::uint64_t bytes = 0;  ///< Of ids and images. Their pages are used again.
+  /// For each protected cursor, how many commits that it has yet to read would otherwise go.
+  std::vector<std::uint64_t> held_back;
 };
 
-/// Reclaims old changes, and never what a live branch needs to be read or merged.
+/// Reclaims old changes, and never what a live branch needs to be read or merged, or a tag to be
+/// read.
 CleanupResult cleanup(Graph& graph, const CleanupRequest& request);
 
-/// Inside the write that has just dropped them: erases dropped types and properties from the
-/// store, and with them every earlier commit.
+/// What a hard drop does after its commit: erases dropped types and properties from the store, and
+/// with them every earlier commit. `main` must be the only branch.
 void erase_dropped_data(Graph& graph, const std::optional<std::string>& actor);
 
 }  // namespace omnigraph

@@ -1,15 +1,20 @@
 #include "lib/write/constraints.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "lib/text/decimal.hpp"
+#include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
-#include "lib/text/words.hpp"
-#include "lib/value/number.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/value/entity_key.hpp"
+#include "lib/value/ids.hpp"
+#include "lib/value/index_hash.hpp"
 #include "lib/value/value.hpp"
-#include "store/lookups.hpp"
+#include "store/holders.hpp"
 
 namespace omnigraph {
 namespace {
@@ -17,6 +22,24 @@ namespace {
 using Rule = Constraint::Rule;
 
 constexpr std::size_t probe_memory = std::size_t{64} << 20;
+
+constexpr std::size_t line_bytes = 5;
+// Counting fewer edges again is cheaper than keeping their number.
+constexpr std::uint64_t least_saved_degree = 64;
+
+// Of the entities that now hold a value, the one that held it before has the best claim to it.
+std::optional<std::string> earlier_holder(State& base, State& result, const Type& type,
+                                          std::size_t index, std::string_view tuple) {
+  std::optional<std::string> found;
+  std::string held;
+  base.holders(type, index, tuple, [&](std::string_view id, Image) {
+    if (index_tuple(held, Fields{result.find(type, id).value_or("")}, type.indexes[index]) &&
+        held == tuple)
+      found = id;
+    return !found;
+  });
+  return found;
+}
 
 std::string_view member_name(const Type& type, Slot slot) {
   if (const Property* property = type.property_at(slot)) return property->name;
@@ -29,21 +52,14 @@ std::string grouped(const std::vector<std::string>& parts) {
 
 }  // namespace
 
-struct ConstraintCheck::Probe {
-  Question question;
-  const Type& type;
-  std::string_view subject;  ///< A node's id, or the values of an index.
-  std::size_t index;         ///< Which end or which index.
-  std::uint64_t line;
-  std::uint32_t ordinal;
-};
-
 ConstraintCheck::ConstraintCheck(const Catalog& catalog, Problems& problems)
     : catalog_{catalog}, problems_{problems}, probes_{probe_memory} {}
 
 ConstraintCheck::~ConstraintCheck() = default;
 
-void ConstraintCheck::check_values(const Type& type, const Fields& fields, std::uint64_t line) {
+void ConstraintCheck::check_values(const Change& change, const Fields& fields, bool new_rules,
+                                   std::uint64_t line) {
+  const Type& type = *change.type;
   if (std::exchange(ruled_type_, &type) != &type) {
     rules_.clear();
     for (const Constraint& constraint : type.constraints) {
@@ -69,79 +85,130 @@ void ConstraintCheck::check_values(const Type& type, const Fields& fields, std::
     } else {
       continue;
     }
+    // A stored entity is on no line, and only a conflict has a key for its id.
+    if (new_rules && line == 0 && !problems_.are_conflicts())
+      fault += fmt::format(" (id '{}')", excerpt(change.id));
     problems_.add({fmt::format("@{} violation on {}.{}: value {}", pattern ? "check" : "range",
                                type.name, constraint->names[0], fault),
-                   line, "value_constraint_violation", &type});
+                   line, "value_constraint_violation", &type, std::string{change.id}});
+  }
+}
+
+// What reading an input checks, for an image that was written under another schema.
+void ConstraintCheck::check_shape(const Change& change, const Fields& fields, std::uint64_t line) {
+  const Type& type = *change.type;
+  const auto report = [&](const std::string& fault) {
+    problems_.add({fault, line, "value_constraint_violation", &type, std::string{change.id}});
+  };
+  for (const Property& property : type.properties) {
+    if (property.type.nullable || !fields[property.slot].empty()) continue;
+    report(fmt::format("{}.{} is required, and '{}' has no value there", type.name, property.name,
+                       excerpt(change.id)));
+  }
+  if (type.key.empty()) return;
+  derive_id(scratch_, type, fields);
+  if (scratch_ != change.id) {
+    report(fmt::format("the id of {} '{}' would become '{}', and an id cannot change", type.name,
+                       excerpt(change.id), excerpt(scratch_)));
   }
 }
 
 void ConstraintCheck::ask(Question question, const Type& type, std::string_view subject,
-                          std::size_t index) {
+                          const Change& change, std::uint64_t line, std::size_t index, int gain) {
   key_.assign(1, static_cast<char>(question));
   append_entity_key(key_, type, subject);
   value_.clear();
   append_varint(value_, index);
-  append_varint(value_, line_);
-  append_varint(value_, ordinal_);
+  append_fixed(value_, line, line_bytes);
+  value_ += static_cast<char>(gain + 1);
+  append_varint(value_, static_cast<std::uint64_t>(change.type->number));
+  value_ += change.id;
   probes_.add(key_, value_);
 }
 
 void ConstraintCheck::observe(const Change& change, const Fields& before, const Fields& after,
-                              std::uint32_t ordinal, std::uint64_t line) {
+                              const NewRules& rules, std::uint64_t line) {
   const Type& type = *change.type;
-  ordinal_ = ordinal;
-  line_ = line;
-  check_values(type, after, line);
+  if (change.op != Op::remove && (rules.values || problems_.are_conflicts()))
+    check_shape(change, after, line);
+  check_values(change, after, rules.values, line);
   for (const std::size_t index : type.unique_indexes) {
     if (!index_tuple(scratch_, after, type.indexes[index])) continue;
-    if (index_tuple(other_scratch_, before, type.indexes[index]) && other_scratch_ == scratch_)
-      continue;
-    ask(Question::unique, type, scratch_, index);
+    const bool kept =
+        index_tuple(other_scratch_, before, type.indexes[index]) && other_scratch_ == scratch_;
+    if (!kept || rules.has_index(index)) ask(Question::unique, type, scratch_, change, line, index);
   }
   if (type.kind == Kind::node) {
-    if (change.op == Op::remove) ask(Question::deleted_node, type, change.id, 0);
+    if (change.op == Op::remove) ask(Question::deleted_node, type, change.id, change, line, 0);
     return;
   }
   for (const Slot end : {from_slot, to_slot}) {
     if (after[end].empty() || after[end] == before[end]) continue;
     ask(Question::endpoint, catalog_.at(end == from_slot ? type.from_type : type.to_type),
-        unquote(after[end], scratch_), end);
+        unquote(after[end], scratch_), change, line, end);
   }
-  if (type.cardinality == Cardinality{} || before[from_slot] == after[from_slot]) return;
-  for (const std::string_view source : {before[from_slot], after[from_slot]}) {
-    if (!source.empty()) ask(Question::cardinality, type, source, from_slot);
+  if (type.cardinality == Cardinality{}) return;
+  const auto count = [&](std::string_view source, int gain) {
+    if (!source.empty()) ask(Question::cardinality, type, source, change, line, from_slot, gain);
+  };
+  if (before[from_slot] != after[from_slot]) {
+    count(before[from_slot], -1);
+    count(after[from_slot], 1);
+  } else if (rules.cardinality) {
+    count(after[from_slot], 0);
   }
 }
 
-void ConstraintCheck::finish(store::Database& db, State& base, State& result, store::Seq seq) {
+void ConstraintCheck::finish(State& base, State& result, Degrees degrees) {
   activity::begin("checking constraints");
-  store::LogFetcher log{db};
-  std::size_t last_index = 0;
-  bool node_exists = false;
-  key_.clear();
-  for (auto reader = probes_.read(); reader.next();) {
-    const bool same_subject = reader.key() == key_;
-    if (!same_subject) key_ = reader.key();
-    const std::string_view key = std::string_view{key_}.substr(1);
+  auto reader = probes_.read();
+  bool more = reader.next();
+  Asker asker;
+  // Moves to the next asker of the question in `key_`. They come by index, and then by line.
+  const auto next_asker = [&] {
+    if (!more || reader.key() != key_) return false;
     ByteReader value{reader.value()};
-    const Probe probe{static_cast<Question>(key_[0]),
-                      catalog_.at(type_in_key(key)),
-                      id_in_key(key),
-                      value.varint(),
-                      value.varint(),
-                      static_cast<std::uint32_t>(value.varint())};
-    const bool answered = std::exchange(last_index, probe.index) == probe.index && same_subject;
-
-    if (probe.question == Question::endpoint) {
-      if (!same_subject) node_exists = result.contains(probe.type, probe.subject);
-      if (node_exists) continue;
-      const store::LogRecord edge = log.fetch(store::position_of(seq, probe.ordinal));
-      report_orphan(catalog_.at(edge.type), edge.id, probe.index, probe.subject, probe.line);
-    } else if (probe.question == Question::deleted_node) {
-      check_deleted_node(base, result, probe);
-    } else if (!answered) {
-      probe.question == Question::unique ? check_unique(db, result, probe)
-                                         : check_cardinality(result, probe);
+    asker.index = value.varint();
+    asker.line = value.fixed(line_bytes);
+    asker.gain = static_cast<int>(value.fixed(1)) - 1;
+    asker.type = static_cast<TypeNumber>(value.varint());
+    asker.id = value.rest();
+    more = reader.next();
+    return true;
+  };
+  while (more) {
+    key_ = reader.key();
+    const std::string_view key = std::string_view{key_}.substr(1);
+    const Type& type = catalog_.at(type_in_key(key));
+    const std::string_view subject = id_in_key(key);
+    switch (static_cast<Question>(key_[0])) {
+      case Question::endpoint:
+        for (const bool exists = result.contains(type, subject); next_asker();) {
+          if (!exists)
+            report_orphan(catalog_.at(asker.type), asker.id, asker.index, subject, asker.line);
+        }
+        break;
+      case Question::deleted_node:
+        while (next_asker()) check_deleted_node(base, result, type, subject);
+        break;
+      case Question::unique:
+        for (std::pair<std::size_t, std::string> keeper{SIZE_MAX, ""}; next_asker();) {
+          if (keeper.first != asker.index) {
+            const bool contested = result.may_have_several_holders(type, asker.index, subject);
+            keeper = {
+                asker.index,
+                contested
+                    ? earlier_holder(base, result, type, asker.index, subject).value_or(asker.id)
+                    : asker.id};
+          }
+          if (asker.id != keeper.second) report_duplicate(type, subject, keeper.second, asker);
+        }
+        break;
+      case Question::cardinality: {
+        std::vector<Asker> askers;
+        while (next_asker()) askers.push_back(asker);
+        check_cardinality(result, degrees, type, subject, askers);
+      }
     }
   }
 }
@@ -157,29 +224,23 @@ void ConstraintCheck::report_orphan(const Type& edge, std::string_view id, Slot 
   problems_.add({message, line, "orphan_edge", &edge, std::string{id}});
 }
 
-void ConstraintCheck::check_deleted_node(State& base, State& result, const Probe& probe) {
-  const std::string node = json_string(probe.subject);
-  for (const auto& [edge, end] : catalog_.edges_at(probe.type)) {
-    result.holders(*edge, end, node, [&, edge = edge, end = end](std::string_view id, Image) {
+void ConstraintCheck::check_deleted_node(State& base, State& result, const Type& type,
+                                         std::string_view node) {
+  const std::string quoted = json_string(node);
+  for (const auto& [edge, end] : catalog_.edges_at(type)) {
+    result.holders(*edge, end, quoted, [&, edge = edge, end = end](std::string_view id, Image) {
       // An edge that this commit pointed here has a probe of its own.
-      if (Fields{base.find(*edge, id).value_or("")}[end] == node)
-        report_orphan(*edge, id, end, probe.subject, 0);
+      if (Fields{base.find(*edge, id).value_or("")}[end] == quoted)
+        report_orphan(*edge, id, end, node, 0);
       return true;
     });
   }
 }
 
-void ConstraintCheck::check_unique(store::Database& db, State& result, const Probe& probe) {
-  const Type& type = probe.type;
-  const std::vector<Slot>& slots = type.indexes[probe.index];
-  if (store::positions_with(db, lookup_hash(type.number, slots, probe.subject)).size() < 2) return;
-  std::vector<std::string> ids;
-  result.holders(type, probe.index, probe.subject, [&](std::string_view id, Image) {
-    ids.emplace_back(id);
-    return ids.size() < 2;
-  });
-  if (ids.size() < 2) return;
-  const Fields held{probe.subject};
+void ConstraintCheck::report_duplicate(const Type& type, std::string_view tuple,
+                                       const std::string& keeper, const Asker& asker) {
+  const std::vector<Slot>& slots = type.indexes[asker.index];
+  const Fields held{tuple};
   std::vector<std::string> names;
   std::vector<std::string> values;
   for (std::size_t i = 0; i < slots.size(); ++i) {
@@ -187,24 +248,68 @@ void ConstraintCheck::check_unique(store::Database& db, State& result, const Pro
     values.push_back(excerpt(bare_value(held[i])));
   }
   problems_.add({fmt::format("@unique violation on {}.{}: value '{}' held by '{}' and '{}'",
-                             type.name, grouped(names), grouped(values), ids[0], ids[1]),
-                 probe.line, "unique_violation", &type, ids[1]});
+                             type.name, grouped(names), grouped(values), keeper, asker.id),
+                 asker.line, "unique_violation", &type, asker.id});
 }
 
-void ConstraintCheck::check_cardinality(State& result, const Probe& probe) {
-  const Type& type = probe.type;
-  const std::string source = unquote(probe.subject);
-  if (!result.contains(catalog_.at(type.from_type), source)) return;
+void ConstraintCheck::check_cardinality(State& result, Degrees degrees, const Type& type,
+                                        std::string_view subject,
+                                        const std::vector<Asker>& askers) {
   const Cardinality& allowed = type.cardinality;
-  std::uint64_t count = 0;
-  result.holders(type, from_slot, probe.subject,
-                 [&](std::string_view, Image) { return ++count < allowed.min || allowed.max; });
-  const bool too_many = allowed.max && count > *allowed.max;
-  if (!too_many && (count >= allowed.min || (count == 0 && excuse_empty_))) return;
-  problems_.add({fmt::format("@card violation on edge {}: source '{}' has {} edges ({} {})",
-                             type.name, source, count, too_many ? "max" : "min",
-                             too_many ? allowed.max.value_or(0) : allowed.min),
-                 probe.line, "cardinality_violation", &type});
+  // Every commit that changes a source's edges comes here, which keeps a saved number true.
+  const auto [db, commit] = degrees;
+  const auto saved =
+      db != nullptr ? store::saved_degree(*db, *commit, type.number, subject) : std::nullopt;
+  std::uint64_t count = saved.value_or(0);
+  std::uint64_t candidates = 0;
+  if (saved) {
+    for (const Asker& asker : askers) count += static_cast<std::uint64_t>(asker.gain);
+  } else {
+    candidates = result.holders(type, from_slot, subject, [&](std::string_view, Image) {
+      return ++count < allowed.min || allowed.max;
+    });
+  }
+  const bool counted_all = allowed.max || count < allowed.min;
+  if (db != nullptr && (saved || (counted_all && candidates >= least_saved_degree))) {
+    store::save_degree(*db, *commit, type.number, subject, count);
+  }
+
+  const std::string source = unquote(subject);
+  const std::uint64_t excess = allowed.max && count > *allowed.max ? count - *allowed.max : 0;
+  if (excess == 0 && (count >= allowed.min || (count == 0 && excuse_empty_))) return;
+  if (!result.contains(catalog_.at(type.from_type), source)) return;
+  Problem problem{fmt::format("@card violation on edge {}: source '{}' has {} edges ({} {})",
+                              type.name, source, count, excess > 0 ? "max" : "min",
+                              excess > 0 ? allowed.max.value_or(0) : allowed.min),
+                  askers.front().line, "cardinality_violation", &type};
+  // In an input, the last edges that came are to blame, or all of them if they are too few.
+  std::uint64_t blamed = 0;
+  for (auto asker = askers.rbegin(); asker != askers.rend() && (excess == 0 || blamed < excess);
+       ++asker) {
+    if (asker->gain <= 0 || asker->line == 0) continue;
+    problem.line = asker->line;
+    problem.id = asker->id;
+    problems_.add(problem);
+    ++blamed;
+  }
+  if (blamed == 0) problems_.add(problem);
+}
+
+void require_data_fits(State& state, const Catalog& next) {
+  Problems problems;
+  ConstraintCheck check{next, problems};
+  for (const Type* type : next.change_order()) {
+    const Type* old = state.catalog().find(*type);
+    const NewRules rules = old != nullptr ? NewRules{*old, *type} : NewRules{};
+    if (!rules.any()) continue;
+    for (State::Scan scan{state, *type}; scan.next();) {
+      const Image image = scan.image();
+      const Fields fields{image};
+      check.observe({type, Op::update, scan.id(), image, image}, fields, fields, rules, 0);
+    }
+  }
+  check.finish(state, state, {});
+  problems.throw_if_any();
 }
 
 }  // namespace omnigraph

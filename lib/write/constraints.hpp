@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/history/state.hpp"
 #include "lib/io/sorter.hpp"
+#include "lib/state/state.hpp"
+#include "lib/write/new_rules.hpp"
 #include "lib/write/problems.hpp"
 
 namespace re2 {
@@ -15,6 +16,13 @@ class RE2;
 }
 
 namespace omnigraph {
+
+/// Where the commit that is being written keeps its counts of edges; null for a check that only
+/// reads.
+struct Degrees {
+  store::Database* db = nullptr;
+  const store::CommitRow* commit = nullptr;
+};
 
 /// Holds the graph that a commit leaves to the schema's constraints, at a cost that follows the
 /// commit. Values are checked as they pass; what depends on other entities is noted as a probe,
@@ -26,33 +34,44 @@ class ConstraintCheck {
   ConstraintCheck& operator=(const ConstraintCheck&) = delete;
   ~ConstraintCheck();
 
-  /// `before` and `after` are the change's images, split. `ordinal` is its place in the commit.
+  /// `before` and `after` are the change's images, split. An entity that only `rules` concern comes
+  /// as an update between equal images.
   void observe(const Change& change, const Fields& before, const Fields& after,
-               std::uint32_t ordinal, std::uint64_t line);
+               const NewRules& rules, std::uint64_t line);
   /// An overwrite answers for the sources of its own edges only.
   void excuse_sources_without_edges() { excuse_empty_ = true; }
-
   /// Sorts the probes. It touches no store, so another thread may do it.
   void prepare() { probes_.seal(); }
-  /// `base` and `result` are the graph before and after commit `seq`, whose indexes are written.
-  void finish(store::Database& db, State& base, State& result, store::Seq seq);
+  /// `base` and `result` are the graph before and after the commit, whose indexes are written.
+  void finish(State& base, State& result, Degrees degrees);
 
  private:
   enum class Question : char { endpoint, deleted_node, unique, cardinality };
-  struct Probe;
+  /// The change that asks a question.
+  struct Asker {
+    std::size_t index = 0;  ///< Which end or which index.
+    std::uint64_t line = 0;
+    int gain = 0;  ///< For a cardinality: 1 if the source gains this edge, -1 if it loses it.
+    TypeNumber type{};
+    std::string id;
+  };
   struct ValueRule {
     const Constraint* constraint;
     Slot slot;
     std::unique_ptr<re2::RE2> pattern;
   };
 
-  void check_values(const Type& type, const Fields& fields, std::uint64_t line);
-  void ask(Question question, const Type& type, std::string_view subject, std::size_t index);
-  void check_deleted_node(State& base, State& result, const Probe& probe);
-  void check_unique(store::Database& db, State& result, const Probe& probe);
-  void check_cardinality(State& result, const Probe& probe);
+  void check_shape(const Change& change, const Fields& fields, std::uint64_t line);
+  void check_values(const Change& change, const Fields& fields, bool new_rules, std::uint64_t line);
+  void ask(Question question, const Type& type, std::string_view subject, const Change& change,
+           std::uint64_t line, std::size_t index, int gain = 0);
+  void check_deleted_node(State& base, State& result, const Type& type, std::string_view node);
   void report_orphan(const Type& edge, std::string_view id, Slot end, std::string_view node,
                      std::uint64_t line);
+  void report_duplicate(const Type& type, std::string_view tuple, const std::string& keeper,
+                        const Asker& asker);
+  void check_cardinality(State& result, Degrees degrees, const Type& type, std::string_view subject,
+                         const std::vector<Asker>& askers);
 
   const Catalog& catalog_;
   Problems& problems_;
@@ -60,12 +79,14 @@ class ConstraintCheck {
   bool excuse_empty_ = false;
   const Type* ruled_type_ = nullptr;
   std::vector<ValueRule> rules_;
-  std::uint32_t ordinal_ = 0;
-  std::uint64_t line_ = 0;
   std::string key_;
   std::string value_;
   std::string scratch_;
   std::string other_scratch_;
 };
+
+/// Throws, listing what does not fit, unless `state` meets the rules that the schema `next` adds.
+/// It writes nothing.
+void require_data_fits(State& state, const Catalog& next);
 
 }  // namespace omnigraph

@@ -3,6 +3,8 @@
 #include <set>
 
 #include "lib/text/ulid.hpp"
+#include "lib/value/entity_key.hpp"
+#include "lib/value/index_hash.hpp"
 #include "lib/write/load_input.hpp"
 
 namespace omnigraph {

@@ -1,14 +1,15 @@
 #include "lib/write/load_input.hpp"
 
-#include <algorithm>
-#include <future>
-#include <mutex>
-#include <thread>
+#include <fmt/format.h>
 
+#include <algorithm>
+
+#include "lib/format/export_lines.hpp"
 #include "lib/io/input.hpp"
-#include "lib/value/line_parser.hpp"
-#include "lib/value/value.hpp"
-#include "lib/write/problems.hpp"
+#include "lib/io/parallel.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/ulid.hpp"
+#include "lib/value/entity_key.hpp"
 
 namespace omnigraph {
 namespace {
@@ -16,111 +17,81 @@ namespace {
 constexpr std::size_t named_memory = std::size_t{224} << 20;
 constexpr std::size_t anonymous_memory = std::size_t{48} << 20;
 
-std::string at_line(const LineBlock& block, const std::exception& fault) {
-  return "line " + std::to_string(block.line_number()) + ": " + fault.what();
+// An export spells values in full and adds the id, so it can be longer than what was read.
+void require_exportable(const Type& type, std::string_view id, Image image) {
+  std::size_t bytes = 0;
+  Output counter{[&](std::string_view written) { bytes += written.size(); }};
+  ExportLines{counter}.change({&type, Op::insert, id.empty() ? new_ulid() : id, {}, image});
+  counter.flush();
+  if (const std::size_t line = bytes - 1; line > max_line_bytes) {
+    throw over_limit("line_bytes", max_line_bytes, line,
+                     "'export' would write this entity as a line that long; shorten its values");
+  }
 }
-
-/// Hands blocks of lines to workers, each of which sorts its own.
-class ParallelReader {
- public:
-  ParallelReader(const File& data, const Catalog& catalog) : catalog_{catalog}, reader_{data} {}
-
-  LoadInput run() {
-    LineBlock first;
-    reader_.read(first);
-    const std::size_t workers =
-        reader_.at_end() ? 1 : std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
-    std::vector<std::future<LoadInput>> helpers;
-    while (helpers.size() + 1 < workers) {
-      helpers.push_back(std::async(std::launch::async, [this, workers] {
-        LineBlock block;
-        return work(block, workers);
-      }));
-    }
-    LoadInput all = work(first, workers);
-    for (auto& helper : helpers) {
-      LoadInput part = helper.get();
-      all.named.absorb(std::move(part.named));
-      all.anonymous.absorb(std::move(part.anonymous));
-      std::ranges::transform(all.lines, part.lines, all.lines.begin(), std::plus{});
-    }
-    problems_.throw_if_any();
-    return all;
-  }
-
- private:
-  LoadInput work(LineBlock& block, std::size_t workers) {
-    LoadInput input{catalog_, workers};
-    LineParser parser{catalog_};
-    try {
-      do {
-        parse_block(parser, block, input);
-      } while (take_block(block));
-    } catch (...) {
-      const std::scoped_lock lock{mutex_};
-      failed_ = true;
-      throw;
-    }
-    input.named.seal();
-    input.anonymous.seal();
-    return input;
-  }
-
-  // Blocks go out in order and are finished, so the faults that are kept are the file's first.
-  bool take_block(LineBlock& block) {
-    const std::scoped_lock lock{mutex_};
-    return !failed_ && !problems_.full() && reader_.read(block);
-  }
-
-  void parse_block(LineParser& parser, LineBlock& block, LoadInput& input) {
-    std::size_t faults = 0;
-    std::string key;
-    std::string value;
-    std::uint64_t count = 0;
-    for (std::string_view line; faults < Problems::most_faults && block.next(line); ++count) {
-      try {
-        const EntityLine* entity = parser.parse(line);
-        if (entity == nullptr) continue;
-        ++input.lines[static_cast<std::size_t>(entity->type->number)];
-        WantedLine{block.line_number(), entity->image}.pack(value);
-        if (entity->id.empty()) {
-          match_key(key, *entity->type, entity->image);
-          input.anonymous.add(key, value);
-        } else {
-          key.clear();
-          append_entity_key(key, *entity->type, entity->id);
-          input.named.add(key, value);
-        }
-      } catch (const BadInput& fault) {
-        if (faults++ == 0 && dynamic_cast<const BadFile*>(&fault) != nullptr && block.is_first()) {
-          throw Error{ErrorKind::bad_request, at_line(block, fault), "nothing was written"};
-        }
-        problems_.add({fault.what(), block.line_number()});
-      } catch (const Error& error) {
-        if (error.kind != ErrorKind::over_limit) throw;
-        throw Error{error.kind, at_line(block, error), error.hint, error.details};
-      }
-    }
-    activity::advance(count);
-  }
-
-  const Catalog& catalog_;
-  std::mutex mutex_;
-  LineReader reader_;
-  Problems problems_;
-  bool failed_ = false;
-};
 
 }  // namespace
 
 LoadInput::LoadInput(const Catalog& catalog, std::size_t share)
     : named{named_memory / share},
       anonymous{anonymous_memory / share},
-      lines(catalog.lineages().size()) {}
+      lines_(catalog.lineages().size()) {}
 
-LoadInput read_load_input(const File& data, const Catalog& catalog) {
-  activity::begin("reading lines");
-  return ParallelReader{data, catalog}.run();
+void LoadInput::add(const Type& type, std::string_view id, Image image, std::uint64_t number) {
+  // Names and an id cannot fill the other half.
+  if (image.size() > max_line_bytes / 2) require_exportable(type, id, image);
+  ++lines_[static_cast<std::size_t>(type.number)];
+  WantedLine{number, image}.pack(value_);
+  if (id.empty()) {
+    match_key(key_, type, image);
+    anonymous.add(key_, value_);
+  } else {
+    key_.clear();
+    append_entity_key(key_, type, id);
+    named.add(key_, value_);
+  }
+}
+
+void LoadInput::add_rejected(const Type& type, std::string_view id, std::uint64_t number) {
+  WantedLine{number, WantedLine::rejected}.pack(value_);
+  named.add(entity_key(type, id), value_);
+}
+
+void LoadInput::note_rounded(const Type& type, const Property& property, std::uint64_t number) {
+  rounded_[{&type, &property}].add({1, number});
+}
+
+void LoadInput::absorb(LoadInput&& other) {
+  named.absorb(std::move(other.named));
+  anonymous.absorb(std::move(other.anonymous));
+  std::ranges::transform(lines_, other.lines_, lines_.begin(), std::plus{});
+  for (const auto& [property, tally] : other.rounded_) rounded_[property].add(tally);
+}
+
+std::vector<std::string> LoadInput::rounding_warnings(
+    const std::function<std::string(std::uint64_t)>& place) const {
+  std::vector<std::string> warnings;
+  for (const auto& [where, tally] : rounded_) {
+    const auto [type, property] = where;
+    warnings.push_back(fmt::format("{}.{}: rounded {} to fit {}; the first is on {}", type->name,
+                                   property->name, counted(tally.count, "value"),
+                                   name_of(property->type.scalar), place(tally.first)));
+  }
+  std::ranges::sort(warnings);
+  return warnings;
+}
+
+LoadInput sort_entities(EntityReader& reader, const Catalog& catalog) {
+  const std::size_t threads = threads_for(reader.is_long());
+  const auto sorted_part = [&] {
+    LoadInput part{catalog, threads};
+    reader.read(part);
+    part.named.seal();
+    part.anonymous.seal();
+    return part;
+  };
+  LoadInput all{catalog};
+  for (LoadInput& part : in_parallel(threads, sorted_part)) all.absorb(std::move(part));
+  return all;
 }
 
 }  // namespace omnigraph

@@ -1,18 +1,25 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "lib/history/state.hpp"
 #include "lib/io/sorter.hpp"
+#include "lib/state/state.hpp"
 #include "store/base/bytes.hpp"
 
+/// The first half of `load` and `import`: entities from any format, sorted as a commit needs them.
 namespace omnigraph {
 
-/// A line's number and its image, packed so that they sort by line.
+/// An input's entity and its number, packed so that they sort by number. Numbers are above 0 and
+/// follow the order of the input; its reader knows what line each means.
 struct WantedLine {
-  static constexpr std::size_t number_bytes = 5;
+  static constexpr std::size_t number_bytes = 6;
+  /// Stands for the image of a bad row, which leaves its entity as it is. No value has this byte.
+  static constexpr Image rejected = "\x01";
 
   std::uint64_t number;
   Image image;
@@ -28,22 +35,65 @@ struct WantedLine {
   }
 };
 
-/// The valid lines of a load. Both sorters hold WantedLine values.
-struct LoadInput {
+/// How often something was seen in an input, and where first.
+struct Sightings {
+  std::uint64_t count = 0;
+  std::uint64_t first = UINT64_MAX;
+
+  void add(const Sightings& other) {
+    count += other.count;
+    first = std::min(first, other.first);
+  }
+};
+
+/// The entities of an input. Both sorters hold WantedLine values.
+class LoadInput {
+ public:
   /// `share` is how many inputs divide the memory of a load.
   explicit LoadInput(const Catalog& catalog, std::size_t share = 1);
 
-  [[nodiscard]] std::uint64_t lines_of(const Type& type) const {
-    return lines[static_cast<std::size_t>(type.number)];
-  }
+  /// `id` is empty if the input gives none. Throws if `export` could not write it as one line.
+  void add(const Type& type, std::string_view id, Image image, std::uint64_t number);
+  /// Spares the entity that a bad row names.
+  void add_rejected(const Type& type, std::string_view id, std::uint64_t number);
+  void note_rounded(const Type& type, const Property& property, std::uint64_t number);
+  void absorb(LoadInput&& other);
 
-  Sorter named;                      ///< By entity key.
-  Sorter anonymous;                  ///< Lines without an id, by `match_key`.
-  std::vector<std::uint64_t> lines;  ///< By type number.
+  [[nodiscard]] std::uint64_t lines_of(const Type& type) const {
+    return lines_[static_cast<std::size_t>(type.number)];
+  }
+  /// A warning for each property with rounded values. `place` words a number, as in "line 3".
+  [[nodiscard]] std::vector<std::string> rounding_warnings(
+      const std::function<std::string(std::uint64_t)>& place) const;
+
+  Sorter named;      ///< By entity key.
+  Sorter anonymous;  ///< Those without an id, by `match_key`.
+
+ private:
+  std::vector<std::uint64_t> lines_;  ///< By type number.
+  /// The types and properties are those of the catalog, which outlives the input.
+  std::map<std::pair<const Type*, const Property*>, Sightings> rounded_;
+  std::string key_;
+  std::string value_;
 };
 
-/// Parses and sorts all of `data`, on several threads if it is long. Throws for its first faults.
-[[nodiscard]] LoadInput read_load_input(const File& data, const Catalog& catalog);
+/// Turns an input of one format into entities.
+class EntityReader {
+ public:
+  EntityReader() = default;
+  EntityReader(const EntityReader&) = delete;
+  EntityReader& operator=(const EntityReader&) = delete;
+  virtual ~EntityReader() = default;
+
+  /// Whether more threads than one would pay.
+  [[nodiscard]] virtual bool is_long() = 0;
+  /// Takes pieces of the input until none is left. Several threads call it at once, each with a
+  /// `part` of its own.
+  virtual void read(LoadInput& part) = 0;
+};
+
+/// Reads and sorts all that `reader` has.
+[[nodiscard]] LoadInput sort_entities(EntityReader& reader, const Catalog& catalog);
 
 /// Sets `key` to what a line without an id must share with a stored entity to be that entity.
 void match_key(std::string& key, const Type& type, Image image);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,10 +10,26 @@
 
 namespace omnigraph {
 
+/// Ours is the branch that is written to. Theirs is the merged branch, or what a revert would
+/// restore.
+enum class Side : std::uint8_t { ours, theirs };
+
+/// How a merge or a revert goes on where both sides changed an entity.
+struct Reconciling {
+  bool by_property = false;    ///< Combines edits to different properties.
+  std::optional<Side> winner;  ///< Of every conflict between the sides.
+  std::map<std::pair<std::string, std::string>, Side>
+      winners;  ///< Before that, by type name and id.
+
+  /// Reads `ours`, `theirs` or `TYPE:ID=SIDE`.
+  void add_resolution(std::string_view text);
+};
+
 /// `branch` is the target.
 struct MergeRequest : WriteOptions {
   std::string source;
   std::optional<std::string> if_source;  ///< Merge only if this is the source's head.
+  Reconciling reconciling;
 };
 
 struct MergeResult {
@@ -25,7 +42,7 @@ struct MergeResult {
 
 [[nodiscard]] std::string_view name_of(MergeResult::Outcome outcome);
 
-/// Merges whole entities three ways into one new commit, which holds the net change.
+/// Merges three ways into one new commit, which holds the net change and has the newer schema.
 /// Throws a conflict, and writes nothing, where both sides changed an entity or the result
 /// breaks a constraint.
 MergeResult merge_branch(Graph& graph, const MergeRequest& request);
@@ -34,6 +51,7 @@ struct RevertRequest : WriteOptions {
   std::string commit;
   Filter filter;  ///< The part of the commit to undo.
   std::optional<std::string> id;
+  Reconciling reconciling;
 };
 
 struct RevertResult {
@@ -41,7 +59,7 @@ struct RevertResult {
   std::optional<Commit> commit;  ///< Absent if no change was selected.
 };
 
-/// Undoes a commit's changes in a new commit.
+/// Undoes a commit's changes in a new commit, and never its steps.
 /// Throws a conflict, and writes nothing, for entities that have changed since.
 RevertResult revert_commit(Graph& graph, const RevertRequest& request);
 

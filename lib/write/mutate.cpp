@@ -1,39 +1,43 @@
 #include "lib/write/mutate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
+#include "lib/query/condition.hpp"
 #include "lib/schema/scanner.hpp"
 #include "lib/text/json_text.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/suggestions.hpp"
 #include "lib/text/ulid.hpp"
-#include "lib/text/words.hpp"
-#include "lib/value/value.hpp"
-#include "lib/write/operands.hpp"
+#include "lib/value/entity_key.hpp"
+#include "lib/value/ids.hpp"
+#include "lib/value/index_hash.hpp"
 #include "lib/write/overlay.hpp"
 #include "lib/write/write.hpp"
+#include "store/base/warning.hpp"
 
 namespace omnigraph {
 namespace {
 
 using Matches = std::vector<std::pair<std::string, std::string>>;  // ids and images
+using Equalities = std::map<Slot, std::string_view>;
+using Candidates = std::optional<std::set<std::string>>;  // absent if it could be any
 
-bool holds(std::partial_ordering order, std::string_view comparison) {
-  if (comparison == "!=") return order != 0;
-  return (order == 0 && comparison.ends_with('=')) || (order < 0 && comparison.starts_with('<')) ||
-         (order > 0 && comparison.starts_with('>'));
-}
-
-// An edge's end as if it were a property, or else the declared property of that name.
-Property member_named(const Type& type, const std::string& name, bool end_first) {
-  const Property* declared = type.find_property(name);
-  const bool from = name == "from" || name == "@src";
-  if (type.kind == Kind::edge && (from || name == "to" || name == "@dst") &&
-      (end_first || declared == nullptr)) {
-    return {.name = name, .slot = from ? from_slot : to_slot};
+// In a set, `from` and `to` are the ends of a new edge even where it has properties of those names.
+Property assigned_member(const Type& type, const Term& term, Op op) {
+  if (op == Op::insert && type.kind == Kind::edge && !term.quoted &&
+      (term.name == "from" || term.name == "to")) {
+    return {.name = term.name, .slot = term.name == "from" ? from_slot : to_slot};
   }
-  if (declared == nullptr) throw BadInput{type.unknown_property(name)};
-  return *declared;
+  if (const Property* declared = type.find_property(term.name)) return *declared;
+  throw Misfit{term.offset,
+               implicit_member(type, term)
+                   ? fmt::format("an edge's ends cannot be updated; delete the {} edge and insert "
+                                 "it again",
+                                 type.name)
+                   : type.unknown_property(term.name)};
 }
 
 class Mutation {
@@ -42,27 +46,21 @@ class Mutation {
       : catalog_{base.catalog()}, overlay_{base}, operands_{operands}, result_{result} {}
 
   [[nodiscard]] const Overlay& overlay() const { return overlay_; }
-  /// Where in the source the work is, for errors.
-  [[nodiscard]] std::size_t offset() const { return offset_; }
+  /// Where each value that lost digits stands in the source, by `Type.property`.
+  [[nodiscard]] const std::map<std::string, std::vector<std::size_t>>& rounded() const {
+    return rounded_;
+  }
 
+  /// Throws Misfit, or BadInput for a fault of the statement as a whole.
   void run(const Statement& statement) {
-    offset_ = statement.offset;
     const Type& type = type_named(statement.type_name);
-    if (statement.op == Op::update && type.kind == Kind::edge) {
-      throw BadInput{fmt::format("update is for nodes only; delete the {} edge and insert it again",
-                                 type.name)};
-    }
-    std::vector<std::pair<Slot, std::string>> values;
-    values.reserve(statement.assignments.size());
-    for (const Term& term : statement.assignments)
-      values.push_back(assigned(type, term, statement.op));
+    const std::map<Slot, std::string> values = assigned(type, statement);
     const auto with_values = [&](Image image) {
       Fields fields{image};
       for (const auto& [slot, value] : values) fields.set(slot, value);
       return fields.packed();
     };
     if (statement.op == Op::insert) {
-      offset_ = statement.offset;
       insert(type, with_values(""));
       return;
     }
@@ -79,23 +77,25 @@ class Mutation {
     throw BadInput{fmt::format("unknown type '{}'{}", name, did_you_mean(name, catalog_.names()))};
   }
 
-  std::string value_for(const Type& type, const Property& member, const Operand& operand) {
-    offset_ = operand.offset;
-    const bool an_end = type.kind == Kind::edge && member.slot <= to_slot;
-    if (an_end && operand.syntax == Operand::Syntax::integer) return json_string(operand.text);
-    return operands_.value_of(operand, type.name, member);
-  }
-
-  std::pair<Slot, std::string> assigned(const Type& type, const Term& term, Op op) {
-    offset_ = term.offset;
-    const Property member = member_named(type, term.name, true);
-    if (op == Op::update && std::ranges::find(type.key, member.slot) != type.key.end()) {
-      throw BadInput{
-          fmt::format("{}.{} is part of the @key, and cannot be updated", type.name, term.name)};
+  std::map<Slot, std::string> assigned(const Type& type, const Statement& statement) {
+    std::map<Slot, std::string> values;
+    for (const Term& term : statement.assignments) {
+      const Property member = assigned_member(type, term, statement.op);
+      if (statement.op == Op::update && std::ranges::count(type.key, member.slot) > 0) {
+        throw Misfit{term.offset, fmt::format("{}.{} is part of the @key, and cannot be updated",
+                                              type.name, term.name)};
+      }
+      Precision precision = Precision::exact;
+      std::string value =
+          value_for_member(catalog_, type, member, term.value, operands_, precision);
+      if (value.empty() && !member.type.nullable)
+        throw Misfit{term.value.offset, wrong_value(type.name, member, "null").what()};
+      if (!values.emplace(member.slot, std::move(value)).second)
+        throw Misfit{term.offset, fmt::format("'{}' is set twice", term.name)};
+      if (precision == Precision::rounded)
+        rounded_[type.name + "." + member.name].push_back(term.value.offset);
     }
-    std::string value = value_for(type, member, term.value);
-    if (value.empty() && !member.type.nullable) throw wrong_value(type.name, member, "null");
-    return {member.slot, std::move(value)};
+    return values;
   }
 
   void insert(const Type& type, std::string image) {
@@ -123,47 +123,72 @@ class Mutation {
     }
   }
 
-  // The only ids that an equality can match, where an index knows them.
-  std::optional<std::vector<std::string>> candidates(const Type& type, const Property& member,
-                                                     const std::string& value) {
-    if (member.name == "@id") return {{unquote(value)}};
-    if (type.key == std::vector{member.slot}) {
-      Fields fields;
-      fields.set(member.slot, value);
-      std::string id;
-      derive_id(id, type, fields);
-      return {{id}};
+  // The only ids that can have these values, where the key or an index knows them.
+  Candidates holders_of(const Type& type, const Equalities& values) {
+    if (const auto id = values.find(id_slot); id != values.end()) return {{unquote(id->second)}};
+    Fields fields;
+    for (const auto& [slot, value] : values) fields.set(slot, value);
+    std::string tuple;
+    if (!type.key.empty() && index_tuple(tuple, fields, type.key)) {
+      derive_id(tuple, type, fields);
+      return {{tuple}};
     }
-    const auto index = std::ranges::find(type.indexes, std::vector{member.slot});
     // Zero has two spellings as a float, which an index keeps apart.
-    if (index == type.indexes.end() || value == "0.0" || value == "-0.0") return std::nullopt;
-    return overlay_.holders(type, static_cast<std::size_t>(index - type.indexes.begin()), value);
+    for (const auto& [slot, value] : values) {
+      if (value == "0.0" || value == "-0.0") fields.set(slot, {});
+    }
+    // The unique ones come last, and hold the fewest.
+    for (std::size_t index = type.indexes.size(); index-- > 0;) {
+      if (!index_tuple(tuple, fields, type.indexes[index])) continue;
+      const std::vector<std::string> ids = overlay_.holders(type, index, tuple);
+      return std::set<std::string>{ids.begin(), ids.end()};
+    }
+    return std::nullopt;
   }
 
-  Matches matching(const Type& type, const Term& condition) {
-    offset_ = condition.offset;
-    const bool by_id = condition.name == "@id";
-    const Property member =
-        by_id ? Property{.name = "@id"} : member_named(type, condition.name, false);
-    if (member.type.is_array() || member.type.scalar == Scalar::blob) {
-      throw BadInput{fmt::format("where cannot compare {}.{}, which is {}", type.name, member.name,
-                                 member.type.text())};
-    }
-    const std::string wanted = value_for(type, member, condition.value);
-    Matches matches;
-    if (wanted.empty()) return matches;
-    Fields fields;
-    const auto offer = [&](std::string_view id, Image image) {
-      fields.split(image);
-      const std::string quoted_id = by_id ? json_string(id) : "";
-      const std::string_view value = by_id ? quoted_id : fields[member.slot];
-      if (!value.empty() &&
-          holds(compare_values(value, wanted, member.type), condition.comparison)) {
-        matches.emplace_back(id, image);
+  Candidates candidates(const Type& type, const Condition::Node& node) {
+    if (node.form == Expression::Form::any_of) {
+      std::set<std::string> all;
+      for (const Condition::Node& part : node.parts) {
+        Candidates some = candidates(type, part);
+        if (!some) return std::nullopt;
+        all.merge(*some);
       }
+      return all;
+    }
+    const bool several = node.form == Expression::Form::all_of;
+    Equalities values;
+    for (const Condition::Node& part : several ? std::span{node.parts} : std::span{&node, 1}) {
+      for (const ValueTest& test : part.tests) {
+        if (test.comparison == Comparison::is_null) continue;
+        if (test.wanted.empty()) return std::set<std::string>{};
+        if (test.comparison == Comparison::equal) values[test.slot] = test.wanted;
+      }
+    }
+    Candidates ids = holders_of(type, values);
+    for (std::size_t i = 0; several && !ids && i < node.parts.size(); ++i) {
+      if (node.parts[i].form != Expression::Form::term) ids = candidates(type, node.parts[i]);
+    }
+    return ids;
+  }
+
+  Matches matching(const Type& type, const Expression& expression) {
+    Condition condition{expression, [&](const Term& term) {
+                          std::optional<Property> member = implicit_member(type, term);
+                          const Property* declared = type.find_property(term.name);
+                          if (!member && declared == nullptr)
+                            throw Misfit{term.offset, type.unknown_property(term.name)};
+                          const ValueTest test = ValueTest::of(
+                              catalog_, type, member ? *member : *declared, term, operands_);
+                          if (test.precision == Precision::rounded)
+                            rounded_[type.name + "." + term.name].push_back(term.value.offset);
+                          return std::vector{test};
+                        }};
+    Matches matches;
+    const auto offer = [&](std::string_view id, Image image) {
+      if (condition.holds(id, image)) matches.emplace_back(id, image);
     };
-    if (const auto ids =
-            condition.comparison == "=" ? candidates(type, member, wanted) : std::nullopt) {
+    if (const Candidates ids = candidates(type, condition.root())) {
       for (const std::string& id : *ids) {
         if (const MaybeImage image = overlay_.find(type, id)) offer(id, *image);
       }
@@ -178,7 +203,7 @@ class Mutation {
   const Operands& operands_;
   MutateResult& result_;
   UlidSequence fresh_ids_;
-  std::size_t offset_ = 0;
+  std::map<std::string, std::vector<std::size_t>> rounded_;
 };
 
 }  // namespace
@@ -189,12 +214,25 @@ MutateResult mutate(Graph& graph, const MutateRequest& request) {
   const Operands operands{query, request.parameters};
   MutateResult result{query.name};
 
-  Write write{graph, request, "mutate"};
+  Writing tx{graph};
+  Write write{tx, request, "mutate"};
   Mutation mutation{write.base(), operands, result};
-  try {
-    for (const Statement& statement : query.statements) mutation.run(statement);
-  } catch (const BadInput& fault) {
-    throw Scanner{request.source, request.source_name}.error_at(mutation.offset(), fault.what());
+  const auto error_at = [&](std::size_t offset, std::string_view message) {
+    return Scanner{request.source, request.source_name}.error_at(offset, message);
+  };
+  for (const Statement& statement : query.statements) {
+    try {
+      mutation.run(statement);
+    } catch (const Misfit& fault) {
+      throw error_at(fault.offset, fault.what());
+    } catch (const BadInput& fault) {
+      throw error_at(statement.offset, fault.what());
+    }
+  }
+  for (const auto& [property, places] : mutation.rounded()) {
+    warn(error_at(places[0], fmt::format("{}: {} rounded to what its type can hold", property,
+                                         counted(places.size(), "value")))
+             .what());
   }
   if (result.affected_nodes + result.affected_edges == 0) {
     write.abandon();
@@ -204,6 +242,7 @@ MutateResult mutate(Graph& graph, const MutateRequest& request) {
     write.put(write.base().catalog().at(type_in_key(key)), id_in_key(key), image);
   }
   result.commit = write.finish();
+  tx.commit();
   return result;
 }
 

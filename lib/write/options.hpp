@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "lib/feed/change.hpp"
-#include "lib/graph.hpp"
+#include "lib/state/graph.hpp"
+#include "lib/value/change.hpp"
 
 namespace omnigraph {
 
@@ -18,6 +18,9 @@ struct WriteOptions {
   /// Makes it a dry run: the changes go here as one block, and nothing is written.
   ChangeSink* preview = nullptr;
   Filter preview_filter;
+  /// The commit's time in Unix microseconds, in place of now. It may not be in the future, nor
+  /// before the parent's unless that is the root.
+  std::optional<std::int64_t> date;
 };
 
 }  // namespace omnigraph

@@ -1,5 +1,8 @@
 #include "lib/write/overlay.hpp"
 
+#include "lib/value/entity_key.hpp"
+#include "lib/value/index_hash.hpp"
+
 namespace omnigraph {
 
 void Overlay::set(const Type& type, std::string_view id, std::optional<std::string> image) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/history/state.hpp"
+#include "lib/state/state.hpp"
 
 namespace omnigraph {
 

@@ -1,7 +1,10 @@
 #pragma once
 
-#include "lib/feed/commit_reader.hpp"
+#include <set>
+
 #include "lib/io/sorter.hpp"
+#include "lib/state/selection.hpp"
+#include "lib/value/entity_key.hpp"
 #include "store/log.hpp"
 
 namespace omnigraph {
@@ -9,10 +12,16 @@ namespace omnigraph {
 /// Holds the changes of a dry run until its transaction has been rolled back.
 class Preview {
  public:
-  Preview(Graph& graph, const Filter& filter) : selection_{graph, filter} {}
+  explicit Preview(Selection selection) : selection_{std::move(selection)} {}
+
+  [[nodiscard]] const Selection& selection() const { return selection_; }
 
   void add(const Change& change) {
     if (!selection_.has(*change.type) || !selection_.has(change.op)) return;
+    if (std::exchange(ids_type_, change.type) != change.type)
+      ids_ = selection_.ids_of(*change.type);
+    if ((!ids_.empty() && !ids_.contains(std::string{change.id})) || !selection_.passes(change))
+      return;
     std::string record;
     store::append_record(
         record, {{}, change.type->number, change.op, change.id, change.before, change.after});
@@ -32,6 +41,8 @@ class Preview {
 
  private:
   Selection selection_;
+  const Type* ids_type_ = nullptr;
+  std::set<std::string> ids_;
   Sorter changes_{std::size_t{16} << 20};
 };
 

@@ -1,24 +1,40 @@
 #include "lib/write/problems.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "lib/text/json.hpp"
-#include "lib/text/words.hpp"
+#include "lib/text/strings.hpp"
 
 namespace omnigraph {
 
 bool Problems::full() const {
   const std::scoped_lock lock{mutex_};
-  return total_ >= most_;
+  return kept_.size() >= most_ || total_ >= most_counted;
 }
 
 void Problems::add(Problem problem) {
   const std::scoped_lock lock{mutex_};
+  if (watcher_) watcher_(problem);
   ++total_;
-  kept_.insert(std::ranges::upper_bound(kept_, problem.line, {}, &Problem::line),
-               std::move(problem));
+  Kept fresh{std::move(problem)};
+  if (const Type* type = std::exchange(fresh.problem.type, nullptr)) {
+    fresh.type_kind = type->kind;
+    fresh.type_name = type->name;
+  }
+  if (as_ == As::bad_input) {
+    const auto equal = std::ranges::find_if(
+        kept_, [&](const Kept& kept) { return kept.problem.message == fresh.problem.message; });
+    if (equal != kept_.end()) {
+      fresh.count += equal->count;
+      fresh.problem.line = std::min(fresh.problem.line, equal->problem.line);
+      kept_.erase(equal);
+    }
+  }
+  const auto place = std::ranges::upper_bound(kept_, fresh.problem.line, {},
+                                              [](const Kept& kept) { return kept.problem.line; });
+  kept_.insert(place, std::move(fresh));
   if (kept_.size() > most_) kept_.pop_back();
 }
 
@@ -28,41 +44,46 @@ void Problems::throw_if_any() const {
 }
 
 Error Problems::as_bad_input() const {
+  const bool cut_short = kept_.size() >= most_ || total_ >= most_counted;
   std::vector<std::string> messages;
-  messages.reserve(kept_.size());
-  for (const Problem& problem : kept_) {
-    messages.push_back(problem.line == 0
-                           ? problem.message
-                           : fmt::format("line {}: {}", problem.line, problem.message));
+  for (const auto& [problem, type_kind, type_name, count] : kept_) {
+    std::string& message = messages.emplace_back(
+        problem.line == 0 ? problem.message
+                          : fmt::format("line {}: {}", problem.line, problem.message));
+    if (count > 1) message += fmt::format(" ({}{} times)", cut_short ? "at least " : "", count);
   }
-  Error error{
-      ErrorKind::bad_request, messages.front(),
-      fmt::format("nothing was written; correct {} and run the command again",
-                  total_ >= most_ ? fmt::format("these first {} problems", most_) : "the input")};
+  Error error{ErrorKind::bad_request, messages.front(),
+              fmt::format("nothing was written; correct {} and run the command again",
+                          kept_.size() >= most_ ? fmt::format("these first {} problems", most_)
+                                                : "the input")};
   error.more.assign(messages.begin() + 1, messages.end());
   return error;
 }
 
 Error Problems::as_conflicts() const {
-  Json conflicts = Json::array();
+  std::vector<std::string> conflicts;
   std::vector<std::string> messages;
-  for (const Problem& problem : kept_) {
-    const Type& type = *problem.type;
-    Json conflict{{"entity_kind", name_of(type.kind)}, {"type_name", type.name}};
+  std::vector<std::string> notes;
+  for (const auto& [problem, type_kind, type_name, count] : kept_) {
+    Json conflict{{"entity_kind", name_of(type_kind)}, {"type_name", type_name}};
     if (!problem.id.empty()) conflict["entity_id"] = problem.id;
     conflict["kind"] = problem.kind;
     conflict["message"] = problem.message;
-    conflicts.push_back(std::move(conflict));
+    std::string& json = conflicts.emplace_back(compact(conflict));
+    // Spliced as text, since parsing it would respell its numbers.
+    if (!problem.properties_json.empty())
+      json.insert(json.size() - 1, R"(,"properties":)" + problem.properties_json);
     messages.push_back(
-        fmt::format("{} type '{}'{} ({}): {}", name_of(type.kind), type.name,
+        fmt::format("{} type '{}'{} ({}): {}", name_of(type_kind), type_name,
                     problem.id.empty() ? "" : fmt::format(", entity id '{}'", problem.id),
                     problem.kind, problem.message));
+    notes.insert(notes.end(), problem.notes.begin(), problem.notes.end());
   }
   if (total_ > kept_.size()) messages.push_back(fmt::format("and {} more", total_ - kept_.size()));
-  return {
-      ErrorKind::conflict, "merge conflicts: " + joined(messages, "; "),
-      "nothing was written; 'omnigraph history TYPE ID --branch B' shows how an entity has changed",
-      compact({{"merge_conflicts", conflicts}})};
+  Error error{ErrorKind::conflict, "merge conflicts: " + joined(messages, "; "), conflicts_hint_,
+              fmt::format(R"({{"merge_conflicts":[{}]}})", joined(conflicts, ","))};
+  error.notes = std::move(notes);
+  return error;
 }
 
 Problem divergence(const Type& type, std::string_view id, bool was_there, bool on_both_sides) {

@@ -1,56 +1,82 @@
 #include "lib/write/write.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "lib/feed/commit_reader.hpp"
-#include "lib/history/names.hpp"
+#include "lib/history/select.hpp"
 #include "lib/journal/chain.hpp"
+#include "lib/state/boundary.hpp"
+#include "lib/state/names.hpp"
 #include "lib/text/json.hpp"
 #include "lib/text/json_text.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/text/ulid.hpp"
-#include "lib/text/words.hpp"
+#include "lib/value/entity_key.hpp"
 #include "lib/write/branches.hpp"
-#include "lib/write/inspector.hpp"
+#include "lib/write/change_pipeline.hpp"
 #include "lib/write/preview.hpp"
+#include "lib/write/schema_checks.hpp"
+#include "store/live_sets.hpp"
 
 namespace omnigraph {
 
 constexpr std::uint32_t changes_per_writeback = 65'536;
 
+namespace {
+
+Error misuse_of_write(std::string_view what) {
+  return {ErrorKind::internal, fmt::format("a write was given {}", what),
+          "nothing was written; this is a bug in the program"};
+}
+
+void check_date(std::int64_t date, const store::CommitRow& parent) {
+  if (date > now_micros()) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("the date {} is in the future", readable_time(date)),
+                "give an earlier one, with its time zone"};
+  }
+  if (date < parent.created_at && parent.seq != store::Seq::root) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("the date {} is before that of the branch's head, {}",
+                            readable_time(date), readable_time(parent.created_at)),
+                "history only grows at its end; put older data into a store of its own"};
+  }
+}
+
+}  // namespace
+
 /// All that holds a statement open, and so must go before the transaction ends.
 struct Write::Draft {
-  Draft(Graph& graph, const store::CommitRow& parent, store::Lane lane, Problems& problems)
-      : base{graph, parent},
-        log{graph.db()},
-        versions{graph.db(), lane},
-        inspector{base.catalog(), problems} {}
+  explicit Draft(Write& write)
+      : base{write.tx_, write.parent_, write.catalog_},
+        versions{write.tx_.db(), write.branch_.lane},
+        pipeline{write.tx_.db(), *write.parent_catalog_, *write.catalog_, write.problems_} {
+    base.gather_live_sets();
+  }
 
   State base;
-  store::LogWriter log;
   store::VersionWriter versions;
-  Inspector inspector;
-
+  ChangePipeline pipeline;
   const Type* replaced_type = nullptr;
   std::optional<State::Scan>
       stored;  ///< At the next entity of the replaced type, while it has one.
 };
 
-Write::Write(Graph& graph, const WriteOptions& options, std::string tool, Problems::As problems_as,
+Write::Write(Writing& tx, const WriteOptions& options, std::string tool, Problems::As problems_as,
              const std::optional<std::string>& create_from)
-    : graph_{graph},
+    : tx_{tx},
       options_{options},
       tool_{std::move(tool)},
-      transaction_{graph.store()},
+
       problems_{problems_as} {
-  store::Database& db = graph.db();
+  store::Database& db = tx.db();
   commit_.actor = checked_label(options.actor, "actor");
   commit_.message = checked_label(options.message, "message");
   created_branch_ = create_from && !store::find_live_branch(db, trimmed(options.branch));
   if (created_branch_)
-    add_branch(graph, options.branch, create_from.value_or(""), commit_.actor, tool_);
-  branch_ = branch_named(graph, options.branch);
-  require_head(graph, branch_, options.if_commit);
+    add_branch(tx, options.branch, create_from.value_or(""), commit_.actor, tool_);
+  branch_ = branch_named(tx, options.branch);
+  require_head(tx, branch_, options.if_commit);
 
   parent_ = store::commit_at(db, branch_.head);
   commit_.seq = store::Seq{static_cast<std::int64_t>(store::last_seq(db)) + 1};
@@ -59,11 +85,15 @@ Write::Write(Graph& graph, const WriteOptions& options, std::string tool, Proble
   commit_.parent = parent_.seq;
   commit_.parent_id = parent_.id;
   commit_.version = parent_.version + 1;
-  commit_.catalog = parent_.catalog;
-  draft_ = std::make_unique<Draft>(graph, parent_, branch_.lane, problems_);
-  catalog_ = draft_->base.shared_catalog();
-  if (options.preview != nullptr)
-    preview_ = std::make_unique<Preview>(graph, options.preview_filter);
+  commit_.catalog = commit_.parent_catalog = parent_.catalog;
+  if (options.date) check_date(*options.date, parent_);
+  catalog_ = parent_catalog_ = tx.catalog(parent_.catalog);
+  begin_draft();
+}
+
+void Write::begin_draft() {
+  draft_.reset();
+  draft_ = std::make_unique<Draft>(*this);
 }
 
 Write::~Write() = default;
@@ -72,11 +102,24 @@ State& Write::base() {
   return draft_->base;
 }
 
+void Write::require_order(const Type& type, std::string_view id) {
+  key_.clear();
+  append_entity_key(key_, type, id);
+  if (key_ <= last_key_) throw misuse_of_write(fmt::format("{} '{}' out of order", type.name, id));
+  const Type* own = catalog_->find(type.number);
+  if (own != &type &&
+      (own == nullptr || own->slot_count != type.slot_count || own->retypings != type.retypings)) {
+    throw misuse_of_write(fmt::format("type {} of another schema", type.name));
+  }
+  last_key_.swap(key_);
+}
+
 void Write::replace_all(const Type& type) {
+  require_order(type, "");
   remove_skipped(std::nullopt);
-  draft_->replaced_type = &type;
-  draft_->inspector.excuse_sources_without_edges();
-  if (!draft_->stored.emplace(draft_->base, type).next()) draft_->stored.reset();
+  draft_->replaced_type = &catalog_->at(type.number);
+  draft_->pipeline.excuse_sources_without_edges();
+  if (!draft_->stored.emplace(draft_->base, *draft_->replaced_type).next()) draft_->stored.reset();
 }
 
 void Write::remove_skipped(std::optional<std::string_view> up_to) {
@@ -88,7 +131,9 @@ void Write::remove_skipped(std::optional<std::string_view> up_to) {
 }
 
 bool Write::put(const Type& type, std::string_view id, MaybeImage image, std::uint64_t line) {
-  const bool replacing = draft_->replaced_type == &type;
+  require_order(type, id);
+  const bool replacing =
+      draft_->replaced_type != nullptr && draft_->replaced_type->number == type.number;
   remove_skipped(replacing ? std::optional{id} : std::nullopt);
   auto& stored = draft_->stored;
   const bool at_stored = stored && stored->id() == id;
@@ -114,19 +159,21 @@ void Write::record(const Type& type, std::string_view id, MaybeImage before, May
                                id,
                                change.before,
                                change.after};
-  draft.log.add(entry);
-  if (ordinal % changes_per_writeback == changes_per_writeback - 1) transaction_.start_writeback();
+
+  if (ordinal % changes_per_writeback == changes_per_writeback - 1) tx_.start_writeback();
   draft.versions.add(entry);
-  draft.inspector.add(entry, line);
+  draft.pipeline.add(entry, line);
   if (commit_.runs.empty() || commit_.runs.back().type != type.number)
     commit_.runs.push_back({type.number, {}});
   commit_.runs.back().counts.count(change.op);
   commit_.counts.count(change.op);
-  if (preview_) preview_->add(change);
+  if (options_.preview != nullptr) preview().add(change);
 }
 
 const std::vector<store::Run>& Write::runs() {
   remove_skipped(std::nullopt);
+  if (draft_->replaced_type != nullptr)
+    last_key_ = std::max(last_key_, entity_key(*draft_->replaced_type, "\xFF"));
   return commit_.runs;
 }
 
@@ -135,61 +182,96 @@ void Write::set_merged_parent(const store::CommitRow& merged) {
   commit_.merged_parent_id = merged.id;
 }
 
-void Write::set_schema(std::string source, const std::vector<Lineage>& lineages,
-                       std::optional<std::string> boundary) {
-  commit_.catalog = commit_.seq;
-  commit_.boundary = std::move(boundary);
-  store::insert_catalog(graph_.db(), commit_.seq, {std::move(source), encode_lineages(lineages)});
+SchemaPlan Write::plan_schema(std::string_view source, std::string_view name, DropMode mode) {
+  return plan_on(base(), source, name, mode);
 }
 
-std::string Write::validate() {
+void Write::set_schema(std::string source, const SchemaPlan& plan) {
+  require_supported(plan);
+  require_newest_schema(tx_, branch_);
+  store::insert_catalog(
+      tx_.db(), commit_.seq,
+      {std::move(source), encode_lineages(plan.lineages), encode_retypings(plan.lineages)});
+  take_schema(commit_.seq);
+}
+
+void Write::take_schema(store::Seq catalog) {
+  if (!last_key_.empty() || commit_.changes_schema) throw misuse_of_write("a schema too late");
+  commit_.catalog = catalog;
+  commit_.changes_schema = true;
+  catalog_ = tx_.catalog(catalog);
+  commit_.boundary = boundary_of(base(), *catalog_, span_of(commit_));
+  require_no_rounding(base(), *catalog_);
+  begin_draft();
+}
+
+// Made late, so that its filter may name what only the commit's own schema has.
+Preview& Write::preview() {
+  if (!preview_) preview_ = std::make_unique<Preview>(select(options_.preview_filter, *catalog_));
+  return *preview_;
+}
+
+std::optional<Commit> Write::finish() {
+  remove_skipped(std::nullopt);
   // A graph with conflicts is no result, and checking it would only add noise.
   if (problems_.are_conflicts()) problems_.throw_if_any();
-  store::Database& db = graph_.db();
-  draft_->log.flush();
+  store::Database& db = tx_.db();
   draft_->versions.flush();
-  State result{db, store::view_of(db, commit_), catalog_};
-  std::string digest = draft_->inspector.finish(db, draft_->base, result, commit_.seq);
+  const std::string digest = draft_->pipeline.finish_log();
+  commit_.id = new_ulid();
+  commit_.created_at = options_.date.value_or(now_micros());
+  store::insert_commit(db, commit_);
+  {
+    State result{tx_, commit_, catalog_};
+    draft_->pipeline.finish(draft_->base, result, commit_);
+  }
   problems_.throw_if_any();
-  return digest;
-}
-
-std::optional<Commit> Write::finish(const std::function<void()>& also) {
-  remove_skipped(std::nullopt);
-  const std::string digest = validate();
-  if (preview_) {
+  if (options_.preview != nullptr) {
     abandon();
     return std::nullopt;
   }
+  for (auto& [type, positions] : draft_->base.live_sets())
+    store::save_live_set(db, parent_, type, positions);
   draft_.reset();
-
-  store::Database& db = graph_.db();
-  commit_.id = new_ulid();
-  commit_.created_at = now_micros();
-  store::insert_commit(db, commit_);
   store::move_head(db, commit_.lane, commit_.seq);
   append_event(db, mutation_event(tool_, commit_, tags_of(commit_, *catalog_), digest));
-  if (also) also();
-  transaction_.commit();
   return commit_;
 }
 
 void Write::abandon() {
   draft_.reset();
   // Give up the turn first, so that a slow reader of the preview holds up no writer.
-  transaction_.rollback();
-  if (preview_) preview_->send({.from_id = parent_.id, .catalog = catalog_}, *options_.preview);
+  tx_.rollback();
+  if (options_.preview == nullptr) return;
+  const Selection& selection = preview().selection();
+  preview().send({.from_id = parent_.id,
+                  .renamed_types = selection.renames(*parent_catalog_, *catalog_),
+                  .catalog = catalog_,
+                  .schema_changes = selection.steps(*parent_catalog_, *catalog_, span_of(commit_))},
+                 *options_.preview);
 }
 
-void require_head(Graph& graph, const store::Branch& branch,
+store::Branch target_branch(Reading& tx, std::string_view branch,
+                            const std::optional<std::string>& create_from) {
+  const bool missing = create_from && !store::find_live_branch(tx.db(), trimmed(branch));
+  return branch_named(tx, missing ? *create_from : branch);
+}
+
+std::shared_ptr<const Catalog> target_catalog(Graph& graph, std::string_view branch,
+                                              const std::optional<std::string>& create_from) {
+  Reading tx{graph};
+  return tx.catalog_of(target_branch(tx, branch, create_from));
+}
+
+void require_head(Reading& tx, const store::Branch& branch,
                   const std::optional<std::string>& expected) {
   if (!expected) return;
   try {
-    if (resolve_commit(graph, *expected, branch.name).seq == branch.head) return;
+    if (resolve_commit(tx, *expected, branch.name).seq == branch.head) return;
   } catch (const Error& error) {
     if (error.kind != ErrorKind::not_found) throw;
   }
-  const std::string actual = store::commit_at(graph.db(), branch.head).id;
+  const std::string actual = tx.commit_at(branch.head).id;
   throw Error{
       ErrorKind::precondition,
       fmt::format("precondition failed on branch '{}': expected head '{}' but current is {}",

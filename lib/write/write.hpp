@@ -5,11 +5,11 @@
 #include <optional>
 #include <string>
 
-#include "lib/history/state.hpp"
+#include "lib/schema/plan.hpp"
+#include "lib/state/state.hpp"
 #include "lib/write/options.hpp"
 #include "lib/write/problems.hpp"
 #include "store/branches.hpp"
-#include "store/store.hpp"
 
 namespace omnigraph {
 
@@ -18,9 +18,9 @@ namespace omnigraph {
 /// changes, their indexes and its journal event in one transaction.
 class Write {
  public:
-  /// Takes the write turn. If the branch is missing and there is a `create_from`, it is made in
-  /// the same transaction. `options` must outlive the Write.
-  Write(Graph& graph, const WriteOptions& options, std::string tool,
+  /// Begins a commit in `tx`, which the caller commits. If the branch is missing and there is a
+  /// `create_from`, it is made. `options` must outlive the Write.
+  Write(Writing& tx, const WriteOptions& options, std::string tool,
         Problems::As problems_as = Problems::As::bad_input,
         const std::optional<std::string>& create_from = {});
   Write(const Write&) = delete;
@@ -30,11 +30,17 @@ class Write {
   [[nodiscard]] const store::Branch& branch() const { return branch_; }
   [[nodiscard]] bool created_branch() const { return created_branch_; }
   [[nodiscard]] const store::CommitRow& parent() const { return parent_; }
-  /// The graph at `parent`, whatever has been put since. Valid until `finish`.
+  /// The commit's schema, which is its parent's unless another is set.
+  [[nodiscard]] const Catalog& catalog() const { return *catalog_; }
+  [[nodiscard]] const std::shared_ptr<const Catalog>& shared_catalog() const { return catalog_; }
+  /// The graph at `parent` in that schema, whatever has been put since. Valid until the schema is
+  /// set, or until `finish`.
   [[nodiscard]] State& base();
   [[nodiscard]] Problems& problems() { return problems_; }
 
   /// Wants `id` to be `image`, or gone. Returns whether it existed. `line` goes into messages.
+  /// `type` must be of `catalog`, and entity keys must ascend: a wrong call throws, since it
+  /// would write a log that no reader could trust.
   bool put(const Type& type, std::string_view id, MaybeImage image, std::uint64_t line = 0);
   /// Wants no entities of `type` but those that the puts which follow name.
   void replace_all(const Type& type);
@@ -42,13 +48,22 @@ class Write {
   [[nodiscard]] const std::vector<store::Run>& runs();
 
   void set_merged_parent(const store::CommitRow& merged);
-  void set_schema(std::string source, const std::vector<Lineage>& lineages,
-                  std::optional<std::string> boundary);
 
-  /// Validates and commits, with `also` run in the same transaction. A dry run returns nothing.
-  /// No other State of the graph may be alive.
-  std::optional<Commit> finish(const std::function<void()>& also = {});
-  /// Ends without a commit. A dry run still gets its empty block.
+  /// The steps from the parent's schema to `source`, knowing which properties no entity uses.
+  [[nodiscard]] SchemaPlan plan_schema(std::string_view source, std::string_view name,
+                                       DropMode mode = DropMode::soft);
+  /// Gives the commit a new schema, before anything is put. `finish` holds every stored entity to
+  /// its rules. Throws for a step that is not supported, for a value that would be rounded, and if
+  /// a live branch has a newer schema.
+  void set_schema(std::string source, const SchemaPlan& plan);
+  /// The same for a schema that descends from the parent's, which commit `catalog` set.
+  void take_schema(store::Seq catalog);
+
+  /// Validates, and adds the commit to the transaction. A dry run rolls the transaction back,
+  /// sends its preview and returns nothing; no other State may be alive then.
+  std::optional<Commit> finish();
+  /// Ends without a commit, and rolls the whole transaction back. A dry run still gets its empty
+  /// block.
   void abandon();
 
  private:
@@ -56,26 +71,41 @@ class Write {
 
   void record(const Type& type, std::string_view id, MaybeImage before, MaybeImage after,
               std::uint64_t line);
-  /// Returns the digest of the changes.
-  std::string validate();
+  void begin_draft();
+  class Preview& preview();
+  void require_order(const Type& type, std::string_view id);
   void remove_skipped(std::optional<std::string_view> up_to);
 
-  Graph& graph_;
+  Writing& tx_;
   const WriteOptions& options_;
   std::string tool_;
-  store::Writing transaction_;
+
   bool created_branch_ = false;
   store::Branch branch_;
   store::CommitRow parent_;
   store::CommitRow commit_;
+  std::shared_ptr<const Catalog> parent_catalog_;
   std::shared_ptr<const Catalog> catalog_;
+  std::string last_key_;
+  std::string key_;
   Problems problems_;
   std::unique_ptr<Draft> draft_;
   std::unique_ptr<class Preview> preview_;
 };
 
+/// The branch whose head a Write would begin from now.
+[[nodiscard]] store::Branch target_branch(Reading& tx, std::string_view branch,
+                                          const std::optional<std::string>& create_from);
+/// The catalog that a Write would begin with now, for reading input before taking the write turn.
+[[nodiscard]] std::shared_ptr<const Catalog> target_catalog(
+    Graph& graph, std::string_view branch, const std::optional<std::string>& create_from);
+
+/// Makes a branch at the head of `from`.
+void add_branch(Writing& tx, std::string_view name, std::string_view from,
+                const std::optional<std::string>& actor, std::string tool);
+
 /// Throws a precondition failure unless `expected`, if given, names the head of `branch`.
-void require_head(Graph& graph, const store::Branch& branch,
+void require_head(Reading& tx, const store::Branch& branch,
                   const std::optional<std::string>& expected);
 
 /// `text` if it may be stored as an actor or a message; absent if it is empty.

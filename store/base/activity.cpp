@@ -32,6 +32,10 @@ void throw_if_interrupted() {
   if (interrupting) throw Interrupted{};
 }
 
+void clear_requests() noexcept {
+  stopping = interrupting = false;
+}
+
 void begin(const char* label) noexcept {
   items_done = 0;
   current_label = label;

@@ -21,6 +21,9 @@ void request_interrupt() noexcept;
 [[nodiscard]] bool interrupt_requested() noexcept;
 void throw_if_interrupted();
 
+/// Takes back both requests, so that new work can run once the old has ended.
+void clear_requests() noexcept;
+
 /// Names what `advance` counts from now on. `label` must be a string literal.
 void begin(const char* label) noexcept;
 /// Counts finished items, and is a point of interruption.

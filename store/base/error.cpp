@@ -1,6 +1,6 @@
 #include "store/base/error.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>
@@ -23,7 +23,7 @@ const ErrorTraits& traits_of(ErrorKind kind) {
       {5, 409, "conflict", true},      // conflict
       {6, 410, "", true},              // gap
       {7, 0, "", true},                // check_failed
-      {8, 0, "", false},               // handler_failed
+      {8, 0, "handler_failed", true},  // handler_failed
       {75, 503, "", false},            // busy
   }};
   return table.at(static_cast<std::size_t>(kind));
@@ -67,6 +67,9 @@ Error io_error(std::string_view action, std::string_view name) {
     case EACCES:
     case EROFS:
       return {ErrorKind::internal, message, "check the permissions of the file and its directory"};
+    case EMFILE:
+    case ENFILE:
+      return {ErrorKind::internal, message, "raise the limit on open files with 'ulimit -n'"};
     default:
       return {ErrorKind::internal, message};
   }

@@ -45,6 +45,8 @@ class Error : public std::runtime_error {
   std::string hint;               ///< The next step, if there is one.
   std::string details;            ///< A JSON object whose members join the error body, or empty.
   std::vector<std::string> more;  ///< Further problems found in the same input.
+  std::vector<std::string> other_hints;  ///< Other ways on than `hint`.
+  std::vector<std::string> notes;        ///< Lines for a person, which are in no JSON body.
 };
 
 /// An input of size `actual` is past the stated `limit` for `resource`.

@@ -1,6 +1,7 @@
 #include "store/base/file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +16,16 @@
 #include "store/base/error.hpp"
 
 namespace omnigraph {
+namespace {
+
+// Whether a read or write that has just failed should be tried again. An inherited descriptor may
+// be non-blocking, and its mode is shared with other processes, so this waits in its place.
+bool ready_again(int descriptor, short event) {
+  pollfd wanted{descriptor, event, 0};
+  return (errno == EAGAIN && ::poll(&wanted, 1, -1) > 0) || errno == EINTR;
+}
+
+}  // namespace
 
 File::File(std::string name, int descriptor) : name_{std::move(name)}, descriptor_{descriptor} {
   if (descriptor_ >= 0) return;
@@ -30,7 +41,16 @@ File File::duplicate(int descriptor, std::string name) {
 }
 
 File File::scratch() {
-  const Path folder = std::filesystem::temp_directory_path();
+  std::error_code fault;
+  const Path folder = std::filesystem::temp_directory_path(fault);
+  if (fault) {
+    const char* named = std::getenv("TMPDIR");
+    throw Error{ErrorKind::internal,
+                "cannot make a temporary file in '" +
+                    std::string{named != nullptr ? named : "/tmp"} +
+                    "' ($TMPDIR): " + fault.message(),
+                "set $TMPDIR to a directory that exists"};
+  }
   std::string name = folder / "omnigraph.XXXXXX";
   File file{"a temporary file in '" + folder.string() + "' ($TMPDIR)",
             ::mkostemp(name.data(), O_CLOEXEC)};
@@ -68,7 +88,7 @@ std::size_t File::read(std::span<char> buffer, std::optional<std::uint64_t> offs
     if (count == 0) break;
     if (count > 0) {
       done += static_cast<std::size_t>(count);
-    } else if (errno != EINTR) {
+    } else if (!ready_again(descriptor_, POLLIN)) {
       throw io_error("read", name_);
     }
   }
@@ -83,7 +103,7 @@ void File::write(std::string_view bytes) const {
       bytes.remove_prefix(static_cast<std::size_t>(count));
     } else if (errno == EPIPE) {
       throw ClosedPipe{};
-    } else if (errno != EINTR) {
+    } else if (!ready_again(descriptor_, POLLOUT)) {
       throw io_error("write", name_);
     }
   }
@@ -94,7 +114,9 @@ void File::rewind() const {
 }
 
 void File::sync() const {
-  if (::fsync(descriptor_) != 0) throw io_error("sync", name_);
+  if (::fsync(descriptor_) == 0) return;
+  // A file system that cannot sync a directory, as some network ones cannot, offers nothing better.
+  if (errno != EINVAL || is_regular()) throw io_error("sync", name_);
 }
 
 void File::start_writeback() const {
@@ -106,14 +128,23 @@ bool File::is_regular() const {
   return ::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+bool File::is_at(const Path& path) const {
+  struct stat ours{};
+  struct stat there{};
+  return ::fstat(descriptor_, &ours) == 0 && ::stat(path.c_str(), &there) == 0 &&
+         ours.st_dev == there.st_dev && ours.st_ino == there.st_ino;
+}
+
 bool File::lock(std::chrono::milliseconds patience) const {
   using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const auto began = std::chrono::steady_clock::now();
   // flock has no timeout of its own, and a library may not borrow SIGALRM.
   for (auto pause = 100us; ::flock(descriptor_, LOCK_EX | LOCK_NB) != 0;
        pause = std::min(pause * 2, 4000us)) {
     if (errno != EWOULDBLOCK && errno != EINTR) throw io_error("lock", name_);
-    if (std::chrono::steady_clock::now() >= deadline) return false;
+    // In milliseconds, since a long patience would overflow the clock's unit.
+    const auto waited = std::chrono::steady_clock::now() - began;
+    if (std::chrono::floor<std::chrono::milliseconds>(waited) >= patience) return false;
     activity::throw_if_interrupted();
     std::this_thread::sleep_for(pause);
   }
@@ -125,9 +156,15 @@ Path with_suffix(Path path, std::string_view suffix) {
 }
 
 std::optional<File> lock_beside(const Path& path, std::chrono::milliseconds patience) {
-  // Reading is enough for flock, so a lock file that another user made still serves.
-  File file{with_suffix(path, ".lock"), O_RDONLY | O_CREAT};
+  // NFS locks only what is open for writing. Elsewhere reading is enough, so a lock file that
+  // another user made still serves.
+  const Path name = with_suffix(path, ".lock");
+  const bool foreign =
+      ::faccessat(AT_FDCWD, name.c_str(), W_OK, AT_EACCESS) != 0 && errno != ENOENT;
+  File file{name, (foreign ? O_RDONLY : O_RDWR) | O_CREAT};
   if (!file.lock(patience)) return std::nullopt;
+  // A lock on a file that its last holder removed keeps nobody out.
+  if (!file.is_at(name)) return lock_beside(path, patience);
   return file;
 }
 

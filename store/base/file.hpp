@@ -46,6 +46,8 @@ class File {
   /// Only a hint that a sync will follow, which reports any failure.
   void start_writeback() const;
   [[nodiscard]] bool is_regular() const;
+  /// Whether `path` still names this file.
+  [[nodiscard]] bool is_at(const Path& path) const;
 
   /// Takes an exclusive flock, or returns false after `patience`. Closing releases it.
   [[nodiscard]] bool lock(std::chrono::milliseconds patience) const;

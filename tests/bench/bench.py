@@ -7,15 +7,17 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import imports
+import replicas
 import sections
 from answers import same_changes, same_count, same_ids
-from measure import Job, cell, print_table, race, remove, shell
+from measure import Job, cell, print_ratios, print_table, race, remove, shell
 from ours import Ours
 from peers import DuckDb, Git, Sqlite
 from workload import Workload
 
 TOOLS = ["omnigraph", "sqlite3", "DuckDB", "git", "copy"]
-SECTIONS = ["peers", "scale", "consumers", "writes", "server"]
+SECTIONS = ["imports", "peers", "scale", "consumers", "replicas", "writes", "server"]
 
 
 def copy_of(job: Job) -> Job:
@@ -58,6 +60,7 @@ def race_peers(ours: Ours, rounds: int) -> dict[str, dict[str, Job]]:
     jobs = {"omnigraph": ours.load(), **{name: peer.load() for name, peer in peers.items()}}
     results["load"] = race({**jobs, "copy": synced_copy()}, rounds)
     jobs = {"omnigraph": ours.reload(), **{name: peer.reload() for name, peer in peers.items()}}
+    jobs["aged"] = ours.aged_reload()
     jobs["copy"] = shell(f"cat {ours.reloaded} >/dev/null")
     results["reload"] = race(jobs, rounds, same_count(len(work.one_percent)))
     return results
@@ -84,10 +87,10 @@ def print_peers(ours: Ours, results: dict[str, dict[str, Job]]) -> None:
         ("large", "json", "omnigraph", 2.5),
         ("replay", "omnigraph", "sqlite3", 0.5),
         ("replay", "omnigraph", "DuckDB", 0.5),
-        ("baseline", "omnigraph", "DuckDB", 1.0),
+        ("baseline", "omnigraph", "DuckDB", 0.7),
         ("baseline", "aged", "omnigraph", 2.0),
-        ("load", "omnigraph", "DuckDB", 1.5),
-        ("reload", "omnigraph", "DuckDB", 2.0),
+        ("load", "omnigraph", "DuckDB", 1.1),
+        ("reload", "aged", "DuckDB", 1.0),
     ]
     names = {"json": "`--json`", "aged": "the aged store"}
     ratios = [
@@ -100,11 +103,8 @@ def print_peers(ours: Ours, results: dict[str, dict[str, Job]]) -> None:
         if other in results[key]
     ]
     size = os.path.getsize(ours.fresh) / os.path.getsize(ours.first)
-    ratios.append(("Size of the store to its input", size, 1.25))
-    print_table("Ratios", ["", "Measured", "Target"], [
-        [title, f"{ratio:.2f}", f"{most}" + ("" if ratio <= most else ", missed")]
-        for title, ratio, most in ratios
-    ])
+    ratios.append(("Size of the store to its input", size, 0.55))
+    print_ratios("Ratios", ratios)
 
 
 def main() -> None:
@@ -114,12 +114,19 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=10_000, help="how many small ones")
     parser.add_argument("--rounds", type=int, default=5, help="runs of the slowest jobs")
     parser.add_argument("--only", action="append", choices=SECTIONS, help="default: all")
+    parser.add_argument("--released", type=Path, help="omnigraph 0.1, for sizes in format 1")
     options = parser.parse_args()
     build = options.build.resolve()
     wanted = options.only or SECTIONS
+    released = options.released and options.released.resolve()
 
     with tempfile.TemporaryDirectory(prefix="bench-", dir=build) as folder:
         os.chdir(folder)
+        if "imports" in wanted:
+            sizes = options.entities, options.commits
+            imports.imports(build / "omnigraph", *sizes, options.rounds, released)
+        if wanted == ["imports"]:
+            return
         ours = Ours(build, "main", Workload(options.entities, options.commits))
         print(f"{options.entities:,} entities, {os.path.getsize(ours.first) / 1e6:.0f} MB of input")
         if "peers" in wanted:
@@ -128,6 +135,8 @@ def main() -> None:
             sections.scale(ours, options.rounds)
         if "consumers" in wanted:
             sections.consumers(ours, options.rounds)
+        if "replicas" in wanted:
+            replicas.replicas(ours, options.rounds)
         if "writes" in wanted:
             sections.small_writes(ours, options.rounds)
         if "server" in wanted:

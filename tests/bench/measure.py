@@ -73,6 +73,14 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
         print("| " + " | ".join(row) + " |", flush=True)
 
 
+def print_ratios(title: str, ratios: Sequence[tuple[str, float, float]]) -> None:
+    """Each is what is compared, the ratio, and the most that it should be."""
+    print_table(title, ["", "Measured", "Target"], [
+        [what, f"{ratio:.2f}", f"{most}" + ("" if ratio <= most else ", missed")]
+        for what, ratio, most in ratios
+    ])
+
+
 def remove(*patterns: str) -> Callable[[], object]:
     """A `prepare` that deletes files, and lets the disk settle before the clock starts."""
     return lambda: run("sh", "-c", f"rm -rf {' '.join(patterns)}; sync")

@@ -47,11 +47,17 @@ class Ours:
         init = f"{self.binary} init --schema schema.pg new.omni"
         return shell(f"{init}; {load}", remove("new.omni*"))
 
-    def reload(self) -> Job:
-        def prepare() -> None:
-            run("sh", "-c", f"rm -f new.omni*; cp {self.fresh} new.omni; sync")
+    def loading_onto_copy(self, data: str, store: str) -> Job:
+        script = f"rm -f new.omni*; cp {store} new.omni; sync"
+        return Job(self.loading(data, "new.omni"), lambda: run("sh", "-c", script))
 
-        return Job(self.loading(self.reloaded, "new.omni"), prepare)
+    def reload(self) -> Job:
+        return self.loading_onto_copy(self.reloaded, self.fresh)
+
+    def aged_reload(self) -> Job:
+        data = f"{self.name}-a.jsonl"
+        self.work.write_dump(Path(data), self.work.all_and_one_percent())
+        return self.loading_onto_copy(data, self.aged)
 
     def diff(self, commit: str, format: str = "jsonl") -> Job:
         return Job(self.on("commit", "changes", commit, "--format", format))

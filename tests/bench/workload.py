@@ -58,6 +58,14 @@ class Workload:
         self.small = [self.update(chance.sample(nodes, 5)) for _ in range(small_commits)]
         self.one_percent = [Step(e, 0, 1) for e in chance.sample(range(size), size // 100)]
 
+    def all_and_one_percent(self) -> list[Step]:
+        """From the first load to the last commit, and then on by another hundredth."""
+        alive = [one for one in range(self.size) if self.revisions.get(one, 0) is not None]
+        revisions = dict(self.revisions)
+        for entity in random.Random(0).sample(alive, self.size // 100):
+            revisions[entity] = (revisions.get(entity) or 0) + 1
+        return [Step(entity, 0, revision) for entity, revision in revisions.items()]
+
     @staticmethod
     def split(items: list[int]) -> tuple[list[int], list[int]]:
         return items[::2], items[1::2]

@@ -1,4 +1,5 @@
 import pytest
+from dumps import Importer
 from support import MARKET, Graph
 
 
@@ -14,3 +15,9 @@ def market(graph):
     for week in ("week-1.jsonl", "week-2.jsonl"):
         graph.load((MARKET / week).read_text(), "--as", "importer", mode="overwrite")
     return graph
+
+
+@pytest.fixture
+def new(tmp_path):
+    """A folder with no store yet."""
+    return Importer(tmp_path)

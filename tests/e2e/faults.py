@@ -8,18 +8,17 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import BUILD, ROOT, SANITIZED, Graph
+from support import BUILD, SANITIZED, Graph
 
 KINDS = ["io", "full", "kill"]
-FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
 
 
-def traced(graph, *args, at=0, kind="", **options):
+def traced(graph, *args, at=0, kind="", disk="", **options):
     """Returns the finished process, and its calls as "sync NAME", NAME relative to its folder."""
     with tempfile.NamedTemporaryFile("r") as log:
         env = {"LD_PRELOAD": BUILD / "fault_shim.so", "FAULT_LOG": log.name,
-               "FAULT_AT": at, "FAULT_KIND": kind}
+               "FAULT_AT": at, "FAULT_KIND": kind, "FAULT_DISK": disk}
         done = graph.run(*args, env=env, **options)
         folder = str(graph.folder.resolve())
         return done, log.read().replace(folder + "/", "").replace(folder, ".").splitlines()
@@ -31,15 +30,6 @@ def copy_of(graph):
     with tempfile.TemporaryDirectory(dir=graph.folder.parent) as parent:
         folder = shutil.copytree(graph.folder, Path(parent) / "copy", symlinks=True)
         yield Graph(folder, schema=None, name=graph.path.name)
-
-
-def saved_graph(folder):
-    """A copy of the checked-in store and its consumers, and {command: what it printed}."""
-    saved = shutil.copytree(FORMAT_1 / "saved", folder / "saved")
-    commands = (saved / "expected" / "commands.txt").read_text().splitlines()
-    return Graph(saved, schema=None), {
-        tuple(command.split()): (saved / "expected" / f"{number}.txt").read_text("utf-8")
-        for number, command in enumerate(commands, 1)}
 
 
 def each_fault(graph, kind, *args):

@@ -11,9 +11,16 @@ def help_of(command=""):
     return run(*command.split(), "--help").stdout
 
 
+def main_commands():
+    section = help_of().split("Main commands:\n")[1].split("\n\n")[0]
+    return re.findall(r"^  ([a-z]+(?: [a-z]+)?)  +[A-Z]", section, re.MULTILINE)
+
+
 def commands():
     """Every command that does something, such as `changes poll`, in the order of --help."""
-    return re.findall(r"^  ([a-z]+(?: [a-z]+)?)  +[A-Z]", help_of(), re.MULTILINE)
+    lines = re.findall(r"^  ([a-z]+)(?: ([a-z|-]+))?\s\s+[A-Z]", help_of(), re.MULTILINE)
+    return list(dict.fromkeys(f"{first} {second}".strip() for first, rest in lines
+                              for second in rest.split("|")))
 
 
 def flags_of(command):

@@ -12,13 +12,22 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from support import BINARY, MARKET, SCHEMA, Graph, environment, run, shop
+import pytest
+from support import BINARY, BUILD, MARKET, SCHEMA, Graph, environment, run, shop
+
+NETWORK = (BUILD / "omnigraph-http").exists()
+needs_network = pytest.mark.skipif(not NETWORK, reason="this build has no omnigraph-http")
 
 GRAPH = "/graphs/market"
 CURL = ["curl", "-q", "--silent", "--noproxy", "*", "--globoff", "--max-time", "100"]
 UNKNOWN_COMMIT = "01" + "Z" * 24
 RENAMED_SCHEMA = SCHEMA.replace("Supplies:", "Delivers:").replace(
     "Shop -> Shop", 'Shop -> Shop @rename_from("Supplies")')
+
+
+def require_network():
+    if not NETWORK:
+        pytest.skip("this build has no omnigraph-http")
 
 
 def town(folder):
@@ -38,7 +47,7 @@ def town(folder):
     graph.run("branch", "merge", "side", "--delete-branch", "--as", "importer")
     ids["merge"] = graph.head()
     graph.run("branch", "create", "draft")
-    ids["draft"] = graph.load([shop("popup")], "--branch", "draft", "--as", "editor")
+    ids["draft"] = graph.load([shop("popup"), shop("cart")], "--branch", "draft", "--as", "editor")
     return graph
 
 
@@ -60,6 +69,13 @@ def ruins(folder):
 
 def commits_in(page):
     return [block["cause"]["graph_commit_id"] for block in page["blocks"]]
+
+
+def as_printed(page):
+    """A page less the one key that the command line leaves out."""
+    for block in page.get("blocks", [page]):
+        block.pop("catalog_commit_id", None)
+    return page
 
 
 class Answer(namedtuple("Answer", "status headers text")):
@@ -91,15 +107,17 @@ class Endpoint:
 class Server(Endpoint):
     """`omnigraph serve`. Leaving the `with` block asserts that it was well and stops cleanly."""
 
-    def __init__(self, *stores, flags=("--unauthenticated",), env=None):
-        command = [BINARY, "serve", "--bind", "127.0.0.1:0", *flags]
+    def __init__(self, *stores, flags=("--unauthenticated",), env=None, host="127.0.0.1", port=0,
+                 program=BINARY):
+        require_network()
+        command = [program, "serve", "--bind", f"{host}:{port}", *flags]
         for store in stores:
             command += ["--store", store]
         self._log = tempfile.TemporaryFile("a+")
         self.process = subprocess.Popen(command, env=environment(**(env or {})), text=True,
                                         stdout=subprocess.PIPE, stderr=self._log)
         line = self.process.stdout.readline()
-        found = re.fullmatch(r"listening on (http://127\.0\.0\.1:([1-9]\d*))\n", line)
+        found = re.fullmatch(rf"listening on (http://{re.escape(host)}:([1-9]\d*))\n", line)
         assert found, (line, self.log())
         self.url, self.port = found[1], int(found[2])
 
@@ -127,7 +145,7 @@ class Server(Endpoint):
         if body is not None:
             command += ["--header", "Content-Type: application/json", "--data-binary", "@-"]
         command += ["--request", method] if method else []
-        url = self.url + path + ("?" + urlencode(query, doseq=True) if query else "")
+        url = self.url + path + ("?&"["?" in path] + urlencode(query, doseq=True) if query else "")
         text = body if isinstance(body, str) else json.dumps(body)
         done = subprocess.run([*command, url], input=text.encode(), stdout=subprocess.PIPE,
                               check=True)
@@ -165,6 +183,10 @@ class Server(Endpoint):
     def threads(self):
         return len(list(Path(f"/proc/{self.process.pid}/task").iterdir()))
 
+    def peak_kib(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1])
+
     def sockets(self):
         return sum(path.is_socket() for path in Path(f"/proc/{self.process.pid}/fd").iterdir())
 
@@ -178,6 +200,19 @@ def rest_of(connection):
 Request = namedtuple("Request", "method path query headers body")
 
 
+def in_turn(*replies):
+    """For a Mock: gives each reply once, and then the last for ever."""
+    left = list(replies)
+    return lambda _: left.pop(0) if len(left) > 1 else left[0]
+
+
+def relayed(server, request):
+    """For a Mock: the server's own reply to a request."""
+    answer = server.curl(request.path, body=request.body.decode() or None, **request.query)
+    return answer.status, answer.text, {name: value for name, value in answer.headers.items()
+                                        if name.startswith("x-")}
+
+
 class Mock(Endpoint):
     """A server that answers with `reply(request)`, and keeps the `requests`.
 
@@ -185,6 +220,7 @@ class Mock(Endpoint):
     """
 
     def __init__(self, reply, certificate=None):
+        require_network()
         requests = self.requests = []
 
         class Handler(BaseHTTPRequestHandler):
@@ -197,7 +233,7 @@ class Mock(Endpoint):
                 if answer := reply(request):
                     self.answer(*answer)
 
-            do_POST = do_GET
+            do_POST = do_CONNECT = do_GET
 
             def answer(self, status, body, headers=None):
                 data = (body if isinstance(body, str) else json.dumps(body)).encode()
@@ -216,7 +252,8 @@ class Mock(Endpoint):
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(*certificate)
             self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
-        self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self._server.server_port}"
+        self.port = self._server.server_port
+        self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.port}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()

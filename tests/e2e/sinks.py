@@ -1,4 +1,4 @@
-"""The three sinks of `changes consume`, read the way that their users would read them."""
+"""The sinks of `changes consume`, read the way that their users would read them."""
 
 import hashlib
 import json
@@ -110,9 +110,25 @@ class Folder(Sink):
 class Replica(Sink):
     name = "replica.db"
     command = ("changes", "consume", "--to-sqlite", name)
+    place = (name,)
 
     def sql(self, statement, *values):
         return sql(self.path, statement, *values)
+
+    def execute(self, script):
+        with closing(sqlite3.connect(self.path, isolation_level=None, timeout=60)) as db:
+            db.executescript(script)
+
+    def rows(self, query):
+        with closing(sqlite3.connect(self.path, timeout=60)) as db:
+            db.row_factory = sqlite3.Row
+            return [dict(row) for row in db.execute(query)]
+
+    def columns(self, table):
+        return [name for name, in self.sql("SELECT name FROM pragma_table_info(?)", table)]
+
+    def indexes(self):
+        return {name for name, in self.sql("SELECT name FROM sqlite_schema WHERE type = 'index'")}
 
     def tables(self):
         names = self.sql("SELECT name FROM sqlite_schema WHERE type = 'table'")
@@ -140,6 +156,40 @@ class Replica(Sink):
                     if kind == "edge":
                         image["endpoints"] = {"from": row.pop("_from"), "to": row.pop("_to")}
         return state
+
+
+def assert_replicates(replica, graph):
+    """For types whose names are words, and whose values are the same in SQL as in JSON."""
+    wanted = {table.lower(): [] for table in replica.tables() if "_history" not in table}
+    for line in graph.export():
+        ends = {"_from": line["from"], "_to": line["to"]} if "edge" in line else {}
+        wanted[line.get("edge", line.get("type")).lower()].append(
+            {"_id": line["id"], **ends, **line["data"]})
+    for table, rows in wanted.items():
+        assert replica.rows(f"SELECT * FROM {table} ORDER BY _id") == rows
+
+
+def versions(replica, table, *columns):
+    """Each version as (id, first commit, closing commit, values…), in order."""
+    return [tuple(row.values()) for row in replica.rows(
+        f"SELECT {', '.join(['_id', '_commit_from', '_commit_to', *columns])} FROM {table} AS h"
+        " JOIN _omnigraph_commits ON commit_id = _commit_from ORDER BY _id, position")]
+
+
+def assert_has_history(replica, graph):
+    """That `shop_history` has each version of the whole feed once, with its commits and rating."""
+    wanted, current = [], {}
+    for block in graph.json("changes", "poll", "--start", "beginning", "--type", "Shop",
+                            "--schema-changes")["blocks"]:
+        commit = block["cause"]["graph_commit_id"]
+        for change in block["changes"]:
+            if "before" in change:
+                current.pop(change["id"])[2] = commit
+            if "after" in change:
+                wanted.append([change["id"], commit, None, change["after"]["properties"]["rating"]])
+                current[change["id"]] = wanted[-1]
+    assert wanted and versions(replica, "shop_history", "rating") == sorted(
+        map(tuple, wanted), key=lambda row: row[0])
 
 
 SINKS = [Handler, Folder, Replica]

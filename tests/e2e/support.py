@@ -16,7 +16,8 @@ SCHEMA = (MARKET / "schema.pg").read_text()
 
 def environment(**extra):
     """This process's variables less the product's own, with the build first on PATH."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith("OMNIGRAPH_")}
+    kept = {k: v for k, v in os.environ.items()
+            if not k.startswith("OMNIGRAPH_") and not k.lower().endswith("_proxy")}
     kept.pop("NO_COLOR", None)
     kept["PATH"] = f"{BUILD}{os.pathsep}{kept['PATH']}"
     # A sanitizer's report must not look like one of the product's exit codes.

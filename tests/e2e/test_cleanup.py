@@ -1,6 +1,7 @@
 """`cleanup`, `optimize` and `backup`."""
 
 import json
+import random
 import subprocess
 import time
 
@@ -16,7 +17,8 @@ def readable(graph, commits, *command):
 
 
 def rewrite(graph, round, *flags):
-    graph.load([{"type": "A", "id": str(n), "data": {"s": f"{round} {n} " * 30}}
+    chance = random.Random(round)
+    graph.load([{"type": "A", "id": str(n), "data": {"s": chance.randbytes(150).hex()}}
                 for n in range(1500)], *flags)
 
 

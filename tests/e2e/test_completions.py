@@ -125,7 +125,7 @@ def shell(request, folder):
     ("chan", "ges "),
     ("changes  po", "ll "),
     ("--json changes --store graph.omni base", "line "),
-    ("changes poll --max", "-commits "),
+    ("changes poll --max-c", "ommits "),
     ("changes poll --op up", "date "),
     ("changes poll --op=up", "date "),
     ("changes poll --kind=node --format deb", "ezium "),

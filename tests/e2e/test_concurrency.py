@@ -226,3 +226,12 @@ def test_a_guest_is_told_of_missing_side_files_and_makes_none(shared):
     body = json.loads(shared.read("commit", "list", "--json", code=1, folder_mode=0o777))
     assert "-wal" in body["error"] and sorted(shared.folder.iterdir()) == before
     assert shared.run("commit", "list").stdout == shared.read("commit", "list")
+
+
+def test_a_guest_reads_a_fresh_backup_and_leaves_nothing_behind(shared):
+    add_shops(shared, "forge")
+    shared.run("backup", "--out", "graph.omni.copy")
+    before = sorted(shared.folder.iterdir())
+    wanted = shared.run("export").stdout
+    assert shared.read("export", "graph.omni.copy", folder_mode=0o777) == wanted
+    assert sorted(shared.folder.iterdir()) == before

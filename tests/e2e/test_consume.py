@@ -152,6 +152,10 @@ def test_a_new_baseline_is_announced(market, sink, obstacle, code):
     add_shops(market, "forge")
     obstacle(market)
     flags = []
+    if isinstance(sink, Replica) and code == 5:
+        assert sink.consume()["baselines"] == 0
+        assert sink.state() == market.state()
+        return
     if isinstance(sink, Handler):
         sink.run(code=code)
         flags = ["--on-gap", "baseline"]
@@ -254,10 +258,15 @@ def test_follow_ends_when_its_branch_is_deleted(market, sink):
     ["--to-dir", "d", "--format", "csv"], ["--to-dir", "d", "--on-gap", "skip"],
     ["--to-sqlite", "f", "--op", "insert"], ["--to-sqlite", "f", "--start", "now"],
     ["--to-sqlite", "f", "--start", "beginning"], ["--to-sqlite", "f", "--principal", "editor"],
+    ["--to-sqlite", "f", "--id", "mill"], ["--to-dir", "d", "--where", "rating > 1"],
+    ["--to-dir", "d", "--property", "rating"], ["--to-sqlite", "f", "--ignore", "rating"],
+    ["--to-dir", "d", "--history"], ["--to-dir", "d", "--retry", "1"], ["--to-postgres", ""],
+    ["--to-sqlite", "f", "--pg-schema", "s"], ["--to-sqlite", "f", "--replace-nul"],
+    ["--to-sqlite", "f", "--format", "rows"], ["--to-sqlite", "f", "--to-postgres", "db"],
 ], ids=" ".join)
 def test_bad_usage_makes_nothing(graph, flags):
     before = sorted(graph.folder.iterdir())
-    assert_one_error(graph.run("changes", "consume", *flags, code=2))
+    assert_one_error(graph.run("changes", "consume", *flags, env={"PGHOST": graph.folder}, code=2))
     assert sorted(graph.folder.iterdir()) == before
 
 

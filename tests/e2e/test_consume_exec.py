@@ -1,13 +1,17 @@
 """`changes consume --exec`: what a handler gets, and what its failure does."""
 
+import fcntl
 import json
 import os
+import pty
 import signal
+import termios
 from pathlib import Path
 
 import pytest
 from faults import assert_one_error, running
-from sinks import Handler, add_shops, sql
+from servers import Server
+from sinks import Handler, add_shops, reclaim, sql
 from support import json_lines, shop, wait_until
 
 PAUSE = "echo $$ >pid; until [ -e resume ]; do sleep 0.01; done; "
@@ -122,7 +126,7 @@ def test_acknowledged_before_it_is_durable_when_a_handler_fails(market, handler,
     script = f"if [ $OMNIGRAPH_COMMIT_ID = {commits[2]} ]; then {failure}; fi; {Handler.record}"
     done = Handler(market).running(script).run("--json", code=8)
     assert_one_error(done)
-    assert commits[2] in done.stderr and done.stdout == ""
+    assert commits[2] in done.stderr and json.loads(done.stdout)["graph_commit_id"] == commits[2]
     assert handler.cursor() == handler.events()[1].cursor
     assert handler.consume()["commits"] == 3
     assert handler.commits() == commits
@@ -186,6 +190,83 @@ def test_a_handler_ends_with_its_consumer(market, handler, number):
         assert consumer.wait(60) == -number
     wait_until(lambda: has_ended(pid))
     assert handler.cursor() == cursor
+
+
+def test_what_a_handler_has_started_ends_with_a_killed_consumer(market, handler):
+    add_shops(market, "forge")
+    with running(market, *handler.running(f"sh -c '{PAUSE}'; true").command) as consumer:
+        pid = pid_in(market.folder / "pid")
+        consumer.kill()
+    wait_until(lambda: has_ended(pid))
+    assert Handler(market).consume()["commits"] == 1
+
+
+def test_what_has_left_a_killed_run_s_process_group_keeps_the_next_run_out(market, handler):
+    add_shops(market, "forge")
+    with running(market, *handler.running(f"setsid sh -c '{PAUSE}' >&- 2>&-; true").command):
+        pid = pid_in(market.folder / "pid")
+    try:
+        assert "still at work" in Handler(market).run(code=75).stderr
+        assert handler.events() == []
+    finally:
+        (market.folder / "resume").touch()
+    wait_until(lambda: has_ended(pid))
+    assert Handler(market).consume()["commits"] == 1
+
+
+@pytest.mark.parametrize("script, code", [("true", 0), ("false", 8)])
+def test_a_parent_that_ignores_sigchld_hides_no_exit_status(market, handler, script, code):
+    add_shops(market, "forge")
+    handler.running(script).run(
+        code=code, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+
+
+def test_a_handler_that_reads_the_terminal_fails_at_once(market, handler):
+    add_shops(market, "forge")
+    screen, device = pty.openpty()
+    with open(screen), open(device):
+        done = handler.running("cat /dev/tty").run(
+            code=8, stdin=device, start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+    assert "terminal" in done.stderr
+
+
+@pytest.mark.parametrize("retries, code", [(1, 8), (2, 0)])
+def test_retry_gives_a_failed_handler_the_whole_block_again(market, handler, retries, code):
+    cursor = handler.cursor()
+    [commit] = add_shops(market, "forge")
+    done = handler.running(f"{Handler.record}; [ $(wc -l <seen) = 3 ]").run(
+        "--retry", retries, code=code)
+    assert handler.commits() == [commit] * (retries + 1)
+    assert {len(json_lines(event.text)) for event in handler.events()} == {1}
+    assert done.stderr.count("warning: ") == retries and f"of {retries} in 0.25s" in done.stderr
+    assert (handler.cursor() == cursor) == (code == 8)
+
+
+@pytest.mark.parametrize("remote", [False, True], ids=["local", "server"])
+@pytest.mark.parametrize("flags, seen", [
+    (["--where", "rating = 4"], [["bakery", "mill"], ["mill"], ["bakery"], []]),
+    (["--where", "rating = 4", "--op", "delete"], [["bakery", "mill"], ["bakery"], []]),
+    (["--id", "cafe", "--id", "cakes"], [["cafe", "cakes"], ["cafe"], ["cakes"], ["cafe"]]),
+    (["--type", "Shop", "--property", "rating"],
+     [["bakery", "cafe", "mill"], ["mill"], ["bakery"], ["cafe", "mill"]]),
+    (["--type", "Shop", "--ignore", "rating"],
+     [["bakery", "cafe", "mill"], ["cafe"], ["bakery"], ["cafe", "mill"]]),
+], ids=lambda value: " ".join(value) if isinstance(value[0], str) else "")
+def test_filters_narrow_the_blocks_and_every_baseline(market, flags, seen, remote):
+    sink = Handler(market)
+    with Server(f"market={market.path}") as server:
+        source = server.arguments() if remote else []
+        sink.consume(*flags, *source)
+        market.mutate('update Shop set { rating: 5 } where name = "mill"')
+        market.mutate('update Shop set { opened: null } where name = "cafe"')
+        market.mutate('delete Shop where name = "bakery"')
+        sink.consume(*flags, *source)
+        sink.run(*source, code=3)
+        market.load([shop("cafe", rating=1)])
+        reclaim(market)
+        sink.consume(*flags, *source, "--on-gap", "baseline")
+    assert [sorted(line["id"] for line in json_lines(e.text)) for e in sink.events()] == seen
 
 
 def test_follow_ends_at_a_block_boundary(market, handler):

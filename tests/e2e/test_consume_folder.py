@@ -1,9 +1,12 @@
 """`changes consume --to-dir`: the export files and their manifest."""
 
+import json
+import subprocess
+
 import pytest
-from faults import assert_one_error
+from faults import KINDS, assert_one_error, each_fault
 from sinks import WIDER, Folder, add_shops, reclaim
-from support import json_lines
+from support import environment, json_lines
 
 
 @pytest.fixture
@@ -95,7 +98,7 @@ def test_changes_before_a_boundary_get_a_file_before_the_baseline(market, folder
     folder.consume()
     manifest = folder.manifest()
     assert manifest["superseded"][-1]["commit_id"] == last
-    assert names(manifest["files"]) == ["00000004-baseline.jsonl"]
+    assert names(manifest["files"]) == ["00000004-baseline.jsonl", "00000005-changes.jsonl"]
     assert folder.state() == market.state()
 
 
@@ -152,3 +155,95 @@ def test_missing_directories_are_made_and_a_moved_folder_goes_on(market):
     add_shops(market, "forge")
     assert Folder(market).consume()["baselines"] == 0
     assert Folder(market).state() == market.state()
+
+
+def test_rows_give_baselines_and_changes_one_shape(market):
+    folder = Folder(market)
+    folder.consume("--format", "rows", "--type", "Shop")
+    market.mutate('delete Shop where name = "cafe"')
+    folder.consume("--type", "Shop")
+    baseline, changes = map(folder.lines, folder.manifest()["files"])
+    assert [(row["_op"], row["_id"], row["_commit"]) for row in baseline + changes] == [
+        *(("insert", name, market.head("HEAD~1")) for name in ("bakery", "cafe", "mill")),
+        ("delete", "cafe", market.head())]
+    assert {tuple(row) for row in baseline + changes} == {
+        ("_op", "_type", "_id", "_commit", "_at", "name", "opened", "rating")}
+    assert changes[0]["opened"] == "2026-03-01" and folder.manifest()["format"] == "rows"
+
+
+def test_a_folder_changes_its_format_only_with_a_new_baseline(market, folder):
+    before = folder.manifest()
+    add_shops(market, "dairy")
+    assert "--rebaseline" in folder.run("--format", "rows", code=1).stderr
+    assert folder.manifest() == before
+    folder.consume("--format", "rows", "--rebaseline")
+    assert "_op" in folder.lines(folder.manifest()["files"][0])[0]
+    assert_one_error(folder.run("--format", "jsonl", code=1))
+
+
+def age(folder, count):
+    """Makes the manifest that release 0.1 has after `count` files, all read and removed since."""
+    manifest = folder.manifest()
+    entries = [{**manifest["files"][-1], "name": f"{n:08}-changes.jsonl"}
+               for n in range(len(manifest["files"]) + 1, count + 1)]
+    manifest["files"] += entries
+    (folder.path / "manifest.json").write_text(json.dumps({**manifest, "note": "mine"}, indent=2))
+    return manifest["files"]
+
+
+def deliver(folder, *shops):
+    for name in shops:
+        add_shops(folder.graph, name)
+        folder.consume()
+
+
+def test_a_delivery_costs_the_same_however_many_files_are_listed(market, folder):
+    def bytes_moved():
+        add_shops(market, "measured")
+        # A shell's counts take in those of the children that it has waited for.
+        counts = subprocess.check_output(
+            ["sh", "-ec", f"omnigraph {' '.join(folder.command)}; cat /proc/$$/io"], text=True,
+            cwd=market.folder, env=environment(OMNIGRAPH_STORE=market.path)).split()
+        market.mutate('delete Shop where name = "measured"')
+        return int(counts[1]) + int(counts[3])
+
+    young = bytes_moved()
+    old = age(folder, 5000)
+    deliver(folder, "a", "b")
+    assert bytes_moved() < young + 100_000 < (folder.path / "manifest.json").stat().st_size
+    manifest = folder.manifest()
+    assert manifest["files"][:-3] == old and manifest["note"] == "mine"
+    assert [folder.lines(entry)[-1]["id"] for entry in manifest["files"][-3:]] == [
+        "a", "b", "measured"]
+
+
+def test_a_long_manifest_stays_whole_for_a_slow_reader_and_through_baselines(market, folder):
+    listed = age(folder, 500)
+    deliver(folder, "a", "b")
+    with open(folder.path / "manifest.json") as slow:
+        then = folder.manifest()
+        deliver(folder, "c", "d", "e")
+        assert json.load(slow) == then
+    for _ in range(2):
+        folder.consume("--rebaseline")
+        deliver(folder, "f", "g")
+    manifest = folder.manifest()
+    assert manifest["superseded"][:500] == listed and folder.state() == market.state()
+    numbers = [int(name[:8]) for name in names(manifest["superseded"] + manifest["files"])]
+    assert numbers == list(range(1, 510))
+    market.run("changes", "status", folder.name, "--max-behind", 0)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_long_manifest_is_the_old_or_the_new_after_any_fault(market, folder, kind):
+    age(folder, 500)
+    deliver(folder, "a", "b")
+    old = folder.manifest()
+    add_shops(market, "c")
+    for copy, _, _ in each_fault(market, kind, *folder.command):
+        sink = Folder(copy)
+        assert sink.manifest() == old or sink.manifest()["files"][:-1] == old["files"]
+        deliver(sink, "d")
+        files = sink.manifest()["files"]
+        assert files[:502] == old["files"]
+        assert [line["id"] for entry in files[502:] for line in sink.lines(entry)] == ["c", "d"]

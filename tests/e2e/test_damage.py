@@ -5,7 +5,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from faults import assert_one_error, copy_of, saved_graph
+from faults import assert_one_error, copy_of
+from saved import agrees, saved_graph
 from sinks import Folder, Replica, sql
 from support import SANITIZED
 
@@ -29,7 +30,7 @@ def try_everything(graph, answers):
         if done.returncode != 0:
             assert_one_error(done)
             failed.append(command)
-        elif done.stdout != answers.get(command, done.stdout):
+        elif not agrees(done.stdout, answers.get(command, done.stdout)):
             wrong.append(command)
     return failed, wrong
 
@@ -59,6 +60,32 @@ def test_a_flipped_bit_is_harmless_or_found(saved, table):
             failed, wrong = try_everything(copy, answers)
         # Only verification is sure to find damage in a table that has no checksums.
         assert wrong == [] or (table not in CHECKSUMMED and VERIFY in failed), at
+
+
+@pytest.mark.parametrize("optimized", [False, True])
+def test_a_damaged_store_replaces_no_backup_and_gets_no_checksums(saved, optimized):
+    graph, _ = saved
+    if optimized:
+        graph.run("optimize")
+    graph.run("backup", "--out", "copy.omni")
+    good = (graph.folder / "copy.omni").read_bytes()
+    sql(graph.path, "UPDATE versions SET id = CAST('milk' AS BLOB) WHERE id = CAST('mill' AS BLOB)")
+    for command in (["backup", "--out", "copy.omni"], ["optimize"]):
+        assert "damaged" in graph.run(*command, code=1).stderr
+    assert (graph.folder / "copy.omni").read_bytes() == good
+
+
+def test_optimize_gives_a_format_1_store_a_checksum_in_every_page(saved):
+    graph, answers = saved
+    graph.run("optimize")
+    whole = graph.path.read_bytes()
+    for page in range(0, len(whole), PAGE * (5 if SANITIZED else 1)):
+        damaged = bytearray(whole)
+        damaged[page + PAGE // 2] ^= 1
+        graph.path.write_bytes(damaged)
+        assert "checksum" in graph.run("backup", "--out", "copy.omni", code=1).stderr
+    graph.path.write_bytes(whole)
+    assert try_everything(graph, answers) == ([], [])
 
 
 def test_a_damaged_id_is_not_printed_as_a_parent(saved):

@@ -113,6 +113,21 @@ def test_bad_usage_is_exit_2_with_no_body(shared, command):
     assert done.stdout == "" and re.fullmatch("error: .*\n(hint: .*\n)?", done.stderr)
 
 
+@pytest.mark.parametrize("flag", ["--where", "--as"])
+def test_a_flag_that_is_given_twice_is_refused_by_name(shared, flag):
+    error = shared.run("export", flag, "rating = 1", flag, "rating = 2", code=2).stderr
+    assert error.startswith(f"error: {flag} may be given only once\n")
+
+
+@pytest.mark.parametrize("address", [
+    "postgresql://me:hush@db/graph", "postgresql://me:a@/hush@db/graph", "https://:hush@db",
+    "postgresql://db/graph?password=hush&user=me", "host=db password='a \\' hush' user=me"])
+@pytest.mark.parametrize("command", ["changes consume", "cleanup --keep 0", "log --store", ""])
+def test_an_address_in_the_wrong_place_shows_no_password(shared, command, address):
+    done = shared.run(*command.split(), address, "--json", code=None)
+    assert "***" in done.stderr and "hush" not in done.stderr + done.stdout
+
+
 def test_every_way_to_name_a_store(shared):
     path, wanted = shared.path, shared.run("commit", "list").stdout
     for args in (["commit", "list", path], ["--store", path, "commit", "list"],

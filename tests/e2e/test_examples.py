@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from support import (
-    BINARY, MARKET, ROOT, SCHEMA, apply_changes, entities, environment, json_lines, shop
+    BINARY, MARKET, ROOT, SCHEMA, Graph, apply_changes, entities, environment, json_lines, shop
 )
 
 EXAMPLES = ROOT / "examples"
@@ -33,9 +33,9 @@ def test_the_demo_shows_the_three_commands_and_leaves_nothing(tmp_path):
     demo = execute(
         EXAMPLES / "demo.sh", BINARY, folder=tmp_path, TMPDIR=tmp_path, OMNIGRAPH_STORE="other"
     )
-    for command in ("init", "load", "changes baseline", "commit changes", "changes poll"):
+    for command in ("import", "changes baseline", "commit changes", "changes poll"):
         assert f"\n$ omnigraph {command} " in demo.stdout
-    assert "update node Shop bakery\n  rating: 3 -> 4\n" in demo.stdout
+    assert "update node Shops 2\n  rating: 3 -> 4\n" in demo.stdout
     assert "(no new commits)" in demo.stdout
     assert demo.stderr == ""
     assert list(tmp_path.iterdir()) == []
@@ -90,23 +90,38 @@ def test_the_jq_handler_fails_when_jq_does(graph):
     assert done.stdout == "refused\n"
 
 
-@pytest.mark.parametrize("obstacle", ["gap", "boundary"])
-def test_recovery_names_what_was_missed_and_starts_again(graph, obstacle):
-    handler = 'echo "$OMNIGRAPH_EVENT" >>events; cat >last.jsonl'
-    graph.load(WEEK_1)
+def test_the_cron_export_destroys_no_history_unasked(graph):
+    old = Graph(graph.folder, schema=None, name="old.omni")
+    (old.folder / "shops.csv").write_text("name\nmill\n")
+    old.run("import", "shops.csv", "--key", "name", "--date", "2001-01-01")
+    (old.folder / "shops.csv").write_text("name\nmill\ninn\n")
+    old.run("import", "shops.csv", "--date", "2001-01-02")
+    recipe(old, "cron-export.sh", "exports")
+    assert len(old.changes("HEAD~1")) == 1
+
+
+@pytest.mark.parametrize("obstacle", ["gap", "boundaries"])
+def test_recovery_names_what_was_missed_and_delivers_the_rest(graph, obstacle):
+    handler = 'echo "$OMNIGRAPH_EVENT $OMNIGRAPH_COMMIT_ID" >>events; cat >>lines.jsonl'
+    first = graph.load(WEEK_1)
     assert recipe(graph, "recover-gap.sh", "cursor", handler).stdout == ""
-    missed = []
-    if obstacle == "boundary":
-        graph.apply_schema(SCHEMA.replace("rating: I32?", "rating: I32? street: String?"))
-        missed.append(f"missed {graph.head()}: schema apply by no actor, +0 ~0 -0")
-    commit = graph.load(WEEK_2, "--as", "importer", mode="overwrite")
-    missed.append(f"missed {commit}: load by importer, +2 ~2 -2")
+    stops, missed = [], []
+    for added in ("street: String?", "street: String? town: String?"):
+        if obstacle == "gap":
+            stops = [graph.load([shop(added)], "--as", "importer")]
+            missed.append(f"missed {stops[-1]}: load by importer, +1 ~0 -0")
+        else:
+            graph.apply_schema(SCHEMA.replace("rating: I32?", f"rating: I32? {added}"))
+            stops.append(graph.head())
+            missed.append(f"missed {stops[-1]}: schema apply by no actor, +0 ~0 -0")
+    later = [graph.load([shop(name)]) for name in ("forge", "inn")]
     if obstacle == "gap":
-        graph.run("cleanup", "--keep", "0", "--confirm")
+        graph.run("cleanup", "--keep", "2", "--confirm")
 
     assert recipe(graph, "recover-gap.sh", "cursor", handler).stdout.splitlines() == missed
-    assert (graph.folder / "events").read_text() == "baseline\nbaseline\n"
-    assert apply_changes({}, json_lines((graph.folder / "last.jsonl").read_text())) == graph.state()
+    assert (graph.folder / "events").read_text().splitlines() == [
+        *(f"baseline {commit}" for commit in [first, *stops]),
+        *(f"changes {commit}" for commit in later)]
 
 
 def test_recovery_does_not_hide_a_failing_handler(market):

@@ -111,7 +111,9 @@ def test_a_diff_leads_from_any_commit_to_any_other(market):
             assert apply_changes(dict(states[a]), changes) == states[b]
             assert all(change.get("before") != change.get("after") for change in changes)
     assert list(market.json("diff", "HEAD~1..HEAD").items()) == [
-        ("from", market.head("main~1")), ("to", market.head()), ("changes", market.changes())]
+        ("from", market.head("main~1")), ("to", market.head()),
+        ("from_commit_id", market.head("main~1")), ("to_commit_id", market.head()),
+        ("changes", market.changes())]
     assert brief(diff(market, "main...side")) == ["insert Shop inn", "update Shop mill"]
     assert diff(market, "side...main") == market.changes()
 
@@ -253,7 +255,7 @@ def test_a_dry_run_shows_what_the_real_one_does(market, command):
 def test_a_dry_run_fails_as_the_real_one_would_and_makes_no_branch(market):
     load = ["load", "--data", MARKET / "week-1.jsonl", "--dry-run", "--mode"]
     refused(market, *load, "append", code=5)
-    refused(market, *load, "overwrite", "--max-deletes", 1, code=7)
+    assert "delete node" in market.run(*load, "overwrite", "--max-deletes", 1, code=7).stdout
     market.run(*load, "merge", "--op", "delete", "--exit-code", "--branch", "new", "--from", "main")
     assert market.run("branch", "list").stdout == "main\n"
     market.load([shop("mill")], "--branch", "side", "--from", "main")

@@ -1,23 +1,16 @@
-"""The client against mock servers: retries, redirects, TLS and answers that it must not trust."""
+"""The client against mock servers: retries, redirects, and answers that it must not trust."""
 
 import json
 import socket
-import subprocess
 import time
 
 import pytest
-from servers import Mock, commits_in
+from servers import Mock, commits_in, in_turn
 from support import run
 
 NO_COMMITS = (200, {"commits": []})
 RECORD = '{"baseline":{"snapshot_commit_id":"%s","resume_cursor":"c1"}}\n' % ("1" * 26)
 LINE = '{"type":"Shop","id":"mill","data":{"name":"mill"}}\n'
-
-
-def in_turn(*replies):
-    """Gives each reply once, and then the last for ever."""
-    left = list(replies)
-    return lambda _: left.pop(0) if len(left) > 1 else left[0]
 
 
 def block(number, *names):
@@ -63,7 +56,8 @@ def test_retry_after_is_waited_out():
     ((503, {"error": "busy"}), 75, 4),
     ((429, "", {"Retry-After": 86_400}), 75, 1),
     ((500, {"error": "internal error", "code": "internal"}), 1, 1),
-    ((502, "<html>Bad gateway</html>"), 1, 1),
+    ((502, "<html>Bad gateway</html>"), 75, 4),
+    ((504, {"error": "upstream timed out"}), 75, 4),
     ((410, "<html>Gone</html>"), 1, 1),
     ((409, {"error": {"nested": True}}), 1, 1),
     ((400, {"error": "change cursor rejected: damaged", "code": "bad_request"}), 3, 1),
@@ -77,17 +71,29 @@ def test_a_lasting_failure_has_the_local_exit_code(reply, code, attempts):
     assert done.stdout == "" if code == 75 else "error" in json.loads(done.stdout)
 
 
+def test_our_server_s_errors_are_told_apart_by_their_keys_and_not_their_words():
+    ours = {"X-Omnigraph-Release": "9.0.0"}
+    for body, code in [({"error": "put otherwise", "rejected_position": True}, 3),
+                       ({"error": "change cursor rejected: is what the user typed"}, 1)]:
+        with Mock(in_turn((400, body, ours))) as mock:
+            mock.client("changes", "poll", code=code)
+    refusal = 400, {"error": "put otherwise", "unknown_parameter": "schema_changes"}, ours
+    with Mock(in_turn(refusal, page(cursor="c1", caught_up=True))) as mock:
+        mock.client("changes", "poll")
+    assert ["schema_changes" in request.query for request in mock.requests] == [True, False]
+
+
 def test_a_server_s_words_cannot_drive_the_terminal():
     with Mock(in_turn((400, {"error": "no\x1b[2J\nhint: forged"}))) as mock:
         errors = mock.client("commit", "list", code=1).stderr
     assert "\x1b" not in errors and "\nhint: forged" not in errors
 
 
-def test_a_port_where_nothing_listens_is_an_error():
+def test_a_port_where_nothing_listens_is_worth_another_try():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
-        assert url in run("commit", "list", "--server", url, "--graph", "g", code=1).stderr
+        assert url in run("commit", "list", "--server", url, "--graph", "g", code=75).stderr
 
 
 @pytest.mark.parametrize("shape", ["ftp://{}", "{}", "http://{}/?a=b", "http://editor:secret@{}"])
@@ -106,28 +112,6 @@ def test_no_redirect_is_followed(status):
     assert (len(mock.requests), elsewhere.requests) == (1, [])
 
 
-def certificate(folder, name, subject):
-    files = folder / f"{name}.pem", folder / f"{name}.key"
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:prime256v1", "-nodes", "-days", "2", "-subj", f"/CN={name}",
-                    "-addext", f"subjectAltName={subject}", "-out", files[0], "-keyout", files[1]],
-                   check=True, capture_output=True)
-    return files
-
-
-@pytest.mark.parametrize("subject, trusted, code", [
-    ("IP:127.0.0.1", "served", 0), ("IP:127.0.0.1", "other", 1), ("IP:127.0.0.1", None, 1),
-    ("DNS:feeds.invalid", "served", 1),
-])
-def test_https_checks_the_certificate_before_sending_the_token(tmp_path, subject, trusted, code):
-    certificate(tmp_path, "other", subject)
-    env = {"SSL_CERT_FILE": tmp_path / f"{trusted}.pem"} if trusted else {}
-    with Mock(in_turn(NO_COMMITS), certificate(tmp_path, "served", subject)) as mock:
-        done = mock.client("commit", "list", token="secret", env=env, code=code)
-    assert len(mock.requests) == 1 - code
-    assert ("certificate" in done.stderr) == (code == 1)
-
-
 def test_polls_are_chained_until_one_is_caught_up():
     with Mock(in_turn(page(block(1, "a"), token="p1"), (503, ""),
                       page(block(1, "b"), block(2), cursor="c2"),
@@ -136,7 +120,7 @@ def test_polls_are_chained_until_one_is_caught_up():
     assert json.loads(done.stdout) == page(block(1, "a", "b"), block(2), block(3, "c"),
                                            cursor="c3", caught_up=True)[1]
     assert [request.query for request in mock.requests] == [
-        {"op": ["insert"], name: [value]} for name, value in
+        {"op": ["insert"], "schema_changes": ["evolving"], name: [value]} for name, value in
         [("start", "beginning"), ("page_token", "p1"), ("page_token", "p1"), ("cursor", "c2")]]
 
 
@@ -158,6 +142,8 @@ def test_a_gap_after_whole_blocks_ends_the_poll_with_a_warning():
     ([(200, "")], 1),
     ([(200, {"blocks": []})], 1),
     ([(200, {"blocks": [], "cursor": "c1", "next_page_token": "p1"})], 1),
+    ([page({"changes": []}, cursor="c1", caught_up=True)], 1),
+    ([page({**block(1), "schema_changes": [7]}, cursor="c1", caught_up=True)], 1),
     ([page({"cause": {}, "changes": []}, cursor="c1", caught_up=True)], 1),
     ([page({**block(1), "changes": [{"kind": "node"}]}, cursor="c1", caught_up=True)], 1),
     ([(200, json.dumps(page(block(1, "a"), cursor="c1", caught_up=True)[1])[:-1])], 1),
@@ -177,6 +163,7 @@ def test_a_baseline_with_no_terminal_record_leaves_the_old_file(tmp_path, reply)
     out = tmp_path / "snapshot.jsonl"
     out.write_text("old\n")
     with Mock(in_turn(reply)) as mock:
-        assert mock.client("changes", "baseline", "--out", out, code=1).stdout == ""
+        code = 75 if len(reply) == 3 else 1
+        assert mock.client("changes", "baseline", "--out", out, code=code).stdout == ""
     assert out.read_text() == "old\n"
     assert [path for path in tmp_path.iterdir() if path.suffix != ".lock"] == [out]

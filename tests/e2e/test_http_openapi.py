@@ -10,6 +10,7 @@ from support import ROOT, json_lines
 DOCUMENT = json.loads((ROOT / "lib" / "http" / "openapi.json").read_text())
 ROUTES = list(DOCUMENT["paths"])
 GUARDED = [route for route in ROUTES if route not in ("/healthz", "/openapi.json")]
+REQUIRED = {"from": "HEAD~5", "source": "draft"}
 TOKENS = {"OMNIGRAPH_SERVER_BEARER_TOKENS_JSON": '{"backup": "all", "nobody": "none"}'}
 
 
@@ -20,9 +21,8 @@ def resolved(node):
     return DOCUMENT["components"][section][name]
 
 
-def operation(route):
-    (only,) = DOCUMENT["paths"][route].values()
-    return only
+def operation(route, method=None):
+    return DOCUMENT["paths"][route][method or next(iter(DOCUMENT["paths"][route]))]
 
 
 def parameters(route):
@@ -34,13 +34,17 @@ def validate(value, schema):
     assert [(error.json_path, error.message) for error in validator.iter_errors(value)] == []
 
 
-def call(server, route, status=200, token="all", id="market", at="HEAD", **options):
+def call(server, route, status=200, token="all", graph="market", at="HEAD", **options):
     """Asks, and holds the answer to what the description says of that status."""
-    if "post" in DOCUMENT["paths"][route]:
+    if "get" not in DOCUMENT["paths"][route]:
         options.setdefault("body", {})
-    answer = server.curl(route.format(id=id, commit=at), token=token, **options)
+    for parameter in parameters(route):
+        if parameter.get("required") and parameter["in"] == "query":
+            options.setdefault(parameter["name"], REQUIRED[parameter["name"]])
+    answer = server.curl(route.format(id=graph, commit=at), token=token, **options)
     assert answer.status == status, (route, options, answer)
-    response = resolved(operation(route)["responses"][str(status)])
+    response = resolved(operation(route, "post" if "body" in options else "get")
+                        ["responses"][str(status)])
     assert {name.lower() for name in response.get("headers", {})} <= set(answer.headers)
     media_type = answer.headers["content-type"].split(";")[0]
     values = json_lines(answer.text) if media_type == "application/x-ndjson" else [answer.json]
@@ -72,12 +76,13 @@ def test_the_served_description_is_the_checked_in_one(server):
 
 def test_the_description_is_well_formed():
     text = json.dumps(DOCUMENT)
-    for section in ("schemas", "parameters", "responses"):
+    for section in ("schemas", "parameters", "requestBodies", "responses"):
         for name in DOCUMENT["components"][section]:
             assert f'"#/components/{section}/{name}"' in text, f"{name} is unused"
     for schema in DOCUMENT["components"]["schemas"].values():
         jsonschema.Draft202012Validator.check_schema(schema)
-    assert len({operation(route)["operationId"] for route in ROUTES}) == len(ROUTES)
+    ids = [each["operationId"] for path in DOCUMENT["paths"].values() for each in path.values()]
+    assert len(set(ids)) == len(ids)
     for route in ROUTES:
         named = {"{%s}" % p["name"] for p in parameters(route) if p["in"] == "path"}
         assert named == {part for part in route.split("/") if part.startswith("{")}
@@ -87,7 +92,7 @@ def test_the_description_is_well_formed():
 def sample(server, store, route, name):
     """A good value for a parameter."""
     if name == "page_token":
-        start = {"start": "beginning"} if "{commit}" not in route else {}
+        start = {"start": "beginning"} if route.endswith("{id}/changes") else {}
         return call(server, route, at=store.ids["week1"], limit=1, **start)["next_page_token"]
     if name == "cursor":
         return call(server, route, start="beginning", max_commits=1)["cursor"]
@@ -96,7 +101,9 @@ def sample(server, store, route, name):
         "since": "1d" if route.endswith("/commits") else 2, "start": "beginning", "wait": 0,
         "kind": ["node", "edge"], "type": ["Shop", "Supplies"], "op": ["insert", "update"],
         "max_commits": 1, "commit": store.ids["week1"], "principal": "importer",
-        "X-Fak-Principal": "importer",
+        "X-Fak-Principal": "importer", "until": "0s", "id": ["mill", "cafe"], "at": "HEAD",
+        "where": "rating > 2", "property": ["rating", "price"], "ignore": ["Shop.opened"],
+        "schema_changes": "all", "to": "draft", "target": "draft", **REQUIRED,
     }[name]
 
 
@@ -106,14 +113,15 @@ def test_each_parameter_is_taken_and_no_other(server, store, route):
     everywhere = {p["name"] for other in ROUTES for p in parameters(other) if p["in"] == "query"}
     here = {p["name"] for p in parameters(route) if p["in"] == "query"}
     for name in everywhere - here | {"colour"}:
-        assert f"'{name}'" in call(server, route, 400, **{name: "1"})["error"]
+        assert call(server, route, 400, **{name: "1"})["unknown_parameter"] == name
     for parameter in parameters(route):
         name, at = parameter["name"], store.ids["week1"]
         if parameter["in"] == "path":
             continue
         value = sample(server, store, route, name)
         validate(value, parameter["schema"])
-        status = 403 if route.endswith("/baseline") else 200
+        whole = route.endswith(("/baseline", "/diff", "/merge-base"))
+        status = 403 if whole and "principal" in name.lower() else 200
         if parameter["in"] == "header":
             call(server, route, status, at=at, headers=[f"{name}: {value}"])
             continue
@@ -134,12 +142,23 @@ def test_each_body_key_is_taken(server, store):
     call(server, route, 413, body=" " * 65_537)
 
 
+@pytest.mark.parametrize("route", [route for route in ROUTES if "/fak/" in route])
+def test_the_journal_takes_its_position_in_a_body_too(server, route):
+    schema = resolved(operation(route, "post")["requestBody"])["content"]["application/json"]
+    validate({"since": 2}, schema["schema"])
+    assert call(server, route, body={"since": 2}) == call(server, route, since=2)
+    assert call(server, route, body="") == call(server, route, since="") == call(server, route)
+    for bad in ({"since": -1}, {"since": "2"}, {"since": 1.5}, {"colour": []}, [2]):
+        call(server, route, 400, body=bad)
+    call(server, route, 400, body={"since": 2}, since=2)
+
+
 @pytest.mark.parametrize("route", GUARDED)
 def test_refusals_are_as_described(server, route):
     call(server, route, 401, token=None)
     call(server, route, 403, token="none")
     if "{id}" in route:
-        call(server, route, 404, id="nowhere")
+        call(server, route, 404, graph="nowhere")
     if "{commit}" in route:
         call(server, route, 404, at=UNKNOWN_COMMIT)
 
@@ -154,8 +173,18 @@ def test_renames_gaps_and_boundaries_are_as_described(tmp_path):
         page = call(server, feed, start="after:" + graph.ids["kept"])
         assert page["blocks"][-1]["renamed_types"]
         call(server, feed, 409, cursor=page["cursor"])
-        call(server, feed, 410, start="beginning")
+        assert call(server, feed, cursor=page["cursor"],
+                    schema_changes="all")["blocks"][0]["schema_changes"]
+        assert call(server, feed, 410, start="beginning")["resume_commit_id"]
+        assert call(server, feed, 400, cursor="x")["rejected_position"]
+        call(server, "/graphs/{id}/changes/baseline", 410, body={"at": graph.ids["reclaimed"]})
+        diff, since_kept = "/graphs/{id}/diff", {"from": graph.ids["kept"]}
+        call(server, diff, 410, **{"from": graph.ids["reclaimed"]})
+        call(server, diff, 409, **since_kept)
+        assert call(server, diff, schema_changes="all", **since_kept)["schema_changes"]
+        assert any(c.get("changes_schema") for c in call(server, "/graphs/{id}/commits")["commits"])
+        graph.run("tag", "create", "release")
         for route in (feed, commit):
             assert call(server, route, 413, limit=8193)["resource_limit"]["limit"] == 8192
-        assert call(server, "/v1/fak/changes")["gap"]
-        call(server, "/v1/fak/events")
+        assert call(server, "/v1/fak/changes", since=1)["gap"]
+        assert call(server, "/v1/fak/events")["events"][-1]["kind"] == "tag"

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from servers import GRAPH, UNKNOWN_COMMIT, Server, commits_in, town
-from support import Graph, json_lines, run
+from servers import GRAPH, UNKNOWN_COMMIT, Server, as_printed, commits_in, town
+from support import Graph, json_lines, run, shop
 
 ONE, MANY, FILE = ("OMNIGRAPH_SERVER_BEARER_" + end for end in
                    ("TOKEN", "TOKENS_JSON", "TOKENS_FILE"))
@@ -19,7 +19,8 @@ RULES = [
 TOKEN = {actor: f"secret-of-{actor}"
          for actor in ("backup", "archive", "viewer", "editor", "importer", "nobody")}
 READS = ["/commits", "/commits/HEAD", "/commits/HEAD/changes", "/changes", "/branches", "/schema",
-         "/catalog", "/v1/fak/changes", "/v1/fak/events"]
+         "/catalog", "/v1/fak/changes", "/v1/fak/events", "/diff?from=HEAD~1",
+         "/branches/diff?source=main", "/branches/merge-base?source=main"]
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +102,14 @@ def test_only_a_whole_bearer_token_is_let_in(server, header):
         assert "secret" not in answer.text.lower()
 
 
+def test_headers_are_taken_as_they_are_sent(graph):
+    commit = graph.load([shop("mill")], "--as", "50%41")
+    with Server(f"market={graph.path}", env={ONE: "ab%41cd"}) as server:
+        assert commit in server.client("commit", "list", token="ab%41cd").stdout
+        server.get("/commits", 401, token="abAcd")
+        server.get("/commits/HEAD", token="ab%41cd", headers=["X-Fak-Principal: 50%41"])
+
+
 def test_health_and_the_description_need_no_token(server):
     assert [server.curl(path).status for path in ("/healthz", "/openapi.json")] == [200, 200]
 
@@ -145,7 +154,8 @@ def test_a_rule_for_main_shows_nothing_of_another_branch(server, store):
         "/commits/{}", "/commits/{}/changes", "/commits/{}/changes?limit=0", "/catalog?commit={}")],
     # Another actor's commit shows as a parent anyway, but nothing names one on a hidden branch.
     *[("viewer", "draft", route) for route in (
-        "/commits/{}~1", "/commits?range=main..{}", "/changes?start=after:{}")],
+        "/commits/{}~1", "/commits?range=main..{}", "/changes?start=after:{}", "/diff?from={}",
+        "/diff?from=main&to={}", "/diff?from=main...{}", "/diff?from={}~1")],
 ])
 def test_a_hidden_commit_is_like_one_that_does_not_exist(server, store, route, actor, hidden):
     def answer_for(commit):
@@ -156,6 +166,7 @@ def test_a_hidden_commit_is_like_one_that_does_not_exist(server, store, route, a
 
 @pytest.mark.parametrize("route", [
     "/commits/{}", "/commits/{}/changes", "/changes?start=after:{}", "/commits?range=main..{}",
+    "/diff?from={}",
 ])
 def test_no_answer_or_hint_gives_away_a_hidden_branch_or_its_head(server, store, route):
     def answer_for(name):
@@ -174,7 +185,8 @@ def test_a_principal_sees_its_own_commits_and_those_with_no_actor(server, store,
     ids, options = store.ids, {"token": TOKEN[actor], **narrowing}
     page = server.get("/changes", start="beginning", **options)
     assert commits_in(page) == [ids["anonymous"], ids["edit"]]
-    assert page == store.json("changes", "poll", "--start", "beginning", "--principal", "editor")
+    assert as_printed(page) == store.json("changes", "poll", "--start", "beginning",
+                                          "--principal", "editor")
     listed = [commit["graph_commit_id"] for commit in server.get("/commits", **options)["commits"]]
     assert listed == [ids["edit"], ids["anonymous"], ids["root"]]
     assert server.get("/commits", actor="importer", **options) == {"commits": []}

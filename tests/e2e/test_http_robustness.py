@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 from servers import GRAPH, Answer, Endpoint, Server, commits_in, rest_of
-from support import BINARY, SANITIZED, Graph, environment, shop, wait_until
+from support import BINARY, BUILD, SANITIZED, Graph, environment, json_lines, shop, wait_until
 
 # Either way the baseline is far more than sockets can buffer.
 ENTITIES, TEXT = (10_000, "x" * 2400) if SANITIZED else (1_000_000, "")
@@ -49,7 +49,7 @@ def has_no_reader(graph):
 
 
 def assert_frees_everything(server, graph, seconds=30):
-    # What stays is the listening socket, its thread and the one that watches for signals.
+    # What stays is the listening socket, its thread and the one that tends the graphs.
     wait_until(lambda: server.sockets() == 1 and server.threads() <= 2, seconds)
     assert has_no_reader(graph)
 
@@ -60,9 +60,25 @@ def test_a_big_baseline_streams_in_little_memory_at_both_ends(server, big, tmp_p
                     *server.arguments()], env=environment(), check=True)
     assert out.read_bytes() == big.run("export", encoding=None).stdout
     if not SANITIZED:
-        with open(f"/proc/{server.process.pid}/status") as status:
-            server_peak, = [line.split()[1] for line in status if line.startswith("VmHWM")]
-        assert max(int(server_peak), int(peak.read_text())) < 100_000
+        assert max(server.peak_kib(), int(peak.read_text())) < 100_000
+
+
+def test_slow_readers_of_long_pages_are_held_in_bounded_memory_and_then_turned_away(tmp_path):
+    graph = Graph(tmp_path, "node Shop { name: String @key  text: String }", "market.omni")
+    graph.load([shop("long", text="x" * 6_000_000)])
+    with Server(graph.path) as server:
+        readers = [server.begin("/commits/HEAD/changes") for _ in range(190)]
+        heads = [reader.recv(12, socket.MSG_PEEK | socket.MSG_WAITALL) for reader in readers]
+        assert set(heads) == {b"HTTP/1.1 200", b"HTTP/1.1 503"}
+        assert server.get("/branches") == {"branches": ["main"]}
+        if not SANITIZED:
+            assert server.peak_kib() < 600_000
+        assert_busy(Answer.parse(rest_of(readers[heads.index(b"HTTP/1.1 503")])))
+        for reader in readers:
+            reader.close()
+        assert_frees_everything(server, graph)
+        assert server.get("/commits/HEAD/changes")["changes"] == graph.changes()
+        assert server.log() == ""
 
 
 def test_clients_that_stall_are_dropped_and_writers_go_on(server, big):
@@ -159,6 +175,14 @@ BAD_REQUESTS = {
     "chunks over the limit": (chunked(NO_BRANCH.ljust(65_537)), 413),
     "large chunks": (chunked(NO_BRANCH.ljust(1_000_000)), 413),
     "bad chunk size": (POST + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n", 400),
+    "overlong chunk": (POST + b"Transfer-Encoding: chunked\r\n\r\n1\r\n{}\r\n0\r\n\r\n", 400),
+    "two lengths": (POST + b"Content-Length: 2\r\nContent-Length: 0\r\n\r\n{}", 400),
+    "a length and chunks": (chunked(NO_BRANCH).replace(b"Host", b"Content-Length: 0\r\nHost"), 400),
+    "unknown coding": (chunked(NO_BRANCH).replace(b"chunked", b"gzip, chunked"), 400),
+    "space before a colon": (POST + b"Content-Length : 2\r\n\r\n{}", 400),
+    "folded header": (HEALTH + b" more\r\n\r\n", 400),
+    "bare line feed": (HEALTH + b"X-One: 1\nX-Two: 2\r\n\r\n", 400),
+    "short body": (sized(NO_BRANCH)[:-1], 400),
     "length in words": (POST + b"Content-Length: many\r\n\r\n" + NO_BRANCH, 400),
     "body not UTF-8": (sized(b'{"branch": "\xff"}'), 400),
     "name not UTF-8": (get(b"/graphs/market/changes?%ff=1"), 400),
@@ -185,6 +209,32 @@ def test_a_malformed_or_oversized_request_is_a_4xx_and_the_server_lives(server, 
 def test_one_connection_carries_many_requests(server):
     received = rest_of(server.connect((HEALTH + b"\r\n") * 20 + get(b"/healthz")))
     assert received.count(b"HTTP/1.1 200 OK") == 21
+
+
+def test_the_less_usual_forms_of_a_request_are_understood(server):
+    def answer_to(request):
+        return Answer.parse(rest_of(server.connect(request)))
+
+    health = answer_to(get(b"/healthz"))
+    assert "omnigraph-http-api" not in health.headers
+    assert answer_to(b"\r\n" + get(b"http://test/healthz")) == health
+    assert answer_to(b"GET /healthz HTTP/1.0\r\n\r\n") == health
+    assert answer_to(get(b"/healthz").replace(b"GET", b"HEAD")) == health._replace(text="")
+    body = b'{"id": ["0000001"]}'
+    unchunked = answer_to(sized(body).replace(b"1.1", b"1.0"))
+    assert [next(iter(line)) for line in json_lines(unchunked.text)] == ["type", "baseline"]
+    head = POST + b"Expect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n"
+    with server.connect(head) as slow:
+        assert slow.recv(25, socket.MSG_WAITALL) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        slow.sendall(b"A;a=b\r\n%s\r\n9\r\n%s\r\n0\r\nX-Late: 1\r\n\r\n" % (body[:10], body[10:]))
+        assert unchunked.text in Answer.parse(rest_of(slow)).text
+
+
+def test_a_client_that_gives_up_before_it_is_accepted_does_not_end_the_server(market, tmp_path):
+    env = {"LD_PRELOAD": BUILD / "fault_shim.so", "FAULT_ACCEPTS": 3, "FAULT_LOG": tmp_path / "log"}
+    with Server(market.path, env=env, program=BUILD / "omnigraph-http") as server:
+        assert server.curl("/healthz").status == 200
+    assert (tmp_path / "log").read_text().count("accept") == 3
 
 
 def test_a_damaged_store_is_a_500_that_shows_no_path_or_sql(market):
@@ -218,7 +268,7 @@ def test_a_baseline_cut_off_midway_leaves_the_old_file(server, big, tmp_path):
     out = tmp_path / "snapshot.jsonl"
     out.write_text("old\n")
     done = CutLine(server).client("changes", "baseline", "--out", out,
-                                  "--cursor-out", tmp_path / "cursor", code=1)
+                                  "--cursor-out", tmp_path / "cursor", code=75)
     assert done.stdout == "" and "cut off" in done.stderr
     assert out.read_text() == "old\n"
     assert [path for path in tmp_path.iterdir() if path.suffix != ".lock"] == [out]

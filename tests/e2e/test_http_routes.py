@@ -7,7 +7,8 @@ from contextlib import closing
 from urllib.parse import quote
 
 import pytest
-from servers import GRAPH, UNKNOWN_COMMIT, Answer, Server, commits_in, rest_of, ruins, town
+from servers import (GRAPH, UNKNOWN_COMMIT, Answer, Server, as_printed, commits_in, rest_of, ruins,
+                     town)
 from support import Graph, run, shop
 
 MIB = 1 << 20
@@ -41,7 +42,7 @@ def test_health_names_the_release_and_the_store_format(server):
 @pytest.mark.parametrize("route, command", [
     ("/commits", "commit list"),
     ("/commits?branch=draft", "commit list --branch draft"),
-    ("/commits?limit=2&actor=importer&since=1d", "commit list -n 2 --actor importer --since 1d"),
+    ("/commits?actor=importer&since=1d", "commit list --actor importer --since 1d"),
     ("/commits?range=HEAD~2..HEAD", "commit list --range HEAD~2..HEAD"),
     ("/commits/HEAD~1", "commit show HEAD~1"),
     ("/commits/HEAD?branch=draft", "commit show draft"),
@@ -61,13 +62,13 @@ def test_health_names_the_release_and_the_store_format(server):
 ])
 def test_a_route_answers_as_its_command_does(server, store, route, command):
     # Comparing the text holds the keys to their order too.
-    assert json.dumps(server.get(route)) == json.dumps(store.json(*command.split()))
+    assert json.dumps(as_printed(server.get(route))) == json.dumps(store.json(*command.split()))
 
 
 @pytest.mark.parametrize("limit", [1, 2, 5, 7])
 def test_pages_join_up_into_the_whole_feed(server, store, limit):
     blocks, inside = [], False
-    for page in server.pages(limit=limit):
+    for page in map(as_printed, server.pages(limit=limit)):
         assert list(page) in (["blocks", "next_page_token"], ["blocks", "cursor", "caught_up"])
         assert 0 < sum(len(block["changes"]) for block in page["blocks"]) <= limit
         if inside:
@@ -215,7 +216,7 @@ def test_gaps_and_refusals_have_the_local_bodies_less_status(tmp_path):
                                                          False)
         refusal = server.get("/changes", 409, cursor=page["cursor"], wait=60)
         assert refusal["change_diff_refusal"]["graph_commit_id"] == ids["boundary"]
-        assert server.get("/v1/fak/changes")["gap"] is True
+        assert server.get("/v1/fak/changes", since=1)["gap"] is True
         assert "gap" not in server.get("/v1/fak/events")
 
 

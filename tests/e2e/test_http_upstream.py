@@ -1,4 +1,5 @@
-"""The client against a mock that behaves as Omnigraph 0.10's server does."""
+"""The client against a mock that behaves as Omnigraph 0.10's server does, and as later ones
+are documented to."""
 
 import json
 import sqlite3
@@ -179,6 +180,10 @@ def test_a_handler_is_never_given_a_cursor_beyond_its_block(upstream, mock, tmp_
     "changes poll --start beginning --principal editor",
     "changes consume --to-dir exports --start beginning --max-commits 1",
     f"commit changes {commit_id(1)} --principal editor",
+    f"commit changes {commit_id(1)} --id tug",
+    "changes poll --start beginning --where draught>2",
+    "changes poll --start beginning --ignore draught",
+    "changes poll --start beginning --schema-changes",
 ])
 def test_a_flag_that_needs_more_than_it_offers_is_refused(mock, tmp_path, command):
     done = mock.client(*command.split(), cwd=tmp_path, code=1)
@@ -187,12 +192,74 @@ def test_a_flag_that_needs_more_than_it_offers_is_refused(mock, tmp_path, comman
 
 @pytest.mark.parametrize("flags", [
     "-n 1", "--actor editor", "--since 1d", f"--range {commit_id(0)}..{commit_id(1)}",
+    "--until 1d", "--type Tows", "--id tug", "--page-token t",
 ])
 def test_a_narrowed_commit_list_is_never_silently_the_whole(upstream, mock, flags):
     """The mock ignores these parameters, which is the worst that a server could do with them."""
     upstream.add("ferry", "yacht")
-    done = mock.client("commit", "list", *flags.split(), code=None)
-    assert done.returncode in (0, 1) and len(done.stdout.splitlines()) <= 1
+    done = mock.client("commit", "list", *flags.split(), code=1)
+    assert done.stdout == "" and "does not offer" in done.stderr
+    assert [request.path for request in mock.requests] == [GRAPH + "/commits"]
+
+
+@pytest.mark.parametrize("flags", [f"--at {commit_id(1)}", "--where built<2001-01-01", "--id tug"])
+def test_a_narrowed_baseline_is_never_silently_the_whole(mock, tmp_path, flags):
+    """The mock ignores these keys of the body too."""
+    done = mock.client("changes", "baseline", "--out", tmp_path / "out", *flags.split(), code=1)
+    assert "does not offer" in done.stderr and not (tmp_path / "out").exists()
+
+
+def test_one_commit_is_narrowed_here_where_the_server_cannot(mock):
+    done = mock.client("commit", "changes", commit_id(1), "--where", "draught > 2", "--json")
+    assert [change["after"] for change in json.loads(done.stdout)["changes"]] == [
+        {"properties": TUG_AS_LOADED}]
+
+
+@pytest.mark.parametrize("version, warned", [("0.12", False), ("0.15", False), ("0.16", True),
+                                             ("1.0", True), ("0.100", True), ("next", True)])
+def test_the_contract_that_a_newer_server_names_is_sent_back(upstream, version, warned):
+    def newer(request):
+        named = {"Omnigraph-Http-Api": version}
+        if request.headers["Omnigraph-Http-Api"] != version:
+            return *refusal(400, "another contract", "api_contract_mismatch"), named
+        return *upstream(request), named
+
+    upstream.add("ferry", "yacht")
+    with Mock(newer) as mock:
+        done = mock.client("changes", "poll", "--start", "beginning", "--json")
+    assert len(json.loads(done.stdout)["blocks"]) == 3
+    first, *later = [request.headers["Omnigraph-Http-Api"] for request in mock.requests]
+    assert (first, set(later)) == (None, {version})
+    assert [version in line for line in done.stderr.splitlines()] == [True] * warned
+
+
+def test_a_contract_that_never_fits_is_an_error():
+    versions = iter(range(100))
+    mismatch = refusal(400, "another contract", "api_contract_mismatch")
+    with Mock(lambda _: (*mismatch, {"Omnigraph-Http-Api": f"0.{next(versions)}"})) as mock:
+        assert "another contract" in mock.client("commit", "list", code=1).stderr
+    assert len(mock.requests) == 2
+
+
+def test_diffs_are_asked_for_as_a_newer_server_takes_them(upstream):
+    ends = {"from_commit_id": commit_id(0), "to_commit_id": commit_id(1)}
+
+    def newer(request):
+        route = request.path.removeprefix(GRAPH)
+        if route == "/branches":
+            return 200, {"branches": ["draft", "main"]}
+        for name in request.query.keys() - FILTERS - {"from", "to", "source", "target"}:
+            return refusal(400, f"unknown query parameter '{name}'")
+        return 200, {**ends, "base_commit_id": commit_id(0), "changes": upstream.commits[1]}
+
+    for command, route, query in [
+        ("diff a..b", "/diff", {"from": ["a"], "to": ["b"]}),
+        ("branch diff draft", "/branches/diff", {"source": ["draft"], "target": ["main"]}),
+    ]:
+        with Mock(newer) as mock:
+            body = json.loads(mock.client(*command.split(), "--json").stdout)
+        assert body.items() >= {**ends, "changes": upstream.commits[1]}.items()
+        assert (mock.requests[-1].path, mock.requests[-1].query) == (GRAPH + route, query)
 
 
 def test_a_follower_does_without_long_polls(upstream, mock, tmp_path):
@@ -207,5 +274,6 @@ def test_a_follower_does_without_long_polls(upstream, mock, tmp_path):
         finally:
             follower.terminate()
     assert follower.returncode == 0
-    for name in ("wait", "max_commits"):
-        assert sum(name in request.query for request in mock.requests) == 1
+    wishes = [request.query.keys() & {"wait", "max_commits", "schema_changes"}
+              for request in mock.requests]
+    assert len(set().union(*wishes)) == sum(map(bool, wishes)) == 3, "each is refused once"

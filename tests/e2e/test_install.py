@@ -1,9 +1,11 @@
 """The project as a packager and a library user meet it, outside the checkout."""
 
+import re
 import shutil
 import subprocess
 
 import pytest
+from servers import NETWORK, needs_network
 from support import BUILD, MARKET, ROOT, environment
 from test_docs import FENCE, examples_in, matches, run_in_one_shell
 
@@ -11,6 +13,7 @@ PROJECT = """
 cmake_minimum_required(VERSION 3.25)
 project(outside CXX)
 find_package(omnigraph 0.1 REQUIRED)
+add_subdirectory(released)
 add_executable(consumer consumer.cpp)
 add_executable(manual manual.cpp)
 target_link_libraries(consumer PRIVATE omnigraph::omnigraph)
@@ -55,6 +58,13 @@ def test_everything_is_installed(prefix):
     assert page.startswith(str(prefix))
 
 
+def test_the_installed_headers_include_only_each_other(prefix):
+    root = prefix / "include/omnigraph"
+    included = {name for header in root.rglob("*.hpp")
+                for name in re.findall(r'(?m)^#include "(.*)"', header.read_text())}
+    assert included and sorted(name for name in included if not (root / name).is_file()) == []
+
+
 def test_the_installed_program_runs_the_readme(prefix, tmp_path):
     docs = prefix / "share/doc/omnigraph"
     examples = examples_in((docs / "README.md").read_text())
@@ -65,6 +75,7 @@ def test_the_installed_program_runs_the_readme(prefix, tmp_path):
         assert not example.output or matches(example.output, output)
 
 
+@needs_network
 def test_the_installed_program_hands_over_to_its_own_http_program(prefix, graph):
     serve = [prefix / "bin/omnigraph", "serve", "--store", graph.path, "--bind", "127.0.0.1:0"]
     done = subprocess.run(serve, env=environment(), text=True, capture_output=True)
@@ -73,26 +84,48 @@ def test_the_installed_program_hands_over_to_its_own_http_program(prefix, graph)
 
 def test_the_package_depends_on_what_its_programs_load(deb):
     depends = call("dpkg-deb", "--field", deb, "Depends")
-    for library in ["sqlite3", "fmt", "simdjson", "nettle", "re2", "cpp-httplib", "stdc++"]:
+    for library in ["sqlite3", "fmt", "simdjson", "nettle", "re2", "zstd", "stdc++"]:
         assert f"lib{library}" in depends
+    assert ("libcurl" in depends) == ("libpq" in depends) == NETWORK
 
 
+@needs_network
 def test_local_commands_load_no_tls():
     assert "libssl" in call("ldd", BUILD / "omnigraph-http")
     assert "libssl" not in call("ldd", BUILD / "omnigraph")
 
 
-def test_an_outside_project_links_the_library(prefix, market, tmp_path):
+@pytest.mark.parametrize("library", ["libcurl", "libpq"])
+def test_without_a_network_library_the_build_leaves_one_program_out(library, tmp_path):
+    wrapper = tmp_path / "pkg-config"
+    wrapper.write_text(f'#!/bin/sh\ncase "$*" in *{library}*) exit 1; esac\nexec pkg-config "$@"\n')
+    wrapper.chmod(0o755)
+    build = tmp_path / "build"
+    done = subprocess.run(["cmake", "-S", ROOT, "-B", build, f"-DPKG_CONFIG_EXECUTABLE={wrapper}"],
+                          text=True, capture_output=True, check=True)
+    assert f"{library} is missing, so omnigraph-http is left out" in " ".join(done.stderr.split())
+    assert "lib/http/client.cpp" not in (build / "compile_commands.json").read_text()
+    assert "omnigraph-http" not in (build / "cmake_install.cmake").read_text()
+
+
+# Compiling is slow, and the package holds what CMake installs.
+@pytest.mark.parametrize("prefix", ["deb"], indirect=True)
+def test_outside_projects_link_the_library(prefix, market, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
+    shutil.copytree(ROOT / "tests/released", tmp_path / "released")
     shutil.copy(ROOT / "examples/consumer.cpp", tmp_path)
     blocks = dict(FENCE.findall((ROOT / "docs/library.md").read_text()))
     (tmp_path / "manual.cpp").write_text(blocks["cpp"])
-    call("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}",
+         "-DCMAKE_UNITY_BUILD=ON")
     call("cmake", "--build", tmp_path / "build")
     assert call(tmp_path / "build/manual", cwd=market.folder) == "bakery 4\n0 new commits\n"
 
-    consume = [tmp_path / "build/consumer", market.path, tmp_path / "cursor"]
+    (tmp_path / "empty").mkdir()
+    assert call(tmp_path / "build/released/released", cwd=tmp_path / "empty") == (
+        "123 checked, 0 failed\n")
 
+    consume = [tmp_path / "build/consumer", market.path, tmp_path / "cursor"]
     assert call(*consume).startswith("start over\ninsert Supplies cakes\n")
     assert call(*consume) == ""
     market.load((MARKET / "week-1.jsonl").read_text().splitlines()[2])

@@ -184,7 +184,9 @@ def test_live_leaves_out_what_cleanup_reclaimed(graph, authors):
     ("UPDATE versions SET ordinal = ~ordinal WHERE id = CAST('mill' AS BLOB)", "mill"),
     ("INSERT INTO versions SELECT type, CAST('ghost' AS BLOB), seq, lane, ordinal"
      " FROM versions LIMIT 1", "ghost"),
-    ("DELETE FROM lookups", "flour"),
+    ("DELETE FROM holders", "cakes"),
+    ("INSERT INTO tags VALUES ('ghost', 2, 0, NULL)", "ghost"),
+    ("UPDATE branches SET lifetime = lower(lifetime)", "checksum"),
     ("INSERT INTO lookups VALUES (1, 1)", "index"),
     ("UPDATE branches SET head = 2", "main"),
     ("UPDATE catalogs SET source = CAST(replace(source, 'rating', 'rasing') AS BLOB)", "event 1"),
@@ -235,3 +237,13 @@ def test_an_anchor_catches_a_history_cut_off_or_rewritten(market):
 @pytest.mark.parametrize("anchor", ["", "3", "3:abc", ":" + "0" * 64, "x:" + "0" * 64])
 def test_a_malformed_anchor_never_passes(graph, anchor):
     assert graph.json("journal", "verify", "--anchor", anchor, code=1)["status"] == 400
+
+
+def test_a_revocation_reaches_every_principal_without_anothers_name(graph):
+    graph.run("branch", "create", "trial", "--as", "ops")
+    graph.load([{"type": "Shop", "data": {"name": "a"}}], "--as", "alice")
+    graph.run("branch", "delete", "trial", "--as", "ops")
+    graph.run("cleanup", "--keep", "0", "--confirm", "--as", "ops")
+    events = graph.json("journal", "list", "--since", "1", "--principal", "alice")["events"]
+    assert [(event["tool"], event.get("actor_id")) for event in events] == [
+        ("load", "alice"), ("branch delete", None), ("cleanup", None)]

@@ -51,12 +51,29 @@ def test_a_file_larger_than_memory_is_refused(graph, huge, limit, command):
 
 def test_a_line_of_64_mib(tmp_path):
     graph = Graph(tmp_path, "node Shop { name: String @key  sign: String }")
-    room = 64 * MIB - len(json.dumps(shop("forge", sign="")))
-    line = json.dumps(shop("forge", sign="x" * room))
-    assert_refused(graph, 64 * MIB, "load", "--mode", "merge", "--data", "-", input=f"\n {line}\n")
+    room = 64 * MIB - len('{"type":"Shop","id":"forge","data":{"name":"forge","sign":""}}')
+    # Both fit the limit as they are read, but the export of the longer one would not.
+    line, longer = (json.dumps(shop("forge", sign="x" * size)) for size in (room, room + 1))
+    assert_refused(graph, 64 * MIB, "load", "--mode", "merge", "--data", "-", input=longer)
     graph.load(f"\n{line}\n", preexec_fn=cap)
     [exported] = graph.run("export", preexec_fn=cap).stdout.splitlines()
     assert json.loads(exported)["data"]["sign"].count("x") == room
+    graph.load(exported, preexec_fn=cap)
+    assert graph.changes() == []
+
+
+@pytest.mark.parametrize("limit, name, make", [
+    (32 * MIB, "t.csv", lambda size: 'id,a\n1,"' + "x" * (size - 5) + '"\n'),
+    (32 * MIB, "t.json", lambda size: '[{"id":1,"a":"' + "x" * (size - 15) + '"}]'),
+    (16384, "t.csv", lambda size: 2 * (",".join(f"c{n}" for n in range(size)) + "\n")),
+    (16384, "t.json", lambda size: json.dumps([{f"c{n}": n for n in range(size)}])),
+    (200, "t.json", lambda size: '[{"id":1,"a":' + "[" * size + "]" * size + "}]"),
+], ids=["csv row", "json row", "csv columns", "json columns", "levels"])
+def test_the_rows_of_an_import(graph, limit, name, make):
+    (graph.folder / name).write_text(make(limit + 2))
+    assert_refused(graph, limit, "import", f"T={name}")
+    (graph.folder / name).write_text(make(limit))
+    graph.run("import", f"T={name}", preexec_fn=cap)
 
 
 @pytest.mark.parametrize("line", [
@@ -121,12 +138,26 @@ def test_deep_nesting_is_an_error(graph, opening):
         assert done.stderr.startswith("error: ") and len(done.stderr) < KIB
 
 
-def test_a_sinks_memory_does_not_grow_with_a_block(tmp_path):
-    def peak_kib(command):
-        done = subprocess.run(["time", "-f", "%M", BINARY, *command], cwd=tmp_path, check=True,
-                              env=environment(OMNIGRAPH_STORE=graph.path), capture_output=True)
-        return int(done.stderr)
+def peak_kib(graph, *command, **options):
+    done = subprocess.run(["time", "-f", "%M", BINARY, *command], cwd=graph.folder, check=True,
+                          env=environment(OMNIGRAPH_STORE=graph.path), capture_output=True,
+                          **options)
+    return int(done.stderr)
 
+
+measures_memory = pytest.mark.skipif(SANITIZED, reason="the sanitizers' own memory would count")
+
+
+@measures_memory
+def test_an_import_from_a_pipe_takes_less_memory_than_its_input(new):
+    rows = 'BEGIN { print "id,a"; for (n = 0; n < 150000; n++) printf "%d,x%4000d\\n", n, n }'
+    with subprocess.Popen(["awk", rows], stdout=subprocess.PIPE) as producer:
+        assert peak_kib(new, "import", "T=-", stdin=producer.stdout) < 512 * KIB
+    assert "+150000 " in new.run("commit", "changes", "HEAD", "--stat").stdout
+
+
+@measures_memory
+def test_a_sinks_memory_does_not_grow_with_a_block(tmp_path):
     graph = Graph(tmp_path, "node Shop { name: String @key  sign: String }")
     commands = [make.command for make in SINKS if make is not Handler]
     commands.append(Handler(graph).running("true").command)
@@ -134,7 +165,7 @@ def test_a_sinks_memory_does_not_grow_with_a_block(tmp_path):
         graph.run(*command)
     # A block of 80 MB.
     line = json.dumps(shop("%d", sign="x" * 1000)) + "\n"
-    graph.load("".join(line % n for n in range(2000 if SANITIZED else 80_000)))
-    peaks = [peak_kib(command) for command in commands]
-    assert SANITIZED or max(peaks) < 48 * KIB
+    graph.load("".join(line % n for n in range(80_000)))
+    peaks = [peak_kib(graph, *command) for command in commands]
+    assert max(peaks) < 48 * KIB
     assert graph.json("changes", "status", *(make.name for make in SINKS), "--max-behind", 0)["ok"]

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from outcomes import ULID, brief, fork, refused, refused_load, rows
-from support import MARKET, SCHEMA, Graph, run, shop, supplies
+from support import MARKET, SCHEMA, Graph, json_lines, run, shop, supplies
 
 LOOSE = "node N { n: I32? } edge Link: N -> N { w: I32? }"
 ENDS = [{"type": "N", "id": id} for id in ("1", "2")]
@@ -146,9 +146,52 @@ def test_a_bad_line_is_named(graph, line, word):
     assert "line 3" in error and word in error
 
 
-def test_the_first_twenty_errors_come_in_one_run(graph):
-    error = refused_load(graph, [shop(f"s{99 - n}", rating="x") for n in range(30)])
+def test_the_first_twenty_errors_come_in_one_run_and_equal_ones_once(graph):
+    error = refused_load(graph, [shop(f"s{99 - n}", rating=f"x{n}") for n in range(30)])
     assert [n for n in range(1, 31) if f"line {n}:" in error] == list(range(1, 21))
+    error = refused_load(graph, [shop(f"s{n}", colour="red") for n in range(30)])
+    assert error.count("colour") == 1 and "30 times" in error
+
+
+def test_digits_that_are_dropped_are_counted(tmp_path):
+    graph = Graph(tmp_path, "node T { k: I32 @key  at: DateTime?  x: F64? }")
+    values = [{"x": 0.1, "at": "2026-03-01T08:00:00.123000Z"}, {"x": 2**53 + 1},
+              {"at": "2026-03-01T08:00:00.123100Z"}, {"at": "2026-03-01T08:00:00.123900Z"}]
+    lines = "".join(json.dumps({"type": "T", "data": {"k": k, **data}}) + "\n"
+                    for k, data in enumerate(values))
+    done = graph.run("load", "--data", "-", "--mode", "insert", input=lines)
+    assert done.stderr.splitlines() == [
+        "warning: T.at: rounded 2 values to fit DateTime; the first is on line 3",
+        "warning: T.x: rounded 1 value to fit F64; the first is on line 2"]
+
+
+def test_an_overwrite_with_no_line_says_so(market):
+    empty = ("load", "--data", "/dev/null", "--mode", "overwrite")
+    assert "--empty-type" in market.run(*empty).stderr and market.changes() == []
+    assert "empty" in refused_load(market, "", "--max-deletes", 5, mode="overwrite", code=7)
+    assert market.run(*empty, "--empty-type", "Supplies").stderr == ""
+    assert {line.get("type") for line in market.export()} == {"Shop"}
+
+
+def test_a_guarded_dry_run_prints_its_stat_and_then_refuses(market):
+    done = market.run("load", "--data", MARKET / "week-1.jsonl", "--mode", "overwrite",
+                      "--max-deletes", 1, "--dry-run", "--stat", code=7)
+    assert "+2 ~2 -2" in done.stdout and "--dry-run" not in done.stderr
+    assert "--max-changes 1" in refused_load(market, [shop("a"), shop("b")], "--max-changes", 1,
+                                             code=7)
+
+
+def test_rejected_lines_leave_their_entities_as_they_are(market):
+    flags = ("--rejects", "bad.jsonl", "--max-rejects", 2)
+    lines = [shop("mill", rating="x"), shop("bakery", rating=9), shop("cafe", rating=1)]
+    market.load(lines, *flags, mode="overwrite")
+    assert [change["id"] for change in market.changes()] == ["cafe"]
+    rejects = json_lines((market.folder / "bad.jsonl").read_text())
+    assert [(one["line"], json.loads(one["row"])) for one in rejects] == [(1, lines[0]),
+                                                                          (2, lines[1])]
+    market.load([shop("forge")])
+    cut = "".join(json.dumps(shop(name)) + "\n" for name in ("mill", "bakery", "cafe")) + '{"ty'
+    assert "line 4 is not JSON" in refused_load(market, cut, *flags, mode="overwrite")
 
 
 def test_an_edge_may_come_first_in_any_case_and_with_integer_ends(tmp_path):

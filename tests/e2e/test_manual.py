@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from help_text import commands, examples_of, flags_of, help_of
+from help_text import commands, examples_of, flags_of, help_of, main_commands
 from support import BUILD, MARKET, ROOT, Graph, environment, run
 
 MANUAL = ROOT / "man"
@@ -58,9 +58,10 @@ def test_a_page_renders_with_its_flags_examples_and_exit_codes(written, command)
         assert [example for example in examples_of(command) if example not in shown] == []
 
 
-def test_help_leads_with_the_three_main_commands_and_shows_an_example_of_each():
-    assert COMMANDS[:3] == ["commit changes", "changes poll", "changes baseline"]
-    assert examples_of("") == [examples_of(command)[0] for command in COMMANDS]
+def test_help_is_short_and_leads_with_an_example_of_each_main_command():
+    assert main_commands()[:4] == ["import", "commit changes", "changes poll", "changes baseline"]
+    assert examples_of("") == [examples_of(command)[0] for command in main_commands()]
+    assert len(help_of().splitlines()) <= 64
     assert run("help").stdout == run("-h").stdout == help_of("")
 
 
@@ -81,6 +82,7 @@ def prepared(tmp_path_factory):
     for week in ("week-1.jsonl", "week-2.jsonl"):
         graph.run("load", "--data", week, "--mode", "overwrite", "--as", "importer")
     graph.run("branch", "create", "draft")
+    graph.run("tag", "create", "v0")
     graph.run("changes", "consume", "--to-dir", "exports")
     graph.run("changes", "consume", "--to-sqlite", "replica.db")
     return graph.folder
@@ -102,10 +104,7 @@ def run_examples(examples, prepared, tmp_path):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_command_s_examples_run(prepared, tmp_path, command):
-    # A schema changes only while main is the one branch.
-    first = ["omnigraph branch delete draft"] if command == "schema apply" else []
-    assert examples_of(command)
-    run_examples(first + examples_of(command), prepared, tmp_path)
+    run_examples(examples_of(command), prepared, tmp_path)
 
 
 def test_the_main_page_s_examples_run(written, prepared, tmp_path):

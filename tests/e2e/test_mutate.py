@@ -93,6 +93,25 @@ def test_parameters(typed):
         refused(typed, "mutate", "-e", 'insert T { k: "k" }', "--params", params)
 
 
+def test_a_rounded_value_gives_a_warning(typed):
+    done = typed.run("mutate", "--params", '{"t": "2024-01-01T00:00:00.1239Z"}', "-e",
+                     'insert T { k: "a", f: 9007199254740993, g: 0.1, t: $t }\n'
+                     'insert T { k: "b", f: 9007199254740995 }')
+    assert [line.split(" rounded")[0] for line in done.stderr.splitlines()] == [
+        "warning: -e:1:23: T.f: 2 values", "warning: -e:1:52: T.t: 1 value"]
+
+
+def test_json_values_and_quoted_names(tmp_path):
+    graph = Graph(tmp_path, 'node A { k: I32 @key "a b": Json? } edge E: A -> A { from: I32? }')
+    graph.mutate('query q($j: Json) { insert A { k: 1, "a b": {b: [1.0, [null]], "a": true} }'
+                 'insert A { k: 2, "a b": $j } insert E { from: 1, to: 2, "from": 7 } }',
+                 "--params", '{"j": {"z": 1e2, "big": 123456789012345678901234567890}}')
+    graph.mutate("update E set { from: 8 } where from = 7 and @src = 1")
+    assert [line["data"] for line in graph.export()] == [
+        {"from": 8}, {"k": 1, "a b": {"a": True, "b": [1, [None]]}},
+        {"k": 2, "a b": {"big": 123456789012345678901234567890, "z": 100}}]
+
+
 def test_now_is_one_instant(typed):
     typed.mutate("".join(f'insert T {{ k: "{n}", t: now() }}' for n in range(500)))
     [instant] = {row["t"] for row in rows(typed).values()}
@@ -108,11 +127,11 @@ def test_now_is_one_instant(typed):
         "u: -1", "s: $undeclared", 's: "\\x"')],
     "insert T { n: 1 }", "insert T { k: null }", 'insert T { k: "" }',
     'insert Link { from: "low" }', 'insert Link { from: "low", to: "gone" }',
-    'insert link { from: "low", to: "mid" }', 'update Link set { w: 2 } where from = "low"',
+    'insert link { from: "low", to: "mid" }', 'update Link set { to: "top" } where w = 1',
     'update T set { k: "other" } where k = "low"', 'update T set { n: "x" } where k = "nobody"',
     "update T set { n: 1 }", 'delete T where x = "base64:"', "delete T where l = [1]",
     "delete T where v = [1, 2]", "delete T where nope = 1", 'delete T where @src = "low"',
-    'delete T where n = "1"', "delete T where n = 1 and u = 1",
+    'delete T where n = "1"', "delete T where n = 1 and",
     "query q($p: String) { delete T where n = $p }",
     'query q() { insert T { k: "a" } } query q() { insert T { k: "b" } }',
 ])
@@ -125,6 +144,8 @@ def test_refused(shared, statement):
     ("u > 9", 2), ("u <= 10", 2), ("f > 2", 1), ("f = 2", 1), ("f < 0.0", 1), ("g = 0.1", 1),
     ('s < "a"', 1), ('s > "z"', 1), ("b != true", 1), ('e = "b"', 1), ('k >= "n"', 2),
     ('d < date("1970-01-01")', 1), ('t > datetime("2024-01-01T00:00:00Z")', 1),
+    ('t < datetime("2024-01-01T00:00:00.06Z")', 1), ('t < datetime("2024-01-01T00:00:01Z")', 2),
+    ('t > datetime("0999-01-01T00:00:00Z")', 2), ('t > datetime("2024-01-01T01:00:00.4+01")', 1),
     ('@id = "nil"', 1), ('@id != "nil"', 3), ("n = null", 0), ("n != null", 0), ('k = "none"', 0),
 ])
 def test_where(shared, where, count):

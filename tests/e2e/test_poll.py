@@ -193,11 +193,12 @@ def test_a_gap_names_its_commit_and_its_hint_is_the_way_on(market):
     clean(market, 1)
     assert poll(market, "--cursor", cursor, *scope, code=6) == {
         "error": f"change feed gap at commit '{lost}'", "status": 410,
-        "change_feed_gap": {"cursor": cursor, "first_unreadable_commit_id": lost}}
+        "change_feed_gap": {"cursor": cursor, "first_unreadable_commit_id": lost},
+        "resume_commit_id": lost}
     assert commit_ids(poll(market, "--start", f"after:{lost}", *scope)) == [kept]
     hint = refused(market, "changes", "poll", "--cursor", cursor, *scope, code=6).splitlines()[1]
     resume = market.json(*shlex.split(hint.partition("omnigraph ")[2]))["resume_cursor"]
-    assert poll(market, "--cursor", resume, *scope)["caught_up"] is True
+    assert commit_ids(poll(market, "--cursor", resume, *scope)) == [kept]
 
 
 def test_a_silent_gap_cannot_pass_a_paused_follower(market):

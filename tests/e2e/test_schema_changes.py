@@ -16,7 +16,7 @@ def filled(folder):
     graph = Graph(folder, BASE)
     graph.load([{"type": "A", "data": {"k": "a", "n": 1, "size": "s"}},
                 {"type": "Full", "id": "f", "data": {"s": "private words"}},
-                {"edge": "E", "id": "e", "from": "a", "to": "a"}])
+                {"edge": "E", "id": "e", "from": "a", "to": "a", "data": {"w": 1}}])
     return graph
 
 
@@ -42,6 +42,13 @@ def plan(graph, source, *flags):
 def added(name, scalar, list=False, enum_values=None):
     return {"type_name": "Bare", "property_name": name, "property_type": {
         "scalar": scalar, "nullable": True, "list": list, "enum_values": enum_values}}
+
+
+def retyped(scalar, nullable):
+    def spelled(scalar, nullable):
+        return {"scalar": scalar, "nullable": nullable, "list": False, "enum_values": None}
+    return {"type_name": "A", "property_name": "n", "from": spelled("I32", True),
+            "to": spelled(scalar, nullable)}
 
 
 RENAMED = edited("node Full", 'node Filled @rename_from("Full")')
@@ -70,6 +77,16 @@ STEPS = [
     (edited("n: I32?", "n: I32? @index"), "add_constraint",
      {"type_name": "A", "constraint": {"Index": ["n"]}}, "add constraint @index(n) on node 'A'",
      False),
+    (edited("n: I32?", "n: I32? @range(n, 0..)"), "add_constraint",
+     {"type_name": "A", "constraint": {"Range": {"property": "n", "min": "0", "max": None}}},
+     "add constraint @range(n, 0..) on node 'A'", False),
+    (edited(" @unique", ""), "drop_constraint",
+     {"type_name": "A", "constraint": {"Unique": ["code"]}},
+     "drop constraint @unique(code) on node 'A'", False),
+    (edited("n: I32?", "n: I64?"), "change_property_type", retyped("I64", True),
+     "change type of property 'A.n' from I32? to I64? on node 'A'", True),
+    (edited("n: I32?", "n: I32"), "change_property_type", retyped("I32", False),
+     "change type of property 'A.n' from I32? to I32 on node 'A'", False),
     (edited("(m, s)", "(xl, s, m, l)"), "extend_enum",
      {"type_name": "A", "property_name": "size", "added_values": ["l", "xl"]},
      "extend enum 'A.size' (+l, +xl) on node 'A'", False),
@@ -102,16 +119,12 @@ def test_a_step(graph, source, kind, fields, text, boundary):
 
 @pytest.mark.parametrize("old, new, entity, code", [
     ("n: I32?", "n: I32? p: I32", "node:A.p", "OG-MF-103"),
-    ("n: I32?", "n: I64?", "node:A.n", "OG-MF-106"),
-    ("n: I32?", "n: I32", "node:A.n", "OG-MF-106"),
+    ("n: I32?", "n: U32?", "node:A.n", "OG-MF-106"),
+    ("n: I32?", "n: F32?", "node:A.n", "OG-MF-106"),
     ("w: I32?", "w: [I32]?", "edge:E.w", "OG-MF-106"),
     ("(m, s)", "(m, l)", "node:A.size", "OG-MF-106"),
-    ("n: I32?", "n: I32? @unique", "node:A", None),
-    ("n: I32?", "n: I32? @range(n, 0..)", "node:A", None),
-    (" @unique", "", "node:A", None),
-    ("code: String? @unique", "", "node:A", None),
+    ("Full { s: String? }", "Full { s: String @key }", "node:Full", None),
     ("A -> A", "A -> Full", "edge:E", None),
-    ("0..5", "0..6", "edge:E", None),
     ("implements Named {", "{ k: String @key", "node:A", None),
     (' @embed("s")', "", "node:Bare.v", None),
     (" @pii", "", "node:A.note", None),
@@ -153,10 +166,11 @@ def test_the_order_of_steps(shared):
         "- drop node type 'Bare' (soft mode)", "- add edge type 'B'"]
 
 
-def test_apply_needs_main_to_be_the_only_branch(graph):
+def test_an_open_branch_keeps_its_schema(graph):
     fork(graph, "side")
-    assert "side" in refused(graph, "schema", "apply", "--schema", "-", input=RENAMED)
-    assert "supported: yes" in plan(graph, RENAMED)
+    graph.apply_schema(RENAMED)
+    assert graph.json("schema", "show", "--branch", "side") == {"schema_source": BASE}
+    assert list(rows(graph, "--branch", "side", "--type", "Full")) == ["f"]
 
 
 def test_a_renamed_type_keeps_its_id_its_cursors_and_its_past(graph):
@@ -241,3 +255,23 @@ def test_a_commit_from_before_a_boundary_is_reverted_in_the_new_shape(graph):
     graph.run("commit", "revert", commit)
     assert rows(graph)["a"] == {"code": None, "k": "a", "note": None, "p": None, "size": "s"}
     refused(graph, "commit", "revert", boundary, code=5)
+
+
+@pytest.mark.parametrize("renames", [
+    'node A { k: String @key a: I32? @rename_from("b") } node B { k: String @key }',
+    'node A { k: String @key c: I32? @rename_from("a") a: I32? @rename_from("b") } '
+    'node B { k: String @key }',
+    'node A { k: String @key b: I32? @rename_from("a") a: I32? @rename_from("b") } '
+    'node B { k: String @key }',
+    'node A @rename_from("B") { k: String @key a: I32? b: I32? }'])
+def test_a_rename_to_a_name_that_is_taken_is_refused(tmp_path, renames):
+    graph = Graph(tmp_path, "node A { k: String @key a: I32? b: I32? } node B { k: String @key }")
+    assert "that name is taken" in refused(graph, "schema", "apply", "--schema", "-", input=renames)
+
+
+def test_a_rename_that_is_done_may_stay_while_its_old_name_comes_and_goes(tmp_path):
+    graph = Graph(tmp_path, "node A { k: String @key old: I32? }")
+    graph.mutate('insert A { k: "a", old: 1 }')
+    for other in ("", "old: String?", ""):
+        graph.apply_schema(f'node A {{ k: String @key new: I32? @rename_from("old") {other} }}')
+    assert [one["data"] for one in graph.export()] == [{"k": "a", "new": 1}]

@@ -8,7 +8,9 @@ from contextlib import closing
 
 import pytest
 from servers import RENAMED_SCHEMA, UNKNOWN_COMMIT, Server, commits_in, ruins, town
-from support import BINARY, SCHEMA, Graph, entities, environment, json_lines, run, shop, wait_until
+from support import (
+    BINARY, SCHEMA, Graph, apply_changes, entities, environment, json_lines, run, shop, wait_until
+)
 
 SINKS = {
     "exec": ["--exec", 'echo "$OMNIGRAPH_EVENT $OMNIGRAPH_COMMIT_ID $OMNIGRAPH_CURSOR" >>seen; '
@@ -227,11 +229,14 @@ def test_a_sink_lives_through_the_same_history_on_both(both, sink):
         graph.load([shop(f"after {step}")])
         both.consume(sink, "--on-gap", "fail", code=code)
         assert (f"before {step}" in str(both.files)) == (code == 5)
-        assert counts("--on-gap", "baseline")[2] == 1
-        assert f"after {step}" in str(both.files) and "warning" in both.errors
+        carried = sink == "sqlite" and code == 5
+        commits, _, baselines = counts("--on-gap", "baseline")
+        assert (commits, baselines) == ((2, 0) if carried else (1, 1))
+        assert f"after {step}" in str(both.files) and ("warning" in both.errors) != carried
     if sink == "dir":
-        newest, = json.loads(both.files["manifest.json"])["files"]
-        assert entities(json_lines(both.files[newest["name"]])) == graph.state()
+        baseline, changes = (json_lines(both.files[entry["name"]])
+                             for entry in json.loads(both.files["manifest.json"])["files"])
+        assert apply_changes(entities(baseline), changes) == graph.state()
 
 
 def test_a_failed_handler_keeps_the_same_place_on_both(both):

@@ -2,8 +2,8 @@
 
 import pytest
 from faults import assert_one_error, running
-from sinks import SINKS, Folder, Handler, Replica, add_shops, reclaim, sql
-from support import Graph, wait_until
+from sinks import RENAMED, SINKS, WIDER, Folder, Handler, Replica, add_shops, reclaim, sql
+from support import Graph, shop, wait_until
 
 
 @pytest.fixture(params=SINKS)
@@ -102,3 +102,88 @@ def test_a_position_that_cannot_be_read_stops_both(market, path, code):
         assert f"'{path}'" in done.stderr
     assert len(market.changes("HEAD~1")) == 5
     assert not (market.folder / "missing").exists()
+
+
+@pytest.mark.parametrize("schema, reason", [(WIDER, "schema_boundary"), (RENAMED, "type_renamed")])
+@pytest.mark.parametrize("make", [Handler, Folder])
+def test_a_consumer_that_cannot_go_on_is_blocked(market, make, schema, reason):
+    make(market).consume()
+    add_shops(market, "forge")
+    market.apply_schema(schema)
+    report = market.json("changes", "status", make.name, "--max-behind", 0, code=5)
+    [row] = report["consumers"]
+    assert (report["ok"], row["blocked"], row["blocked_commit_id"], row["blocked_reason"]) == (
+        False, True, market.head(), reason)
+    text = market.run("changes", "status", make.name, code=5).stdout
+    assert f"blocked at {market.head()}" in text and "--schema-changes" in text
+    market.run("changes", "status", make.name, "--schema-changes")
+    make(market).consume("--schema-changes", "--on-gap", "fail")
+    market.run("changes", "status", make.name, "--max-behind", 0)
+
+
+@pytest.mark.parametrize("flags, code", [
+    (["--type", "Supplies"], 0), (["--kind", "edge"], 0), (["--type", "Shop"], 5),
+    (["--type", "Shop", "--where", "rating = 4"], 5)], ids=str)
+def test_status_agrees_with_a_filtered_consumer_on_what_stops_it(market, flags, code):
+    Handler(market).consume(*flags)
+    market.apply_schema(RENAMED)
+    market.run("changes", "status", Handler.name, code=code)
+    Handler(market).run(*flags, code=code)
+
+
+def test_an_evolving_type_blocks_nobody(tmp_path):
+    graph = Graph(tmp_path, "node A @evolving { k: I32 }")
+    Handler(graph).consume()
+    graph.apply_schema("node A @evolving { k: I32 more: I32? }")
+    graph.run("changes", "status", Handler.name)
+
+
+def test_at_a_gap_it_names_the_oldest_commit_to_resume_from(market):
+    Handler(market).consume()
+    lost, resume, _ = add_shops(market, "forge", "inn", "dairy")
+    reclaim(market, keep=1)
+    [row] = market.json("changes", "status", Handler.name, code=6)["consumers"]
+    assert (row["first_unreadable_commit_id"], row["resume_commit_id"]) == (lost, resume)
+    assert f"resume from {resume}" in market.run("changes", "status", Handler.name, code=6).stdout
+
+
+def test_max_silence_watches_the_branch_of_each_consumer(tmp_path):
+    def silent(*args, code):
+        report = graph.json("changes", "status", *args, code=code)
+        return {row["branch"]: row["silent"] for row in report["branches"]}
+
+    graph = Graph(tmp_path)
+    graph.run("branch", "create", "trial")
+    Handler(graph).consume("--branch", "trial")
+    assert silent(Handler.name, "--max-silence", "1h", code=0) == {"trial": False}
+    assert silent("--max-silence", "0s", code=7) == {"main": True}
+    assert silent(Handler.name, "--branch", "main", "--max-silence", "0s", code=7) == {
+        "main": True, "trial": True}
+    assert "silent" in graph.run("changes", "status", "--max-silence", "0s", code=7).stdout
+    graph.load([shop("mill")], "--date", "2001-01-01")
+    assert silent("--max-silence", "30d", code=7) == {"main": True}
+    add_shops(graph, "inn")
+    assert silent("--max-silence", "30d", code=0) == {"main": False}
+    for flags in ([], [Handler.name, "--branch", "main"]):
+        assert_one_error(graph.run("changes", "status", *flags, code=2))
+
+
+def test_cleanup_names_each_consumer_that_holds_commits_back(market):
+    Handler(market).consume()
+    add_shops(market, "forge")
+    Folder(market).consume()
+    add_shops(market, "inn")
+    Replica(market).consume()
+    command = ["cleanup", "--keep", 0, *(f"--protect={sink.name}" for sink in SINKS)]
+    told = market.run(*command).stderr
+    assert f"'{Handler.name}' holds back 2 commits" in told
+    assert f"'{Folder.name}' holds back 1 commit " in told and Replica.name not in told
+    assert [row["commits_held_back"] for row in market.json(*command)["protected"]] == [2, 1, 0]
+
+
+def test_a_principal_is_not_sent_to_a_baseline(market):
+    Handler(market).consume("--principal", "editor", "--start", "now")
+    _, resume, _ = add_shops(market, "forge", "inn", "dairy")
+    reclaim(market, keep=1)
+    text = market.run("changes", "status", Handler.name, code=6).stdout
+    assert f"--start after:{resume}" in text and "--on-gap" not in text

@@ -1,4 +1,4 @@
-"""What a terminal gets that a pipe does not: colour, readable times and progress."""
+"""What a terminal gets that a pipe does not: colour, readable times, progress and the pager."""
 
 import contextlib
 import datetime
@@ -10,6 +10,7 @@ import subprocess
 import tty
 
 import pytest
+from support import shop
 
 COLOUR = re.compile(r"\x1b\[\d+m")
 ERASE = "\r\x1b[K"
@@ -26,7 +27,8 @@ class Terminal:
         tty.setraw(device)
         self.shown = b""
         streams = {"stdin": subprocess.PIPE, "stdout": device, "stderr": device, **streams}
-        env = {"TERM": "xterm", **(env or {})}
+        env = {"TERM": "xterm", "PAGER": "cat", **(env or {})}
+        env = {name: value for name, value in env.items() if value is not None}
         self.process = graph.start(*command.split(), env=env, **streams)
         os.close(device)
 
@@ -86,6 +88,62 @@ def test_a_readable_time_follows_the_number_on_a_terminal_only(market):
     assert f"\nauthored_at: {micros}\n" in market.run("commit", "changes", "HEAD").stdout
 
 
+@pytest.mark.parametrize("command", ["commit list", "log", "history Shop inn",
+                                     "history Shop inn --blame"])
+def test_a_terminal_shows_dates_and_messages(market, command):
+    market.load([shop("inn")], "-m", "Open the inn")
+    moment = datetime.datetime.fromtimestamp(
+        market.json("commit", "show", "HEAD")["created_at"] // 10**6, datetime.timezone.utc)
+    shown = Terminal(market, command).finish()
+    assert f"{moment:%Y-%m-%d %H:%M:%S}" in shown and "Open the inn" in shown
+
+
+@pytest.fixture
+def long(graph):
+    graph.load([shop(f"shop-{n}") for n in range(3000)])
+    return graph
+
+
+def test_only_long_text_on_a_terminal_goes_through_the_pager(long):
+    def paged(command, **env):
+        shown = Terminal(long, command + " --quiet --color never", {"PAGER": "sed 's/^/>/'", **env})
+        return shown.finish().startswith(">")
+
+    for command in ("commit changes HEAD", "changes poll --start beginning",
+                    "commit revert HEAD --dry-run"):
+        assert paged(command)
+    for command in ("commit changes HEAD --no-pager", "commit changes HEAD --stat", "export",
+                    "commit changes HEAD --json", "diff HEAD~1 --format csv",
+                    "changes poll --start beginning --cursor-out c"):
+        assert not paged(command), command
+    assert not paged("diff HEAD~1", OMNIGRAPH_PAGER="cat")
+    assert not paged("diff HEAD~1", OMNIGRAPH_PAGER="")
+    piped = long.run("diff", "HEAD~1", env={"PAGER": "false"}).stdout
+    assert Terminal(long, "diff HEAD~1 --quiet --color never --exit-code").finish(7) == piped
+
+
+def test_a_dry_run_that_is_being_read_holds_up_no_writer(graph):
+    graph.load([shop(f"{n:0200}") for n in range(3000)])
+    pager = "omnigraph branch create meanwhile --busy-timeout 0s; grep -c 'delete node'"
+    shown = Terminal(graph, "commit revert HEAD --dry-run --quiet", {"PAGER": pager}).finish()
+    assert shown == "created branch meanwhile from main\n3000\n"
+
+
+def test_the_default_pager_is_less_if_there_is_one(long, monkeypatch):
+    monkeypatch.delenv("PAGER", raising=False)
+    env = {"PAGER": None, "PATH": long.folder}
+    assert "shop-2999" in Terminal(long, "diff HEAD~1 --quiet", env).finish()
+    (long.folder / "less").write_text('#!/bin/sh\n/bin/cat >/dev/null; echo "less $*"')
+    (long.folder / "less").chmod(0o755)
+    assert Terminal(long, "diff HEAD~1 --quiet", env).finish() == "less -FRX\n"
+
+
+def test_leaving_the_pager_is_quiet_and_a_missing_one_is_an_error(long):
+    left = Terminal(long, "diff HEAD~1 --quiet", {"PAGER": "head -1"}).finish(-13)
+    assert left.count("\n") == 1
+    assert "--no-pager" in Terminal(long, "diff HEAD~1 --quiet", {"PAGER": "./none"}).finish(1)
+
+
 def test_progress_shows_on_a_terminal_only_and_is_erased_before_the_result(graph):
     load = "load --data - --mode merge --color never"
     with open(graph.folder / "piped", "w") as piped:
@@ -99,6 +157,13 @@ def test_progress_shows_on_a_terminal_only_and_is_erased_before_the_result(graph
     for terminal in silent:
         assert terminal.finish().startswith("loaded ")
     assert (graph.folder / "piped").read_text() == ""
+
+
+def test_an_import_shows_its_progress(new):
+    terminal = Terminal(new, "import Shops=-")
+    assert b"receiving bytes" in terminal.read()
+    terminal.process.stdin.write(b"id\n1\n")
+    assert terminal.finish().rpartition(ERASE)[2].startswith("node Shops")
 
 
 def test_an_error_replaces_the_progress_line(graph):

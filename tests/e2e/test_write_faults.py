@@ -2,11 +2,14 @@
 
 import json
 import resource
+import sqlite3
+from contextlib import closing
 
 import pytest
 from faults import KINDS, assert_one_error, copy_of, each_fault, temporary_files, traced
+from saved import saved_graph
 from sinks import add_shops
-from support import MARKET, Graph, shop
+from support import BUILD, MARKET, Graph, shop
 
 LOAD = ("load", "--data", MARKET / "week-1.jsonl", "--mode", "overwrite")
 WRITES = {
@@ -21,6 +24,12 @@ def state_of(graph):
     return graph.json("journal", "verify")["events"], graph.run("export").stdout
 
 
+def assert_owns_up(done, call):
+    """For a write that has happened. Only a failed sync of the log leaves that in doubt."""
+    if done.returncode == 1:
+        assert ("may stand" if call == "sync graph.omni-wal" else "stands") in done.stderr
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("name", WRITES)
 def test_a_write_is_all_or_nothing(market, name, kind):
@@ -31,7 +40,7 @@ def test_a_write_is_all_or_nothing(market, name, kind):
         copy.run(*WRITES[name])
         new = state_of(copy)
     outcomes = set()
-    for copy, done, _ in each_fault(market, kind, *WRITES[name], "--json"):
+    for copy, done, call in each_fault(market, kind, *WRITES[name], "--json"):
         state = state_of(copy)
         outcomes.add(state)
         if done.returncode == 0 or (done.stdout and kind == "kill"):
@@ -39,8 +48,35 @@ def test_a_write_is_all_or_nothing(market, name, kind):
             if commit := json.loads(done.stdout).get("commit"):
                 assert copy.head(commit["graph_branch"] or "main") == commit["graph_commit_id"]
         elif state == old:
+            assert "stands" not in done.stderr
             copy.run(*WRITES[name])
+        else:
+            assert_owns_up(done, call)
     assert outcomes == {old, new}
+
+
+def format_of(graph):
+    with closing(sqlite3.connect(graph.path)) as database:
+        return database.execute("PRAGMA user_version").fetchone()[0]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_upgrade_from_format_1_happens_with_its_write_or_not_at_all(tmp_path, kind):
+    graph, _ = saved_graph(tmp_path)
+    command = ("branch", "create", "upgraded")
+    events, exported = state_of(graph)
+    outcomes = set()
+    for copy, done, call in each_fault(graph, kind, *command):
+        state = state_of(copy)
+        upgraded = format_of(copy) == 2
+        outcomes.add(upgraded)
+        assert state == (events + upgraded, exported)
+        if upgraded:
+            assert_owns_up(done, call)
+        else:
+            assert done.returncode != 0
+            copy.run(*command)
+    assert outcomes == {False, True}
 
 
 @pytest.mark.parametrize("name", WRITES)
@@ -96,3 +132,14 @@ def test_a_file_size_limit_fails_a_load_cleanly(market):
                       code=1)
     assert_one_error(done)
     assert state_of(market) == old
+
+
+def test_a_store_on_nfs_is_refused_by_name_and_a_backup_may_go_there(market):
+    (nfs := market.folder / "nfs").mkdir()
+    env = {"LD_PRELOAD": BUILD / "fault_shim.so", "FAULT_NFS": nfs}
+    market.run("backup", "--out", nfs / "graph.omni", env=env)
+    there = Graph(nfs, schema=None)
+    for command in [("export",), ("branch", "create", "draft"),
+                    ("init", "--schema", MARKET / "schema.pg", "new.omni")]:
+        assert "is on NFS" in there.run(*command, env=env, code=1).stderr
+    assert not (nfs / "new.omni").exists() and state_of(there) == state_of(market)

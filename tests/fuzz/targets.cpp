@@ -1,10 +1,12 @@
 #include "tests/fuzz/targets.hpp"
 
-#include "lib/feed/bookmark.hpp"
-#include "lib/history/names.hpp"
+#include "lib/http/request.hpp"
+#include "lib/state/bookmark.hpp"
+#include "lib/state/names.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/value/line_parser.hpp"
 #include "lib/value/value.hpp"
+#include "tests/fuzz/dumps.hpp"
 #include "tests/support/temp_graph.hpp"
 
 namespace omnigraph::test {
@@ -85,6 +87,11 @@ void fuzz_line(std::string_view line) {
           "an export loads back unchanged");
 }
 
+template <ImportFormat format>
+void fuzz_dump(std::string_view bytes) {
+  accepted([&] { read_as_dump(bytes, format); });
+}
+
 void fuzz_token(std::string_view input) {
   // With a true checksum too, or no input would get past that.
   const std::string sealed =
@@ -102,8 +109,54 @@ void fuzz_token(std::string_view input) {
 }
 
 void fuzz_commit_name(std::string_view name) {
-  accepted([&] { std::ignore = resolve_commit(sample_graph(), name, main_branch); });
-  accepted([&] { std::ignore = resolve_range(sample_graph(), name, main_branch); });
+  Reading tx{sample_graph()};
+  accepted([&] { std::ignore = resolve_commit(tx, name, main_branch); });
+  accepted([&] { std::ignore = resolve_range(tx, name, main_branch); });
+}
+
+void fuzz_where(std::string_view input) {
+  const std::string where{input};
+  Recorder entities;
+  if (!accepted([&] { export_graph(sample_graph(), {.where = where}, entities); })) return;
+  // The head commit inserts all that there is.
+  Recorder changes;
+  LocalSource{sample_graph()}.commit_changes({.commit = "HEAD", .filter = {.where = where}},
+                                             changes);
+  require(changes.blocks.at(0).changes.size() == entities.blocks.at(0).changes.size(),
+          "an expression passes the same entities as changes");
+}
+
+/// A client whose bytes arrive `step` at a time.
+class ScriptedPeer : public HttpPeer {
+ public:
+  ScriptedPeer(std::string_view bytes, std::size_t step) : left_{bytes}, step_{step} {}
+
+  std::string_view peek() override { return left_.substr(0, step_); }
+  void consume(std::size_t count) override { left_.remove_prefix(count); }
+  void write(std::string_view /*bytes*/) override {}
+  [[nodiscard]] std::size_t unread() const { return left_.size(); }
+
+ private:
+  std::string_view left_;
+  std::size_t step_;
+};
+
+void fuzz_request(std::string_view bytes) {
+  const auto read_in_steps = [&](std::size_t step) -> std::vector<std::string> {
+    ScriptedPeer peer{bytes, step};
+    try {
+      const HttpRequest request = read_request(peer);
+      require(request.body.size() <= max_body_bytes, "a body keeps to its limit");
+      std::vector parts{request.method, request.target, request.body,
+                        std::to_string(peer.unread())};
+      for (const auto& [name, value] : request.headers) parts.insert(parts.end(), {name, value});
+      return parts;
+    } catch (const UnreadableRequest& fault) {
+      return {std::to_string(fault.status)};
+    }
+  };
+  require(read_in_steps(1) == read_in_steps(bytes.size()),
+          "a request reads alike however its bytes arrive");
 }
 
 }  // namespace
@@ -113,6 +166,10 @@ const std::map<std::string, std::function<void(std::string_view)>>& fuzz_targets
       {"schema", fuzz_schema},
       {"mutation", fuzz_mutation},
       {"line", fuzz_line},
+      {"csv", fuzz_dump<ImportFormat::csv>},
+      {"json", fuzz_dump<ImportFormat::json>},
+      {"where", fuzz_where},
+      {"request", fuzz_request},
       {"token", fuzz_token},
       {"commit-name", fuzz_commit_name}};
   return targets;

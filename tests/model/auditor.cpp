@@ -1,296 +1,268 @@
+#include "tests/model/auditor.hpp"
+
 #include <doctest/doctest.h>
-#include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
 
-#include "tests/model/world.hpp"
+#include "tests/model/entity_audit.hpp"
+#include "tests/model/replica.hpp"
 
 namespace model {
 namespace {
 
-namespace og = omnigraph;
 using og::ErrorKind;
-using og::test::failure_of;
-using Recorded = og::Recorder::RecordedChange;
 
-// Both sides become the same text: a line per change, with every property by name.
-
-std::string sorted_text(std::vector<std::string> parts, const char* separator) {
-  std::ranges::sort(parts);
-  std::string text;
-  for (const std::string& part : parts) text += part + separator;
-  return text;
-}
-
-std::string image_text(const TypeShape& shape, const std::string& id,
-                       const std::optional<Entity>& entity) {
-  if (!entity) return "absent";
-  std::vector<std::string> parts{shape.edge ? fmt::format(R"("{}">"{}")", entity->from, entity->to)
-                                            : fmt::format(R"(k="{}")", id)};
-  for (const auto& [number, name] : shape.properties) {
-    parts.push_back(name + "=" +
-                    (entity->values.contains(number) ? entity->values.at(number) : "null"));
-  }
-  return sorted_text(parts, " ");
-}
-
-std::string image_text(const Recorded& change, bool after) {
-  if (change.op == (after ? og::Op::remove : og::Op::insert)) return "absent";
-  const og::Fields fields{after ? change.after : change.before};
-  std::vector<std::string> parts;
-  if (change.type->kind == og::Kind::edge)
-    parts.push_back(fmt::format("{}>{}", fields[og::from_slot], fields[og::to_slot]));
-  for (const og::Property& property : change.type->properties)
-    parts.push_back(fmt::format("{}={}", property.name, fields.json(property.slot)));
-  return sorted_text(parts, " ");
-}
-
-bool selects(const og::Filter& filter, const TypeShape& shape) {
-  const bool named = std::ranges::any_of(
-      shape.names, [&](const std::string& name) { return filter.types.contains(name); });
-  return (filter.kinds.empty() ||
-          filter.kinds.contains(shape.edge ? og::Kind::edge : og::Kind::node)) &&
-         (filter.types.empty() || named);
-}
-
-std::string expected_text(const World& world, const State& before, const Commit& after,
-                          const og::Filter& filter) {
-  std::vector<std::string> lines;
-  for (const Key& key : keys_of({&before, &after.state})) {
-    const auto old = lookup(before, key);
-    const auto now = lookup(after.state, key);
-    const og::Op op = !old ? og::Op::insert : now ? og::Op::update : og::Op::remove;
-    if (old == now || !selects(filter, world.history.head("main").schema[key.first]) ||
-        (!filter.ops.empty() && !filter.ops.contains(op)))
-      continue;
-    const TypeShape& shape = after.schema[key.first];
-    lines.push_back(fmt::format("{} {}: {} => {}", shape.names.back(), key.second,
-                                image_text(shape, key.second, old),
-                                image_text(shape, key.second, now)));
-  }
-  return sorted_text(lines, "\n");
-}
-
-std::string actual_text(const og::Recorder::RecordedBlock& block) {
-  std::vector<std::string> lines;
-  lines.reserve(block.changes.size());
-  for (const Recorded& change : block.changes) {
-    lines.push_back(fmt::format("{} {}: {} => {}", change.type->name, change.id,
-                                image_text(change, false), image_text(change, true)));
-  }
-  REQUIRE(std::ranges::is_sorted(block.changes, {}, [&](const Recorded& change) {
-    const bool edge = change.type->kind == og::Kind::edge;
-    return block.snapshot ? std::tuple{!edge, change.type->name, change.id}
-                          : std::tuple{edge, change.type->id, change.id};
-  }));
-  return sorted_text(lines, "\n");
-}
-
-std::optional<ErrorKind> refusal_of(const Commit& commit) {
-  if (commit.reclaimed) return ErrorKind::gap;
-  return !commit.parent || commit.boundary ? std::optional{ErrorKind::conflict} : std::nullopt;
+og::Paging random_paging(World& world) {
+  return {1 + world.below(8), world.one_in(2)};
 }
 
 // Appends a page, joining a block that goes on from the page before.
-void append_page(og::Recorder& all, og::Recorder& page, bool continued, std::uint64_t limit) {
+void append_page(og::Recorder& all, og::Recorder& page, bool continued, const og::Paging& paging) {
   std::size_t changes = 0;
   for (auto& block : page.blocks) {
     changes += block.changes.size();
     if (std::exchange(continued, false)) {
+      REQUIRE(block.schema_changes.empty());
       std::ranges::move(block.changes, std::back_inserter(all.blocks.back().changes));
     } else {
       all.blocks.push_back(std::move(block));
     }
   }
-  REQUIRE(changes <= limit);
+  REQUIRE((changes <= paging.limit || !paging.one_page));
+}
+
+template <class Request, class Read>
+RecordedBlock whole_block(Request request, Read read) {
+  og::Recorder all;
+  do {
+    og::Recorder page;
+    const auto token = read(request, page);
+    append_page(all, page, request.page_token.has_value(), request.paging);
+    request.page_token = token;
+  } while (request.page_token);
+  REQUIRE(all.blocks.size() == 1);
+  return all.blocks[0];
+}
+
+Verdict verdict_on(const History& history, Index index, const Lens& lens) {
+  const Commit& commit = history.commits[index];
+  if (commit.reclaimed) return {{ErrorKind::gap}};
+  Verdict verdict;
+  verdict.refuse_if(index == root || history.stops(commit, lens.follows()), ErrorKind::conflict);
+  return verdict;
+}
+
+void require_commit(World& world, const RecordedBlock& block, const Lens& lens, Index index) {
+  const auto& commits = world.history.commits;
+  const Commit& commit = commits[index];
+  const og::Commit cause = block.cause.value_or(og::Commit{});
+  REQUIRE(cause.id == commit.id);
+  REQUIRE(cause.branch == commit.branch);
+  REQUIRE(cause.parent_id == commits[commit.parent].id);
+  REQUIRE(cause.merged_parent_id.value_or("") == (commit.merged ? commits[*commit.merged].id : ""));
+  require_block(block, lens, commits[commit.parent].state, commit.state);
+  if (world.history.stops(commit, Follows::none))
+    world.saw(lens.follows() == Follows::all ? "boundary carried" : "boundary carried unasked");
 }
 
 }  // namespace
 
-og::Filter Auditor::random_filter(bool with_ops) {
-  og::Filter filter;
-  if (world_.one_in(4)) filter.kinds = {world_.one_in(2) ? og::Kind::node : og::Kind::edge};
-  while (world_.one_in(3))
-    filter.types.insert(world_.pick(world_.pick(world_.history.head("main").schema).names));
-  while (with_ops && world_.one_in(3)) filter.ops.insert(static_cast<og::Op>(world_.below(3)));
-  return filter;
+void Auditor::read_either(const std::function<void(og::FeedSource&)>& read) {
+  og::LocalSource local{*world_.graph};
+  const bool remote = world_.one_in(3) && server_.client() != nullptr;
+  CAPTURE(remote);
+  read(remote ? *server_.client() : local);
 }
 
-void Auditor::audit_commit(const Commit& commit) {
-  og::CommitRequest request{.commit = commit.id,
-                            .filter = random_filter(true),
-                            .paging = {1 + world_.below(8), world_.one_in(2)}};
-  if (world_.one_in(2)) request.filter = {};
-  og::Recorder all;
-  REQUIRE(refusal_of(commit) == failure_of([&] {
-            do {
-              og::Recorder page;
-              const auto token = og::LocalSource{*world_.graph}.commit_changes(request, page);
-              append_page(all, page, request.page_token.has_value(),
-                          request.paging.one_page ? request.paging.limit : UINT64_MAX);
-              request.page_token = token;
-            } while (request.page_token);
-          }));
-  if (refusal_of(commit)) return;
-  const auto& commits = world_.history.commits;
-  const og::Commit cause = all.blocks.at(0).cause.value_or(og::Commit{});
-  REQUIRE(cause.branch == commit.branch);
-  REQUIRE(cause.parent_id == commits[commit.parent.value_or(0)].id);
-  REQUIRE(cause.merged_parent_id ==
-          (commit.merged ? std::optional{commits[*commit.merged].id} : std::nullopt));
-  REQUIRE(actual_text(all.blocks[0]) ==
-          expected_text(world_, commits[commit.parent.value_or(0)].state, commit, request.filter));
+void Auditor::audit_graph(Index index, const std::string& name) {
+  const Commit& commit = world_.history.commits[index];
+  CAPTURE(index);
+  og::Recorder exported;
+  Verdict verdict;
+  verdict.refuse_if(!commit.state_kept, ErrorKind::gap);
+  if (!verdict.check([&] { og::export_graph(*world_.graph, {.at = name}, exported); }))
+    require_snapshot(exported.blocks.at(0), {}, commit.state);
+}
+
+void Auditor::audit_commit(Index index) {
+  CAPTURE(index);
+  const Commit& commit = world_.history.commits[index];
+  const Lens lens = random_lens(world_, commit.state.schema);
+  const og::CommitRequest request{
+      .commit = commit.id, .filter = lens.filter, .paging = random_paging(world_)};
+  read_either([&](og::FeedSource& source) {
+    verdict_on(world_.history, index, lens).check([&] {
+      const auto read = [&](const auto& one, auto& page) {
+        return source.commit_changes(one, page);
+      };
+      require_commit(world_, whole_block(request, read), lens, index);
+    });
+  });
 }
 
 void Auditor::audit_range() {
   const History& history = world_.history;
-  const Index from = world_.below(history.commits.size());
-  const Index to = world_.one_in(2) ? world_.pick(history.branches).second.head
-                                    : world_.below(history.commits.size());
-  std::vector<Index> apart;
-  std::ranges::set_symmetric_difference(history.chain(from), history.chain(to),
-                                        std::back_inserter(apart));
-  std::optional<ErrorKind> refusal;
-  if (std::ranges::any_of(apart, [&](Index commit) { return history.commits[commit].boundary; }))
-    refusal = ErrorKind::conflict;
-  if (!history.commits[from].state_kept || !history.commits[to].state_kept)
-    refusal = ErrorKind::gap;
-  const og::DiffRequest request{.from = history.commits[from].id,
-                                .to = history.commits[to].id,
-                                .filter = random_filter(true)};
-  og::Recorder recorder;
-  REQUIRE(refusal == failure_of([&] { og::diff(*world_.graph, request, recorder); }));
-  if (!refusal)
-    REQUIRE(actual_text(recorder.blocks.at(0)) == expected_text(world_, history.commits[from].state,
-                                                                history.commits[to],
-                                                                request.filter));
-}
-
-void Auditor::audit_entity() {
-  const History& history = world_.history;
-  const auto& [name, branch] = world_.pick(history.branches);
-  const Key key{world_.below(2), fmt::format("n{}", world_.below(7))};
-  std::string expected;
-  bool complete = true;
-  for (const Index index : history.chain(branch.head)) {
-    const Commit& commit = history.commits[index];
-    if (!commit.parent || commit.boundary ||
-        lookup(history.commits[*commit.parent].state, key) == lookup(commit.state, key))
-      continue;
-    complete &= !commit.reclaimed;
-    if (!commit.reclaimed) expected.insert(0, commit.id);
-  }
-  og::Recorder recorder;
-  REQUIRE(complete == og::entity_history(*world_.graph,
-                                         {world_.pick(history.head(name).schema[key.first].names),
-                                          key.second, name},
-                                         recorder));
-  std::string actual;
-  for (const auto& block : recorder.blocks) actual += block.cause.value_or(og::Commit{}).id;
-  REQUIRE(actual == expected);
-}
-
-// Follows the feed from commit `at` for as long as it can be read, and moves `at` along.
-og::PollResult Auditor::audit_feed(const og::Scope& scope, og::Start start, Index& at, Copy* copy) {
-  og::PollRequest request{scope, std::move(start), {1 + world_.below(8), !world_.one_in(4)}};
-  og::Recorder all;
-  og::PollResult result;
-  const auto failure = failure_of([&] {
-    while (!result.caught_up) {
-      og::Recorder page;
-      result = og::LocalSource{*world_.graph}.poll(request, page);
-      REQUIRE(result.cursor.has_value() != result.next_page_token.has_value());
-      append_page(all, page, request.start.from == og::Start::From::page_token,
-                  request.paging.one_page ? request.paging.limit : UINT64_MAX);
-      request.start = result.cursor ? og::Start::at_cursor(*result.cursor)
-                                    : og::Start{og::Start::From::page_token,
-                                                result.next_page_token.value_or("")};
+  const auto any_commit = [&] {
+    Index index = world_.below(history.commits.size());
+    while (!history.commits[index].state_kept && !world_.one_in(30))
+      index = world_.below(history.commits.size());
+    return index;
+  };
+  const Index first = any_commit();
+  const Index last = world_.one_in(2) ? world_.pick(history.branches).second.head : any_commit();
+  CAPTURE(first);
+  CAPTURE(last);
+  const Commit& from = history.commits[first];
+  const Commit& to = history.commits[last];
+  const bool backwards = !descends(to, from);
+  const Commit& older = backwards ? to : from;
+  const Commit& newer = backwards ? from : to;
+  const Lens lens = random_lens(world_, newer.state.schema);
+  Verdict verdict;
+  verdict.refuse_if(!from.state_kept || !to.state_kept, ErrorKind::gap);
+  if (descends(newer, older)) {
+    for (std::size_t age = older.schema_line.size(); age < newer.schema_line.size(); ++age) {
+      verdict.refuse_if(history.stops(history.commits[newer.schema_line[age]], lens.follows()),
+                        ErrorKind::conflict);
     }
+    const bool rounds = lens.seen(older.state).in(newer.state.schema).rounds();
+    verdict.refuse_if(rounds && !backwards, ErrorKind::bad_request);
+    if (rounds) verdict.tolerated.insert(ErrorKind::bad_request);
+  } else {
+    // Whether or not the names in the filter are known.
+    verdict.refusals.insert({ErrorKind::conflict, ErrorKind::bad_request});
+  }
+  const og::DiffRequest request{
+      .from = from.id, .to = to.id, .filter = lens.filter, .paging = random_paging(world_)};
+  read_either([&](og::FeedSource& source) {
+    verdict.check([&] {
+      const auto read = [&](const auto& one, auto& page) { return source.diff_page(one, page); };
+      const RecordedBlock block = whole_block(request, read);
+      require_block(block, lens, from.state, to.state, backwards);
+      if (!block.schema_changes.empty())
+        world_.saw(backwards ? "diff back across steps" : "diff across steps");
+    });
   });
-
-  const History& history = world_.history;
-  std::optional<ErrorKind> refusal;
-  auto block = all.blocks.begin();
-  for (const Index index : history.chain(history.branches.at(scope.branch).head)) {
-    const Commit& commit = history.commits[index];
-    if (index <= at) continue;
-    refusal = refusal_of(commit);
-    if (refusal) break;
-    REQUIRE(block != all.blocks.end());
-    REQUIRE(block->cause.value_or(og::Commit{}).id == commit.id);
-    REQUIRE(actual_text(*block) ==
-            expected_text(world_, history.commits[at].state, commit, scope.filter));
-    for (const Recorded& change : copy != nullptr ? block->changes : std::vector<Recorded>{}) {
-      copy->erase({change.type->id, change.id});
-      if (change.op != og::Op::remove)
-        (*copy)[{change.type->id, change.id}] = image_text(change, true);
-    }
-    at = index;
-    ++block;
-  }
-  REQUIRE(block == all.blocks.end());
-  REQUIRE(failure == refusal);
-  return result;
 }
 
-Auditor::Follower Auditor::take_baseline(const og::Scope& scope) {
-  const Branch& branch = world_.history.branches.at(scope.branch);
-  og::Recorder recorder;
-  const og::Baseline baseline = og::LocalSource{*world_.graph}.snapshot(scope, recorder);
-  REQUIRE(baseline.snapshot_commit_id == world_.history.commits[branch.head].id);
-  REQUIRE(actual_text(recorder.blocks.at(0)) ==
-          expected_text(world_, {}, world_.history.commits[branch.head], scope.filter));
-  Follower follower{scope, branch.lifetime, baseline.resume_cursor, branch.head, {}};
-  for (const Recorded& change : recorder.blocks[0].changes)
-    follower.copy[{change.type->id, change.id}] = image_text(change, true);
+Auditor::Follower Auditor::new_follower() {
+  const History& history = world_.history;
+  const auto [name, branch] = world_.pick(history.branches);
+  const Commit& head = history.commits[branch.head];
+  Follower follower{name, branch.lifetime, random_lens(world_, head.state.schema), {}, branch.head};
+  if (!follower.lens.filter.ops.empty() || world_.one_in(3)) {
+    follower.at = world_.pick(history.chain(branch.head));
+    follower.start = og::Start::parse(
+        follower.at == root ? "beginning" : "after:" + history.commits[follower.at].id);
+    return follower;
+  }
+  read_either([&](og::FeedSource& source) {
+    og::Recorder snapshot;
+    const og::Baseline baseline =
+        source.snapshot({follower.branch, follower.lens.filter}, snapshot);
+    REQUIRE(baseline.snapshot_commit_id == head.id);
+    require_snapshot(snapshot.blocks.at(0), follower.lens, head.state);
+    follower.start = og::Start::at_cursor(baseline.resume_cursor);
+  });
   return follower;
 }
 
-// Returns false once the follower's cursor is of no more use.
-bool Auditor::audit_follower(Follower& follower) {
-  const og::Start start = og::Start::at_cursor(follower.cursor);
-  const auto branch = world_.history.branches.find(follower.scope.branch);
-  if (branch == world_.history.branches.end() || branch->second.lifetime != follower.lifetime) {
-    og::Recorder ignored;
-    const bool gone = branch == world_.history.branches.end();
-    REQUIRE(failure_of([&] {
-              og::LocalSource{*world_.graph}.poll({follower.scope, start}, ignored);
-            }) == (gone ? ErrorKind::not_found : ErrorKind::rejected_position));
-    return gone && !world_.one_in(10);
+bool Auditor::follow(Follower& follower) {
+  const History& history = world_.history;
+  CAPTURE(follower.branch);
+  CAPTURE(follower.at);
+  const auto branch = history.branches.find(follower.branch);
+  std::vector<Index> due;
+  Verdict verdict;
+  if (branch == history.branches.end() || branch->second.lifetime != follower.lifetime) {
+    // A new branch of that name need not know the names in the filter.
+    verdict.refusals = {ErrorKind::not_found, ErrorKind::rejected_position, ErrorKind::bad_request};
+  } else {
+    for (const Index index : history.chain(branch->second.head)) {
+      if (index <= follower.at) continue;
+      verdict = verdict_on(history, index, follower.lens);
+      if (!verdict.refusals.empty()) break;
+      due.push_back(index);
+    }
   }
-  const og::PollResult result = audit_feed(follower.scope, start, follower.at, &follower.copy);
-  if (!result.caught_up) return false;
-  REQUIRE(follower.copy == take_baseline(follower.scope).copy);
-  follower.cursor = result.cursor.value_or("");
-  return true;
+
+  og::PollRequest request{
+      {follower.branch, follower.lens.filter}, follower.start, random_paging(world_)};
+  og::Recorder all;
+  read_either([&](og::FeedSource& source) {
+    verdict.check([&] {
+      for (og::PollResult result; !result.caught_up;) {
+        og::Recorder page;
+        result = source.poll(request, page);
+        REQUIRE(result.cursor.has_value() != result.next_page_token.has_value());
+        append_page(all, page, request.start.from == og::Start::From::page_token, request.paging);
+        request.start = result.cursor ? og::Start::at_cursor(*result.cursor)
+                                      : og::Start{og::Start::From::page_token,
+                                                  result.next_page_token.value_or("")};
+      }
+    });
+  });
+  REQUIRE(all.blocks.size() == due.size());
+  for (std::size_t i = 0; i < due.size(); ++i)
+    require_commit(world_, all.blocks[i], follower.lens, follower.at = due[i]);
+  follower.start = request.start;
+  return verdict.refusals.empty();
+}
+
+// Only a gap may cost it a baseline.
+void Auditor::audit_replica() {
+  const History& history = world_.history;
+  const og::Path file = world_.graph.folder / "replica.db";
+  const Index head = history.branches.at("main").head;
+  bool needs_baseline = !std::filesystem::exists(file);
+  bool has_steps = false;
+  for (const Index index : history.chain(head)) {
+    needs_baseline |= index > replica_at_ && history.commits[index].reclaimed;
+    has_steps |= index > replica_at_ && history.stops(history.commits[index], Follows::none);
+  }
+  CAPTURE(replica_at_);
+  const og::Filter filter{.schema_changes = og::SchemaChanges::all};
+  read_either([&](og::FeedSource& source) {
+    og::Consumer consumer{source,
+                          {.scope = {"main", filter},
+                           .on_gap = og::ConsumerOptions::OnGap::baseline,
+                           .on_resync = [](const std::string&) {}}};
+    consumer.drain(*og::make_replica_sink(file, filter));
+    REQUIRE((consumer.totals().baselines > 0) == needs_baseline);
+  });
+  require_replica(file, history.commits[head].state);
+  replica_at_ = head;
+  if (has_steps && !needs_baseline) world_.saw("replica altered");
 }
 
 void Auditor::audit() {
   const History& history = world_.history;
-  for (const auto& [name, branch] : history.branches) {
-    INFO("branch " << name);
-    og::Recorder recorder;
-    og::export_graph(*world_.graph, {.branch = name}, recorder);
-    REQUIRE(actual_text(recorder.blocks.at(0)) ==
-            expected_text(world_, {}, history.commits[branch.head], {}));
-    std::uint64_t counted = 0;
-    for (const auto& type : og::take_census(*world_.graph, name).types) counted += type.entities;
-    REQUIRE(counted == history.commits[branch.head].state.size());
-    Index at = world_.pick(history.chain(branch.head));
-    audit_feed({name, random_filter(true)},
-               og::Start::parse(at == 0 ? "beginning" : "after:" + history.commits[at].id), at,
-               nullptr);
+  for (; audited_ < history.commits.size(); ++audited_) audit_commit(audited_);
+  audit_commit(world_.below(history.commits.size()));
+  for (const auto& [name, branch] : history.branches) audit_graph(branch.head, name);
+  if (!history.tags.empty()) {
+    const auto [name, index] = world_.pick(history.tags);
+    audit_graph(index, name);
+    if (history.commits[index].reclaimed) world_.saw("tag read after a cleanup");
   }
-  for (const Commit& commit : history.commits) audit_commit(commit);
-  for (int round = 0; round < 3; ++round) audit_range();
-  audit_entity();
-  std::erase_if(followers_,
-                [&](Follower& follower) { return world_.one_in(3) && !audit_follower(follower); });
-  if (followers_.size() < 6)
-    followers_.push_back(
-        take_baseline({world_.pick(history.branches).first, random_filter(false)}));
-  if (world_.one_in(5)) REQUIRE(og::verify_journal(*world_.graph).problem.value_or("") == "");
+  audit_range();
+  audit_range();
+  audit_entity(world_);
+  std::erase_if(followers_, [&](Follower& one) { return world_.one_in(3) && !follow(one); });
+  if (Follower fresh = new_follower(); follow(fresh) && followers_.size() < 5)
+    followers_.push_back(fresh);
+  if (world_.one_in(4)) audit_replica();
+  if (world_.one_in(10)) REQUIRE(og::verify_journal(*world_.graph).problem.value_or("") == "");
+}
+
+void Auditor::audit_everything() {
+  const History& history = world_.history;
+  for (Index index = root; index < history.commits.size(); ++index) {
+    audit_commit(index);
+    audit_graph(index, history.commits[index].id);
+  }
+  audit_replica();
+  REQUIRE(og::verify_journal(*world_.graph).problem.value_or("") == "");
 }
 
 }  // namespace model

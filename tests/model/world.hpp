@@ -1,65 +1,51 @@
 #pragma once
 
+#include <functional>
 #include <map>
-#include <random>
+#include <optional>
+#include <set>
 #include <string>
-#include <vector>
 
-#include "tests/model/model.hpp"
+#include "tests/model/history.hpp"
 #include "tests/support/temp_graph.hpp"
 
 namespace model {
 
-/// A store and its model, side by side.
-struct World {
-  explicit World(std::uint64_t seed);
+namespace og = omnigraph;
 
-  std::size_t below(std::size_t bound) { return chance() % bound; }
-  bool one_in(std::size_t odds) { return below(odds) == 0; }
-  template <class Items>
-  const auto& pick(const Items& items) {
-    return *std::next(items.begin(), static_cast<std::ptrdiff_t>(below(items.size())));
+/// How often each thing has happened.
+using Coverage = std::map<std::string, int>;
+
+/// How the store may answer a request.
+struct Verdict {
+  std::set<og::ErrorKind> refusals;   ///< If there are any, it must fail with one of them,
+  std::set<og::ErrorKind> tolerated;  ///< and with one of these it may.
+
+  void refuse_if(bool condition, og::ErrorKind kind) {
+    if (condition) refusals.insert(kind);
   }
-
-  std::mt19937_64 chance;
-  omnigraph::test::TempGraph graph;
-  History history;
-  int names_used = 1;
+  /// Runs `request`, checks how it ends, and returns its error.
+  std::optional<og::Error> check(const std::function<void()>& request) const;
 };
 
-/// Makes one random write to both sides, and checks that they agree on whether it is allowed.
-/// Returns what happened, such as "merge refused".
-std::string take_step(World& world);
+/// A store and its model, side by side.
+struct World : Chance {
+  World(std::uint64_t seed, Coverage& counts);
 
-/// Holds everything that can be read from the store against the model.
-class Auditor {
- public:
-  explicit Auditor(World& world) : world_{world} {}
-  void audit();
+  void saw(const std::string& what) { ++coverage[what]; }
+  [[nodiscard]] Number fresh_number() { return Number{++numbers_used}; }
+  [[nodiscard]] std::string any_branch() { return pick(history.branches).first; }
+  /// Empty if there is no other.
+  [[nodiscard]] std::string branch_other_than(const std::string& branch);
+  /// Adds the commit that the store has just made to the model.
+  Commit& record(const og::Commit& written, const State& state);
 
- private:
-  using Copy = std::map<std::pair<std::string, std::string>, std::string>;
-
-  /// A consumer with a saved cursor, and the copy of the graph that it has built so far.
-  struct Follower {
-    omnigraph::Scope scope;
-    int lifetime = 0;
-    std::string cursor;
-    Index at = 0;
-    Copy copy;
-  };
-
-  omnigraph::Filter random_filter(bool with_ops);
-  void audit_commit(const Commit& commit);
-  void audit_range();
-  void audit_entity();
-  omnigraph::PollResult audit_feed(const omnigraph::Scope& scope, omnigraph::Start start, Index& at,
-                                   Copy* copy);
-  Follower take_baseline(const omnigraph::Scope& scope);
-  bool audit_follower(Follower& follower);
-
-  World& world_;
-  std::vector<Follower> followers_;
+  Coverage& coverage;
+  int numbers_used = 0;
+  History history;
+  og::test::TempGraph graph;
+  /// A branch began at an old commit after a cleanup, which could not know to keep its merge bases.
+  bool bases_may_be_gone = false;
 };
 
 }  // namespace model

@@ -1,7 +1,8 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "tests/support/temp_graph.hpp"
+#include "lib/consume/sinks.hpp"
+#include "tests/unit/work.hpp"
 
 namespace omnigraph::test {
 namespace {
@@ -47,7 +48,52 @@ ConsumerOptions from_beginning() {
   return {.start = Start::parse("beginning"), .on_resync = [](const std::string&) {}};
 }
 
+/// Counts the steps of SQLite's virtual machine on the connections opened while it lives.
+class NewConnectionsWork {
+ public:
+  NewConnectionsWork() {
+    steps = 0;
+    sqlite3_auto_extension(reinterpret_cast<void (*)()>(watch));
+  }
+  NewConnectionsWork(const NewConnectionsWork&) = delete;
+  NewConnectionsWork& operator=(const NewConnectionsWork&) = delete;
+  ~NewConnectionsWork() { sqlite3_cancel_auto_extension(reinterpret_cast<void (*)()>(watch)); }
+
+  static inline std::int64_t steps = 0;
+
+ private:
+  static int watch(sqlite3* db, char** /*error*/, const sqlite3_api_routines* /*routines*/) {
+    const auto count = [](unsigned, void*, void* statement, void*) {
+      steps +=
+          sqlite3_stmt_status(static_cast<sqlite3_stmt*>(statement), SQLITE_STMTSTATUS_VM_STEP, 1);
+      return 0;
+    };
+    return sqlite3_trace_v2(db, SQLITE_TRACE_PROFILE, count, nullptr);
+  }
+};
+
 }  // namespace
+
+TEST_CASE("a replica's work grows no faster than the number of types") {
+  const auto work_for = [](int types) {
+    std::string schema;
+    for (int n = 0; n < types; ++n) schema += fmt::format("node T{} {{ k: I32 @key }} ", n);
+    TempGraph graph{schema};
+    LocalSource source{*graph};
+    const NewConnectionsWork work;
+    // A baseline, and then a commit to every type.
+    for (int key = 0; key < 2; ++key) {
+      load_lines(*graph, 0, types, [&](int n) {
+        return fmt::format(R"({{"type":"T{}","data":{{"k":{}}}}})", n, key);
+      });
+      Consumer{source, {}}.drain(*make_replica_sink(graph.folder / "replica.db"));
+    }
+    return NewConnectionsWork::steps;
+  };
+  const std::int64_t few = work_for(200);
+  CHECK(few > 200);
+  CHECK(work_for(2000) < few * 11);
+}
 
 TEST_CASE("a consumer keeps its five habits, block by block and in batches") {
   for (const std::uint64_t size : {std::uint64_t{1}, std::uint64_t{2}, Sink::whole_backlog}) {

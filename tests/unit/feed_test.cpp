@@ -1,32 +1,13 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
-#include <sqlite3.h>
+#include <fmt/format.h>
 
-#include "store/sqlite.hpp"
-#include "tests/support/temp_graph.hpp"
+#include "tests/unit/work.hpp"
 
 namespace omnigraph::test {
 namespace {
 
 std::string insert(const std::string& sku, const std::string& note = "") {
   return fmt::format(R"(insert Part {{ sku: "{}", note: "{}" }} )", sku, note);
-}
-
-// Steps of SQLite's virtual machine: a measure of work that no clock disturbs.
-template <class Action>
-int work_of(Graph& graph, Action action) {
-  sqlite3* db = graph.db().handle();
-  const auto steps_since_reset = [&] {
-    int steps = 0;
-    for (sqlite3_stmt* statement = nullptr;
-         (statement = sqlite3_next_stmt(db, statement)) != nullptr;) {
-      steps += sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, 1);
-    }
-    return steps;
-  };
-  steps_since_reset();
-  action();
-  return steps_since_reset();
 }
 
 }  // namespace
@@ -120,9 +101,9 @@ TEST_CASE("cost grows neither with history nor with the graph") {
         work_of(*graph, [&] { merge_branch(*graph, merge); })};
   };
   grow_to(60);
-  const std::vector<int> early = work();
+  const std::vector<std::int64_t> early = work();
   grow_to(1500);
-  const std::vector<int> late = work();
+  const std::vector<std::int64_t> late = work();
   for (std::size_t job = 0; job < early.size(); ++job) {
     CAPTURE(job);
     CHECK(early[job] > 0);

@@ -24,8 +24,12 @@ TEST_CASE("a sorter gives what a plain sort gives, in memory and through files")
     Sorter other{budget};
     Pairs expected;
     for (int i = 0; i < 3000; ++i) {
-      const auto& [key, value] =
-          expected.emplace_back(text(seed % 2 == 0 ? seed : seed * 15), text(i == 7 ? 200'000 : 0));
+      // Large records stay in their file, and are compared there: by key, and on a tie by value.
+      const bool large_key = i % 500 == 7;
+      const bool large_value = i % 500 == 8;
+      const auto& [key, value] = expected.emplace_back(
+          large_value ? "tie" : text(large_key ? 69'630 : (seed % 2 == 0 ? seed : seed * 15)),
+          text(large_value ? 69'630 : 0));
       (i % 3 == 0 ? other : sorter).add(key, value);
     }
     sorter.absorb(std::move(other));

@@ -1,16 +1,16 @@
 #include "lib/value/value.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>
 #include <cmath>
 #include <random>
 
+#include "lib/text/decimal.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/time.hpp"
-#include "lib/value/number.hpp"
 
 namespace omnigraph {
 namespace {

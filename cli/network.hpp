@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "lib/consume/postgres/postgres.hpp"
+#include "lib/feed/source.hpp"
+#include "lib/http/settings.hpp"
+
+namespace omnigraph::cli {
+
+/// The entry points into HTTP and PostgreSQL, which only omnigraph-http links.
+struct Network {
+  std::unique_ptr<FeedSource> (*connect)(const ClientSettings&);
+  void (*serve)(const ServerSettings&);
+  decltype(&make_postgres_sink) postgres_sink;
+  decltype(&read_postgres_position) postgres_position;
+  decltype(&postgres_label) postgres_name;
+};
+
+}  // namespace omnigraph::cli

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "cli/context.hpp"
+#include "lib/write/options.hpp"
+
+/// The flags that shape printed changes, and the printing.
+namespace omnigraph::cli {
+
+/// --format, of which --json is one value, and the flags that go with single formats.
+class FormatFlag {
+ public:
+  /// `choices` are between bars.
+  void declare(Command& command, const std::string& choices, const std::string& fallback = "text");
+  [[nodiscard]] bool given() const { return format_ || raw_ || tombstones_ || max_rows_; }
+  [[nodiscard]] bool is(Format format) const { return format_ == format; }
+  /// Throws a usage error for a flag that does not go with the format.
+  [[nodiscard]] WriterOptions options(Format fallback) const;
+  /// The options for standard output, where `filter` selects the changes.
+  [[nodiscard]] WriterOptions resolve(Context& context, const Filter& filter) const;
+
+ private:
+  std::optional<Format> format_;
+  bool raw_ = false;
+  bool tombstones_ = false;
+  std::optional<std::uint64_t> max_rows_;
+};
+
+/// Prints one block of changes.
+class DiffView {
+ public:
+  /// Sends the block, and returns a page token, if any.
+  using Read = std::function<std::optional<std::string>(ChangeSink&)>;
+
+  void declare(Command& command);
+  /// Says that the block will be a range that begins at a merge base.
+  void start_from_base() { from_base_ = true; }
+  /// The source whose changes this view can print.
+  [[nodiscard]] FeedSource& source(Context& context) const;
+  void print(Context& context, const Filter& filter, const Read& read) const;
+  /// Whether any flag but a plain --json was given.
+  [[nodiscard]] bool customized() const { return format_.given() || stat_ || exit_code_; }
+
+ private:
+  FormatFlag format_;
+  bool stat_ = false;
+  bool exit_code_ = false;
+  bool from_base_ = false;
+};
+
+/// --dry-run, with the flags that shape what it prints.
+class DryRun {
+ public:
+  /// `filter` is for a command that has no --kind, --type and --op of its own.
+  void declare(Command& command, Filter* filter);
+  /// Under --dry-run, calls `write` as a preview, prints that, and returns true.
+  [[nodiscard]] bool preview(Context& context, WriteOptions& options,
+                             const std::function<void()>& write) const;
+
+ private:
+  bool wanted_ = false;
+  Filter narrowed_;
+  DiffView view_;
+};
+
+}  // namespace omnigraph::cli

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/schema/types.hpp"
+
+/// How a replica's tables stand for a graph's types, in every dialect.
+namespace omnigraph::replica {
+
+struct Column {
+  std::string name;
+  std::string property;      ///< Its latest name. Empty for an edge's end.
+  std::optional<Slot> slot;  ///< Absent once the property is dropped, in a history table.
+  ValueType type;            ///< As `plain_type` gives it.
+};
+
+struct Table {
+  enum class Role : std::uint8_t { current, history, commits };
+
+  std::string name;
+  Role role = Role::current;
+  Kind kind = Kind::node;
+  std::string type_name;
+  std::string type_id;          ///< Empty in a replica of format 1.
+  std::string definition;       ///< As the database reports it, by which it is known to be ours.
+  std::vector<Column> columns;  ///< All but the key and `version_columns`.
+
+  [[nodiscard]] std::string_view key() const { return role == Role::commits ? "commit_id" : "_id"; }
+  /// Null if no column has it.
+  [[nodiscard]] const Column* column_at(Slot slot) const;
+};
+
+/// What a history table has besides. Each pair is a commit's time and its id.
+inline constexpr std::array<std::string_view, 4> version_columns{"_valid_from", "_valid_to",
+                                                                 "_commit_from", "_commit_to"};
+
+/// `type` without what makes no difference to a column: nullability and an enum's words.
+[[nodiscard]] ValueType plain_type(const ValueType& type);
+
+[[nodiscard]] std::string sql_name(std::string_view name);
+/// For a database in which a backslash is no escape.
+[[nodiscard]] std::string sql_text(std::string_view text);
+
+}  // namespace omnigraph::replica

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/schema/types.hpp"
+
+/// Values as people read them. The results still need the escapes of wherever they go.
+namespace omnigraph {
+
+/// Null is `<null>`, and a string is bare unless it could be taken for that. Anything else is
+/// JSON, and so is every value of a `Json` property. The result views `value` or `scratch`.
+[[nodiscard]] std::string_view shown_value(std::string_view value, Scalar scalar,
+                                           std::string& scratch);
+[[nodiscard]] std::string shown_value(std::string_view value, Scalar scalar);
+
+/// One place where two values differ.
+struct ShownDifference {
+  std::string path;  ///< As in `.geo.tags[2]`; empty for the values as a whole.
+  std::string before;
+  std::string after;
+};
+
+/// The innermost places where two `Json` values differ; for any other type, the values whole.
+/// What one side lacks is `<absent>`.
+[[nodiscard]] std::vector<ShownDifference> shown_differences(std::string_view before,
+                                                             std::string_view after, Scalar scalar);
+
+}  // namespace omnigraph

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "lib/history/check.hpp"
+#include "lib/io/output.hpp"
+
+/// A check's verdict as a document. Each runs the check, and returns the number of violations.
+namespace omnigraph {
+
+/// For a pull request or a mail, with the first `max_rows` violations.
+std::uint64_t write_check_markdown(Graph& graph, const CheckRequest& request, Output& out,
+                                   std::uint64_t max_rows);
+
+/// JUnit XML with a failed test case for each violation, or else one case that passed.
+std::uint64_t write_check_junit(Graph& graph, const CheckRequest& request, Output& out);
+
+}  // namespace omnigraph

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace omnigraph {
+
+struct HttpAnswer {
+  int status = 0;
+  std::map<std::string, std::string> headers;  ///< By names in lower case.
+  std::string body;
+  bool streamed = false;              ///< `receive` has had bytes.
+  std::optional<std::string> outage;  ///< Why no whole answer came, if that may pass.
+
+  [[nodiscard]] std::optional<std::string> header(std::string_view name) const;
+};
+
+struct HttpCall {
+  std::string target;  ///< What follows the server's URL.
+  std::vector<std::string> headers;
+  std::optional<std::string> body;  ///< JSON, which makes it a POST.
+  std::chrono::seconds held{0};     ///< How long the server is asked to stay silent.
+  /// Takes the body of a 200 piece by piece. What it throws ends the call.
+  std::function<void(const HttpAnswer&, std::string_view)> receive;
+};
+
+/// Single attempts on one server, through libcurl. It checks certificates, honours the proxy
+/// variables, follows no redirect, and keeps its connection between calls.
+class HttpClient {
+ public:
+  /// Throws unless `url` is a plain http or https URL.
+  explicit HttpClient(const std::string& url);
+  HttpClient(const HttpClient&) = delete;
+  HttpClient& operator=(const HttpClient&) = delete;
+  ~HttpClient();
+
+  /// Throws for a failure that trying again cannot mend.
+  [[nodiscard]] HttpAnswer attempt(const HttpCall& call);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace omnigraph

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/write/load.hpp"
+
+/// Tables as they come, in CSV or JSON, into the types of a graph. docs/import.md has the rules.
+namespace omnigraph {
+
+enum class ImportFormat : std::uint8_t { csv, json, jsonl };
+
+/// How far an import may alter a type whose columns differ from the file's.
+enum class Drift : std::uint8_t {
+  fail,
+  add,     ///< New columns, and I64 to F64.
+  follow,  ///< Also dropped and renamed columns, and values that need String or Json.
+};
+
+enum class OnDuplicate : std::uint8_t { reject, first, last };
+
+/// The flags that a type keeps as notes, each with its arguments as the command line spells them.
+enum class Setting : std::uint8_t {
+  delimiter,
+  skip,
+  header,
+  records,
+  flatten,
+  omit,
+  null,
+  date_order,
+  decimal_mark,
+  column,
+  src,
+  dst,
+};
+using Settings = std::map<Setting, std::vector<std::string>>;
+
+struct ImportFile {
+  std::string path;  ///< "-" is standard input.
+  std::optional<std::string> type;
+};
+
+struct ImportRequest : WriteOptions {
+  std::vector<ImportFile> files;
+  std::optional<std::string> edge;  ///< Names an edge type.
+  std::vector<std::string> key;
+  bool no_key = false;
+  /// Makes a commit of each version that the one file has in its git repository, from the last that
+  /// an earlier import took.
+  bool is_history = false;
+  bool merge = false;               ///< Nothing is deleted.
+  std::optional<std::string> from;  ///< Creates a missing branch from this one.
+
+  std::optional<ImportFormat> format;
+  std::optional<std::string> encoding;
+  Settings settings;  ///< Each replaces what the type has kept.
+
+  std::optional<Drift> drift;
+  std::map<std::string, std::string> renames;  ///< From a property's name to a column's.
+  bool pad = false;
+  OnDuplicate on_duplicate = OnDuplicate::reject;
+  std::optional<Path> rejects;
+  std::optional<DeleteLimit> max_rejects;
+  std::optional<DeleteLimit> max_deletes;
+  std::optional<DeleteLimit> max_changes;
+  std::chrono::milliseconds patience = default_patience;
+  /// Of a history: told how many versions are done, and of how many.
+  std::function<void(std::size_t, std::size_t)> on_version;
+};
+
+struct ImportResult {
+  struct Imported {
+    std::string name;
+    std::uint64_t rows = 0;  ///< The rejected ones included.
+    std::uint64_t rejected = 0;
+    Counts counts;
+  };
+
+  std::optional<Commit> commit;  ///< The last one. Absent for a dry run, or if none was needed.
+  std::vector<SchemaStep> schema_changes;
+  std::vector<std::string> new_types;  ///< Their declarations.
+  std::vector<Imported> types;
+  bool branch_created = false;
+  std::uint64_t versions_taken = 0;  ///< Of a history.
+  std::uint64_t versions_skipped = 0;
+};
+
+/// Makes the files the content of their types, in one commit, even if nothing differs. A missing
+/// store is made. If it throws, there is no new store, no schema step and no commit; but of a
+/// history, the versions before the failing one stand.
+ImportResult import_files(const Path& store, const ImportRequest& request);
+
+}  // namespace omnigraph

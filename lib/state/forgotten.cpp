@@ -1,0 +1,41 @@
+#include "lib/state/forgotten.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "store/base/bytes.hpp"
+
+namespace omnigraph {
+namespace {
+
+constexpr std::size_t forgotten_bytes = 4000;
+
+std::array<std::size_t, 3> bits_for(std::string_view id) {
+  const std::uint64_t hash = hash64(id, 0);
+  constexpr std::uint64_t bits = forgotten_bytes * 8;
+  return {hash % bits, hash / bits % bits, hash / bits / bits % bits};
+}
+
+}  // namespace
+
+ForgottenIds::ForgottenIds(Reading& tx, TypeNumber type)
+    : key_{"forgotten " + std::to_string(static_cast<std::uint32_t>(type))},
+      bits_{tx.recall(key_).value_or("")} {
+  bits_.resize(forgotten_bytes);
+}
+
+bool ForgottenIds::may_have(std::string_view id) const {
+  return std::ranges::all_of(
+      bits_for(id), [&](std::size_t bit) { return (bits_[bit / 8] & (1 << (bit % 8))) != 0; });
+}
+
+void ForgottenIds::add(std::string_view id) {
+  for (const std::size_t bit : bits_for(id))
+    bits_[bit / 8] = static_cast<char>(bits_[bit / 8] | (1 << (bit % 8)));
+}
+
+void ForgottenIds::save(store::Database& db) const {
+  store::set_memo(db, key_, bits_);
+}
+
+}  // namespace omnigraph

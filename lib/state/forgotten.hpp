@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "lib/state/transaction.hpp"
+
+namespace omnigraph {
+
+/// A Bloom filter of one type's deleted entities whose last trace cleanup has taken, so that a
+/// history never claims to be complete when it is not. Its size is fixed, and it holds no id. After
+/// some thousands of entities it begins to take others for them.
+class ForgottenIds {
+ public:
+  ForgottenIds(Reading& tx, TypeNumber type);
+
+  [[nodiscard]] bool may_have(std::string_view id) const;
+  void add(std::string_view id);
+  void save(store::Database& db) const;
+
+ private:
+  std::string key_;
+  std::string bits_;
+};
+
+}  // namespace omnigraph

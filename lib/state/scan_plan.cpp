@@ -1,0 +1,58 @@
+#include "lib/state/scan_plan.hpp"
+
+#include "store/live_sets.hpp"
+#include "store/versions.hpp"
+
+namespace omnigraph {
+namespace {
+
+// Trying the index may waste about a tenth of what reading the commits costs.
+constexpr std::uint64_t index_steps_per_commit = 1;
+
+}  // namespace
+
+ScanPlan ScanPlanner::plan(TypeNumber type) {
+  store::LiveSet saved = store::newest_live_set(tx_.db(), view_, type);
+  const auto commits = static_cast<std::uint64_t>(version_ - tx_.commit_at(saved.seq).version);
+  if (saved.seq < walked_after_) {
+    if (auto found = from_index(type, commits * index_steps_per_commit))
+      return {std::move(*found), commits};
+    walk_back_to(saved.seq);
+  }
+  std::uint64_t records = saved.positions.size();
+  std::uint64_t entities = records;
+  for (const auto& [first, changes, growth] : stretches_[type]) {
+    if (store::seq_of(first) <= saved.seq) continue;
+    saved.positions.add_run(first, changes);
+    records += changes;
+    entities += static_cast<std::uint64_t>(growth);
+  }
+  // Few entities that changed often, or a history that cleanup has thinned out.
+  if (records > 4 * entities) {
+    if (auto found = from_index(type, records / 2)) return {std::move(*found), commits};
+  }
+  return {std::move(saved.positions), commits};
+}
+
+std::optional<store::PositionSet> ScanPlanner::from_index(TypeNumber type,
+                                                          std::uint64_t most_steps) {
+  store::PositionSet positions;
+  const bool whole = store::VersionCursor{tx_.db(), view_, type}.scan(
+      most_steps, [&](store::Position position) { positions.add(position); });
+  return whole ? std::optional{std::move(positions)} : std::nullopt;
+}
+
+void ScanPlanner::walk_back_to(store::Seq after) {
+  store::scan_chain(tx_.db(), view_, after, [&](const store::CommitRow& commit) {
+    std::uint32_t ordinal = 0;
+    for (const auto& [type, counts] : commit.runs) {
+      stretches_[type].push_back({store::position_of(commit.seq, ordinal), counts.total(),
+                                  static_cast<std::int64_t>(counts.inserts - counts.deletes)});
+      ordinal += static_cast<std::uint32_t>(counts.total());
+    }
+    return commit.seq < walked_after_;
+  });
+  walked_after_ = after;
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "lib/state/transaction.hpp"
+#include "store/position_set.hpp"
+
+namespace omnigraph {
+
+/// The entities that may differ between states: those that the commits between them changed.
+class TouchedEntities {
+ public:
+  explicit TouchedEntities(Reading& tx) : tx_{tx} {}
+
+  /// Both commits must have a graph that is readable, at least for merging.
+  void add_between(const store::CommitRow& a, const store::CommitRow& b);
+
+  /// Hands over where those of one type are in the log, for a LogMerge.
+  [[nodiscard]] store::PositionSet take(TypeNumber type) { return std::move(positions_[type]); }
+
+ private:
+  void add(const store::CommitRow& commit);
+  void add_chains_apart(const store::View& a, const store::View& b);
+  [[nodiscard]] bool add_path(store::Seq ancestor, store::Seq descendant);
+
+  Reading& tx_;
+  std::map<TypeNumber, store::PositionSet> positions_;
+  std::set<std::pair<store::Seq, store::Seq>> paths_;  ///< Those that are added already.
+};
+
+}  // namespace omnigraph

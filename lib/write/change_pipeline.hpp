@@ -1,0 +1,58 @@
+#pragma once
+
+#include <vector>
+
+#include "lib/io/sorter.hpp"
+#include "lib/io/worker.hpp"
+#include "lib/journal/chain.hpp"
+#include "lib/write/constraints.hpp"
+#include "store/log.hpp"
+
+namespace omnigraph {
+
+/// Turns a commit's changes into its log, its digest, its holders and the check of its constraints.
+/// Preparing those needs no store, so it runs on a second thread while the first writes.
+class ChangePipeline {
+ public:
+  /// `catalog` is the commit's, and `old` its parent's.
+  ChangePipeline(store::Database& db, const Catalog& old, const Catalog& catalog,
+                 Problems& problems);
+
+  /// Records come in the order of the log. `line` goes into messages.
+  void add(const store::LogRecord& record, std::uint64_t line);
+  /// An overwrite answers for the sources of its own edges only.
+  void excuse_sources_without_edges() { excuse_empty_ = true; }
+  /// Stores the rest of the log, and returns the digest of the changes.
+  [[nodiscard]] std::string finish_log();
+  /// Stores the holders, and adds every violation to the problems. `base` and `result` are the
+  /// graph before and after `commit`, whose row, log and versions are written.
+  void finish(State& base, State& result, const store::CommitRow& commit);
+
+ private:
+  void prepare(std::string_view batch);
+  void observe(const Change& change, std::uint64_t line);
+  void note_holder(bool begins, std::int64_t hash, const Change& change);
+  void store_holders(const store::CommitRow& commit);
+
+  store::Database& db_;
+  const Catalog& catalog_;
+  std::vector<NewRules> new_rules_;  ///< By type number.
+  /// A format 1 lookup goes with the change that it names, so an update must not lean on it.
+  bool renew_holders_;
+  store::ChunkPacker packer_;
+  ChangeDigest digest_;
+  Sorter holders_;
+  ConstraintCheck constraints_;
+  bool excuse_empty_ = false;
+  Fields before_;
+  Fields after_;
+  std::string tuple_;
+  std::string key_;
+  std::vector<std::int64_t> held_before_;
+  std::vector<std::int64_t> held_after_;
+  std::string batch_;
+  std::string handed_over_;
+  Worker worker_;  ///< Last, so that it stops before anything that it uses goes.
+};
+
+}  // namespace omnigraph

@@ -1,0 +1,15 @@
+#include "store/memos.hpp"
+
+namespace omnigraph::store {
+
+std::optional<std::string> find_memo(Database& db, std::string_view key) {
+  if (db.format() < 2) return std::nullopt;
+  auto query = db.prepare("SELECT value FROM memos WHERE key = ?1");
+  return query.with(key).step() ? query.optional_text(0) : std::nullopt;
+}
+
+void set_memo(Database& db, std::string_view key, std::string_view value) {
+  db.run("INSERT OR REPLACE INTO memos VALUES (?1, ?2)", key, Blob{value});
+}
+
+}  // namespace omnigraph::store

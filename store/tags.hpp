@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/ids.hpp"
+#include "store/sqlite.hpp"
+
+namespace omnigraph::store {
+
+struct TagRow {
+  std::string name;
+  Seq seq = Seq::none;
+  std::int64_t created_at = 0;
+  std::optional<std::string> actor;
+};
+
+[[nodiscard]] std::optional<TagRow> find_tag(Database& db, std::string_view name);
+/// In name order.
+[[nodiscard]] std::vector<TagRow> all_tags(Database& db);
+
+void insert_tag(Database& db, const TagRow& tag);
+void erase_tag(Database& db, std::string_view name);
+
+}  // namespace omnigraph::store
