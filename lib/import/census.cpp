@@ -68,11 +68,7 @@ Census take_census(Dump& dump, const std::vector<std::optional<Spelling>>& thoro
     all.rows += part.rows;
     all.sound_rows += part.sound_rows;
     all.repeated_headers.add(part.repeated_headers);
-    for (std::size_t at = 0; at < part.columns.size(); ++at) {
-      all.columns[at].shapes |= part.columns[at].shapes;
-      all.columns[at].filled += part.columns[at].filled;
-      all.columns[at].has_escaped_null |= part.columns[at].has_escaped_null;
-    }
+    for (std::size_t at = 0; at < part.columns.size(); ++at) all.columns[at].add(part.columns[at]);
   }
   return all;
 }

@@ -15,6 +15,12 @@ struct Census {
     Shapes shapes = 0;
     std::uint64_t filled = 0;
     bool has_escaped_null = false;  ///< As `\N`, which databases write for null.
+
+    void add(const Column& other) {
+      shapes |= other.shapes;
+      filled += other.filled;
+      has_escaped_null |= other.has_escaped_null;
+    }
   };
 
   std::vector<Column> columns;

@@ -150,14 +150,10 @@ void survey_keyed_rows(Table& table) {
 }
 
 void sum_censuses(Table& table) {
-  for (Column& column : table.columns) column.filled = column.shapes = 0;
+  for (Census::Column& sum : table.columns) sum = {};
   for (const Part& part : table.parts) {
-    for (std::size_t at = 0; at < part.columns.size(); ++at) {
-      Column& column = table.columns[part.columns[at]];
-      column.shapes |= part.census.columns[at].shapes;
-      column.filled += part.census.columns[at].filled;
-      column.has_escaped_null |= part.census.columns[at].has_escaped_null;
-    }
+    for (std::size_t at = 0; at < part.columns.size(); ++at)
+      table.columns[part.columns[at]].add(part.census.columns[at]);
   }
 }
 

@@ -12,12 +12,9 @@
 namespace omnigraph::importing {
 
 /// One column, over all the files of a table.
-struct Column : ColumnName {
+struct Column : ColumnName, Census::Column {
   enum class Role : std::uint8_t { property, id, from, to, unused };
 
-  Shapes shapes = 0;
-  std::uint64_t filled = 0;
-  bool has_escaped_null = false;
   const Source* missing_in = nullptr;  ///< A CSV file of the table that lacks it.
 
   Role role = Role::property;

@@ -167,6 +167,13 @@ def test_whatever_else_stays_text_as_written(tmp_path, mark, cells, warning):
     assert warning in result["warnings"] and bool(warning) == bool(result["warnings"])
 
 
+def test_a_row_with_an_empty_key_says_nothing_of_its_columns(new):
+    result = new.take("id,name,n\n1,a,5\n,\\N,x\n", "--key", "id", "--rejects", "bad.jsonl",
+                      "--max-rejects", "1")
+    assert (result["rejected"], new.type_of("n")) == (1, "I64")
+    assert "--null" not in result["warnings"]
+
+
 def test_the_last_of_many_rows_counts_for_the_type(new):
     new.take("id,v\n" + "".join(f"{n},{n}\n" for n in range(90_000)) + "-1,007\n")
     assert new.type_of("v") == "String"
