@@ -49,10 +49,7 @@ void filter_flags(Command& command, Filter& filter) {
       .choice("--kind", "node|edge", "Only this kind of entity",
               [&](const std::string& word) { filter.add_kind(word); })
       .repeatable();
-  command
-      .option("--type", "TYPE", "Only types that have or once had this name",
-              [&](const std::string& name) { filter.types.insert(name); })
-      .repeatable();
+  command.option("--type", "TYPE", "Only types that have or once had this name", filter.types);
   command
       .choice("--op", "insert|update|delete", "Only this operation",
               [&](const std::string& word) { filter.add_op(word); })

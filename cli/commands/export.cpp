@@ -19,10 +19,7 @@ void declare_export(Command& command, Context& context) {
   context.accept_positional_address(command);
   branch_flag(command, request.branch);
   command.option("--at", "COMMIT", "The graph as it was at this commit", request.at);
-  command
-      .option("--type", "TYPE", "Only this type",
-              [&](const std::string& name) { request.types.insert(name); })
-      .repeatable();
+  command.option("--type", "TYPE", "Only this type", request.types);
   command.choice("--kind", "node|edge", "Only this kind of entity", [&](const std::string& word) {
     request.kind = word == "node" ? Kind::node : Kind::edge;
   });

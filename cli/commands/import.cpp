@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/commands/load_flags.hpp"
+#include "lib/format/documents.hpp"
 #include "lib/import/names.hpp"
 #include "lib/text/strings.hpp"
 
@@ -98,9 +99,8 @@ void declare_policies(Command& command, ImportRequest& request) {
 }
 
 void write_imported(JsonOut& json, const ImportRequest& request, const ImportResult& result) {
-  json.begin_object().key("schema_changes").begin_array();
-  for (const SchemaStep& step : result.schema_changes) json.raw(step.json);
-  json.end_array().key("types").begin_array();
+  write_steps(json.begin_object().key("schema_changes"), result.schema_changes);
+  json.key("types").begin_array();
   for (const auto& [name, rows, rejected, counts] : result.types) {
     json.begin_object().field("name", name).field("rows", rows).field("rejected", rejected);
     json.field("insert", counts.inserts).field("update", counts.updates);

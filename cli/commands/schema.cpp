@@ -1,4 +1,5 @@
 #include "cli/commands/commands.hpp"
+#include "lib/format/documents.hpp"
 #include "lib/io/input.hpp"
 #include "lib/write/apply_schema.hpp"
 #include "store/base/warning.hpp"
@@ -32,9 +33,7 @@ void write_plan(JsonOut& json, const std::string& address, const SchemaPlan& pla
   if (applied != nullptr) json.field("applied", applied->commit.has_value());
   json.field("step_count", plan.steps.size());
   if (applied != nullptr) json.field("graph_manifest_version", applied->version);
-  json.key("steps").begin_array();
-  for (const SchemaStep& step : plan.steps) json.raw(step.json);
-  json.end_array();
+  write_steps(json.key("steps"), plan.steps);
   if (applied != nullptr) {
     write_receipt(json, applied->commit);
   } else {

@@ -19,18 +19,10 @@ std::optional<std::string> read_cursor_file(const Path& path) {
   constexpr std::size_t longest = 16'384;
   std::string text(longest, '\0');
   text.resize(File{path, O_RDONLY}.read(text));
-  std::string_view cursor = text;
-  if (cursor.starts_with(byte_order_mark)) cursor.remove_prefix(byte_order_mark.size());
-  if (trimmed(cursor).empty()) throw damaged_position(path, "is empty");
+  const std::string_view cursor = trimmed(without_mark(text));
+  if (cursor.empty()) throw damaged_position(path, "is empty");
   if (text.size() == longest) throw damaged_position(path, "is too long for a cursor");
-  return std::string{trimmed(cursor)};
-}
-
-PositionLock::PositionLock(const Path& path)
-    : held_{path, {}}, identity_{identity_of_file(with_suffix(held_.path(), ".lock"))} {}
-
-bool PositionLock::in_place() const {
-  return identity_ == identity_of_file(with_suffix(path(), ".lock"));
+  return std::string{cursor};
 }
 
 void PositionLock::renew() {

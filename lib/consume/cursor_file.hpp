@@ -1,10 +1,7 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "lib/consume/consumer.hpp"
 #include "lib/io/durable_file.hpp"
@@ -21,11 +18,10 @@ namespace omnigraph {
 class PositionLock {
  public:
   /// Throws a busy error at once if another consumer has it.
-  explicit PositionLock(const Path& path);
+  explicit PositionLock(const Path& path) : held_{path, {}} {}
 
   [[nodiscard]] const Path& path() const { return held_.path(); }
-  /// Whether the lock file is still the one that was locked, and so keeps other consumers out.
-  [[nodiscard]] bool in_place() const;
+  [[nodiscard]] bool in_place() const { return held_.in_place(); }
   /// Locks the file that is there now, if it is another. Throws as the constructor does.
   void renew();
   /// Before a position is saved: throws a busy error unless the lock is in place.
@@ -33,7 +29,6 @@ class PositionLock {
 
  private:
   LockedPath held_;
-  std::pair<dev_t, ino_t> identity_;
 };
 
 /// The base of a sink that delivers at least once: it keeps the position in a file of its own,

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "lib/state/boundary.hpp"
 #include "lib/text/json.hpp"
-#include "lib/text/json_text.hpp"
 
 namespace omnigraph {
 
@@ -23,12 +23,10 @@ Obstacle obstacle_in(const Error& error) {
 }
 
 Error rename_at(const Commit& cause, const Rename& rename) {
-  return {
-      ErrorKind::conflict,
+  return diff_refusal(
+      cause, "type_renamed",
       fmt::format("commit '{}' renames type '{}' to '{}'", cause.id, rename.from, rename.to), "",
-      fmt::format(
-          R"({{"change_diff_refusal":{{"reason":"type_renamed","graph_commit_id":{},"type_name":{}}}}})",
-          json_string(cause.id), json_string(rename.to))};
+      rename.to);
 }
 
 std::string oldest_readable_commit(FeedSource& source, Scope scope) {

@@ -15,9 +15,7 @@ store::CommitRow base_of(Reading& tx, store::Seq a, store::Seq b) {
 }
 
 std::string sides_of(const DiffRequest& request) {
-  const auto [from, to, from_base] = !request.to && is_range(request.from)
-                                         ? RangeName::parse(request.from)
-                                         : RangeName{request.from, request.to.value_or("HEAD")};
+  const auto [from, to, from_base] = RangeName::of(request.from, request.to);
   return from + (from_base ? "..." : "..") + to;
 }
 

@@ -46,9 +46,7 @@ void require_granted_token(GraphCall& on, Reading& tx, const std::string& token,
 Reply granted_diff(GraphCall& on, const DiffRequest& request) {
   // One view for the check and the diff, so that no name moves between them.
   Reading tx{*on.graph};
-  const RangeName sides = !request.to && is_range(request.from)
-                              ? RangeName::parse(request.from)
-                              : RangeName{request.from, request.to.value_or("HEAD")};
+  const RangeName sides = RangeName::of(request.from, request.to);
   if (on.access.restricted()) {
     const auto visible = [&](const std::string& name) {
       return resolve_commit(tx, on.visible_commit(name, request.branch).id, main_branch).seq;

@@ -169,9 +169,7 @@ std::optional<std::string> RemoteSource::commit_changes(const CommitRequest& req
 }
 
 std::optional<std::string> RemoteSource::diff_page(const DiffRequest& request, ChangeSink& sink) {
-  const RangeName sides = !request.to && is_range(request.from)
-                              ? RangeName::parse(request.from)
-                              : RangeName{request.from, request.to.value_or("HEAD")};
+  const RangeName sides = RangeName::of(request.from, request.to);
   const auto joins_branches = [&] {
     return read_document(transport_.get("/branches"), [&](const Json& served) {
       const auto names = served.at("branches").get<std::set<std::string>>();

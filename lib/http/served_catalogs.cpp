@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lib/consume/replica/arrangement.hpp"
 #include "lib/http/read_document.hpp"
 #include "lib/schema/plan.hpp"
 #include "lib/text/digest.hpp"
@@ -27,7 +28,7 @@ ServedCatalog read_bare_schema(const Json& served) {
   const std::string source = served.at("schema_source");
   std::vector<Lineage> lineages = plan_schema(Catalog{}, source, "the served schema").lineages;
   for (Lineage& lineage : lineages)
-    lineage.id = fmt::format("{}-{}", name_of(lineage.kind), lineage.names.back());
+    lineage.id = replica::stand_in_id(lineage.kind, lineage.names.back());
   return {std::make_shared<Catalog>(source, std::move(lineages)), false};
 }
 

@@ -113,7 +113,7 @@ class LayoutFinder {
   char take_separator_line() {
     std::string_view line = sample_.substr(0, sample_.find_first_of("\r\n"));
     const std::size_t size = line.size();
-    if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    line = without_mark(line);
     if (line.size() == 7 && line.starts_with('"') && line.ends_with('"')) line = line.substr(1, 5);
     if (line.size() != 5 || lowered(line.substr(0, 4)) != "sep=" || line[4] == '"') return 0;
     start_ += size;

@@ -57,10 +57,6 @@ constexpr std::array<Foreign, 16> foreign_kinds{{
      "fetch the file itself with 'git lfs pull'"},
 }};
 
-std::string_view without_mark(std::string_view text) {
-  return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-}
-
 void refuse_foreign(const StoredText& bytes, const std::string& name) {
   std::string scratch;
   const std::string start = lowered(trimmed(without_mark(bytes.read(0, 256, scratch))));
@@ -168,7 +164,7 @@ void require_utf8(const StoredText& text, const std::string& name) {
     std::string_view piece = text.read(offset, decoding_step, scratch);
     if (offset + piece.size() < text.size()) {
       // The last character may go on in the next piece, so it is left for that.
-      for (int left = 3; left > 0 && (piece.back() & 0xC0) == 0x80; --left) piece.remove_suffix(1);
+      for (int left = 3; left > 0 && is_continuation(piece.back()); --left) piece.remove_suffix(1);
       piece.remove_suffix(1);
     }
     if (!is_utf8(piece)) {

@@ -26,7 +26,7 @@ std::optional<ImportFormat> format_by_name(const std::string& name) {
 bool begins_as_json(const StoredText& text) {
   std::string scratch;
   std::string_view start = text.read(0, 4096, scratch);
-  if (start.starts_with(byte_order_mark)) start.remove_prefix(byte_order_mark.size());
+  start = without_mark(start);
   start = trimmed(start);
   return start.starts_with('{') || start.starts_with('[');
 }

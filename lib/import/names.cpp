@@ -13,17 +13,8 @@
 namespace omnigraph::importing {
 namespace {
 
-bool is_continuation(char byte) {
-  return (byte & 0xC0) == 0x80;
-}
-
 bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-std::string_view first_bytes(std::string_view text, std::size_t most) {
-  while (most > 0 && most < text.size() && is_continuation(text[most])) --most;
-  return text.substr(0, most);
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ class LockedPath {
   /// Throws a busy error if another process holds the lock for longer than `patience`.
   LockedPath(const Path& path, std::chrono::milliseconds patience);
   [[nodiscard]] const Path& path() const { return path_; }
+  /// Whether the lock file is still the one that was locked, and so keeps other processes out.
+  [[nodiscard]] bool in_place() const { return lock_.is_at(with_suffix(path_, ".lock")); }
 
  private:
   Path path_;

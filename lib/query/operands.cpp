@@ -61,7 +61,7 @@ std::string stored_form(std::string_view json, std::string_view owner, const Pro
 }
 
 std::map<std::string, std::string> split_object(std::string_view text) {
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = without_mark(text);
   if (!trimmed(text).starts_with('{') || !is_strict_json(text)) {
     throw Error{ErrorKind::bad_request, "the parameters are not a JSON object, or have a key twice",
                 R"(pass one JSON object in UTF-8, such as {"sku": "bolt"})"};

@@ -22,9 +22,6 @@ bool is_upper(char c) {
 bool is_word_char(char c) {
   return is_digit(c) || is_upper(c) || (c >= 'a' && c <= 'z') || c == '_';
 }
-bool is_continuation(char c) {
-  return (static_cast<unsigned char>(c) & 0xC0) == 0x80;
-}
 
 template <class Test>
 std::string_view prefix_where(std::string_view text, Test test) {
@@ -36,7 +33,7 @@ std::string_view prefix_where(std::string_view text, Test test) {
 Scanner::Scanner(std::string_view source, std::string_view file) : source_{source}, file_{file} {
   if (source.size() > max_source_bytes)
     throw over_limit("source_bytes", max_source_bytes, source.size());
-  if (source_.starts_with(byte_order_mark)) source_.remove_prefix(byte_order_mark.size());
+  source_ = without_mark(source_);
   for (std::size_t start = 0; start < source_.size();) {
     const std::string_view line = source_.substr(start, source_.find('\n', start) - start);
     if (!is_utf8(line) || line.find('\0') != std::string_view::npos) {

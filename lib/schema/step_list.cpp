@@ -58,18 +58,6 @@ Json type_json(const ValueType& type) {
           {"enum_values", type.words.empty() ? Json() : Json(type.words)}};
 }
 
-std::string type_text(const Json& json) {
-  ValueType type{.list = json.at("list"), .nullable = json.at("nullable")};
-  const Json& scalar = json.at("scalar");
-  if (scalar.is_object()) type.dimensions = scalar.at("Vector");
-  const std::string name = scalar.is_object() ? "Vector" : scalar.get<std::string>();
-  while (type.scalar < Scalar::json && name_of(type.scalar) != name) {
-    type.scalar = static_cast<Scalar>(static_cast<int>(type.scalar) + 1);
-  }
-  if (json.at("enum_values").is_array()) type.words = json["enum_values"];
-  return type.text();
-}
-
 std::string constraint_text(const Json& json) {
   const std::string rule = json.begin().key();
   const Json& body = json.front();
@@ -105,7 +93,7 @@ std::string short_text(const SchemaStep& step, const Json& json) {
       return fmt::format("rename property {} -> {}", path("from"), word("to"));
     case Action::change_property_type:
       return fmt::format("change type of {}: {} -> {}", path("property_name"),
-                         type_text(json.at("from")), type_text(json.at("to")));
+                         type_in_step(json.at("from")).text(), type_in_step(json.at("to")).text());
     case Action::extend_enum:
       return fmt::format("extend enum {}: +{}", path("property_name"),
                          joined(json.at("added_values").get<std::vector<std::string>>(), ", +"));
@@ -113,7 +101,7 @@ std::string short_text(const SchemaStep& step, const Json& json) {
       return "add type " + step.type_name;
     case Action::add_property:
       return fmt::format("add property {}: {}", path("property_name"),
-                         type_text(json.at("property_type")));
+                         type_in_step(json.at("property_type")).text());
     case Action::add_constraint:
     case Action::drop_constraint:
       return fmt::format("{} constraint {} on {}",
@@ -127,6 +115,18 @@ std::string short_text(const SchemaStep& step, const Json& json) {
 }
 
 }  // namespace
+
+ValueType type_in_step(const Json& json) {
+  ValueType type{.list = json.at("list"), .nullable = json.at("nullable")};
+  const Json& scalar = json.at("scalar");
+  if (scalar.is_object()) type.dimensions = scalar.at("Vector");
+  const std::string name = scalar.is_object() ? "Vector" : scalar.get<std::string>();
+  while (type.scalar < Scalar::json && name_of(type.scalar) != name) {
+    type.scalar = static_cast<Scalar>(static_cast<int>(type.scalar) + 1);
+  }
+  if (json.at("enum_values").is_array()) type.words = json["enum_values"];
+  return type;
+}
 
 SchemaStep carried_step(std::string_view text) {
   try {

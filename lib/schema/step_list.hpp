@@ -15,6 +15,9 @@ namespace omnigraph {
          note.name == "import" || note.name.starts_with("import_");
 }
 
+/// Reads a property's type as the JSON of a step has it.
+[[nodiscard]] ValueType type_in_step(const nlohmann::ordered_json& json);
+
 /// Omnigraph's lint code for a refusal, and its tier.
 struct LintCode {
   std::string_view code;

@@ -121,7 +121,7 @@ std::string Bookmark::encode() const {
 }
 
 Bookmark Bookmark::decode(std::string_view text, Use use) {
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = without_mark(text);
   text = trimmed(text);
   if (text.empty()) {
     throw rejected("the value is empty",

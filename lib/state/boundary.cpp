@@ -6,16 +6,16 @@
 #include "lib/text/json_text.hpp"
 
 namespace omnigraph {
-namespace {
 
-Error diff_refusal(const store::CommitRow& commit, std::string_view reason,
-                   const std::string& message, std::string hint,
-                   const std::optional<std::string>& type_name) {
+Error diff_refusal(const Commit& commit, std::string_view reason, const std::string& message,
+                   std::string hint, const std::optional<std::string>& type_name) {
   return {ErrorKind::conflict, message, std::move(hint),
           fmt::format(R"({{"change_diff_refusal":{{"reason":"{}","graph_commit_id":{}{}}}}})",
                       reason, json_string(commit.id),
                       type_name ? R"(,"type_name":)" + json_string(*type_name) : "")};
 }
+
+namespace {
 
 // The first type of a boundary whose step the filter does not follow.
 std::optional<std::string> stopping_type(Reading& tx, const store::CommitRow& commit,

@@ -9,6 +9,11 @@
 /// What stops a reader at a commit.
 namespace omnigraph {
 
+/// The error for a commit whose changes cannot be told, with `reason` as programs read it.
+[[nodiscard]] Error diff_refusal(const Commit& commit, std::string_view reason,
+                                 const std::string& message, std::string hint,
+                                 const std::optional<std::string>& type_name);
+
 /// `resume_id` is the commit to take a baseline at.
 [[nodiscard]] Error gap_at(const store::CommitRow& commit, std::string_view cursor = {},
                            std::string_view resume_id = {});

@@ -25,7 +25,6 @@ class CommitReader {
     ready_ = false;
     first_page_ = true;
   }
-  [[nodiscard]] bool has_changes() const { return ready_; }
   [[nodiscard]] bool can_start(const PageBudget& budget) const {
     return !ready_ || budget.fits(change_);
   }

@@ -174,6 +174,10 @@ RangeName RangeName::parse(std::string_view text) {
   return {side(text.substr(0, dots)), side(text.substr(dots + (three ? 3 : 2))), three};
 }
 
+RangeName RangeName::of(const std::string& from, const std::optional<std::string>& to) {
+  return !to && is_range(from) ? parse(from) : RangeName{from, to.value_or("HEAD")};
+}
+
 Range resolve_range(Reading& tx, std::string_view text, std::string_view branch) {
   const auto [from, to, from_base] = RangeName::parse(text);
   return {resolve_commit(tx, from, branch), resolve_commit(tx, to, branch), from_base};

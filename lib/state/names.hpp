@@ -35,6 +35,8 @@ struct RangeName {
   bool from_base = false;  ///< It has three dots.
 
   [[nodiscard]] static RangeName parse(std::string_view text);
+  /// The sides of a diff. With no `to`, `from` is a range, or else the older side of one to HEAD.
+  [[nodiscard]] static RangeName of(const std::string& from, const std::optional<std::string>& to);
 };
 
 [[nodiscard]] Error commit_not_found(std::string_view name, std::string hint = {});

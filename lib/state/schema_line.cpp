@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "lib/text/json_text.hpp"
+#include "lib/state/boundary.hpp"
 #include "store/base/error.hpp"
 
 namespace omnigraph {
@@ -23,15 +23,12 @@ std::optional<std::vector<store::CommitRow>> schema_commits_between(Reading& tx,
 store::Seq newer_catalog(Reading& tx, const store::CommitRow& a, const store::CommitRow& b) {
   const auto [older, newer] = std::minmax(a.catalog, b.catalog);
   if (descends(tx, newer, older)) return newer;
-  throw Error{
-      ErrorKind::conflict,
+  throw diff_refusal(
+      b, "schemas_diverged",
       fmt::format(
           "the schemas of commits '{}' and '{}' have parted: neither descends from the other", a.id,
           b.id),
-      "export the one with --at, and load what you need of it",
-      fmt::format(
-          R"({{"change_diff_refusal":{{"reason":"schemas_diverged","graph_commit_id":{}}}}})",
-          json_string(b.id))};
+      "export the one with --at, and load what you need of it", std::nullopt);
 }
 
 std::shared_ptr<const Catalog> naming_catalog(Reading& tx, store::Seq catalog) {

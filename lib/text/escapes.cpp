@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "lib/text/json_text.hpp"
+#include "lib/text/strings.hpp"
 
 namespace omnigraph {
 namespace {
@@ -63,10 +64,8 @@ std::string printable(std::string_view text) {
 }
 
 std::string excerpt(std::string_view text, std::size_t most_bytes) {
-  std::size_t end = most_bytes;
-  if (text.size() <= end) return std::string{text};
-  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0) == 0x80) --end;
-  return std::string{text.substr(0, end)} + "...";
+  if (text.size() <= most_bytes) return std::string{text};
+  return std::string{first_bytes(text, most_bytes)} + "...";
 }
 
 std::string percent_decoded(std::string_view text) {

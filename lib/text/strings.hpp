@@ -11,6 +11,18 @@ namespace omnigraph {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+[[nodiscard]] inline std::string_view without_mark(std::string_view text) {
+  return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+}
+
+/// Whether a byte of UTF-8 is not the first of its character.
+[[nodiscard]] inline bool is_continuation(char byte) {
+  return (byte & 0xC0) == 0x80;
+}
+
+/// The longest start of `text` that has at most `most` bytes and splits no character.
+[[nodiscard]] std::string_view first_bytes(std::string_view text, std::size_t most);
+
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 /// Changes ASCII letters only.
 [[nodiscard]] std::string lowered(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace omnigraph {
 
@@ -24,5 +25,8 @@ class UlidSequence {
 [[nodiscard]] inline std::string new_ulid() {
   return UlidSequence{}.next();
 }
+
+/// When a ULID was made, to the millisecond.
+[[nodiscard]] std::int64_t ulid_micros(std::string_view ulid);
 
 }  // namespace omnigraph

@@ -61,7 +61,7 @@ template <class... Args>
 
 // A mark may stand on any line, since files get concatenated.
 std::string_view bare_line(std::string_view line) {
-  return trimmed(line.substr(line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  return trimmed(without_mark(line));
 }
 
 }  // namespace

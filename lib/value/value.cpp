@@ -166,17 +166,6 @@ Precision append_scalar(std::string& out, Token token, std::string_view owner,
                                                                              : Precision::exact;
 }
 
-std::partial_ordering compare_values(std::string_view a, std::string_view b,
-                                     const ValueType& type) {
-  if (type.is_number()) return compare_numbers(a, b);
-  std::string left;
-  std::string right;
-  if (type.scalar == Scalar::datetime) {
-    return parse_instant(unquote(a, left)) <=> parse_instant(unquote(b, right));
-  }
-  return bare_value(a, left) <=> bare_value(b, right);
-}
-
 std::string_view bare_value(std::string_view value, std::string& scratch) {
   if (value.empty()) return "<null>";
   return value.starts_with('"') ? unquote(value, scratch) : value;

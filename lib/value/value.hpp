@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -44,10 +43,6 @@ Precision append_scalar(std::string& out, Token token, std::string_view owner,
 /// The same, appended to `out`.
 Precision append_canonical(std::string& out, std::string_view json, std::string_view owner,
                            const Property& property);
-
-/// Orders two values, neither null, of a type that is no array.
-[[nodiscard]] std::partial_ordering compare_values(std::string_view a, std::string_view b,
-                                                   const ValueType& type);
 
 /// A value as people read it: a string bare, null as `<null>`, anything else as JSON.
 [[nodiscard]] std::string_view bare_value(std::string_view value, std::string& scratch);

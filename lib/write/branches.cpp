@@ -19,14 +19,6 @@ std::vector<std::string> list_branches(Graph& graph) {
 
 namespace {
 
-// A ULID begins with its time in milliseconds, as ten digits of base 32.
-std::int64_t ulid_micros(std::string_view ulid) {
-  std::size_t millis = 0;
-  for (const char digit : ulid.substr(0, 10))
-    millis = millis * 32 + std::string_view{"0123456789ABCDEFGHJKMNPQRSTVWXYZ"}.find(digit);
-  return static_cast<std::int64_t>(millis * 1000);
-}
-
 void start_branch(Writing& tx, std::string_view name, store::Lane base, store::Seq fork,
                   const std::optional<std::string>& actor, std::string tool) {
   store::Branch branch{.name = std::string{trimmed(name)},

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <utility>
 
@@ -46,10 +45,7 @@ RejectsFile::RejectsFile(const Path& path, const Path& store) : path_{path} {
 }
 
 void RejectsFile::refuse_to_replace(const File& input) const {
-  struct stat own{};
-  struct stat other{};
-  if (file_ && ::stat(path_.c_str(), &own) == 0 && ::fstat(input.descriptor(), &other) == 0 &&
-      own.st_dev == other.st_dev && own.st_ino == other.st_ino) {
+  if (file_ && input.is_at(path_)) {
     throw Error{ErrorKind::bad_request,
                 fmt::format("--rejects would overwrite '{}', which is the input", path_.string()),
                 "name another file"};

@@ -32,7 +32,6 @@ class Write {
   [[nodiscard]] const store::CommitRow& parent() const { return parent_; }
   /// The commit's schema, which is its parent's unless another is set.
   [[nodiscard]] const Catalog& catalog() const { return *catalog_; }
-  [[nodiscard]] const std::shared_ptr<const Catalog>& shared_catalog() const { return catalog_; }
   /// The graph at `parent` in that schema, whatever has been put since. Valid until the schema is
   /// set, or until `finish`.
   [[nodiscard]] State& base();

@@ -3,21 +3,13 @@
 #include <algorithm>
 
 #include "lib/consume/replica/columns.hpp"
+#include "lib/schema/step_list.hpp"
 #include "lib/text/json.hpp"
 
 namespace omnigraph::replica {
 namespace {
 
 using StepAction = SchemaStep::Action;
-
-ValueType type_in_step(const Json& json) {
-  const Json& scalar = json.at("scalar");
-  if (scalar.is_object()) return {.scalar = Scalar::vector, .dimensions = scalar.at("Vector")};
-  ValueType type{.list = json.at("list")};
-  while (type.scalar < Scalar::json && name_of(type.scalar) != scalar.get<std::string>())
-    type.scalar = static_cast<Scalar>(static_cast<int>(type.scalar) + 1);
-  return type;
-}
 
 // The type as it was before `steps`, as far as its table tells. A dropped property gets a slot that
 // no type has.
@@ -39,7 +31,7 @@ Type before_steps(Type type, const std::vector<SchemaStep>& steps) {
       type.properties.push_back({.name = json.at("property_name"), .slot = type.slot_count});
     } else if (step->action == StepAction::change_property_type) {
       Property& property = by_new_name.at(json.at("property_name"));
-      property.type = type_in_step(json.at("from"));
+      property.type = plain_type(type_in_step(json.at("from")));
       for (auto moved = type.retypings.rbegin(); moved != type.retypings.rend(); ++moved) {
         if (moved->successor == property.slot) property.slot = moved->slot;
       }

@@ -20,10 +20,7 @@ bool Names::taken(std::string_view name) const {
 }
 
 std::string Names::fitted(std::string_view stem, std::string_view ending) const {
-  std::size_t size = std::min(stem.size(), dialect_.max_name_bytes - ending.size());
-  while (size > 0 && size < stem.size() && (static_cast<unsigned char>(stem[size]) & 0xC0) == 0x80)
-    --size;
-  return std::string{stem.substr(0, size)}.append(ending);
+  return std::string{first_bytes(stem, dialect_.max_name_bytes - ending.size())}.append(ending);
 }
 
 std::string Names::claim(std::string_view stem, std::string_view ending) {
