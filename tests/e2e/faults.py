@@ -86,3 +86,8 @@ def has_open(process, name):
         return any(fd.readlink().name == name for fd in Path(f"/proc/{process.pid}/fd").iterdir())
     except FileNotFoundError:
         return False
+
+
+def state_of(graph):
+    """Verification ties the rest of the store to its journal, so the journal stands for it."""
+    return graph.json("journal", "verify")["events"], graph.run("export").stdout

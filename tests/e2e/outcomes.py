@@ -62,3 +62,7 @@ def clean(graph, keep, *flags):
 
 def poll(graph, *flags, **options):
     return graph.json("changes", "poll", *flags, **options)
+
+
+def head_cursor(graph, *flags):
+    return graph.json("changes", "poll", *flags)["cursor"]

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from faults import assert_one_error, running
+from outcomes import head_cursor
 from sinks import RENAMED, SINKS, WIDER, Folder, Handler, Replica, add_shops, reclaim
 from support import Graph, shop, wait_until
 
@@ -16,10 +17,6 @@ def sink(request, market):
 
 def totals(report):
     return report["commits"], report["changes"], report["baselines"], report["caught_up"]
-
-
-def head_cursor(graph, *flags):
-    return graph.json("changes", "poll", *flags)["cursor"]
 
 
 def test_it_starts_from_a_baseline_and_resumes(market, sink):

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from faults import assert_one_error, running
+from outcomes import head_cursor
 from postgres import Postgres, cluster, cutting_relay  # noqa: F401
 from sinks import add_shops, assert_has_history, assert_replicates, reclaim
 from support import BINARY, Graph, shop, wait_until
@@ -27,10 +28,6 @@ def replica(market, server):
 
 def shops(properties):
     return f"node Shop {{ name: String @key {properties} }}"
-
-
-def head_cursor(graph):
-    return graph.json("changes", "poll")["cursor"]
 
 
 def refusal(replica, *flags, code=1, **options):

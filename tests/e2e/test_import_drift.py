@@ -5,7 +5,6 @@ import json
 import pytest
 from dumps import Importer
 from faults import KINDS, each_fault, temporary_files
-from outcomes import refused
 from support import json_lines
 
 FOLLOW = ("--drift", "follow")
@@ -50,7 +49,8 @@ def test_a_rename_needs_nine_rows_in_ten(new, differing, steps, updates):
     later = table("k,new,blank", 30, new=lambda n: "" if n >= 20 else values[n], blank=lambda n: "")
     result = new.take(later, *FOLLOW)
     assert (result["steps"], result["counts"]) == (steps, (0, updates, 0))
-    assert [new.rows()[f"k{n}"]["new"] for n in range(30)] == values
+    rows = new.rows()
+    assert [rows[f"k{n}"]["new"] for n in range(30)] == values
 
 
 def test_a_rename_can_be_said_outright_and_the_flag_may_stay(new):
@@ -176,7 +176,7 @@ def test_a_failed_import_leaves_no_step_and_no_branch(new):
     new.take("k,a\nx,1\n")
     schema = new.schema()
     new.refuse("k,a,b\nx,1.5,1\nx,2,2\n", "--branch", "draft", "--from", "main")
-    assert new.schema() == schema and "draft" not in refused(new, "export", "--branch", "other")
+    assert new.schema() == schema and new.json("branch", "list") == {"branches": ["main"]}
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -4,15 +4,11 @@ import subprocess
 import sys
 
 import pytest
-from faults import copy_of
+from faults import copy_of, state_of
 from power import disk_under, each_power_cut
 from saved import saved_graph
 from sinks import Folder, Replica, add_shops
 from support import BUILD, MARKET, Graph, entities, environment, json_lines
-
-
-def state_of(graph):
-    return graph.json("journal", "verify")["events"], graph.run("export").stdout
 
 
 def test_a_cut_loses_exactly_what_was_not_synced(tmp_path):

@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from faults import KINDS, assert_one_error, copy_of, each_fault, temporary_files, traced
+from faults import KINDS, assert_one_error, copy_of, each_fault, state_of, temporary_files, traced
 from saved import saved_graph
 from sinks import add_shops
 from support import BUILD, MARKET, Graph, shop
@@ -17,11 +17,6 @@ WRITES = {
     "merge": ("branch", "merge", "trial"),
     "cleanup": ("cleanup", "--keep", 0, "--confirm"),
 }
-
-
-def state_of(graph):
-    """Verification ties the rest of the store to its journal, so the journal stands for it."""
-    return graph.json("journal", "verify")["events"], graph.run("export").stdout
 
 
 def assert_owns_up(done, call):

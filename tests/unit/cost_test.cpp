@@ -254,21 +254,13 @@ TEST_CASE("a rolling window, with entities that never leave it") {
   CHECK(rows_in(*graph, "live_sets") == 1);
 
   // They only save time.
-  const auto exported = [&] {
-    std::string text;
-    Output out{text};
-    ExportLines lines{out};
-    export_graph(*graph, {}, lines);
-    out.flush();
-    return text;
-  };
-  const std::string with_live_sets = exported();
+  const std::string with_live_sets = lines_of(*graph);
   {
     store::Transaction tx{(*graph).store(), store::Transaction::Mode::write};
     (*graph).store().db().run("DELETE FROM live_sets");
     tx.commit();
   }
-  CHECK(exported() == with_live_sets);
+  CHECK(lines_of(*graph) == with_live_sets);
 }
 
 TEST_CASE("adding, renaming and dropping a property, and asking for one id") {

@@ -68,6 +68,15 @@ std::int64_t memory_of(Graph& graph, Action action) {
   return peak - before;
 }
 
+inline std::string lines_of(Graph& graph) {
+  std::string text;
+  Output out{text};
+  ExportLines lines{out};
+  export_graph(graph, {}, lines);
+  out.flush();
+  return text;
+}
+
 inline std::int64_t rows_in(Graph& graph, const std::string& table) {
   return graph.store().db().integer("SELECT count(*) FROM " + table);
 }

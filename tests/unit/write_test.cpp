@@ -12,15 +12,6 @@ namespace {
 
 constexpr const char* two_types = "node A { s: String? }  node B { s: String? }";
 
-std::string lines_of(Graph& graph) {
-  std::string text;
-  Output out{text};
-  ExportLines lines{out};
-  export_graph(graph, {}, lines);
-  out.flush();
-  return text;
-}
-
 }  // namespace
 
 TEST_CASE("a write refuses a wrong order") {
