@@ -5,6 +5,8 @@ MAKEFLAGS += --no-print-directory
 
 configure = cmake --preset $(1) --log-level=WARNING >/dev/null
 build = cmake --build --preset $(1) --parallel $(JOBS)
+# Tests wait on disks and on other processes, so one more job keeps the cores busy.
+check = ctest --preset $(1) --parallel $$(($(JOBS) + 1))
 
 .PHONY: all demo test sanitize threads lint format bench fuzz man deb clean
 
@@ -21,13 +23,13 @@ test:
 	@.ci/packages build test
 	@$(call configure,release)
 	@$(call build,release)
-	@ctest --preset release --parallel $(JOBS)
+	@$(call check,release)
 
 sanitize threads:
 	@.ci/packages build test
 	@$(call configure,$@)
 	@$(call build,$@)
-	@ctest --preset $@ --parallel $(JOBS)
+	@$(call check,$@)
 
 lint:
 	@.ci/packages build test lint
