@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(omnigraph VERSION 0.1.0 LANGUAGES CXX
+project(omnigraph VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "A versioned graph in one SQLite file, with an exact change feed")
 
 include(CTest)

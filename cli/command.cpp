@@ -54,6 +54,15 @@ Command::Option& Command::Option::excludes(const Option& other) {
   return *this;
 }
 
+Command::Option& Command::Option::under(const std::string& heading) {
+  option_->group(heading);
+  return *this;
+}
+
+Command::Option& Command::Option::unlisted() {
+  return under(unlisted_heading);
+}
+
 Command::Option Command::option(const std::string& names, const std::string& value,
                                 const std::string& help, Setter set) {
   // Raw results, since CLI11's own conversions would take an empty value for none.
@@ -61,7 +70,7 @@ Command::Option Command::option(const std::string& names, const std::string& val
     for (const std::string& value : values) set(unshielded(value));
     return true;
   };
-  return Option{app_.add_option(names, set_each, help)->type_name(value)};
+  return Option{app_.add_option(names, set_each, help)->type_name(value)}.under(heading_);
 }
 
 Command::Option Command::option(const std::string& names, const std::string& value,
@@ -117,7 +126,7 @@ Command::Option Command::flag(const std::string& names, const std::string& help,
 
 Command::Option Command::flag(const std::string& names, const std::string& help,
                               std::function<void()> set) {
-  return Option{app_.add_flag_callback(names, std::move(set), help)};
+  return Option{app_.add_flag_callback(names, std::move(set), help)}.under(heading_);
 }
 
 }  // namespace omnigraph::cli

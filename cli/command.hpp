@@ -25,6 +25,9 @@ struct Notes {
   std::vector<int> exit_codes;        ///< Besides 0, 1 and 2.
 };
 
+/// The heading of the flags that --help leaves out.
+inline constexpr const char* unlisted_heading = "Accepted as in Omnigraph";
+
 /// Declares one command on the CLI11 tree. Only tree.cpp and command.cpp include CLI11, which
 /// is slow to compile.
 ///
@@ -40,6 +43,10 @@ class Command {
     Option& required();
     Option& repeatable();
     Option& excludes(const Option& other);
+    /// Lists it under `heading` in the help. Flags with no heading come first: the few that matter.
+    Option& under(const std::string& heading);
+    /// Leaves it out of --help. The man page and completion still have it.
+    Option& unlisted();
 
    private:
     CLI::Option* option_;
@@ -75,6 +82,9 @@ class Command {
   Option flag(const std::string& names, const std::string& help, bool& target);
   Option flag(const std::string& names, const std::string& help, std::function<void()> set);
 
+  /// The flags that are declared from now on stand under `heading`.
+  void section(std::string heading) { heading_ = std::move(heading); }
+
   [[nodiscard]] bool has(const std::string& flag) const;
 
   Notes notes;
@@ -82,6 +92,7 @@ class Command {
 
  private:
   CLI::App& app_;
+  std::string heading_;
   std::vector<std::shared_ptr<void>> states_;
 };
 

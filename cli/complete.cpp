@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "lib/refs/branches.hpp"
 #include "lib/schema/catalog.hpp"
-#include "lib/write/branches.hpp"
 
 namespace omnigraph::cli {
 namespace {

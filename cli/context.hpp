@@ -12,10 +12,10 @@
 #include "cli/pager.hpp"
 #include "cli/progress.hpp"
 #include "cli/roles.hpp"
+#include "lib/client/settings.hpp"
 #include "lib/feed/source.hpp"
 #include "lib/format/json_out.hpp"
 #include "lib/format/writer.hpp"
-#include "lib/http/settings.hpp"
 
 namespace omnigraph::cli {
 

@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "lib/consume/postgres/postgres.hpp"
+#include "lib/client/settings.hpp"
 #include "lib/feed/source.hpp"
-#include "lib/http/settings.hpp"
+#include "lib/replica/postgres/postgres.hpp"
 
 namespace omnigraph::cli {
 

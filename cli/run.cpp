@@ -14,7 +14,7 @@
 #include "lib/text/passwords.hpp"
 #include "store/base/activity.hpp"
 #include "store/base/warning.hpp"
-#include "store/sqlite.hpp"
+#include "store/connection/sqlite.hpp"
 
 namespace omnigraph::cli {
 namespace {

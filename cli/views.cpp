@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "cli/flags.hpp"
-#include "lib/write/load.hpp"
+#include "lib/load/load.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -1,6 +1,6 @@
 # The libraries of omnigraph-http. Sets OMNIGRAPH_NETWORK if all of them are there.
 set(OMNIGRAPH_NETWORK ON)
-foreach(library libcurl libpq)
+foreach(library libcurl libpq libmicrohttpd)
   pkg_check_modules(${library} QUIET IMPORTED_TARGET ${library})
   if(NOT ${library}_FOUND)
     set(OMNIGRAPH_NETWORK OFF)

@@ -1,12 +1,5 @@
-# The installed headers, by the paths that programs include. A released path is never taken away.
-# Their structs gain members only at the end, and their interfaces only virtuals with a default.
-
-# Under lib/public: the umbrella, and the paths that release 0.1 had for what has moved since.
-set(OMNIGRAPH_FRONT_HEADERS
-    omnigraph.hpp
-    lib/feed/change.hpp
-    lib/graph.hpp
-    lib/value/image.hpp)
+# The installed headers.
+set(OMNIGRAPH_FRONT_HEADERS omnigraph.hpp)
 
 set(OMNIGRAPH_PUBLIC_HEADERS
     lib/consume/consumer.hpp
@@ -32,21 +25,21 @@ set(OMNIGRAPH_PUBLIC_HEADERS
     lib/schema/steps.hpp
     lib/schema/types.hpp
     lib/state/graph.hpp
-    lib/state/paging.hpp
+    lib/cursor/paging.hpp
     lib/value/change.hpp
     lib/value/entity_key.hpp
     lib/value/fields.hpp
     lib/value/ids.hpp
     lib/value/index_hash.hpp
-    lib/write/apply_schema.hpp
-    lib/write/branches.hpp
-    lib/write/cleanup.hpp
-    lib/write/load.hpp
-    lib/write/maintenance.hpp
-    lib/write/merge.hpp
-    lib/write/mutate.hpp
+    lib/upkeep/apply_schema.hpp
+    lib/refs/branches.hpp
+    lib/upkeep/cleanup.hpp
+    lib/load/load.hpp
+    lib/upkeep/maintenance.hpp
+    lib/merge/merge.hpp
+    lib/mutate/mutate.hpp
     lib/write/options.hpp
-    lib/write/tags.hpp
+    lib/refs/tags.hpp
     store/base/activity.hpp
     store/base/error.hpp
     store/base/file.hpp

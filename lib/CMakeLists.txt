@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB network_sources CONFIGURE_DEPENDS http/*.cpp consume/postgres/*.cpp)
+file(GLOB network_sources CONFIGURE_DEPENDS server/*.cpp ui/*.cpp client/*.cpp replica/postgres/*.cpp)
 list(REMOVE_ITEM sources ${network_sources})
 
 add_library(omnigraph_lib STATIC ${sources})
@@ -11,19 +11,24 @@ target_include_directories(omnigraph_lib PUBLIC $<BUILD_INTERFACE:${CMAKE_CURREN
 target_link_libraries(omnigraph_lib
   PUBLIC omnigraph_store
   PRIVATE fmt::fmt simdjson::simdjson PkgConfig::omnigraph_nettle PkgConfig::omnigraph_re2 ZLIB::ZLIB
+          PkgConfig::omnigraph_archive PkgConfig::omnigraph_expat PkgConfig::omnigraph_utf8proc
           Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# Each file in an assets/ folder is built into the program. See cmake/Assets.cmake.
+include(${PROJECT_SOURCE_DIR}/cmake/Assets.cmake)
+target_include_directories(omnigraph_lib PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 if(NOT OMNIGRAPH_NETWORK)
   return()
 endif()
 
 # All that talks to a network. Only omnigraph-http links it, so that local commands never load TLS.
-file(READ http/openapi.json OMNIGRAPH_OPENAPI_JSON)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS http/openapi.json)
-configure_file(http/openapi.hpp.in ${PROJECT_BINARY_DIR}/generated/lib/http/openapi.hpp @ONLY)
+file(READ server/openapi.json OMNIGRAPH_OPENAPI_JSON)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS server/openapi.json)
+configure_file(server/openapi.hpp.in ${PROJECT_BINARY_DIR}/generated/lib/server/openapi.hpp @ONLY)
 add_library(omnigraph_network STATIC ${network_sources})
 target_include_directories(omnigraph_network PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(omnigraph_network
   PUBLIC omnigraph_lib
-  PRIVATE PkgConfig::libcurl PkgConfig::libpq fmt::fmt simdjson::simdjson
+  PRIVATE PkgConfig::libcurl PkgConfig::libpq PkgConfig::libmicrohttpd fmt::fmt simdjson::simdjson
           nlohmann_json::nlohmann_json)

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "store/connection/sqlite.hpp"
 #include "store/ids.hpp"
-#include "store/sqlite.hpp"
 
 namespace omnigraph::store {
 

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "store/connection/sqlite.hpp"
 #include "store/ids.hpp"
 #include "store/records.hpp"
-#include "store/sqlite.hpp"
 
 namespace omnigraph::store {
 

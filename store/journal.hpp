@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
+#include "store/connection/sqlite.hpp"
 #include "store/records.hpp"
-#include "store/sqlite.hpp"
 
 namespace omnigraph::store {
 

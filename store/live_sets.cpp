@@ -1,7 +1,7 @@
 #include "store/live_sets.hpp"
 
 #include "store/base/bytes.hpp"
-#include "store/compression.hpp"
+#include "store/base/compression.hpp"
 
 namespace omnigraph::store {
 namespace {

@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "store/compression.hpp"
+#include "store/base/compression.hpp"
 
 namespace omnigraph::store {
 namespace {

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "store/base/bytes.hpp"
+#include "store/connection/sqlite.hpp"
 #include "store/ids.hpp"
 #include "store/read_ahead.hpp"
 #include "store/records.hpp"
-#include "store/sqlite.hpp"
 
 namespace omnigraph::store {
 

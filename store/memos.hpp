@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "store/sqlite.hpp"
+#include "store/connection/sqlite.hpp"
 
 namespace omnigraph::store {
 

@@ -1,6 +1,6 @@
 #include "store/read_ahead.hpp"
 
-#include "store/compression.hpp"
+#include "store/base/compression.hpp"
 #include "store/log.hpp"
 
 namespace omnigraph::store {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "store/connection/sqlite.hpp"
 #include "store/ids.hpp"
-#include "store/sqlite.hpp"
 
 namespace omnigraph::store {
 

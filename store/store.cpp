@@ -13,9 +13,9 @@
 #include "store/base/bytes.hpp"
 #include "store/base/error.hpp"
 #include "store/base/warning.hpp"
-#include "store/page_checksums.hpp"
+#include "store/connection/page_checksums.hpp"
+#include "store/connection/transaction.hpp"
 #include "store/schema_sql.hpp"
-#include "store/transaction.hpp"
 
 namespace omnigraph::store {
 namespace {

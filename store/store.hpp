@@ -8,8 +8,8 @@
 #include <string>
 
 #include "store/base/file.hpp"
-#include "store/side_files.hpp"
-#include "store/sqlite.hpp"
+#include "store/connection/side_files.hpp"
+#include "store/connection/sqlite.hpp"
 
 namespace omnigraph::store {
 

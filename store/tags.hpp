@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "store/connection/sqlite.hpp"
 #include "store/ids.hpp"
-#include "store/sqlite.hpp"
 
 namespace omnigraph::store {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "store/commits.hpp"
+#include "store/connection/sqlite.hpp"
 #include "store/log.hpp"
-#include "store/sqlite.hpp"
 
 namespace omnigraph::store {
 

@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-add_library(fuzz_targets STATIC fuzz/targets.cpp fuzz/dumps.cpp ${PROJECT_SOURCE_DIR}/lib/http/request.cpp)
+add_library(fuzz_targets STATIC fuzz/targets.cpp fuzz/dumps.cpp ${PROJECT_SOURCE_DIR}/lib/server/request.cpp)
 target_link_libraries(fuzz_targets PUBLIC omnigraph_lib PRIVATE PkgConfig::omnigraph_re2)
 if(OMNIGRAPH_FUZZ)
   add_executable(fuzzer fuzz/libfuzzer_main.cpp)

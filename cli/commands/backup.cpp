@@ -1,5 +1,5 @@
 #include "cli/commands/commands.hpp"
-#include "lib/write/maintenance.hpp"
+#include "lib/upkeep/maintenance.hpp"
 
 namespace omnigraph::cli {
 

@@ -1,10 +1,10 @@
 #include "cli/commands/commands.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/format/table.hpp"
+#include "lib/refs/branches.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "lib/write/branches.hpp"
 
 namespace omnigraph::cli {
 namespace {

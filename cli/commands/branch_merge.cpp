@@ -1,7 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/reconciling_flags.hpp"
-#include "lib/write/branches.hpp"
-#include "lib/write/merge.hpp"
+#include "lib/merge/merge.hpp"
+#include "lib/refs/branches.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "lib/write/cleanup.hpp"
+#include "lib/upkeep/cleanup.hpp"
 
 #include "cli/commands/commands.hpp"
 #include "cli/commands/positions.hpp"

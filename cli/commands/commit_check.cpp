@@ -3,8 +3,8 @@
 #include "cli/commands/commands.hpp"
 #include "lib/history/check.hpp"
 #include "lib/history/check_report.hpp"
+#include "lib/refs/branches.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/write/branches.hpp"
 #include "store/base/warning.hpp"
 
 namespace omnigraph::cli {

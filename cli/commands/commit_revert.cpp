@@ -1,6 +1,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/reconciling_flags.hpp"
-#include "lib/write/merge.hpp"
+#include "lib/merge/merge.hpp"
 
 namespace omnigraph::cli {
 

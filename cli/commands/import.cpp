@@ -3,7 +3,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/load_flags.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/import/names.hpp"
+#include "lib/import/plan/names.hpp"
 #include "lib/text/strings.hpp"
 
 namespace omnigraph::cli {

@@ -1,4 +1,4 @@
-#include "lib/write/load.hpp"
+#include "lib/load/load.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/flags.hpp"
-#include "lib/write/load.hpp"
+#include "lib/load/load.hpp"
 
 namespace omnigraph::cli {
 

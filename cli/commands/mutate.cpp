@@ -1,4 +1,4 @@
-#include "lib/write/mutate.hpp"
+#include "lib/mutate/mutate.hpp"
 
 #include "cli/commands/commands.hpp"
 #include "lib/io/input.hpp"

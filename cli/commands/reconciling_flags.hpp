@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "lib/write/merge.hpp"
+#include "lib/merge/merge.hpp"
 
 namespace omnigraph::cli {
 

@@ -1,7 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/io/input.hpp"
-#include "lib/write/apply_schema.hpp"
+#include "lib/upkeep/apply_schema.hpp"
 #include "store/base/warning.hpp"
 
 namespace omnigraph::cli {

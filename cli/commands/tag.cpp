@@ -2,8 +2,8 @@
 
 #include "cli/commands/commands.hpp"
 #include "lib/format/table.hpp"
+#include "lib/refs/tags.hpp"
 #include "lib/text/escapes.hpp"
-#include "lib/write/tags.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/run.hpp"
-#include "lib/http/client.hpp"
-#include "lib/http/server.hpp"
+#include "lib/client/client.hpp"
+#include "lib/server/server.hpp"
 
 int main(int argc, char** argv) {
   const omnigraph::cli::Network network{

@@ -8,7 +8,7 @@
 
 #include "lib/consume/backoff.hpp"
 #include "lib/consume/obstacle.hpp"
-#include "lib/state/bookmark.hpp"
+#include "lib/cursor/bookmark.hpp"
 #include "store/base/activity.hpp"
 #include "store/base/warning.hpp"
 

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "lib/consume/file_identity.hpp"
-#include "lib/state/bookmark.hpp"
+#include "lib/cursor/bookmark.hpp"
 #include "lib/text/strings.hpp"
 
 namespace omnigraph {

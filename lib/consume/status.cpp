@@ -8,8 +8,8 @@
 
 #include "lib/consume/cursor_file.hpp"
 #include "lib/consume/manifest.hpp"
-#include "lib/consume/replica/sqlite.hpp"
-#include "lib/state/bookmark.hpp"
+#include "lib/cursor/bookmark.hpp"
+#include "lib/replica/sqlite/sqlite.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/schema_line.hpp"
 #include "lib/state/selection.hpp"

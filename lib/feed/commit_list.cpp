@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "lib/cursor/bookmark.hpp"
 #include "lib/feed/source.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/ancestry.hpp"
-#include "lib/state/bookmark.hpp"
 #include "lib/state/forgotten.hpp"
 #include "lib/state/names.hpp"
 #include "lib/text/digest.hpp"

@@ -4,11 +4,11 @@
 #include <thread>
 #include <utility>
 
+#include "lib/cursor/bookmark.hpp"
+#include "lib/cursor/commit_reader.hpp"
 #include "lib/feed/source.hpp"
 #include "lib/history/select.hpp"
-#include "lib/state/bookmark.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/commit_reader.hpp"
 #include "lib/state/names.hpp"
 
 namespace omnigraph {

@@ -4,12 +4,12 @@
 
 #include <tuple>
 
+#include "lib/cursor/bookmark.hpp"
+#include "lib/cursor/commit_reader.hpp"
 #include "lib/format/export_lines.hpp"
 #include "lib/history/select.hpp"
 #include "lib/io/durable_file.hpp"
-#include "lib/state/bookmark.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/commit_reader.hpp"
 #include "lib/state/names.hpp"
 #include "lib/state/state.hpp"
 

@@ -7,10 +7,10 @@
 #include <optional>
 #include <string>
 
+#include "lib/cursor/paging.hpp"
 #include "lib/history/diff.hpp"
 #include "lib/io/output.hpp"
 #include "lib/state/graph.hpp"
-#include "lib/state/paging.hpp"
 #include "lib/value/change.hpp"
 #include "store/base/error.hpp"
 

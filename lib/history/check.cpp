@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "lib/cursor/commit_reader.hpp"
 #include "lib/format/shown.hpp"
 #include "lib/history/net_change.hpp"
 #include "lib/state/ancestry.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/commit_reader.hpp"
 #include "lib/state/names.hpp"
 #include "lib/state/schema_line.hpp"
 #include "lib/state/state.hpp"

@@ -1,9 +1,9 @@
 #include "lib/history/diff.hpp"
 
+#include "lib/cursor/bookmark.hpp"
 #include "lib/history/net_change.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/ancestry.hpp"
-#include "lib/state/bookmark.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/names.hpp"
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "lib/cursor/paging.hpp"
 #include "lib/state/graph.hpp"
-#include "lib/state/paging.hpp"
 #include "lib/value/change.hpp"
 
 namespace omnigraph {

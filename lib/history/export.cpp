@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "lib/filter/where.hpp"
 #include "lib/format/export_lines.hpp"
 #include "lib/format/flat_table.hpp"
 #include "lib/history/neighbours.hpp"
-#include "lib/query/where.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/names.hpp"
 #include "lib/state/state.hpp"

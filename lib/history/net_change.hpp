@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/state/paging.hpp"
+#include "lib/cursor/paging.hpp"
 #include "lib/state/selection.hpp"
 #include "lib/state/transaction.hpp"
 

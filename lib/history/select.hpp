@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/query/narrowing.hpp"
+#include "lib/filter/narrowing.hpp"
 #include "lib/state/schema_line.hpp"
 #include "lib/state/selection.hpp"
 #include "store/base/error.hpp"

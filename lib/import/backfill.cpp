@@ -6,10 +6,10 @@
 #include <chrono>
 #include <map>
 
-#include "lib/import/decode.hpp"
-#include "lib/import/git.hpp"
 #include "lib/import/job.hpp"
-#include "lib/import/targets.hpp"
+#include "lib/import/plan/targets.hpp"
+#include "lib/import/read/decode.hpp"
+#include "lib/import/read/git.hpp"
 #include "lib/state/names.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"

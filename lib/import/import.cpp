@@ -1,9 +1,9 @@
 #include "lib/import/import.hpp"
 
 #include "lib/import/backfill.hpp"
-#include "lib/import/decode.hpp"
 #include "lib/import/job.hpp"
-#include "lib/import/targets.hpp"
+#include "lib/import/plan/targets.hpp"
+#include "lib/import/read/decode.hpp"
 #include "lib/io/input.hpp"
 #include "lib/text/ulid.hpp"
 #include "lib/write/create.hpp"

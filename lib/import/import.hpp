@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/write/load.hpp"
+#include "lib/load/load.hpp"
 
 /// Tables as they come, in CSV or JSON, into the types of a graph. docs/import.md has the rules.
 namespace omnigraph {

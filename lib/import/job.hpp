@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "lib/import/table.hpp"
+#include "lib/import/plan/table.hpp"
 #include "lib/import/table_rows.hpp"
-#include "lib/write/load_commit.hpp"
+#include "lib/load/load_commit.hpp"
 
 namespace omnigraph::importing {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/table.hpp"
+#include "lib/import/plan/table.hpp"
 #include "lib/schema/catalog.hpp"
 #include "lib/value/fields.hpp"
 #include "lib/value/value.hpp"

@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include "lib/import/plan/table.hpp"
 #include "lib/import/row_reader.hpp"
-#include "lib/import/table.hpp"
-#include "lib/write/load_input.hpp"
-#include "lib/write/load_rejects.hpp"
+#include "lib/load/load_input.hpp"
+#include "lib/load/load_rejects.hpp"
 
 /// The rows of an import's tables, as `load` takes its lines.
 namespace omnigraph::importing {

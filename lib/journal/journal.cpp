@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "lib/cursor/bookmark.hpp"
 #include "lib/journal/chain.hpp"
-#include "lib/state/bookmark.hpp"
 #include "store/journal.hpp"
 
 namespace omnigraph {

@@ -3,17 +3,17 @@
 #include <map>
 #include <set>
 
+#include "lib/cursor/commit_reader.hpp"
 #include "lib/journal/chain.hpp"
 #include "lib/journal/journal.hpp"
-#include "lib/state/commit_reader.hpp"
 #include "lib/state/state.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/index_hash.hpp"
 #include "store/branches.hpp"
-#include "store/holders.hpp"
+#include "store/connection/holders.hpp"
+#include "store/connection/page_checksums.hpp"
 #include "store/journal.hpp"
 #include "store/lookups.hpp"
-#include "store/page_checksums.hpp"
 #include "store/store.hpp"
 #include "store/tags.hpp"
 #include "store/versions.hpp"

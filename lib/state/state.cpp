@@ -5,7 +5,7 @@
 
 #include "lib/value/conversion.hpp"
 #include "lib/value/index_hash.hpp"
-#include "store/holders.hpp"
+#include "store/connection/holders.hpp"
 #include "store/lookups.hpp"
 
 namespace omnigraph {

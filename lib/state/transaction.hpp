@@ -7,8 +7,8 @@
 #include "lib/state/graph.hpp"
 #include "store/branches.hpp"
 #include "store/commits.hpp"
+#include "store/connection/transaction.hpp"
 #include "store/memos.hpp"
-#include "store/transaction.hpp"
 
 namespace omnigraph {
 

@@ -12,7 +12,6 @@
 #include "lib/text/time.hpp"
 #include "lib/text/ulid.hpp"
 #include "lib/value/entity_key.hpp"
-#include "lib/write/branches.hpp"
 #include "lib/write/change_pipeline.hpp"
 #include "lib/write/preview.hpp"
 #include "lib/write/schema_checks.hpp"

@@ -13,7 +13,6 @@ PROJECT = """
 cmake_minimum_required(VERSION 3.25)
 project(outside CXX)
 find_package(omnigraph 0.1 REQUIRED)
-add_subdirectory(released)
 add_executable(consumer consumer.cpp)
 add_executable(manual manual.cpp)
 target_link_libraries(consumer PRIVATE omnigraph::omnigraph)
@@ -104,7 +103,7 @@ def test_without_a_network_library_the_build_leaves_one_program_out(library, tmp
     done = subprocess.run(["cmake", "-S", ROOT, "-B", build, f"-DPKG_CONFIG_EXECUTABLE={wrapper}"],
                           text=True, capture_output=True, check=True)
     assert f"{library} is missing, so omnigraph-http is left out" in " ".join(done.stderr.split())
-    assert "lib/http/client.cpp" not in (build / "compile_commands.json").read_text()
+    assert "lib/client/client.cpp" not in (build / "compile_commands.json").read_text()
     assert "omnigraph-http" not in (build / "cmake_install.cmake").read_text()
 
 
@@ -112,7 +111,6 @@ def test_without_a_network_library_the_build_leaves_one_program_out(library, tmp
 @pytest.mark.parametrize("prefix", ["deb"], indirect=True)
 def test_outside_projects_link_the_library(prefix, market, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(PROJECT)
-    shutil.copytree(ROOT / "tests/released", tmp_path / "released")
     shutil.copy(ROOT / "examples/consumer.cpp", tmp_path)
     blocks = dict(FENCE.findall((ROOT / "docs/library.md").read_text()))
     (tmp_path / "manual.cpp").write_text(blocks["cpp"])
@@ -120,10 +118,6 @@ def test_outside_projects_link_the_library(prefix, market, tmp_path):
          "-DCMAKE_UNITY_BUILD=ON")
     call("cmake", "--build", tmp_path / "build")
     assert call(tmp_path / "build/manual", cwd=market.folder) == "bakery 4\n0 new commits\n"
-
-    (tmp_path / "empty").mkdir()
-    assert call(tmp_path / "build/released/released", cwd=tmp_path / "empty") == (
-        "123 checked, 0 failed\n")
 
     consume = [tmp_path / "build/consumer", market.path, tmp_path / "cursor"]
     assert call(*consume).startswith("start over\ninsert Supplies cakes\n")

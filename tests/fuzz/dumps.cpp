@@ -2,9 +2,9 @@
 
 #include <stdexcept>
 
-#include "lib/import/csv_scanner.hpp"
-#include "lib/import/decode.hpp"
 #include "lib/import/job.hpp"
+#include "lib/import/read/csv_scanner.hpp"
+#include "lib/import/read/decode.hpp"
 
 namespace omnigraph::test {
 namespace {

@@ -1,7 +1,7 @@
 #include "tests/fuzz/targets.hpp"
 
-#include "lib/http/request.hpp"
-#include "lib/state/bookmark.hpp"
+#include "lib/cursor/bookmark.hpp"
+#include "lib/server/request.hpp"
 #include "lib/state/names.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/value/line_parser.hpp"

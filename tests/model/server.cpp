@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <future>
 
-#include "lib/http/client.hpp"
-#include "lib/http/server.hpp"
+#include "lib/client/client.hpp"
+#include "lib/server/server.hpp"
 
 namespace model {
 

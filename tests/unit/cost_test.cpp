@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "store/transaction.hpp"
+#include "store/connection/transaction.hpp"
 #include "tests/unit/work.hpp"
 
 namespace omnigraph::test {

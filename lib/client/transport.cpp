@@ -1,0 +1,183 @@
+#include "lib/client/transport.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "lib/cursor/bookmark.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/json.hpp"
+#include "lib/text/strings.hpp"
+#include "store/base/activity.hpp"
+#include "store/base/warning.hpp"
+
+namespace omnigraph {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int most_attempts = 4;
+constexpr std::chrono::seconds longest_asked_pause = 60s;
+constexpr std::chrono::milliseconds longest_own_pause = 10s;
+constexpr std::string_view contract_header = "Omnigraph-Http-Api";
+constexpr std::pair newest_known_contract{0, 15};
+
+bool is_outage(int status) {
+  return status == 429 || (status >= 502 && status <= 504);
+}
+
+ErrorKind kind_for(int status) {
+  if (is_outage(status)) return ErrorKind::busy;
+  for (auto kind = ErrorKind::bad_request; kind <= ErrorKind::busy;
+       kind = static_cast<ErrorKind>(static_cast<int>(kind) + 1)) {
+    if (traits_of(kind).status == status) return kind;
+  }
+  return ErrorKind::internal;
+}
+
+// Release 0.1 and Omnigraph say only in words what our server says by these keys.
+void add_keys_for_words(Json& body, int status, const std::string& message) {
+  std::string name;
+  if (status == 400 && message.starts_with(rejection_prefix)) body["rejected_position"] = true;
+  if (status == 404 && message.starts_with("no such route")) body["unknown_route"] = true;
+  if (status == 400 &&
+      RE2::PartialMatch(
+          message, "^(?:unknown query parameter|(?:unknown|invalid) body key) '(\\w+)'", &name))
+    body["unknown_parameter"] = name;
+}
+
+// Without our body, a 409 or a 410 is some proxy's, and says nothing about the feed.
+[[noreturn]] void throw_bare_status(int status) {
+  if (status >= 300 && status < 400) {
+    throw Error{ErrorKind::internal,
+                fmt::format("the server answered with a redirect ({})", status),
+                "pass the final address as --server"};
+  }
+  const bool telling = status == 401 || status == 403 || status == 404 || is_outage(status);
+  const Error error{telling ? kind_for(status) : ErrorKind::internal,
+                    fmt::format("the server answered with status {}", status),
+                    is_outage(status) ? "check that the server is running, and try again"
+                                      : "check --server and --graph"};
+  if (status == 404) throw NotOffered{error, ""};
+  throw Error{error};
+}
+
+[[noreturn]] void throw_failure(const HttpAnswer& answer) {
+  if (answer.outage)
+    throw Error{ErrorKind::busy, *answer.outage, "check that the server is running, and try again"};
+  Json body = parse_strictly(answer.body);
+  if (!body.contains("error") || !body["error"].is_string()) throw_bare_status(answer.status);
+  const std::string message = body["error"];
+  if (!answer.header(release_header)) add_keys_for_words(body, answer.status, message);
+
+  const bool rejected = body.contains("rejected_position");
+  const bool no_route = body.contains("unknown_route");
+  const Json parameter = body.value("unknown_parameter", Json{});
+  for (const char* own :
+       {"error", "code", "status", "rejected_position", "unknown_route", "unknown_parameter"})
+    body.erase(own);
+  Error error{rejected ? ErrorKind::rejected_position : kind_for(answer.status), message,
+              percent_decoded(answer.header(hint_header).value_or("")),
+              body.empty() ? "" : compact(body)};
+  if (answer.status == 401) error.hint = "set OMNIGRAPH_BEARER_TOKEN";
+  if (no_route) {
+    error.hint = "check --server; an older server does not offer every command";
+    throw NotOffered{error, ""};
+  }
+  if (!parameter.is_string()) throw Error{error};
+  error.hint = "this server does not offer what one of the flags needs; leave it out";
+  throw NotOffered{error, parameter};
+}
+
+void warn_of_unknown_contract(const std::string& contract) {
+  std::pair version{0, 0};
+  if (RE2::FullMatch(contract, R"((\d+)\.(\d+)(?:\.\d+)?)", &version.first, &version.second) &&
+      version <= newest_known_contract)
+    return;
+  warn(
+      fmt::format("the server speaks version {} of Omnigraph's HTTP API, and this program knows "
+                  "those up to {}.{}; check its answers",
+                  excerpt(contract), newest_known_contract.first, newest_known_contract.second));
+}
+
+// False if `go_on` ends it early.
+bool pause_while(std::chrono::milliseconds span, const std::function<bool()>& go_on) {
+  for (const auto end = std::chrono::steady_clock::now() + span;
+       std::chrono::steady_clock::now() < end;) {
+    activity::throw_if_interrupted();
+    if (activity::stop_requested() || (go_on && !go_on())) return false;
+    std::this_thread::sleep_for(10ms);
+  }
+  return true;
+}
+
+}  // namespace
+
+Error bad_reply(std::string_view problem) {
+  return {ErrorKind::internal, fmt::format("the server's answer cannot be used: {}", problem),
+          "check --server and --graph"};
+}
+
+Transport::Transport(const ClientSettings& settings)
+    : client_{settings.url}, graph_path_{"/graphs/" + percent_encoded(settings.graph)} {
+  if (!settings.token) return;
+  const std::string_view token = trimmed(*settings.token);
+  if (printable(token) != token)
+    throw Error{ErrorKind::bad_request, "the bearer token holds a control character"};
+  headers_.push_back(fmt::format("Authorization: Bearer {}", token));
+}
+
+// Omnigraph's server names the version that it wants in every answer, its refusal included.
+HttpAnswer Transport::attempt(HttpCall call) {
+  for (bool first = true;; first = false) {
+    call.headers = headers_;
+    if (!contract_.empty())
+      call.headers.push_back(fmt::format("{}: {}", contract_header, contract_));
+    HttpAnswer answer = client_.attempt(call);
+    const std::string wanted = answer.header(contract_header).value_or("");
+    if (wanted.empty() || wanted == contract_ || printable(wanted) != wanted) return answer;
+    warn_of_unknown_contract(contract_ = wanted);
+    if (answer.status != 400 || !first) return answer;
+  }
+}
+
+std::string Transport::exchange(const HttpCall& call) {
+  std::chrono::milliseconds backoff = 50ms;
+  for (std::uint64_t number = 1;; ++number) {
+    HttpAnswer answer = attempt(call);
+    if (!answer.outage && answer.status == 200) return std::move(answer.body);
+    if (answer.streamed || !(answer.outage || is_outage(answer.status))) throw_failure(answer);
+
+    const std::uint64_t asked = parse_count(answer.header("Retry-After").value_or("")).value_or(0);
+    const auto bounded = std::min<std::uint64_t>(asked, longest_asked_pause.count());
+    if (number >= most_attempts || asked > bounded) {
+      if (!keep_waiting_) throw_failure(answer);
+      warn(
+          answer.outage.value_or(fmt::format("the server answered with status {}", answer.status)) +
+          "; trying again");
+    }
+    backoff = std::min(backoff * 2, longest_own_pause);
+    if (!pause_while(std::max<std::chrono::milliseconds>(std::chrono::seconds{bounded}, backoff),
+                     keep_waiting_))
+      throw_failure(answer);
+  }
+}
+
+std::string Transport::get(const std::string& route, const QueryValues& query,
+                           std::chrono::seconds held) {
+  HttpCall call{.target = graph_path_ + route, .held = held};
+  char separator = '?';
+  for (const auto& [name, value] : query)
+    call.target +=
+        fmt::format("{}{}={}", std::exchange(separator, '&'), name, percent_encoded(value));
+  return exchange(call);
+}
+
+void Transport::post(const std::string& route, const std::string& body,
+                     const std::function<void(const HttpAnswer&, std::string_view)>& receive) {
+  exchange({.target = graph_path_ + route, .body = body, .receive = receive});
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "lib/client/http_client.hpp"
+#include "lib/client/settings.hpp"
+#include "store/base/error.hpp"
+
+namespace omnigraph {
+
+using QueryValues = std::vector<std::pair<std::string, std::string>>;
+
+/// The server said something that this protocol does not allow.
+[[nodiscard]] Error bad_reply(std::string_view problem);
+
+/// The server lacks a route, or a parameter of one.
+struct NotOffered : Error {
+  NotOffered(const Error& error, std::string name) : Error{error}, parameter{std::move(name)} {}
+
+  std::string parameter;  ///< Empty for a route.
+};
+
+/// Requests to one graph of a server. An outage gets a few attempts and is then a busy error; any
+/// other failure is thrown as the Error that it would be locally.
+class Transport {
+ public:
+  explicit Transport(const ClientSettings& settings);
+
+  /// `route` is what follows `/graphs/{id}`. `held` is how long the query asks the server to wait.
+  [[nodiscard]] std::string get(const std::string& route, const QueryValues& query = {},
+                                std::chrono::seconds held = {});
+  /// Streams the answer to `receive`. Once that has had a byte, nothing is retried.
+  void post(const std::string& route, const std::string& body,
+            const std::function<void(const HttpAnswer&, std::string_view)>& receive);
+
+  /// While this lives and `keep_waiting` returns true, an outage is waited out, with warnings.
+  class Patience {
+   public:
+    Patience(Transport& transport, std::function<bool()> keep_waiting) : transport_{transport} {
+      transport.keep_waiting_ = std::move(keep_waiting);
+    }
+    Patience(const Patience&) = delete;
+    Patience& operator=(const Patience&) = delete;
+    ~Patience() { transport_.keep_waiting_ = nullptr; }
+
+   private:
+    Transport& transport_;
+  };
+
+ private:
+  HttpAnswer attempt(HttpCall call);
+  std::string exchange(const HttpCall& call);
+
+  HttpClient client_;
+  std::string graph_path_;
+  std::vector<std::string> headers_;
+  std::function<bool()> keep_waiting_;
+  std::string contract_;  ///< The version of its API that Omnigraph's server has asked for.
+};
+
+}  // namespace omnigraph

@@ -1,0 +1,146 @@
+#include "lib/load/load.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "lib/load/load_commit.hpp"
+#include "lib/load/load_lines.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/suggestions.hpp"
+#include "lib/write/write.hpp"
+#include "store/base/warning.hpp"
+
+namespace omnigraph {
+namespace {
+
+void check_load_request(const LoadRequest& request, const Catalog& catalog) {
+  if (request.mode != LoadMode::overwrite && (request.all_types || !request.empty_types.empty())) {
+    throw Error{ErrorKind::usage, fmt::format("{} goes with --mode overwrite only",
+                                              request.all_types ? "--all-types" : "--empty-type")};
+  }
+  if (request.max_rejects && !request.rejects)
+    throw Error{ErrorKind::usage, "--max-rejects needs --rejects FILE"};
+  const std::vector<std::string> names = catalog.names();
+  for (const std::string& name : request.empty_types) {
+    if (catalog.find(Kind::node, name) != nullptr || catalog.find(Kind::edge, name) != nullptr)
+      continue;
+    throw Error{ErrorKind::bad_request,
+                fmt::format("--empty-type: unknown type '{}'{}", name, did_you_mean(name, names))};
+  }
+}
+
+// An overwrite with no line is more likely a failed download than a wish.
+void question_empty_input(const LoadRequest& request) {
+  if (request.mode != LoadMode::overwrite || !request.empty_types.empty()) return;
+  if (request.all_types) {
+    warn("the input is empty, so --all-types deletes every entity");
+    return;
+  }
+  constexpr const char* fact = "the input is empty, so the overwrite replaces no type";
+  constexpr const char* way_on = "--empty-type TYPE empties a type that has no line";
+  if (request.max_deletes)
+    throw Error{ErrorKind::check_failed, fact, fmt::format("nothing was written; {}", way_on)};
+  warn(fmt::format("{}; {}", fact, way_on));
+}
+
+std::map<TypeNumber, TypeLoad> type_loads(const LoadRequest& request, const Catalog& catalog,
+                                          const LoadInput& input) {
+  std::map<TypeNumber, TypeLoad> loads;
+  for (const Type* type : catalog.change_order()) {
+    loads[type->number] = {.replace = request.mode == LoadMode::overwrite &&
+                                      (request.all_types || input.lines_of(*type) > 0 ||
+                                       std::ranges::count(request.empty_types, type->name) > 0),
+                           .twins = request.mode == LoadMode::merge && type->key.empty()
+                                        ? Twins::last
+                                        : Twins::refuse};
+  }
+  return loads;
+}
+
+}  // namespace
+
+DeleteLimit DeleteLimit::parse(std::string_view text) {
+  return parse(text, "deletes");
+}
+
+DeleteLimit DeleteLimit::parse(std::string_view text, std::string_view what) {
+  if (const auto count = parse_count(text)) return {static_cast<double>(*count), false};
+  double percent = -1;
+  const char* end =
+      std::from_chars(text.begin(), text.end(), percent, std::chars_format::fixed).ptr;
+  if (std::string_view{end, text.end()} == "%" && percent >= 0 && percent <= 100)
+    return {percent, true};
+  throw Error{ErrorKind::bad_request, fmt::format("invalid limit on {} '{}'", what, text),
+              "give a count such as 100, or a share such as 5%"};
+}
+
+bool DeleteLimit::exceeded_by(std::uint64_t count, std::uint64_t whole) const {
+  return percent ? static_cast<double>(count) * 100 > amount * static_cast<double>(whole)
+                 : static_cast<double>(count) > amount;
+}
+
+std::string DeleteLimit::text() const {
+  return fmt::format("{}{}", amount, percent ? "%" : "");
+}
+
+LoadResult load(Graph& graph, const File& data, const LoadRequest& request) {
+  // A misspelt branch should not cost a long read.
+  const auto catalog = target_catalog(graph, request.branch, request.from);
+  check_load_request(request, *catalog);
+  std::optional<RejectsFile> rejects;
+  std::optional<LineOrigins> origins;
+  std::optional<BadRows> bad_rows;
+  if (request.rejects) {
+    rejects.emplace(*request.rejects, graph.store().path()).refuse_to_replace(data);
+    bad_rows.emplace(origins.emplace(data, request.data_name),
+                     BadRows::Policy{request.max_rejects.value_or(default_max_rejects), &*rejects});
+  }
+  LoadPlan plan{.tool = "load",
+                .from = request.from,
+                .only_new = request.mode == LoadMode::append,
+                .max_deletes = request.max_deletes,
+                .max_changes = request.max_changes,
+                .bad_rows = bad_rows ? &*bad_rows : nullptr};
+  LoadInput input = [&] {
+    EntityLines lines{origins ? origins->file() : data, *catalog, plan.bad_rows};
+    LoadInput sorted = sort_entities(lines, *catalog);
+    lines.throw_faults();
+    plan.all_rows = lines.rows();
+    plan.nameless_row = lines.first_nameless();
+    return sorted;
+  }();
+  if (plan.all_rows == 0) question_empty_input(request);
+  plan.types = type_loads(request, *catalog, input);
+
+  LoadResult result;
+  for (const Type* type : catalog->export_order()) {
+    if (input.lines_of(*type) > 0)
+      result.types.push_back({type->kind, type->name, input.lines_of(*type)});
+  }
+  std::vector<std::string> warnings =
+      input.rounding_warnings([](std::uint64_t line) { return fmt::format("line {}", line); });
+
+  Writing tx{graph};
+  require_same_schema(graph, request.branch, request.from, *catalog);
+  LoadOutcome outcome =
+      RejectsFile::filled_by(rejects, [&] { return commit_entities(tx, request, input, plan); });
+  tx.commit();
+
+  result.branch_created = outcome.branch_created;
+  result.commit = std::move(outcome.commit);
+  if (bad_rows && !bad_rows->empty()) {
+    const BadRows::Summary summary = bad_rows->summary();
+    result.rejected = summary.rows;
+    for (LoadResult::Loaded& type : result.types) {
+      if (const auto late = summary.by_type.find(type.name); late != summary.by_type.end())
+        type.lines -= std::min(type.lines, late->second);
+    }
+    warnings.push_back(bad_rows->warning());
+  }
+  for (const std::string& warning : warnings) warn(warning);
+  return result;
+}
+
+}  // namespace omnigraph

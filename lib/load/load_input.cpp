@@ -1,0 +1,97 @@
+#include "lib/load/load_input.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/format/export_lines.hpp"
+#include "lib/io/input.hpp"
+#include "lib/io/parallel.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/ulid.hpp"
+#include "lib/value/entity_key.hpp"
+
+namespace omnigraph {
+namespace {
+
+constexpr std::size_t named_memory = std::size_t{224} << 20;
+constexpr std::size_t anonymous_memory = std::size_t{48} << 20;
+
+// An export spells values in full and adds the id, so it can be longer than what was read.
+void require_exportable(const Type& type, std::string_view id, Image image) {
+  std::size_t bytes = 0;
+  Output counter{[&](std::string_view written) { bytes += written.size(); }};
+  ExportLines{counter}.change({&type, Op::insert, id.empty() ? new_ulid() : id, {}, image});
+  counter.flush();
+  if (const std::size_t line = bytes - 1; line > max_line_bytes) {
+    throw over_limit("line_bytes", max_line_bytes, line,
+                     "'export' would write this entity as a line that long; shorten its values");
+  }
+}
+
+}  // namespace
+
+LoadInput::LoadInput(const Catalog& catalog, std::size_t share)
+    : named{named_memory / share},
+      anonymous{anonymous_memory / share},
+      lines_(catalog.lineages().size()) {}
+
+void LoadInput::add(const Type& type, std::string_view id, Image image, std::uint64_t number) {
+  // Names and an id cannot fill the other half.
+  if (image.size() > max_line_bytes / 2) require_exportable(type, id, image);
+  ++lines_[static_cast<std::size_t>(type.number)];
+  WantedLine{number, image}.pack(value_);
+  if (id.empty()) {
+    match_key(key_, type, image);
+    anonymous.add(key_, value_);
+  } else {
+    key_.clear();
+    append_entity_key(key_, type, id);
+    named.add(key_, value_);
+  }
+}
+
+void LoadInput::add_rejected(const Type& type, std::string_view id, std::uint64_t number) {
+  WantedLine{number, WantedLine::rejected}.pack(value_);
+  named.add(entity_key(type, id), value_);
+}
+
+void LoadInput::note_rounded(const Type& type, const Property& property, std::uint64_t number) {
+  rounded_[{&type, &property}].add({1, number});
+}
+
+void LoadInput::absorb(LoadInput&& other) {
+  named.absorb(std::move(other.named));
+  anonymous.absorb(std::move(other.anonymous));
+  std::ranges::transform(lines_, other.lines_, lines_.begin(), std::plus{});
+  for (const auto& [property, tally] : other.rounded_) rounded_[property].add(tally);
+}
+
+std::vector<std::string> LoadInput::rounding_warnings(
+    const std::function<std::string(std::uint64_t)>& place) const {
+  std::vector<std::string> warnings;
+  for (const auto& [where, tally] : rounded_) {
+    const auto [type, property] = where;
+    warnings.push_back(fmt::format("{}.{}: rounded {} to fit {}; the first is on {}", type->name,
+                                   property->name, counted(tally.count, "value"),
+                                   name_of(property->type.scalar), place(tally.first)));
+  }
+  std::ranges::sort(warnings);
+  return warnings;
+}
+
+LoadInput sort_entities(EntityReader& reader, const Catalog& catalog) {
+  const std::size_t threads = threads_for(reader.is_long());
+  const auto sorted_part = [&] {
+    LoadInput part{catalog, threads};
+    reader.read(part);
+    part.named.seal();
+    part.anonymous.seal();
+    return part;
+  };
+  LoadInput all{catalog};
+  for (LoadInput& part : in_parallel(threads, sorted_part)) all.absorb(std::move(part));
+  return all;
+}
+
+}  // namespace omnigraph

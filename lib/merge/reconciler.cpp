@@ -1,0 +1,146 @@
+#include "lib/merge/reconciler.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/text/escapes.hpp"
+#include "lib/text/json_text.hpp"
+#include "lib/value/ids.hpp"
+#include "store/base/warning.hpp"
+
+namespace omnigraph {
+
+void Reconciling::add_resolution(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  const std::size_t equals = text.rfind('=');
+  const std::string_view side = text.substr(equals + 1);
+  const bool for_one = equals != std::string_view::npos;
+  if ((side != "ours" && side != "theirs") || (for_one && (colon == 0 || colon >= equals))) {
+    throw Error{ErrorKind::usage,
+                fmt::format("--resolve takes ours, theirs or TYPE:ID=ours|theirs, not '{}'", text)};
+  }
+  const Side given = side == "ours" ? Side::ours : Side::theirs;
+  if (!for_one && !winner) winner = given;
+  const std::optional<Side> settled =
+      for_one ? winners
+                    .try_emplace({std::string{text.substr(0, colon)},
+                                  std::string{text.substr(colon + 1, equals - colon - 1)}},
+                                 given)
+                    .first->second
+              : winner;
+  if (settled != given)
+    throw Error{ErrorKind::usage,
+                fmt::format("--resolve {} contradicts an earlier --resolve", text)};
+}
+
+Reconciler::Reconciler(Write& write, const Reconciling& how) : write_{write}, how_{how} {
+  const Catalog& names = write.catalog();
+  for (const auto& [entity, side] : how.winners) {
+    for (const TypeNumber number : names.meant_by(entity.first)) {
+      const Type keyed{.key = names.lineages()[static_cast<std::size_t>(number)].key};
+      const std::string typed = entity.first + ":" + entity.second;
+      const Resolution& first =
+          resolutions_
+              .try_emplace({number, canonical_id(keyed, entity.second)}, Resolution{side, typed})
+              .first->second;
+      if (first.winner != side) {
+        throw Error{ErrorKind::usage,
+                    fmt::format("--resolve gives both sides for one entity, as {} and as {}",
+                                first.typed, typed)};
+      }
+    }
+  }
+}
+
+std::optional<Side> Reconciler::winner_for(const Type& type, std::string_view id) const {
+  if (resolutions_.empty()) return how_.winner;
+  const auto found = resolutions_.find({type.number, std::string{id}});
+  return found != resolutions_.end() ? found->second.winner : how_.winner;
+}
+
+void Reconciler::note_conflict(const Type& type, std::string_view id) {
+  if (const auto found = resolutions_.find({type.number, std::string{id}});
+      found != resolutions_.end())
+    used_.insert(found->second.typed);
+}
+
+void Reconciler::reconcile(const Type& type, std::string_view id, const Versions& versions) {
+  const std::optional<Side> winner = winner_for(type, id);
+  const Merged merged = merge_entity(type, versions, how_.by_property, winner);
+  if (merged.conflict) note_conflict(type, id);
+  if (merged.conflict && !winner) {
+    const bool was_there =
+        std::ranges::any_of(versions.bases, [](MaybeImage base) { return base.has_value(); });
+    report(divergence(type, id, was_there, versions.ours && versions.theirs), versions,
+           merged.clashes);
+  } else if (merged.image != versions.ours) {
+    write_.put(type, id, merged.image);
+  }
+}
+
+void Reconciler::insist(const Type& type, std::string_view id, const Versions& versions) {
+  note_conflict(type, id);
+  if (winner_for(type, id)) return;
+  const Fields base{versions.bases[0].value_or("")};
+  const Fields ours{versions.ours.value_or("")};
+  std::vector<Slot> slots;
+  for (Slot slot = 0; slot < type.slot_count; ++slot) {
+    if (base[slot] != ours[slot]) slots.push_back(slot);
+  }
+  report(divergence(type, id, versions.bases[0].has_value(), versions.ours.has_value()), versions,
+         slots);
+}
+
+void Reconciler::edited_and_dropped(const Type& type, std::string_view id, const Versions& versions,
+                                    const std::vector<Slot>& slots, Side dropper) {
+  note_conflict(type, id);
+  if (winner_for(type, id) == dropper) return;
+  report(
+      {fmt::format("its {} has been dropped since; --resolve {} gives the edit up",
+                   slots.empty() ? "type" : "property", dropper == Side::ours ? "ours" : "theirs"),
+       0, "delete_vs_update", &type, std::string{id}},
+      versions, slots);
+}
+
+void Reconciler::report(Problem problem, const Versions& versions, const std::vector<Slot>& slots) {
+  // Past the conflicts that are listed, only the count matters.
+  if (!write_.problems().full()) {
+    write_.problems().set_conflicts_hint(fmt::format(
+        "nothing was written; {}--resolve ours|theirs lets one side win, and --resolve "
+        "TYPE:ID=ours|theirs does so for one entity",
+        how_.by_property ? "" : "--by-property combines edits to different properties, "));
+    const Fields base{versions.bases[0].value_or("")};
+    const Fields ours{versions.ours.value_or("")};
+    const Fields theirs{versions.theirs.value_or("")};
+    const auto shown = [](MaybeImage image, std::string_view value) {
+      return image ? excerpt(value.empty() ? "null" : value) : "(no entity)";
+    };
+    for (const Slot slot : slots) {
+      const Property* property = problem.type->property_at(slot);
+      const std::string name = property != nullptr ? property->name
+                               : slot == from_slot ? "@from"
+                                                   : "@to";
+      problem.properties_json +=
+          fmt::format(R"({}{{"name":{},"base":{},"ours":{},"theirs":{}}})",
+                      problem.properties_json.empty() ? "" : ",", json_string(name),
+                      base.json(slot), ours.json(slot), theirs.json(slot));
+      problem.notes.push_back(
+          fmt::format("  {}:{} {}: base {}, ours {}, theirs {}", problem.type->name, problem.id,
+                      name, shown(versions.bases[0], base[slot]), shown(versions.ours, ours[slot]),
+                      shown(versions.theirs, theirs[slot])));
+    }
+  }
+  problem.properties_json = "[" + problem.properties_json + "]";
+  write_.problems().add(std::move(problem));
+}
+
+void Reconciler::finish() const {
+  for (const auto& [entity, side] : how_.winners) {
+    const std::string typed = entity.first + ":" + entity.second;
+    if (!used_.contains(typed))
+      warn(fmt::format("--resolve names {}, which has no conflict", typed));
+  }
+}
+
+}  // namespace omnigraph

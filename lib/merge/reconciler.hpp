@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "lib/merge/three_way.hpp"
+#include "lib/write/write.hpp"
+
+namespace omnigraph {
+
+/// Puts what `merge_entity` decides into a Write, and words the conflicts that are left.
+class Reconciler {
+ public:
+  /// Throws if a resolution names a type that the Write's schema never had.
+  Reconciler(Write& write, const Reconciling& how);
+
+  /// Entities come in the order of a commit's changes.
+  void reconcile(const Type& type, std::string_view id, const Versions& versions);
+  /// Reports a conflict even though the sides agree: a revert finds its change undone already.
+  void insist(const Type& type, std::string_view id, const Versions& versions);
+  /// One side edited what the other dropped: `slots` of `type`, or with none the type itself.
+  /// Only the side that dropped it can win, since nothing brings it back.
+  void edited_and_dropped(const Type& type, std::string_view id, const Versions& versions,
+                          const std::vector<Slot>& slots, Side dropper);
+
+  /// Warns of each resolution that met no conflict.
+  void finish() const;
+
+ private:
+  [[nodiscard]] std::optional<Side> winner_for(const Type& type, std::string_view id) const;
+  void note_conflict(const Type& type, std::string_view id);
+  void report(Problem problem, const Versions& versions, const std::vector<Slot>& slots);
+
+  struct Resolution {
+    Side winner;
+    std::string typed;
+  };
+
+  Write& write_;
+  const Reconciling& how_;
+  std::map<std::pair<TypeNumber, std::string>, Resolution> resolutions_;
+  std::set<std::string> used_;
+};
+
+}  // namespace omnigraph

@@ -1,0 +1,66 @@
+#include "lib/merge/three_way.hpp"
+
+#include <algorithm>
+
+namespace omnigraph {
+namespace {
+
+enum class Taken : std::uint8_t { ours, theirs, clash };
+
+template <class Value>
+Taken three_way(const std::vector<Value>& bases, const Value& ours, const Value& theirs) {
+  const auto changed = [&](const Value& side) {
+    return std::ranges::any_of(bases, [&](const Value& base) { return base != side; });
+  };
+  if (ours == theirs || !changed(theirs)) return Taken::ours;
+  return changed(ours) ? Taken::clash : Taken::theirs;
+}
+
+std::optional<std::string> owned(MaybeImage image) {
+  return image ? std::optional{std::string{*image}} : std::nullopt;
+}
+
+}  // namespace
+
+Merged merge_entity(const Type& type, const Versions& versions, bool by_property,
+                    std::optional<Side> winner) {
+  const auto& [bases, ours, theirs] = versions;
+  const Taken whole = three_way({bases.begin(), bases.end()}, ours, theirs);
+  if (whole != Taken::clash) return {owned(whole == Taken::ours ? ours : theirs)};
+
+  const bool everywhere = ours && theirs && std::ranges::all_of(bases, [](MaybeImage base) {
+                            return base.has_value();
+                          });
+  const Fields our_fields{ours.value_or("")};
+  const Fields their_fields{theirs.value_or("")};
+  std::vector<Fields> base_fields;
+  base_fields.reserve(bases.size());
+  for (const MaybeImage base : bases) base_fields.emplace_back(base.value_or(""));
+  Merged merged;
+  Fields result = our_fields;
+  for (Slot first = 0, last = 0; first < type.slot_count; first = last + 1) {
+    last = type.kind == Kind::edge && first == from_slot ? to_slot : first;
+    const auto value = [&](const Fields& fields) { return std::pair{fields[first], fields[last]}; };
+    std::vector<std::pair<std::string_view, std::string_view>> base_values;
+    base_values.reserve(base_fields.size());
+    for (const Fields& fields : base_fields) base_values.push_back(value(fields));
+    Taken taken = three_way(base_values, value(our_fields), value(their_fields));
+    if (!(by_property && everywhere) && value(our_fields) != value(their_fields))
+      taken = Taken::clash;
+    for (Slot slot = first; slot <= last; ++slot) {
+      if (taken == Taken::clash && our_fields[slot] != their_fields[slot])
+        merged.clashes.push_back(slot);
+      if (taken == Taken::theirs || (taken == Taken::clash && winner == Side::theirs))
+        result.set(slot, their_fields[slot]);
+    }
+  }
+  merged.conflict = !(by_property && everywhere) || !merged.clashes.empty();
+  if (merged.conflict && !winner) {
+    merged.image = owned(ours);
+  } else {
+    merged.image = ours && theirs ? result.packed() : owned(winner == Side::theirs ? theirs : ours);
+  }
+  return merged;
+}
+
+}  // namespace omnigraph

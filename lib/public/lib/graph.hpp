@@ -1,4 +1,0 @@
-#pragma once
-
-// Release 0.1 installed these declarations under this path.
-#include "lib/state/graph.hpp"

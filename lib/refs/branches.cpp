@@ -1,0 +1,109 @@
+#include "lib/refs/branches.hpp"
+
+#include <fmt/format.h>
+
+#include "lib/journal/chain.hpp"
+#include "lib/refs/ref_names.hpp"
+#include "lib/state/boundary.hpp"
+#include "lib/state/names.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/ulid.hpp"
+#include "lib/write/write.hpp"
+
+namespace omnigraph {
+
+std::vector<std::string> list_branches(Graph& graph) {
+  Reading tx{graph};
+  return branch_names(tx);
+}
+
+namespace {
+
+void start_branch(Writing& tx, std::string_view name, store::Lane base, store::Seq fork,
+                  const std::optional<std::string>& actor, std::string tool) {
+  store::Branch branch{.name = std::string{trimmed(name)},
+                       .lifetime = new_ulid(),
+                       .base = base,
+                       .fork = fork,
+                       .head = fork};
+  require_free_name(tx, branch.name, "branch");
+  store::insert_branch(tx.db(), branch);
+  append_event(tx.db(), {.kind = std::string{branch_kind},
+                         .tool = std::move(tool),
+                         .branch = branch.name,
+                         .actor = checked_label(actor, "actor")});
+}
+
+}  // namespace
+
+std::vector<BranchDetails> describe_branches(Graph& graph) {
+  Reading tx{graph};
+  std::vector<BranchDetails> all;
+  for (const store::Branch& branch : store::live_branches(tx.db())) {
+    const store::CommitRow head = tx.commit_at(branch.head);
+    BranchDetails& details = all.emplace_back(BranchDetails{branch.name, head.id});
+    if (branch.lane == store::Lane::main) {
+      details.created_at = tx.commit_at(store::Seq::root).created_at;
+    } else {
+      if (branch.base != store::Lane::none)
+        details.from = store::branch_at(tx.db(), branch.base).name;
+      details.from_commit_id = tx.commit_at(branch.fork).id;
+      details.created_at = ulid_micros(branch.lifetime);
+    }
+    details.updated_at = head.lane == branch.lane ? head.created_at : details.created_at;
+  }
+  return all;
+}
+
+void add_branch(Writing& tx, std::string_view name, std::string_view from,
+                const std::optional<std::string>& actor, std::string tool) {
+  const store::Branch base = branch_named(tx, from);
+  start_branch(tx, name, base.lane, base.head, actor, std::move(tool));
+}
+
+std::string create_branch_at(Graph& graph, std::string_view name, std::string_view commit,
+                             const std::optional<std::string>& actor) {
+  Writing tx{graph};
+  const store::CommitRow fork = resolve_commit(tx, commit, main_branch);
+  require_state(fork);
+  start_branch(tx, name, store::Lane::none, fork.seq, actor, "branch create");
+  tx.commit();
+  return fork.id;
+}
+
+void add_branch(Graph& graph, std::string_view name, std::string_view from,
+                const std::optional<std::string>& actor, std::string tool) {
+  Writing tx{graph};
+  add_branch(tx, name, from, actor, std::move(tool));
+  tx.commit();
+}
+
+void create_branch(Graph& graph, std::string_view name, std::string_view from,
+                   const std::optional<std::string>& actor) {
+  add_branch(graph, name, from, actor, "branch create");
+}
+
+void delete_branch(Graph& graph, std::string_view name, const std::optional<std::string>& actor,
+                   const std::optional<std::string>& if_commit) {
+  Writing tx{graph};
+  const store::Branch branch = branch_named(tx, name);
+  if (branch.lane == store::Lane::main)
+    throw Error{ErrorKind::bad_request, "cannot delete branch 'main'"};
+  require_head(tx, branch, if_commit);
+  for (const store::Branch& other : store::live_branches(tx.db())) {
+    if (other.base != branch.lane) continue;
+    throw Error{ErrorKind::bad_request,
+                fmt::format("cannot delete branch '{}': branch '{}' was created from it",
+                            branch.name, other.name),
+                "delete that branch first"};
+  }
+  store::retire_branch(tx.db(), branch.lane);
+  append_event(tx.db(), {.kind = std::string{revocation_kind},
+                         .tool = "branch delete",
+                         .branch = branch.name,
+                         .actor = checked_label(actor, "actor"),
+                         .witness = branch.lifetime});
+  tx.commit();
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,289 @@
+#include "lib/replica/arrangement.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/replica/columns.hpp"
+#include "lib/replica/history.hpp"
+#include "lib/replica/names.hpp"
+#include "lib/text/strings.hpp"
+
+namespace omnigraph::replica {
+namespace {
+
+using Role = Table::Role;
+
+bool has_lasting_id(Kind kind, const std::string& type_name, const std::string& id) {
+  return !id.empty() && id != stand_in_id(kind, type_name);
+}
+
+/// A wanted type, and the tables that it has so far.
+struct Place {
+  const Type* type;
+  Table* current = nullptr;
+  Table* history = nullptr;
+  Pairing pairing = Pairing::by_slot;
+};
+
+class Arrangement {
+ public:
+  Arrangement(Database& db, Mapping& mapping, const Wanted& wanted, const Stamp& stamp)
+      : db_{db}, dialect_{db.dialect()}, mapping_{mapping}, wanted_{wanted}, stamp_{stamp} {}
+
+  Arranged run() {
+    find_places();
+    drop_tables();
+    for (const Place& place : places_) reshape(place);
+    name_tables();
+    if (wanted_.history && !mapping_.keeps_history()) create(add_table(commits_table()));
+    for (const Table& table : mapping_.tables) {
+      if (table.role == Role::commits) result_.commits = &table;
+    }
+    for (const Place& place : places_)
+      result_.targets[place.type->id] = {place.current, place.history};
+    return std::move(result_);
+  }
+
+ private:
+  // Before each change to a table. Rows that wait were made for the tables as they are.
+  void begin_changes() {
+    if (std::exchange(changing_, true)) return;
+    db_.flush();
+    db_.forget_tables();
+    mapping_.changed = true;
+    for (const auto& [name, definition] : db_.definitions()) existing_.insert(name);
+  }
+
+  void find_places() {
+    // Without its table of commits a replica keeps no history, and what is left is the user's.
+    if (!wanted_.history) {
+      mapping_.changed |= std::erase_if(mapping_.tables,
+                                        [](const Table& t) { return t.role == Role::history; }) > 0;
+    }
+    for (Table& table : mapping_.tables) {
+      if (table.role == Role::history) histories_[table.type_id] = &table;
+      if (table.role == Role::current) unplaced_.emplace(table.type_id, &table);
+    }
+    for (const Type* type : wanted_.types) {
+      Place& place = places_.emplace_back(Place{type});
+      if (auto found = unplaced_.extract(type->id)) place.current = found.mapped();
+      if (auto found = histories_.extract(type->id)) place.history = found.mapped();
+      if (!has_lasting_id(type->kind, type->name, type->id)) place.pairing = Pairing::by_name;
+    }
+    if (wanted_.refill) place_by_name();
+  }
+
+  // So the user's indexes and grants outlive a store that was made anew.
+  void place_by_name() {
+    std::map<std::pair<Kind, std::string_view>, Place*> homeless;
+    for (Place& place : places_) {
+      if (place.current == nullptr && place.history == nullptr)
+        homeless[{place.type->kind, place.type->name}] = &place;
+    }
+    std::erase_if(unplaced_, [&](const auto& entry) {
+      Table* table = entry.second;
+      const auto found = homeless.find({table->kind, table->type_name});
+      if (found == homeless.end()) return false;
+      found->second->current = table;
+      found->second->pairing = Pairing::by_name;
+      if (auto history = histories_.extract(table->type_id))
+        found->second->history = history.mapped();
+      return true;
+    });
+  }
+
+  void require_no_rows_in_doubt(const Table& table) {
+    if (wanted_.refill || has_lasting_id(table.kind, table.type_name, table.type_id)) return;
+    if (db_.query(fmt::format("SELECT 1 FROM {} LIMIT 1", db_.qualified(table.name))).empty())
+      return;
+    throw NeedsBaseline{{ErrorKind::conflict,
+                         fmt::format("the schema of table '{}' has changed", table.name),
+                         "run it once with --rebaseline, or always with --on-gap baseline"}};
+  }
+
+  void drop_tables() {
+    std::set<const Table*> dropped;
+    for (const auto& [type_id, table] : unplaced_) {
+      begin_changes();
+      require_no_rows_in_doubt(*table);
+      db_.alter(*table, "DROP TABLE " + db_.qualified(table->name), wanted_.refill);
+      existing_.erase(lowered(table->name));
+      if (histories_.contains(type_id)) close_all_versions(db_, *histories_[type_id], stamp_);
+      dropped.insert(table);
+    }
+    std::erase_if(mapping_.tables, [&](const Table& table) { return dropped.contains(&table); });
+  }
+
+  void reshape(const Place& place) {
+    const Type& type = *place.type;
+    for (Table* table : {place.current, place.history}) {
+      if (table == nullptr ||
+          (table->type_id == type.id && has_shape_of(*table, type, Pairing::by_slot))) {
+        continue;
+      }
+      begin_changes();
+      if (table == place.current && !has_shape_of(*table, type, place.pairing))
+        require_no_rows_in_doubt(*table);
+      reshape_columns(db_, *table, type, place.pairing, wanted_.refill);
+      table->type_id = type.id;
+    }
+  }
+
+  [[nodiscard]] bool needs_name(const Table* table, const Type& type) const {
+    return table == nullptr ||
+           dialect_.table_name(table->type_name) != dialect_.table_name(type.name);
+  }
+
+  // Gives each new or renamed type's tables their names, and then creates or renames them.
+  void name_tables() {
+    std::vector<Place*> unnamed;
+    std::set<const Table*> moving;
+    for (Place& place : places_) {
+      const bool renamed = needs_name(place.current, *place.type);
+      if (renamed) moving.insert({place.current, place.history});
+      if (renamed || (wanted_.history && place.history == nullptr)) unnamed.push_back(&place);
+      for (Table* table : {place.current, place.history}) {
+        if (table == nullptr || table->type_name == place.type->name) continue;
+        table->type_name = place.type->name;
+        mapping_.changed = true;
+      }
+    }
+    if (unnamed.empty()) return;
+    begin_changes();
+
+    Names names{dialect_};
+    for (Table& table : mapping_.tables) {
+      // By way of a spare name, since two may swap theirs.
+      if (moving.contains(&table)) rename(table, spare_name("moving", ""));
+      names.take(table.name);
+      if (table.role != Role::current) names.reserve(table.name);
+    }
+    std::vector<std::string> wanted;
+    for (const Place* place : unnamed) {
+      if (!moving.contains(place->current)) continue;
+      wanted.push_back(dialect_.table_name(place->type->name));
+      if (wanted_.history) names.reserve(names.fitted(wanted.back(), history_ending));
+    }
+    wanted = names.claim_all(std::move(wanted));
+    names.release_reserved();
+    auto next = wanted.begin();
+    for (Place* place : unnamed) {
+      if (moving.contains(place->current))
+        give_name(*place, place->current, Role::current, *next++);
+      if (!wanted_.history) continue;
+      give_name(*place, place->history, Role::history,
+                names.claim(place->current->name, history_ending));
+    }
+  }
+
+  void give_name(const Place& place, Table*& table, Role role, const std::string& name) {
+    if (table != nullptr) return rename(*table, name);
+    const Type& type = *place.type;
+    Table made{name, role, type.kind, type.name, type.id};
+    lay_out_columns(dialect_, made, type);
+    table = &add_table(std::move(made));
+    create(*table);
+  }
+
+  Table& add_table(Table table) {
+    begin_changes();
+    return mapping_.tables.emplace_back(std::move(table));
+  }
+
+  void occupy(const std::string& name) {
+    if (existing_.insert(lowered(name)).second) return;
+    throw Error{
+        ErrorKind::bad_request,
+        fmt::format("the replica has a table or view '{}' that omnigraph did not make", name),
+        "rename or drop it, or give the replica a file or a schema of its own"};
+  }
+
+  std::string spare_name(std::string_view stem, std::string_view ending) {
+    const Names names{dialect_};
+    for (int number = 1;; ++number) {
+      std::string name = names.fitted(fmt::format("_omnigraph_{}", stem),
+                                      number == 1 ? ending : fmt::format("{}_{}", ending, number));
+      if (!existing_.contains(lowered(name))) return name;
+    }
+  }
+
+  void rename(Table& table, const std::string& name) {
+    occupy(name);
+    db_.alter(table,
+              fmt::format("ALTER TABLE {} RENAME TO {}", db_.qualified(table.name), sql_name(name)),
+              wanted_.refill);
+    existing_.erase(lowered(std::exchange(table.name, name)));
+  }
+
+  void create(const Table& table) {
+    occupy(table.name);
+    const bool history = table.role == Role::history;
+    const auto declared = [&](std::string_view name, const ValueType& type, std::string_view rule) {
+      const std::string column_type = dialect_.column_type(type);
+      return fmt::format("{}{}{}{}", sql_name(name), column_type.empty() ? "" : " ", column_type,
+                         rule);
+    };
+    std::vector<std::string> parts{
+        declared(table.key(), {},
+                 history || dialect_.key_added_later ? " NOT NULL" : " PRIMARY KEY NOT NULL")};
+    for (const Column& column : table.columns)
+      parts.push_back(
+          declared(column.name, column.type, column.property.empty() ? " NOT NULL" : ""));
+    for (std::size_t i = 0; history && i < version_columns.size(); ++i) {
+      parts.push_back(declared(version_columns.at(i),
+                               {.scalar = i < 2 ? Scalar::datetime : Scalar::string},
+                               i % 2 == 0 ? " NOT NULL" : ""));
+    }
+    db_.execute(fmt::format("CREATE TABLE {} ({}){}", db_.qualified(table.name),
+                            joined(parts, ", "),
+                            table.role == Role::current ? dialect_.table_options : ""));
+    result_.created.insert(&table);
+    plan_indexes(table);
+  }
+
+  void plan_indexes(const Table& table) {
+    const auto plan = [&](std::string_view ending, std::string_view pattern) {
+      const std::string name = spare_name(table.name, ending);
+      occupy(name);
+      result_.missing_indexes.push_back(fmt::format(fmt::runtime(pattern), sql_name(name),
+                                                    db_.qualified(table.name), table.key()));
+    };
+    if (table.role == Role::history) {
+      plan("_open", "CREATE UNIQUE INDEX {0} ON {1} ({2}) WHERE _commit_to IS NULL");
+      plan("_time", "CREATE INDEX {0} ON {1} ({2}, _valid_from)");
+      return;
+    }
+    if (dialect_.key_added_later)
+      plan("_key", "ALTER TABLE {1} ADD CONSTRAINT {0} PRIMARY KEY ({2})");
+    if (table.kind != Kind::edge) return;
+    plan("_from", "CREATE INDEX {0} ON {1} (_from)");
+    plan("_to", "CREATE INDEX {0} ON {1} (_to)");
+  }
+
+  static constexpr std::string_view history_ending = "_history";
+
+  Database& db_;
+  const Dialect& dialect_;
+  Mapping& mapping_;
+  const Wanted& wanted_;
+  const Stamp& stamp_;
+  std::vector<Place> places_;
+  std::multimap<std::string, Table*> unplaced_;  ///< Current tables, by type id.
+  std::map<std::string, Table*> histories_;      ///< Those that have no place.
+  bool changing_ = false;
+  std::set<std::string> existing_;  ///< Every name in the database, in lower case.
+  Arranged result_;
+};
+
+}  // namespace
+
+std::string stand_in_id(Kind kind, std::string_view type_name) {
+  return fmt::format("{}-{}", name_of(kind), type_name);
+}
+
+Arranged arrange_tables(Database& db, Mapping& mapping, const Wanted& wanted, const Stamp& stamp) {
+  return Arrangement{db, mapping, wanted, stamp}.run();
+}
+
+}  // namespace omnigraph::replica

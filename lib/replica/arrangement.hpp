@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lib/replica/bookkeeping.hpp"
+
+namespace omnigraph::replica {
+
+/// The id that a type has in the catalog of Omnigraph's server, which shows no ids with its schema.
+/// Such a type's slots mean nothing from one schema to the next.
+[[nodiscard]] std::string stand_in_id(Kind kind, std::string_view type_name);
+
+/// What `arrange_tables` is asked for.
+struct Wanted {
+  std::vector<const Type*> types;
+  bool history = false;
+  bool refill = false;  ///< A baseline follows, so a table of the same name will serve a type.
+};
+
+/// What it leaves.
+struct Arranged {
+  std::map<std::string, Target, std::less<>> targets;  ///< By type id.
+  const Table* commits = nullptr;
+  std::set<const Table*> created;
+  std::vector<std::string> missing_indexes;  ///< For the caller to run, now or after a refill.
+};
+
+/// Drops, renames, reshapes and creates tables until each wanted type has its own, and no other
+/// type has one. It goes by ids and slots, so it needs no steps and takes any number at once.
+/// Throws NeedsBaseline where a source without lasting ids leaves the rows in doubt.
+[[nodiscard]] Arranged arrange_tables(Database& db, Mapping& mapping, const Wanted& wanted,
+                                      const Stamp& stamp);
+
+}  // namespace omnigraph::replica

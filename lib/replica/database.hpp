@@ -1,0 +1,106 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lib/consume/sinks.hpp"
+#include "lib/replica/table.hpp"
+
+namespace omnigraph::replica {
+
+/// What differs between databases in names and in SQL.
+struct Dialect {
+  std::string_view product;
+  /// The name that a type's table or a property's column would like.
+  std::string (*table_name)(std::string_view type_name);
+  std::string (*column_name)(std::string_view property_name);
+  /// Empty for no declared type.
+  std::string (*column_type)(const ValueType& type);
+  std::string_view same_as;        ///< The operator by which null equals null.
+  std::string_view table_options;  ///< What ends the CREATE TABLE of a current table.
+  std::size_t max_name_bytes;
+  std::size_t max_columns;
+  bool declared_order;   ///< Of a new table's columns, which are otherwise by name.
+  bool key_added_later;  ///< The primary key is an index like any other, built after a first fill.
+  bool marks_own_names;  ///< A user's name that is one of ours gets a `_`, and not a number.
+};
+
+/// The commit that a change belongs to.
+struct Stamp {
+  std::string commit_id;
+  std::string time;  ///< ISO, in UTC, with microseconds.
+};
+
+/// Where the changes of a type go.
+struct Target {
+  const Table* table = nullptr;
+  const Table* history = nullptr;  ///< Null if no versions are to be written.
+};
+
+/// One connection, inside which a replica is kept. The tables that it is given stay where they are
+/// until `forget_tables` or `rollback`.
+class Database {
+ public:
+  using Rows = std::vector<std::vector<std::string>>;  ///< Null is empty.
+  /// From a value's JSON, not always canonical, to canonical JSON. Empty is null.
+  using Converter = std::function<std::string(std::string_view)>;
+
+  Database() = default;
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  virtual ~Database() = default;
+
+  [[nodiscard]] virtual const Dialect& dialect() const = 0;
+  /// What messages call it. It has no password.
+  [[nodiscard]] virtual std::string label() const = 0;
+  /// A table's name as SQL.
+  [[nodiscard]] virtual std::string qualified(std::string_view name) const = 0;
+
+  /// Between transactions: connects and locks again if need be. True if it did.
+  virtual bool refresh() = 0;
+  virtual void begin() = 0;
+  virtual void commit() = 0;
+  virtual void rollback() noexcept = 0;
+  virtual void execute(const std::string& sql) = 0;
+  [[nodiscard]] virtual Rows query(const std::string& sql) = 0;
+  [[nodiscard]] virtual bool has_table(std::string_view name) = 0;
+  /// The definitions of all that shares names with tables. SQLite's keys are in lower case.
+  [[nodiscard]] virtual std::map<std::string, std::string> definitions() = 0;
+
+  // Steps. Each throws a conflict that names what of the user's stands in its way. With `force`,
+  // which only a refill has, SQLite removes that instead, and warns.
+
+  /// Runs a DROP TABLE or an ALTER TABLE on `table`.
+  virtual void alter(const Table& table, const std::string& sql, bool force) = 0;
+  virtual void drop_column(const Table& table, const Column& column, bool force) = 0;
+  virtual void build_index(const std::string& sql) { execute(sql); }
+  /// Gives the column another type, and makes it null in every row.
+  virtual void retype_column(const Table& table, const Column& column, const ValueType& type) = 0;
+  /// Sets aside what `convert` makes of the column's values, which is of `type`.
+  virtual void stage_values(const Table& table, const Column& column, const ValueType& type,
+                            const Converter& convert) = 0;
+  /// Puts the values that were last set aside into this column of the same rows.
+  virtual void fill_column(const Table& table, const Column& column) = 0;
+
+  // Rows. They may be held back until `flush`, and so may their errors.
+
+  /// The rows written up to the next `flush` are all that the table is to have.
+  virtual void begin_refill(const Table& table, bool is_new) = 0;
+  virtual void write(const Target& target, Op op, std::string_view id, Image image,
+                     const Stamp& stamp) = 0;
+  /// Only here need the rows satisfy a unique index of the user's.
+  virtual void end_block() = 0;
+  virtual void flush() = 0;
+  /// After `flush`, and before any step.
+  virtual void forget_tables() noexcept = 0;
+};
+
+/// The sink that keeps a replica in the database that `open` gives, once the options are checked.
+[[nodiscard]] std::unique_ptr<Sink> make_sink(
+    const ReplicaOptions& options, const std::function<std::unique_ptr<Database>()>& open);
+
+}  // namespace omnigraph::replica

@@ -1,0 +1,306 @@
+#include "lib/replica/postgres/rows.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/text/escapes.hpp"
+#include "lib/text/json_text.hpp"
+#include "lib/text/strings.hpp"
+
+namespace omnigraph::postgres {
+namespace {
+
+using replica::Column;
+using replica::sql_name;
+using replica::Table;
+
+constexpr std::size_t send_at_bytes = std::size_t{64} << 10;
+constexpr std::size_t most_unsent_bytes = std::size_t{8} << 20;
+// A B-tree's limit for an entry. With its header, a somewhat shorter id may already be too long.
+constexpr std::size_t max_index_entry = 2704;
+constexpr std::size_t safe_id_bytes = max_index_entry - 64;
+// A row must fit a page of 8 KB, in which a value takes at most this much: a larger one moves out.
+constexpr std::size_t max_inline_bytes = 24;
+constexpr std::size_t safe_columns = 8000 / max_inline_bytes - 8;
+
+constexpr const char* start_over =
+    "change that in the graph, or name only the other types with --type, and run it once with "
+    "--rebaseline";
+
+std::string entity_name(const Table& table, std::string_view id) {
+  if (table.role == Table::Role::commits) return fmt::format("commit '{}'", id);
+  return fmt::format("{} '{}'", table.type_name, excerpt(id));
+}
+
+std::size_t inline_bytes(std::string_view value, const ValueType& type) {
+  if (value.empty()) return 0;
+  if (type.is_array() || type.scalar == Scalar::string || type.scalar >= Scalar::blob)
+    return std::min(value.size(), max_inline_bytes);
+  return type.scalar == Scalar::boolean ? 1 : 8;
+}
+
+// `pattern` for each live column, joined with commas. {0} is its name, and {1} its name in a stage.
+std::string for_columns(const Table& table, std::string_view pattern) {
+  std::string list = fmt::format(fmt::runtime(pattern), table.key(), "id");
+  for (const Column& column : table.columns) {
+    if (!column.slot) continue;
+    list += ", " + fmt::format(fmt::runtime(pattern), sql_name(column.name),
+                               fmt::format("v{}", *column.slot));
+  }
+  return list;
+}
+
+}  // namespace
+
+std::string BulkRows::name_of(const Table& table) const {
+  return sql_name(settings_.schema) + "." + sql_name(table.name);
+}
+
+BulkRows::Lane& BulkRows::lane_of(const Table& table) {
+  Lane& lane = lanes_[&table];
+  if (!std::exchange(lane.active, true)) {
+    lane.target = {&table};
+    active_.push_back(&lane);
+  }
+  return lane;
+}
+
+void BulkRows::begin_refill(const Table& table, bool is_new) {
+  lane_of(table).fill = is_new ? Fill::first : Fill::again;
+}
+
+void BulkRows::write(const replica::Target& target, Op op, std::string_view id, Image image,
+                     const replica::Stamp& stamp) {
+  Lane& lane = lane_of(*target.table);
+  lane.target = target;
+  const std::size_t before = lane.lines.size();
+  append_row(lane, id, image);
+  ++lane.rows;
+  if (lane.fill == Fill::changes) {
+    const bool versions = target.history != nullptr;
+    fmt::format_to(std::back_inserter(lane.lines), "\t{}\t{}\t{}\t{}", lane.rows, op == Op::remove,
+                   versions ? std::string_view{stamp.time} : "\\N",
+                   versions ? std::string_view{stamp.commit_id} : "\\N");
+    lane.has_deletes = lane.has_deletes || op == Op::remove;
+  }
+  lane.lines += '\n';
+  unsent_bytes_ += lane.lines.size() - before;
+  if (lane.lines.size() >= send_at_bytes) send(lane);
+  if (unsent_bytes_ < most_unsent_bytes) return;
+  for (Lane* waiting : active_) send(*waiting);
+}
+
+void BulkRows::append_row(Lane& lane, std::string_view id, Image image) {
+  const Table& table = *lane.target.table;
+  check_id(table, id, "id", id);
+  text_.append_text(lane.lines, id);
+  fields_.split(image);
+  for (const Column& column : table.columns) {
+    const std::string_view value = fields_[column.slot.value_or(0)];
+    if (column.property.empty() && !value.empty())
+      check_id(table, id, column.name, unquote(value, scratch_));
+    text_.append_value(lane.lines += '\t', value, column.type);
+    if (text_.nuls > 0) note_nuls(table, id, column);
+  }
+  if (table.columns.size() <= safe_columns) return;
+  std::size_t width = 0;
+  const Column* past_limit = nullptr;
+  for (const Column& column : table.columns) {
+    if (width < 8000) past_limit = &column;
+    width += inline_bytes(fields_[column.slot.value_or(0)], column.type);
+  }
+  if (width <= widest_row_.size) return;
+  widest_row_ = {width,
+                 fmt::format("{} has too many values for one row, from about property '{}' on",
+                             entity_name(table, id), past_limit->property)};
+}
+
+void BulkRows::check_id(const Table& table, std::string_view id, std::string_view column,
+                        std::string_view text) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("the {} of {} has a NUL, which PostgreSQL cannot hold", column,
+                            entity_name(table, printable(id))),
+                fmt::format("--replace-nul could make two ids one, so {}", start_over)};
+  }
+  if (text.size() <= std::max(safe_id_bytes, std::min(longest_id_.size, max_index_entry))) return;
+  longest_id_ = {text.size(),
+                 fmt::format("the {} of {} has {} bytes, and an entry of PostgreSQL's indexes at "
+                             "most {} with its header",
+                             column, entity_name(table, id), text.size(), max_index_entry)};
+  if (text.size() > max_index_entry)
+    throw Error{ErrorKind::over_limit, std::exchange(longest_id_, {}).where, start_over};
+}
+
+void BulkRows::note_nuls(const Table& table, std::string_view id, const Column& column) {
+  text_.nuls = 0;
+  const std::string where =
+      fmt::format("property '{}' of {}", column.property, entity_name(table, id));
+  if (!settings_.replace_nul) {
+    throw Error{ErrorKind::bad_request, where + " has a NUL, which PostgreSQL cannot hold",
+                "add --replace-nul to have U+FFFD written for it"};
+  }
+  if (replaced_values_++ == 0) first_replaced_ = where;
+}
+
+std::string BulkRows::take_replacements() {
+  const std::uint64_t count = std::exchange(replaced_values_, 0);
+  if (count == 0) return {};
+  return fmt::format("wrote U+FFFD for NUL in {}, first in {}", counted(count, "value"),
+                     first_replaced_);
+}
+
+void BulkRows::explain(const ServerError& error) const {
+  if (error.kind == ErrorKind::busy) throw Error{error};
+  const std::string_view message = error.what();
+  const Extreme& culprit =
+      message.find("index") != std::string_view::npos ? longest_id_ : widest_row_;
+  // 54000 is any of the server's limits on size.
+  if (error.state != "54000" || culprit.size == 0) throw BatchRefused{error};
+  throw BatchRefused{
+      {ErrorKind::over_limit, fmt::format("{} ({})", culprit.where, message), start_over}};
+}
+
+void BulkRows::make_stage(Lane& lane) {
+  if (!lane.stage.empty()) return;
+  if (std::exchange(stale_stages_, false)) connection_.run("DISCARD TEMP");
+  std::string columns = "id text";
+  for (const Column& column : lane.target.table->columns) {
+    columns += fmt::format(", v{} {}", column.slot.value_or(0), dialect().column_type(column.type));
+  }
+  lane.stage = fmt::format("pg_temp._omnigraph_stage_{}", ++stages_);
+  connection_.run(fmt::format(
+      "CREATE TEMP TABLE {} ({}, step bigint, gone boolean, at timestamptz, commit_id text)",
+      lane.stage, columns));
+}
+
+// A COPY stays open for as long as its table is the busy one, so the server works beside us.
+void BulkRows::send(Lane& lane) {
+  if (lane.lines.empty()) return;
+  if (copying_ != &lane) {
+    end_copy();
+    const Table& table = *lane.target.table;
+    if (lane.fill != Fill::first) make_stage(lane);
+    connection_.begin_copy(
+        lane.fill == Fill::first
+            ? fmt::format("COPY {} ({}) FROM STDIN", name_of(table), for_columns(table, "{0}"))
+        : lane.fill == Fill::again
+            ? fmt::format("COPY {} ({}) FROM STDIN", lane.stage, for_columns(table, "{1}"))
+            : fmt::format("COPY {} FROM STDIN", lane.stage));
+    copying_ = &lane;
+  }
+  connection_.copy(lane.lines);
+  unsent_bytes_ -= lane.lines.size();
+  std::string{}.swap(lane.lines);
+}
+
+void BulkRows::end_copy() {
+  if (std::exchange(copying_, nullptr) != nullptr) connection_.end_copy();
+}
+
+void BulkRows::flush() {
+  for (Lane* lane : active_) send(*lane);
+  end_copy();
+  for (Lane* lane : std::exchange(active_, {})) {
+    if (lane->fill != Fill::first) {
+      make_stage(*lane);
+      apply(*lane);
+    }
+    *lane = {.stage = lane->stage};
+  }
+}
+
+void BulkRows::apply(const Lane& lane) {
+  const Table& table = *lane.target.table;
+  const std::string name = name_of(table);
+  // Nothing else gathers statistics on a temporary table.
+  if (lane.rows > 1000) connection_.run(fmt::format("ANALYZE {} (id)", lane.stage));
+  if (lane.fill == Fill::again) {
+    // Only what differs is written. TRUNCATE would show an empty table to an older snapshot.
+    connection_.run(
+        fmt::format("DELETE FROM {} AS t WHERE NOT EXISTS (SELECT FROM {} AS s WHERE s.id = t._id)",
+                    name, lane.stage));
+    put_rows(table, fmt::format("{} AS s WHERE NOT EXISTS (SELECT FROM {} AS t WHERE t._id = s.id "
+                                "AND ({}) IS NOT DISTINCT FROM ({}))",
+                                lane.stage, name, for_columns(table, "t.{0}"),
+                                for_columns(table, "s.{1}")));
+  } else {
+    const std::string last = fmt::format(
+        R"((SELECT DISTINCT ON (id COLLATE "C") * FROM {} ORDER BY id COLLATE "C", step DESC) AS s)",
+        lane.stage);
+    if (lane.has_deletes) {
+      connection_.run(
+          fmt::format("DELETE FROM {} WHERE _id IN (SELECT id FROM {} WHERE gone)", name, last));
+    }
+    put_rows(table, last + " WHERE NOT gone");
+    if (lane.target.history != nullptr) write_versions(lane);
+  }
+  connection_.run("TRUNCATE " + lane.stage);
+}
+
+// `source` is what follows FROM, and gives each id once.
+void BulkRows::put_rows(const Table& table, const std::string& source) {
+  const std::string name = name_of(table);
+  const std::string upsert =
+      fmt::format("INSERT INTO {} ({}) SELECT {} FROM {} ON CONFLICT ({}) DO UPDATE SET {}", name,
+                  for_columns(table, "{0}"), for_columns(table, "{1}"), source, table.key(),
+                  for_columns(table, "{0} = excluded.{0}"));
+  try {
+    connection_.run(fmt::format("SAVEPOINT put; {}; RELEASE put", upsert));
+    return;
+  } catch (const ServerError& error) {
+    if (error.state != "23505" && error.state != "23P01") throw;
+  }
+  // A unique index is checked at each row, while the value's old holder may be later in line. So
+  // all the rows first give up their values: by leaving, or where a foreign key would take that
+  // for a delete, by becoming null.
+  std::vector<std::string> nulls;
+  for (const Column& column : table.columns) {
+    if (!column.property.empty()) nulls.push_back(sql_name(column.name) + " = NULL");
+  }
+  const bool referenced =
+      !connection_
+           .run(fmt::format("ROLLBACK TO put; RELEASE put;"
+                            "SELECT 1 FROM pg_constraint WHERE confrelid = {}::regclass",
+                            replica::sql_text(name)))
+           .empty();
+  const std::string rows = fmt::format("WHERE {} IN (SELECT id FROM {})", table.key(), source);
+  if (!referenced) {
+    connection_.run(fmt::format("DELETE FROM {} {}", name, rows));
+  } else if (!nulls.empty()) {
+    connection_.run(fmt::format("UPDATE {} SET {} {}", name, joined(nulls, ", "), rows));
+  }
+  connection_.run(upsert);
+}
+
+// An entity's first change closes its open version, and each later one the version before it.
+void BulkRows::write_versions(const Lane& lane) {
+  const Table& history = *lane.target.history;
+  connection_.run(fmt::format(
+      R"(UPDATE {0} AS h SET _valid_to = s.at, _commit_to = s.commit_id
+         FROM (SELECT DISTINCT ON (id COLLATE "C") id, at, commit_id FROM {1}
+               ORDER BY id COLLATE "C", step) AS s
+         WHERE h._id = s.id AND h._commit_to IS NULL;
+         INSERT INTO {0} ({2}, _valid_from, _valid_to, _commit_from, _commit_to)
+         SELECT {3}, at, lead_at, commit_id, lead_commit_id
+         FROM (SELECT *, lead(at) OVER w AS lead_at, lead(commit_id) OVER w AS lead_commit_id
+               FROM {1} WINDOW w AS (PARTITION BY id COLLATE "C" ORDER BY step)) AS s
+         WHERE NOT gone)",
+      name_of(history), lane.stage, for_columns(history, "{0}"), for_columns(history, "{1}")));
+}
+
+void BulkRows::forget_tables() noexcept {
+  stale_stages_ = stages_ > 0;
+  lanes_.clear();
+  active_.clear();
+  copying_ = nullptr;
+  unsent_bytes_ = 0;
+}
+
+void BulkRows::forget_batch() noexcept {
+  forget_tables();
+  text_.nuls = replaced_values_ = longest_id_.size = widest_row_.size = 0;
+}
+
+}  // namespace omnigraph::postgres

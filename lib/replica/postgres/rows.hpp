@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "lib/replica/postgres/connection.hpp"
+#include "lib/replica/postgres/dialect.hpp"
+#include "lib/replica/postgres/postgres.hpp"
+
+namespace omnigraph::postgres {
+
+/// Applies changes in bulk. They go by COPY to a temporary table beside each of the replica's, and
+/// at `flush` a few statements apply their net effect. A new table's first fill goes straight in.
+class BulkRows {
+ public:
+  BulkRows(Connection& connection, const PostgresSettings& settings)
+      : connection_{connection}, settings_{settings} {}
+
+  void begin_refill(const replica::Table& table, bool is_new);
+  /// Throws at once for an id or a value that PostgreSQL cannot hold.
+  void write(const replica::Target& target, Op op, std::string_view id, Image image,
+             const replica::Stamp& stamp);
+  void flush();
+  /// Also drops the temporary tables, before they are next needed.
+  void forget_tables() noexcept;
+  /// After a rollback.
+  void forget_batch() noexcept;
+
+  /// Throws `error`, as the entity at fault if it is about the size of a row or of an index entry.
+  [[noreturn]] void explain(const ServerError& error) const;
+  /// What was replaced since this was last asked, for a warning; empty if nothing.
+  [[nodiscard]] std::string take_replacements();
+
+ private:
+  enum class Fill : std::uint8_t { changes, first, again };
+
+  /// The rows on their way to one table.
+  struct Lane {
+    replica::Target target;
+    Fill fill = Fill::changes;
+    std::string stage;  ///< The temporary table; empty until it is made.
+    std::string lines;  ///< Not sent yet.
+    bool active = false;
+    bool has_deletes = false;
+    std::uint64_t rows = 0;
+  };
+
+  /// The entity that goes furthest towards one of PostgreSQL's limits.
+  struct Extreme {
+    std::size_t size = 0;
+    std::string where;
+  };
+
+  Lane& lane_of(const replica::Table& table);
+  void append_row(Lane& lane, std::string_view id, Image image);
+  void check_id(const replica::Table& table, std::string_view id, std::string_view column,
+                std::string_view text);
+  void note_nuls(const replica::Table& table, std::string_view id, const replica::Column& column);
+  void send(Lane& lane);
+  void end_copy();
+  void make_stage(Lane& lane);
+  void apply(const Lane& lane);
+  void put_rows(const replica::Table& table, const std::string& source);
+  void write_versions(const Lane& lane);
+  [[nodiscard]] std::string name_of(const replica::Table& table) const;
+
+  Connection& connection_;
+  const PostgresSettings& settings_;
+  std::map<const replica::Table*, Lane> lanes_;
+  std::vector<Lane*> active_;
+  Lane* copying_ = nullptr;
+  std::size_t unsent_bytes_ = 0;
+  std::size_t stages_ = 0;
+  bool stale_stages_ = false;
+  CopyText text_;
+  Fields fields_;
+  std::string scratch_;
+  Extreme longest_id_;
+  Extreme widest_row_;
+  std::uint64_t replaced_values_ = 0;
+  std::string first_replaced_;
+};
+
+}  // namespace omnigraph::postgres

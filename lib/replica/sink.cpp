@@ -1,0 +1,259 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "lib/consume/cursor_file.hpp"
+#include "lib/replica/arrangement.hpp"
+#include "lib/replica/columns.hpp"
+#include "lib/replica/format_1.hpp"
+#include "lib/replica/history.hpp"
+#include "store/base/warning.hpp"
+
+namespace omnigraph::replica {
+namespace {
+
+/// A batch is one transaction: its steps, its rows, their versions and the position.
+class ReplicaSink final : public Sink {
+ public:
+  ReplicaSink(ReplicaOptions options, std::unique_ptr<Database> db)
+      : options_{std::move(options)}, db_{std::move(db)} {}
+
+  [[nodiscard]] std::uint64_t batch_size() const override { return whole_backlog; }
+
+  [[nodiscard]] std::optional<std::string> position() override {
+    forget_mapping();
+    db_->refresh();
+    const auto saved = saved_position(*db_);
+    if (!saved) return std::nullopt;
+    require_whole_mapping();
+    if (options_.history && !mapping().keeps_history()) {
+      throw Error{ErrorKind::bad_request,
+                  fmt::format("the replica '{}' was begun without --history", db_->label()),
+                  "run it once with --history --rebaseline, which fills it again from the oldest "
+                  "readable commit"};
+    }
+    // Now, since a run that stops at a boundary commits nothing else.
+    noted_all_ = saved->schema_changes == SchemaChanges::all;
+    if (noted_all_ != follows_all()) commit_own_note(saved->cursor);
+    return saved->cursor;
+  }
+
+  [[nodiscard]] bool still_stands_at(const std::string& cursor) override {
+    if (db_->refresh()) forget_mapping();
+    return saved_cursor(*db_) == cursor;
+  }
+
+  [[nodiscard]] bool wants_oldest_baseline() override {
+    if (db_->refresh()) forget_mapping();
+    return options_.history && !mapping().keeps_history();
+  }
+
+  void begin_baseline(const std::string& /*reason*/) override {
+    if (db_->refresh()) forget_mapping();
+  }
+
+  void begin_block(const Block& block) override {
+    begin();
+    const Commit cause = block.cause.value_or(Commit{});
+    if (!block.snapshot) require_whole_mapping();
+    had_history_ = mapping().keeps_history();
+    if (had_history_ || options_.history) stamp_ = stamp_of(cause);
+    refilling_ = block.snapshot;
+    if (block.snapshot || block.catalog != catalog_) {
+      adopt_format_1(*db_, mapping(), block);
+      catalog_ = block.catalog;
+      arrange(nullptr);
+    }
+    last_type_ = nullptr;
+    if (arranged_.commits != nullptr) commit_row_ = image_of_commit(cause, stamp_);
+  }
+
+  void change(const Change& change) override {
+    if (change.type != last_type_) aim_at(*change.type);
+    db_->write(target_, change.op, change.id, change.after, stamp_);
+  }
+
+  void end_block() override {
+    db_->end_block();
+    if (refilling_) end_refill();
+    if (arranged_.commits != nullptr)
+      db_->write({arranged_.commits}, Op::insert, stamp_.commit_id, commit_row_, stamp_);
+  }
+
+  void commit(const std::string& cursor) override {
+    begin();
+    db_->flush();
+    if (mapping().changed) mapping().save(*db_);
+    if (noted_all_ != follows_all()) save_schema_changes(*db_, options_.filter.schema_changes);
+    save_cursor(*db_, cursor);
+    db_->commit();
+    noted_all_ = follows_all();
+    in_transaction_ = false;
+    if (const auto text = std::exchange(warning_, {})) warn(*text);
+  }
+
+  void abort() noexcept override {
+    db_->rollback();
+    in_transaction_ = false;
+    warning_.reset();
+    forget_mapping();
+  }
+
+ private:
+  [[nodiscard]] bool follows_all() const {
+    return options_.filter.schema_changes == SchemaChanges::all;
+  }
+
+  void commit_own_note(const std::string& cursor) {
+    try {
+      commit(cursor);
+    } catch (...) {
+      abort();
+      throw;
+    }
+  }
+
+  void begin() {
+    if (in_transaction_) return;
+    db_->begin();
+    in_transaction_ = true;
+  }
+
+  Mapping& mapping() {
+    if (!mapping_) mapping_ = Mapping::load(*db_);
+    return *mapping_;
+  }
+
+  void require_whole_mapping() {
+    if (const auto& damage = mapping().damage) throw damaged_position(db_->label(), *damage);
+  }
+
+  void forget_mapping() noexcept {
+    db_->forget_tables();
+    arranged_ = {};
+    indexes_.clear();
+    refilled_.clear();
+    catalog_.reset();
+    mapping_.reset();
+  }
+
+  [[nodiscard]] bool in_scope(const Type& type) const {
+    const Filter& filter = options_.filter;
+    const Lineage& lineage = catalog_->lineages().at(static_cast<std::size_t>(type.number));
+    return filter.admits(type.kind) &&
+           (filter.types.empty() ||
+            std::ranges::any_of(filter.types, [&](const auto& name) { return lineage.had(name); }));
+  }
+
+  // For the catalog's types in scope, and for `sent` in place of the catalog's form of it.
+  void arrange(const Type* sent) {
+    std::set<std::string_view> mapped;
+    for (const Table& table : mapping().tables) {
+      if (table.role == Table::Role::current && (sent != nullptr || !refilling_))
+        mapped.insert(table.type_id);
+    }
+    Wanted wanted{.history = had_history_ || options_.history, .refill = refilling_};
+    for (const Type* type : catalog_->change_order()) {
+      if ((sent == nullptr || sent->id != type->id) &&
+          (in_scope(*type) || mapped.contains(type->id)))
+        wanted.types.push_back(type);
+    }
+    if (sent != nullptr) wanted.types.push_back(sent);
+    if (refilling_) db_->flush();
+    arranged_ = arrange_tables(*db_, mapping(), wanted, stamp_);
+    std::ranges::move(arranged_.missing_indexes, std::back_inserter(indexes_));
+    if (!refilling_) build_indexes();
+  }
+
+  [[nodiscard]] bool has_stand_in_ids() const {
+    const auto& types = catalog_->change_order();
+    return !types.empty() && types[0]->id == stand_in_id(types[0]->kind, types[0]->name);
+  }
+
+  void aim_at(const Type& sent) {
+    // That server's changes do have ids, which its baselines and its catalog cannot be told by.
+    std::optional<Type> renamed;
+    if (has_stand_in_ids()) renamed.emplace(sent).id = stand_in_id(sent.kind, sent.name);
+    const Type& type = renamed ? *renamed : sent;
+    auto found = arranged_.targets.find(type.id);
+    // A filter may name a type as only a later schema does, and a server's catalog may lag.
+    if (found == arranged_.targets.end() ||
+        !has_shape_of(*found->second.table, type, Pairing::by_slot)) {
+      arrange(&type);
+      found = arranged_.targets.find(type.id);
+    }
+    target_ = found->second;
+    last_type_ = &sent;
+    if (!refilling_) return;
+    begin_refill(*target_.table);
+    target_.history = nullptr;
+  }
+
+  void begin_refill(const Table& table) {
+    if (refilled_.insert(&table).second)
+      db_->begin_refill(table, arranged_.created.contains(&table));
+  }
+
+  void end_refill() {
+    for (const auto& [id, target] : arranged_.targets) begin_refill(*target.table);
+    refilled_.clear();
+    db_->flush();
+    // After the rows, since an index is cheaper to build than to fill.
+    build_indexes();
+    mapping().damage.reset();
+    for (const auto& [id, target] : arranged_.targets) {
+      if (target.history != nullptr) align_versions(*db_, target, stamp_);
+    }
+    if (!had_history_) return;
+    warning_ = fmt::format(
+        "the history tables lack the commits that this baseline stands for: versions that differ "
+        "from it are closed at commit '{}'",
+        stamp_.commit_id);
+  }
+
+  void build_indexes() {
+    for (const std::string& sql : std::exchange(indexes_, {})) db_->build_index(sql);
+  }
+
+  ReplicaOptions options_;
+  std::optional<Mapping> mapping_;  ///< Of the open transaction, or else of the last commit.
+  std::unique_ptr<Database> db_;
+  bool in_transaction_ = false;
+  std::optional<bool> noted_all_;  ///< What `saved_position` says of schema changes, if known.
+  std::optional<std::string> warning_;
+
+  std::shared_ptr<const Catalog> catalog_;  ///< That the tables are arranged for.
+  Arranged arranged_;
+  std::vector<std::string> indexes_;
+
+  // Of the open block.
+  Stamp stamp_;
+  std::string commit_row_;
+  bool had_history_ = false;
+  bool refilling_ = false;
+  std::set<const Table*> refilled_;
+  const Type* last_type_ = nullptr;
+  Target target_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_sink(const ReplicaOptions& options,
+                                const std::function<std::unique_ptr<Database>()>& open) {
+  const Filter& filter = options.filter;
+  if (!filter.admits(Op::insert) || !filter.admits(Op::update) || !filter.admits(Op::remove) ||
+      filter.principal) {
+    throw Error{ErrorKind::usage,
+                "a replica needs every change, so it takes neither --op nor --principal"};
+  }
+  if (filter.narrows()) {
+    throw Error{
+        ErrorKind::usage,
+        "a replica needs every change, so it takes no --where, --id, --property or --ignore",
+        "choose its rows in SQL, with a view"};
+  }
+  return std::make_unique<ReplicaSink>(options, open());
+}
+
+}  // namespace omnigraph::replica

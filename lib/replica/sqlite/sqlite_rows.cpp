@@ -1,0 +1,130 @@
+#include "lib/replica/sqlite/sqlite_rows.hpp"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include <charconv>
+
+#include "lib/text/json_text.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/value/value.hpp"
+
+namespace omnigraph::replica {
+
+void bind_sqlite_value(store::Statement& statement, int index, std::string_view value,
+                       const ValueType& type, std::string& scratch) {
+  std::int64_t integer = 0;
+  double real = 0;
+  if (value.empty()) {
+    statement.bind(index, std::nullopt);
+  } else if (type.is_array() || type.scalar == Scalar::json) {
+    statement.bind(index, value);
+  } else if (type.scalar == Scalar::blob) {
+    statement.bind(index, store::Blob{scratch = blob_bytes(value)});
+  } else if (type.scalar == Scalar::boolean) {
+    statement.bind(index, value == "true");
+  } else if (!type.is_number()) {
+    statement.bind(index, unquote(value, scratch));
+  } else if (!type.is_integer()) {
+    std::from_chars(value.begin(), value.end(), real);
+    statement.bind(index, real);
+  } else {
+    // A U64 beyond SQLite's integers stays text.
+    std::from_chars(value.begin(), value.end(), integer).ec == std::errc{}
+        ? statement.bind(index, integer)
+        : statement.bind(index, value);
+  }
+}
+
+SqliteRows::Statements& SqliteRows::statements_for(const Table& table) {
+  if (const auto found = statements_.find(table.name); found != statements_.end())
+    return found->second;
+  std::string names{table.key()};
+  std::string marks = "?";
+  std::vector<std::string> updates;
+  for (const Column& column : table.columns) {
+    if (!column.slot) continue;
+    names += ", " + sql_name(column.name);
+    marks += ", ?";
+    updates.push_back(fmt::format("{0} = excluded.{0}", sql_name(column.name)));
+  }
+  decoded_.resize(std::max(decoded_.size(), updates.size() + 2));
+  const std::string name = sql_name(table.name);
+  const bool history = table.role == Table::Role::history;
+  const std::string put =
+      history ? fmt::format("INSERT INTO {} ({}, _valid_from, _commit_from) VALUES ({}, ?, ?)",
+                            name, names, marks)
+              : fmt::format("INSERT INTO {} ({}) VALUES ({}) ON CONFLICT ({}) DO {}", name, names,
+                            marks, table.key(),
+                            updates.empty() ? "NOTHING" : "UPDATE SET " + joined(updates, ", "));
+  const std::string remove = history
+                                 ? fmt::format(
+                                       "UPDATE {} SET _valid_to = ?2, _commit_to = ?3"
+                                       " WHERE _id = ?1 AND _commit_to IS NULL",
+                                       name)
+                                 : fmt::format("DELETE FROM {} WHERE {} = ?1", name, table.key());
+  return statements_.emplace(table.name, Statements{&table, db_.prepare(put), db_.prepare(remove)})
+      .first->second;
+}
+
+int SqliteRows::bind_row(Statements& statements, std::string_view id, Image image) {
+  fields_.split(image);
+  statements.put.with(id);
+  std::size_t index = 1;
+  for (const Column& column : statements.table->columns) {
+    if (!column.slot) continue;
+    ++index;
+    bind_sqlite_value(statements.put, static_cast<int>(index), fields_[*column.slot], column.type,
+                      decoded_[index]);
+  }
+  return static_cast<int>(index);
+}
+
+void SqliteRows::write(const Target& target, Op op, std::string_view id, Image image,
+                       const Stamp& stamp) {
+  Statements& current = statements_for(*target.table);
+  if (op == Op::remove) {
+    current.remove.with(id).step();
+  } else {
+    put_or_postpone(current, id, image);
+  }
+  if (target.history == nullptr) return;
+  Statements& history = statements_for(*target.history);
+  history.remove.with(id, stamp.time, stamp.commit_id).step();
+  if (op == Op::remove) return;
+  const int last = bind_row(history, id, image);
+  history.put.bind(last + 1, stamp.time);
+  history.put.bind(last + 2, stamp.commit_id);
+  history.put.step();
+}
+
+// SQLite checks a unique index at each row, while the value's old holder may give it up later in
+// the block. So the row goes, which frees its own values too, and comes back at the block's end.
+void SqliteRows::put_or_postpone(Statements& statements, std::string_view id, Image image) {
+  bind_row(statements, id, image);
+  try {
+    statements.put.step();
+    return;
+  } catch (const Error&) {
+    if (sqlite3_extended_errcode(db_.handle()) != SQLITE_CONSTRAINT_UNIQUE ||
+        sqlite3_get_autocommit(db_.handle()) != 0) {
+      throw;
+    }
+  }
+  statements.remove.with(id).step();
+  if (!postponed_) postponed_.emplace(std::size_t{8} << 20);
+  postponed_->add(fmt::format("{}{}{}", statements.table->name, '\0', id), image);
+}
+
+void SqliteRows::end_block() {
+  if (!postponed_) return;
+  for (auto row = postponed_->read(); row.next();) {
+    const std::size_t end = row.key().find('\0');
+    Statements& statements = statements_.find(row.key().substr(0, end))->second;
+    bind_row(statements, row.key().substr(end + 1), row.value());
+    statements.put.step();
+  }
+  postponed_.reset();
+}
+
+}  // namespace omnigraph::replica

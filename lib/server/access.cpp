@@ -1,0 +1,87 @@
+#include "lib/server/access.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/state/transaction.hpp"
+#include "store/base/error.hpp"
+#include "store/branches.hpp"
+#include "store/commits.hpp"
+
+namespace omnigraph {
+namespace {
+
+Error only_own(const std::string& actor) {
+  return {ErrorKind::forbidden, fmt::format("actor '{}' may see its own commits only", actor)};
+}
+
+bool on_branch(store::Database& db, const Commit& commit, const std::string& name) {
+  const auto branch = store::find_live_branch(db, name);
+  const auto row = store::find_commit(db, commit.id);
+  return branch && row && store::view_of(db, store::commit_at(db, branch->head)).sees(*row);
+}
+
+}  // namespace
+
+Access::Access(std::string actor, std::vector<Grant> grants, std::optional<std::string> asked)
+    : actor_{std::move(actor)}, grants_{std::move(grants)}, asked_{std::move(asked)} {
+  if (asked_ == "") throw Error{ErrorKind::bad_request, "the principal is empty"};
+  if (asked_ && asked_ != actor_ && std::ranges::all_of(grants_, &Grant::own_commits_only))
+    throw only_own(actor_);
+}
+
+bool Access::admits(const Grant& grant, const std::optional<std::string>& author) const {
+  return !author ||
+         ((!grant.own_commits_only || author == actor_) && (!asked_ || author == asked_));
+}
+
+bool Access::sees_branch(const std::string& branch) const {
+  return std::ranges::any_of(grants_, [&](const Grant& grant) { return grant.covers(branch); });
+}
+
+std::optional<std::string> Access::principal_on(const std::string& branch) const {
+  if (!sees_branch(branch))
+    throw Error{ErrorKind::forbidden,
+                fmt::format("actor '{}' has no access to branch '{}'", actor_, branch)};
+  if (std::ranges::any_of(grants_, [&](const Grant& grant) {
+        return grant.covers(branch) && !grant.own_commits_only;
+      }))
+    return asked_;
+  if (asked_ && asked_ != actor_) throw only_own(actor_);
+  return actor_;
+}
+
+bool Access::sees(Graph& graph, const Commit& commit) const {
+  const auto has_it = [&](const std::string& branch) {
+    return on_branch(Reading{graph}.db(), commit, branch);
+  };
+  return std::ranges::any_of(grants_, [&](const Grant& grant) {
+    return admits(grant, commit.actor) &&
+           (!grant.branches || std::ranges::any_of(*grant.branches, has_it));
+  });
+}
+
+bool Access::sees(const JournalEvent& event) const {
+  return std::ranges::any_of(grants_, [&](const Grant& grant) {
+    return admits(grant, event.actor) && (!event.branch || grant.covers(*event.branch));
+  });
+}
+
+Access Access::to_whole_graphs() const {
+  std::vector<Grant> whole = grants_;
+  std::erase_if(whole, [](const Grant& grant) { return grant.own_commits_only; });
+  if (asked_ || whole.empty()) {
+    throw Error{ErrorKind::forbidden,
+                "a diff covers everyone's commits, so no principal may ask for one"};
+  }
+  return {actor_, std::move(whole), std::nullopt};
+}
+
+bool Access::restricted() const {
+  return asked_ || std::ranges::all_of(grants_, [](const Grant& grant) {
+           return grant.branches || grant.own_commits_only;
+         });
+}
+
+}  // namespace omnigraph

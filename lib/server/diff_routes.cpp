@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <tuple>
+
+#include "lib/cursor/bookmark.hpp"
+#include "lib/server/graph_routes.hpp"
+#include "lib/state/ancestry.hpp"
+#include "lib/state/names.hpp"
+
+namespace omnigraph {
+namespace {
+
+struct BranchPair {
+  std::string source;
+  std::string target;
+};
+
+BranchPair take_branch_pair(Parameters& query) {
+  return {query.take_required("source"), query.take_branch("target")};
+}
+
+void require_both_branches(GraphCall& on, const BranchPair& pair) {
+  on.access = on.access.to_whole_graphs();
+  for (const std::string& name : {pair.source, pair.target})
+    std::ignore = on.access.principal_on(name);
+  Reading tx{*on.graph};
+  for (const std::string& name : {pair.source, pair.target}) std::ignore = branch_named(tx, name);
+}
+
+DiffRequest take_diff_request(Parameters& query) {
+  return {.filter = query.take_filter(),
+          .paging = query.take_paging(),
+          .page_token = query.take("page_token")};
+}
+
+// A merge base may be on a branch that is hidden, and is still part of both sides' past.
+void require_granted_token(GraphCall& on, Reading& tx, const std::string& token,
+                           const std::optional<std::pair<store::Seq, store::Seq>>& merging) {
+  const Bookmark mark = Bookmark::decode(token, Bookmark::Use::diff_page);
+  on.require_granted_mark(mark.head);
+  const auto older = store::find_commit(tx.db(), mark.commit);
+  if (!older || !merging ||
+      std::ranges::count(merge_bases(tx.db(), merging->first, merging->second), older->seq) == 0)
+    on.require_granted_mark(mark.commit);
+}
+
+Reply granted_diff(GraphCall& on, const DiffRequest& request) {
+  // One view for the check and the diff, so that no name moves between them.
+  Reading tx{*on.graph};
+  const RangeName sides = RangeName::of(request.from, request.to);
+  if (on.access.restricted()) {
+    const auto visible = [&](const std::string& name) {
+      return resolve_commit(tx, on.visible_commit(name, request.branch).id, main_branch).seq;
+    };
+    const std::pair ends{visible(sides.from), visible(sides.to)};
+    if (request.page_token) {
+      require_granted_token(on, tx, *request.page_token,
+                            sides.from_base ? std::optional{ends} : std::nullopt);
+    }
+  }
+  on.require_granted_names(request.filter);
+  return page_reply({.from_base = sides.from_base}, [&](ChangeSink& sink) {
+    return Trailer{LocalSource{*on.graph}.diff_page(request, sink)};
+  });
+}
+
+}  // namespace
+
+Reply get_diff(GraphCall& on) {
+  DiffRequest request = take_diff_request(on.query);
+  request.from = on.query.take_required("from");
+  request.to = on.query.take("to");
+  request.branch = on.query.take_branch();
+  on.query.finish();
+  on.access = on.access.to_whole_graphs();
+  return granted_diff(on, request);
+}
+
+Reply get_branch_diff(GraphCall& on) {
+  DiffRequest request = take_diff_request(on.query);
+  const BranchPair pair = take_branch_pair(on.query);
+  on.query.finish();
+  require_both_branches(on, pair);
+  request.from = pair.target + "..." + pair.source;
+  return granted_diff(on, request);
+}
+
+Reply get_merge_base(GraphCall& on) {
+  const BranchPair pair = take_branch_pair(on.query);
+  on.query.finish();
+  require_both_branches(on, pair);
+  const std::string base = LocalSource{*on.graph}.merge_base(pair.source, pair.target);
+  return json_reply(
+      [&](JsonOut& json) { json.begin_object().field("base_commit_id", base).end_object(); });
+}
+
+}  // namespace omnigraph

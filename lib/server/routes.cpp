@@ -1,0 +1,139 @@
+#include "lib/server/routes.hpp"
+
+#include <fmt/format.h>
+
+#include "lib/server/graph_routes.hpp"
+#include "lib/server/openapi.hpp"
+#include "lib/text/escapes.hpp"
+
+namespace omnigraph {
+namespace {
+
+struct GraphRoute {
+  Reply (*answer)(GraphCall&);
+  std::string_view methods = "GET";
+  Action action = Action::read;
+  std::string commit;
+};
+
+Error no_route() {
+  return {ErrorKind::not_found, "no such route; /openapi.json lists them", "",
+          R"({"unknown_route":true})"};
+}
+
+// `path` is what follows `/graphs/{id}`.
+GraphRoute match_graph_route(std::string_view path) {
+  static const std::map<std::string_view, GraphRoute> fixed{
+      {"/commits", {get_commits}},
+      {"/branches", {get_branches}},
+      {"/branches/diff", {get_branch_diff}},
+      {"/branches/merge-base", {get_merge_base}},
+      {"/diff", {get_diff}},
+      {"/schema", {get_schema}},
+      {"/catalog", {get_catalog}},
+      {"/changes", {get_changes}},
+      {"/changes/baseline", {post_baseline, "POST", Action::export_graph}},
+      {"/v1/fak/changes", {get_live_events, "GET, POST"}},
+      {"/v1/fak/events", {get_events, "GET, POST"}}};
+  if (const auto found = fixed.find(path); found != fixed.end()) return found->second;
+  constexpr std::string_view commits = "/commits/";
+  if (!path.starts_with(commits)) throw no_route();
+  path.remove_prefix(commits.size());
+  const std::string_view name = path.substr(0, path.find('/'));
+  const std::string_view rest = path.substr(name.size());
+  if (name.empty() || (!rest.empty() && rest != "/changes")) throw no_route();
+  return {.answer = rest.empty() ? get_commit : get_commit_changes,
+          .commit = percent_decoded(name)};
+}
+
+bool takes_method(std::string_view methods, const std::string& method) {
+  return methods.find(method == "HEAD" ? "GET" : method) != std::string_view::npos;
+}
+
+Reply wrong_method(std::string_view allowed) {
+  Reply reply = error_reply({ErrorKind::bad_request, fmt::format("this route takes {}", allowed)});
+  reply.status = 405;
+  reply.allow = allowed;
+  return reply;
+}
+
+Reply health() {
+  return json_reply([](JsonOut& json) {
+    json.begin_object().field("status", "ok").field("version", release_version());
+    json.field("internal_schema_version", store_format_version()).end_object();
+  });
+}
+
+std::optional<std::string> take_principal(Parameters& query, const HttpRequest& request) {
+  const auto parameter = query.take("principal");
+  auto header = request.header("x-fak-principal");
+  // A proxy that has no principal to name sends the header empty.
+  if (header == "") header.reset();
+  if (parameter && header && parameter != header) {
+    throw Error{ErrorKind::bad_request,
+                "the principal parameter and the X-Fak-Principal header differ"};
+  }
+  return parameter ? parameter : header;
+}
+
+}  // namespace
+
+Routes::Routes(const ServerSettings& settings) : policy_{settings} {
+  for (const auto& [id, path] : settings.stores) graphs_.try_emplace(id, path);
+}
+
+void Routes::tend_graphs() {
+  for (auto& [id, pool] : graphs_) pool.tend();
+}
+
+Reply Routes::answer(const HttpRequest& request, const Connection& connection) {
+  try {
+    return route(request, connection);
+  } catch (const std::exception&) {
+    return failure();
+  }
+}
+
+Reply Routes::route(const HttpRequest& request, const Connection& connection) {
+  const std::string_view target = request.target;
+  std::string_view path = target.substr(0, target.find('?'));
+  Parameters query;
+  query.add_query(target.substr(std::min(target.size(), path.size() + 1)));
+  if (path == "/healthz" || path == "/openapi.json") {
+    if (!takes_method("GET", request.method)) return wrong_method("GET");
+    query.finish();
+    return path == "/healthz" ? health() : Reply{.body = {openapi_json}};
+  }
+
+  const std::string actor = policy_.authenticate(request.header("authorization"));
+  std::string graph;
+  if (constexpr std::string_view prefix = "/graphs/"; path.starts_with(prefix)) {
+    path.remove_prefix(prefix.size());
+    graph = percent_decoded(path.substr(0, path.find('/')));
+    path.remove_prefix(std::min(path.size(), path.find('/')));
+  } else if (path.starts_with("/v1/fak/") && graphs_.size() == 1) {
+    graph = graphs_.begin()->first;
+  } else {
+    throw no_route();
+  }
+  const GraphRoute match = match_graph_route(path);
+  if (!takes_method(match.methods, request.method)) return wrong_method(match.methods);
+
+  std::vector<Grant> grants = policy_.grants(actor, graph, match.action);
+  const auto pool = graphs_.find(graph);
+  if (pool == graphs_.end())
+    throw Error{ErrorKind::not_found, fmt::format("graph '{}' not found", excerpt(graph))};
+  Access access{actor, std::move(grants), take_principal(query, request)};
+  GraphCall call{request,           connection,   match.commit,          std::move(query),
+                 std::move(access), pool->second, pool->second.borrow(), long_polls_,
+                 baselines_};
+  try {
+    return match.answer(call);
+  } catch (Error& error) {
+    // A suggestion may name a branch or a commit that is hidden.
+    if (call.access.restricted() && error.kind == ErrorKind::not_found) error.hint.clear();
+    throw;
+  }
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "lib/server/policy.hpp"
+#include "lib/server/pool.hpp"
+#include "lib/server/reply.hpp"
+
+namespace omnigraph {
+
+/// What the server answers, apart from how HTTP carries it. Safe to call from many threads.
+class Routes {
+ public:
+  explicit Routes(const ServerSettings& settings);
+
+  [[nodiscard]] Reply answer(const HttpRequest& request, const Connection& connection);
+  /// To be called now and then, whether or not requests come.
+  void tend_graphs();
+
+ private:
+  Reply route(const HttpRequest& request, const Connection& connection);
+
+  Policy policy_;
+  std::map<std::string, GraphPool> graphs_;
+  Quota long_polls_{64};
+  Quota baselines_{8};
+};
+
+}  // namespace omnigraph

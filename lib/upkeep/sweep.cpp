@@ -1,0 +1,169 @@
+#include "lib/upkeep/sweep.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "lib/journal/chain.hpp"
+#include "lib/state/forgotten.hpp"
+#include "lib/upkeep/dead_versions.hpp"
+#include "lib/upkeep/log_rewrite.hpp"
+#include "lib/value/index_hash.hpp"
+#include "lib/write/write.hpp"
+#include "store/connection/holders.hpp"
+#include "store/live_sets.hpp"
+#include "store/lookups.hpp"
+
+namespace omnigraph {
+namespace {
+
+using store::Seq;
+
+/// Takes dead versions and the before images of reclaimed commits out of the log and the indexes.
+class LogSweep {
+ public:
+  LogSweep(Reading& tx, RetentionPlan& plan, bool for_real, const Catalog* shape)
+      : tx_{tx},
+        db_{tx.db()},
+        plan_{plan},
+        for_real_{for_real},
+        shape_{shape},
+        has_lookups_{store::any_lookups(db_)},
+        dead_set_{find_dead_versions(tx, plan)},
+        dead_{dead_set_.words()},
+        rewrite_{db_, for_real} {}
+
+  /// Returns the bytes of ids and images that go.
+  std::uint64_t run() {
+    activity::begin("reclaiming changes");
+    const LogRewrite::Edit edit = [this](store::LogRecord& record, std::string& scratch) {
+      return thin(record, scratch);
+    };
+    for (const CommitRetention& commit : plan_.commits()) {
+      if ((commit.newly_reclaimed() && commit.has_before_images) ||
+          (shape_ != nullptr && commit.reclaimed())) {
+        rewrite_.rewrite_commit(commit.seq, edit);
+        continue;
+      }
+      // One dead entity of a large load costs one chunk.
+      for (std::optional from = store::position_of(commit.seq, 0); from;) {
+        const auto dead = first_dead(*from);
+        if (!dead || store::seq_of(*dead) != commit.seq) break;
+        from = rewrite_.rewrite_chunk(*dead, edit);
+      }
+    }
+    rewrite_.finish();
+    if (!for_real_) return bytes_;
+    for (const auto& [type, ids] : forgotten_) ids.save(db_);
+    erase_dead_holders(tx_, plan_);
+    store::erase_stale_live_sets(db_);
+    store::erase_degrees(db_);
+    return bytes_;
+  }
+
+ private:
+  [[nodiscard]] std::optional<store::Position> first_dead(store::Position from) const {
+    const auto place = static_cast<std::uint64_t>(from);
+    auto word = std::ranges::lower_bound(dead_, static_cast<store::Position>(place / 64 * 64), {},
+                                         &store::PositionSet::Word::first);
+    for (; word != dead_.end(); ++word) {
+      const auto first = static_cast<std::uint64_t>(word->first);
+      const std::uint64_t bits =
+          first < place ? word->bits >> (place - first) << (place - first) : word->bits;
+      if (bits != 0)
+        return static_cast<store::Position>(first +
+                                            static_cast<std::uint64_t>(std::countr_zero(bits)));
+    }
+    return std::nullopt;
+  }
+
+  bool thin(store::LogRecord& record, std::string& scratch) {
+    bytes_ += record.id.size() + record.before.size() + record.after.size();
+    if (first_dead(record.position) == record.position) {
+      if (for_real_) unindex(record);
+      return false;
+    }
+    record.before = {};
+    if (shape_ != nullptr)
+      record.after = live_image(shape_->at(record.type), record.after, scratch);
+    bytes_ -= record.id.size() + record.after.size();
+    return true;
+  }
+
+  void unindex(const store::LogRecord& record) {
+    store::erase_version(db_, record);
+    if (record.op == Op::remove)
+      forgotten_.try_emplace(record.type, tx_, record.type).first->second.add(record.id);
+    if (!has_lookups_) return;
+    const auto catalog = tx_.catalog(plan_.at(store::seq_of(record.position)).catalog);
+    for (const std::int64_t hash : lookup_hashes(catalog->at(record.type), record.after))
+      store::erase_lookup(db_, {hash, record.position});
+  }
+
+  Reading& tx_;
+  store::Database& db_;
+  RetentionPlan& plan_;
+  bool for_real_;
+  const Catalog* shape_;
+  bool has_lookups_;
+  store::PositionSet dead_set_;
+  std::span<const store::PositionSet::Word> dead_;
+  LogRewrite rewrite_;
+  std::map<TypeNumber, ForgottenIds> forgotten_;
+  std::uint64_t bytes_ = 0;
+};
+
+}  // namespace
+
+CleanupResult sweep(Reading& tx, bool for_real, RetentionPlan& plan, const std::string& tool,
+                    const std::optional<std::string>& actor, const Catalog* shape) {
+  CleanupResult result{.held_back = plan.held_back};
+  std::optional<CommitRetention> witness;
+  for (const CommitRetention& commit : plan.commits()) {
+    if (commit.becomes == commit.was) continue;
+    if (commit.newly_reclaimed()) ++result.commits;
+    if (commit.newly_reclaimed() || !witness || !witness->newly_reclaimed()) witness = commit;
+    if (for_real) store::set_retention(tx.db(), commit.seq, commit.becomes);
+  }
+  if (!witness) return result;
+  result.bytes = LogSweep{tx, plan, for_real, shape}.run();
+  if (!for_real) return result;
+  // A commit is reclaimed once, and a state is given up once per step, so no witness repeats.
+  const std::string id = tx.commit_at(witness->seq).id;
+  append_event(tx.db(),
+               {.kind = std::string{revocation_kind},
+                .tool = tool,
+                .actor = checked_label(actor, "actor"),
+                .witness = witness->newly_reclaimed()                     ? id
+                           : witness->becomes == store::Retention::record ? "state:" + id
+                                                                          : "export:" + id});
+  return result;
+}
+
+void sweep_leftovers(Writing& tx) {
+  if (!store::any_reclaimed(tx.db())) return;
+  RetentionPlan plan{tx, {}};
+  for (const CommitRetention& commit : plan.commits()) plan.at(commit.seq).becomes = commit.was;
+  LogSweep{tx, plan, true, nullptr}.run();
+}
+
+void erase_dropped_data(Writing& tx, const std::optional<std::string>& actor) {
+  RetentionPlan plan{tx, {.keep = 1}};
+  // The parent's state is the data that goes.
+  if (const Seq parent = plan.commits().back().parent; parent != Seq::root)
+    plan.at(parent).becomes = store::Retention::record;
+  const auto catalog = tx.main_catalog();
+  sweep(tx, true, plan, "schema apply", actor, catalog.get());
+  // A hash tells something of its value, so those of dropped indexes go too.
+  const store::CommitRow head = tx.commit_at(store::branch_at(tx.db(), store::Lane::main).head);
+  State state{tx, head};
+  store::erase_holdings(tx.db(), [&](const store::Holding& holding) {
+    const Type* type = catalog->find(holding.type);
+    if (type == nullptr) return true;
+    return !type->dropped_slots.empty() &&
+           std::ranges::count(lookup_hashes(*type, state.find(*type, holding.id).value_or("")),
+                              holding.hash) == 0;
+  });
+}
+
+}  // namespace omnigraph

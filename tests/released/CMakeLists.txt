@@ -1,5 +1,0 @@
-cmake_minimum_required(VERSION 3.25)
-project(released CXX)
-find_package(omnigraph 0.1 REQUIRED)
-add_executable(released main.cpp graphs.cpp feeds.cpp parts.cpp)
-target_link_libraries(released PRIVATE omnigraph::omnigraph)
