@@ -80,8 +80,7 @@ void Context::end_pager() {
 void Context::declare_global_flags(Command& program) {
   program
       .option("--store,--uri", "STORE",
-              "The store: a path or a file:// URI (default: $OMNIGRAPH_STORE; to read or import, "
-              "then ./graph.omni)",
+              "The store: a path or a file:// URI (default: $OMNIGRAPH_STORE, then ./graph.omni)",
               [this](const std::string& address) { set_address(address); })
       .repeatable();
   program.notes = {
@@ -127,8 +126,7 @@ void Context::accept_positional_address(Command& command) {
 std::vector<std::string> Context::addresses() const {
   if (!addresses_.empty()) return addresses_;
   if (const auto fallback = environment("OMNIGRAPH_STORE")) return {*fallback};
-  if (local_default_ || (role_ != Role::writer && std::filesystem::exists(local_store)))
-    return {local_store};
+  if (local_default_ || std::filesystem::exists(local_store)) return {local_store};
   throw Error{ErrorKind::usage, "no store is named", "pass --store PATH, or set OMNIGRAPH_STORE"};
 }
 

@@ -42,7 +42,7 @@ class Context {
   void set_address(const std::string& address) { addresses_.push_back(address); }
   /// Makes ./graph.omni the store if nothing names one, whether or not it exists.
   void default_to_local_store() { local_default_ = true; }
-  /// Those on the command line, or else $OMNIGRAPH_STORE, or else for a reader ./graph.omni if it
+  /// Those on the command line, or else $OMNIGRAPH_STORE, or else ./graph.omni if it
   /// exists. Throws if there is none.
   [[nodiscard]] std::vector<std::string> addresses() const;
   /// The one address, as typed.

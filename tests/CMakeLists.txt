@@ -1,6 +1,8 @@
 find_package(doctest REQUIRED)
 
-add_library(fuzz_targets STATIC fuzz/targets.cpp fuzz/dumps.cpp ${PROJECT_SOURCE_DIR}/lib/server/request.cpp)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp ${PROJECT_SOURCE_DIR}/lib/server/request.cpp)
+list(FILTER fuzz_sources EXCLUDE REGEX libfuzzer_main)
+add_library(fuzz_targets STATIC ${fuzz_sources})
 target_link_libraries(fuzz_targets PUBLIC omnigraph_lib PRIVATE PkgConfig::omnigraph_re2)
 if(OMNIGRAPH_FUZZ)
   add_executable(fuzzer fuzz/libfuzzer_main.cpp)

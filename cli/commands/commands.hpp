@@ -12,6 +12,7 @@ namespace omnigraph::cli {
 using Declaration = void(Command& command, Context& context);
 
 Declaration declare_backup;
+Declaration declare_blame;
 Declaration declare_branch_create;
 Declaration declare_branch_delete;
 Declaration declare_branch_diff;
@@ -20,6 +21,7 @@ Declaration declare_branch_merge;
 Declaration declare_branch_merge_base;
 Declaration declare_changes_baseline;
 Declaration declare_changes_consume;
+Declaration declare_changes_forget;
 Declaration declare_changes_poll;
 Declaration declare_changes_status;
 Declaration declare_cleanup;
@@ -39,14 +41,17 @@ Declaration declare_load;
 Declaration declare_log;
 Declaration declare_mutate;
 Declaration declare_optimize;
+Declaration declare_rewrite;
 Declaration declare_schema_apply;
 Declaration declare_schema_plan;
 Declaration declare_schema_show;
 Declaration declare_serve;
+Declaration declare_show;
 Declaration declare_snapshot;
 Declaration declare_tag_create;
 Declaration declare_tag_delete;
 Declaration declare_tag_list;
+Declaration declare_ui;
 Declaration declare_version;
 
 }  // namespace omnigraph::cli

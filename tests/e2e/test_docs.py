@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 import pytest
 from support import MARKET, ROOT, environment
 
-PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")])
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*.md")])
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 END_OF_COMMAND = "\x1e"
 
@@ -128,4 +128,5 @@ def test_relative_links_resolve(page):
 
 def test_the_readme_links_every_page():
     readme = (ROOT / "README.md").read_text()
-    assert [p.name for p in ROOT.glob("docs/*.md") if f"(docs/{p.name})" not in readme] == []
+    pages = map(page_name, ROOT.glob("docs/**/*.md"))
+    assert [page for page in pages if f"({page})" not in readme] == []
