@@ -85,6 +85,20 @@ class Command {
   /// The flags that are declared from now on stand under `heading`.
   void section(std::string heading) { heading_ = std::move(heading); }
 
+  /// Puts the flags that are declared while it lives under `heading`.
+  class Section {
+   public:
+    Section(Command& command, std::string heading)
+        : command_{command}, outer_{std::exchange(command.heading_, std::move(heading))} {}
+    Section(const Section&) = delete;
+    Section& operator=(const Section&) = delete;
+    ~Section() { command_.heading_ = std::move(outer_); }
+
+   private:
+    Command& command_;
+    std::string outer_;
+  };
+
   [[nodiscard]] bool has(const std::string& flag) const;
 
   Notes notes;

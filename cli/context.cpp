@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <utility>
@@ -52,9 +53,9 @@ Path path_of_address(const std::string& address) {
   return percent_decoded(path);
 }
 
-Context::Context(const Network* network, char** argv)
+Context::Context(const Network* network, std::vector<std::string> arguments)
     : network_{network},
-      argv_{argv},
+      arguments_{std::move(arguments)},
       stdout_{File::duplicate(STDOUT_FILENO, "standard output")},
       out_{[this](std::string_view bytes) { write_stdout(bytes); },
            stdout_.is_regular() ? Output::Pace::overlapped : Output::Pace::in_turn} {}
@@ -79,10 +80,15 @@ void Context::end_pager() {
 
 void Context::declare_global_flags(Command& program) {
   program
-      .option("--store,--uri", "STORE",
+      .option("--store", "STORE",
               "The store: a path or a file:// URI (default: $OMNIGRAPH_STORE, then ./graph.omni)",
               [this](const std::string& address) { set_address(address); })
       .repeatable();
+  program
+      .option("--uri", "STORE", "The same as --store",
+              [this](const std::string& address) { set_address(address); })
+      .repeatable()
+      .unlisted();
   program.notes = {
       "Keeps a graph of nodes and edges with its whole history in one SQLite file, and tells "
       "exactly what changed: "
@@ -104,7 +110,7 @@ void Context::declare_global_flags(Command& program) {
                  [this, set_server](const std::string& target) {
                    const bool url = target.starts_with("http://") || target.starts_with("https://");
                    url ? set_server(target) : set_address(target);
-                 });
+                 }).unlisted();
   program.option("--graph", "ID", "The graph on that server", graph_id_);
   program.flag("--json", "Print one JSON document, also for an error but exit 2 and 75", json_);
   program.option("--as", "ACTOR", "Who a write is recorded as (default: $OMNIGRAPH_ACTOR)", actor_);
@@ -115,7 +121,7 @@ void Context::declare_global_flags(Command& program) {
                  [this](const std::string& text) { patience_ = parse_duration(text); });
   program.flag("--no-pager", "Print long text straight to the terminal", no_pager_);
   program.flag("--quiet", "Print no progress or notices", quiet_);
-  program.flag("--yes", "Accepted for scripts; nothing ever prompts", yes_);
+  program.flag("--yes", "Accepted for scripts; nothing ever prompts", yes_).unlisted();
 }
 
 void Context::accept_positional_address(Command& command) {
@@ -127,7 +133,7 @@ std::vector<std::string> Context::addresses() const {
   if (!addresses_.empty()) return addresses_;
   if (const auto fallback = environment("OMNIGRAPH_STORE")) return {*fallback};
   if (local_default_ || std::filesystem::exists(local_store)) return {local_store};
-  throw Error{ErrorKind::usage, "no store is named", "pass --store PATH, or set OMNIGRAPH_STORE"};
+  throw Error{ErrorKind::usage, "no store is named", "pass --store PATH or set OMNIGRAPH_STORE; 'omnigraph import FILE' makes ./graph.omni"};
 }
 
 std::string Context::address() const {
@@ -176,7 +182,10 @@ const Network& Context::network() const {
   // HTTP and TLS double the start-up time, so they live in a program of their own.
   const Path helper =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("omnigraph-http");
-  ::execv(helper.c_str(), argv_);
+  std::vector<std::string> words = arguments_;
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+  ::execv(helper.c_str(), argv.data());
   throw io_error("run", "'" + helper.string() + "'");
 }
 

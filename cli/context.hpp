@@ -28,8 +28,8 @@ namespace omnigraph::cli {
 /// What every command shares: the global flags, the graph and the standard streams.
 class Context {
  public:
-  /// With no `network`, a command that needs one hands over to omnigraph-http with `argv`.
-  Context(const Network* network, char** argv);
+  /// With no `network`, a command that needs one hands over to omnigraph-http with `arguments`.
+  Context(const Network* network, std::vector<std::string> arguments);
 
   void declare_global_flags(Command& program);
   /// Lets the store's address also stand as the command's last argument.
@@ -54,6 +54,8 @@ class Context {
   /// The local store, which need not exist. Throws if a server is named.
   [[nodiscard]] Path store_path() const;
   [[nodiscard]] Graph& graph();
+  /// Null unless the command has opened a local store.
+  [[nodiscard]] Graph* opened_graph() { return graph_ ? &*graph_ : nullptr; }
   /// The local graph, or the one that --server names.
   [[nodiscard]] FeedSource& source(Values values = Values::as_sent);
   [[nodiscard]] const Network& network() const;
@@ -96,7 +98,7 @@ class Context {
   void write_stdout(std::string_view bytes);
 
   const Network* network_;
-  char** argv_;
+  std::vector<std::string> arguments_;  ///< The whole command line.
   std::vector<std::string> addresses_;
   std::optional<std::string> server_;
   std::optional<std::string> graph_id_;

@@ -10,6 +10,8 @@
 namespace omnigraph::cli {
 namespace {
 
+constexpr const char* paging_heading = "Pages";
+
 std::optional<std::string> last_commit_made;
 
 // The string at a JSON pointer into an error's details; empty if there is none.
@@ -45,6 +47,7 @@ void branch_flag(Command& command, std::string& branch, const std::string& help)
 }
 
 void filter_flags(Command& command, Filter& filter) {
+  const Command::Section section{command, selecting_heading};
   command
       .choice("--kind", "node|edge", "Only this kind of entity",
               [&](const std::string& word) { filter.add_kind(word); })
@@ -57,6 +60,7 @@ void filter_flags(Command& command, Filter& filter) {
 }
 
 void narrowing_flags(Command& command, Filter& filter) {
+  const Command::Section section{command, selecting_heading};
   command.option("--where", "EXPRESSION", "Only entities that match, before or after the change",
                  filter.where);
   if (!command.has("--id"))
@@ -68,12 +72,14 @@ void narrowing_flags(Command& command, Filter& filter) {
 }
 
 void schema_changes_flag(Command& command, Filter& filter) {
+  const Command::Section section{command, selecting_heading};
   filter.schema_changes = SchemaChanges::evolving;
   command.flag("--schema-changes", "Carry every change of schema as steps, and stop at none",
                [&] { filter.schema_changes = SchemaChanges::all; });
 }
 
 void principal_flag(Command& command, std::optional<std::string>& principal) {
+  const Command::Section section{command, selecting_heading};
   command.option("--principal", "ACTOR", "Only what this actor did, and what has no actor",
                  [&](const std::string& name) {
                    if (name.empty())
@@ -84,11 +90,13 @@ void principal_flag(Command& command, std::optional<std::string>& principal) {
 }
 
 void limit_flag(Command& command, Paging& paging) {
+  const Command::Section section{command, paging_heading};
   command.option("--limit", "N", "Changes per page, from 1 to 8192; never a total (default: 1000)",
                  paging.limit);
 }
 
 void commit_flags(Command& command, WriteOptions& options) {
+  const Command::Section section{command, "The commit"};
   command.option("-m,--message", "TEXT", "The commit's message", options.message);
   command.option("--date", "TIME", "The commit's time (default: now)",
                  [&](const std::string& text) { options.date = parse_moment(text); });
@@ -103,6 +111,7 @@ void change_flags(Command& command, Filter& filter) {
 }
 
 void page_flags(Command& command, Paging& paging, std::optional<std::string>& token) {
+  const Command::Section section{command, paging_heading};
   limit_flag(command, paging);
   command.flag("--one-page", "Print the first page only, with a token if more remain",
                paging.one_page);

@@ -12,6 +12,8 @@
 /// Flags and output that several commands share.
 namespace omnigraph::cli {
 
+inline constexpr const char* selecting_heading = "Which changes";
+
 void branch_flag(Command& command, std::string& branch, const std::string& help = "The branch");
 /// --kind, --type and --op.
 void filter_flags(Command& command, Filter& filter);

@@ -24,8 +24,8 @@ struct HelpSection {
   std::string_view names;  ///< Empty for all that no other section has.
 };
 constexpr std::array<HelpSection, 3> help_sections{{
-    {"Read and review", "changes commit history export snapshot"},
-    {"Write", "init load mutate schema branch tag"},
+    {"Read and review", "show history blame sql ui changes commit export snapshot"},
+    {"Write", "init load mutate schema branch tag rewrite"},
     {"Operate", ""},
 }};
 
@@ -56,10 +56,14 @@ std::string hanging(const std::string& lead, std::size_t margin, const std::stri
   return out + line + "\n";
 }
 
-std::string option_list(const std::vector<OptionInfo>& options) {
+std::string option_lists(const CommandInfo& info) {
   std::string out;
-  for (const OptionInfo& option : options)
-    out += hanging("  " + label_of(option), flag_column, description_of(option));
+  for (const auto& [heading, options] : option_groups(info)) {
+    if (heading == unlisted_heading) continue;
+    out += fmt::format("\n{}:\n", heading);
+    for (const OptionInfo* option : options)
+      out += hanging("  " + label_of(*option), flag_column, description_of(*option));
+  }
   return out;
 }
 
@@ -112,6 +116,19 @@ std::vector<const CommandInfo*> leaves_of(const CommandInfo& info) {
   return leaves;
 }
 
+std::vector<OptionGroup> option_groups(const CommandInfo& info) {
+  std::vector<OptionGroup> groups{{info.path.empty() ? "Global flags" : "Arguments and flags", {}}};
+  for (const OptionInfo& option : info.options) {
+    auto group = option.heading.empty()
+                     ? groups.begin()
+                     : std::ranges::find(groups, option.heading, &OptionGroup::heading);
+    if (group == groups.end()) group = groups.insert(group, {option.heading, {}});
+    group->options.push_back(&option);
+  }
+  std::erase_if(groups, [](const OptionGroup& group) { return group.options.empty(); });
+  return groups;
+}
+
 std::string label_of(const OptionInfo& option) {
   return joined(option.names, ", ") + (option.names.empty() || option.value.empty() ? "" : " ") +
          option.value;
@@ -147,23 +164,22 @@ std::vector<std::pair<int, std::string_view>> exit_codes_of(const CommandInfo& i
   return codes;
 }
 
-std::string help_for(const CommandInfo& info, const CommandInfo& program) {
+std::string help_for(const CommandInfo& info) {
   std::string out = fmt::format("{}\n\nUsage: {}\n", info.summary, synopsis_of(info));
-  if (!info.children.empty()) {
-    return out +
-           (info.path.empty() ? program_commands(info)
-                              : "\nCommands:\n" + with_examples(leaves_of(info))) +
-           "\nGlobal flags:\n" + option_list(program.options) +
-           "\nThe examples take their store from $OMNIGRAPH_STORE. For more: omnigraph COMMAND "
-           "--help\n";
+  if (info.path.empty()) {
+    return out + program_commands(info) + option_lists(info) +
+           "\nThe examples use ./graph.omni. For more: omnigraph COMMAND --help\n";
   }
-  out += "\n" + hanging("", 0, info.notes.about) + "\nExamples:\n";
-  for (const std::string& example : info.notes.examples) out += "  $ omnigraph " + example + "\n";
-  if (!info.options.empty()) out += "\nArguments and flags:\n" + option_list(info.options);
-  out += "\nGlobal flags:\n" + option_list(program.options) + "\nExit codes:\n";
-  for (const auto& [code, meaning] : exit_codes_of(info))
-    out += fmt::format("  {:<4}{}\n", code, meaning);
-  return out;
+  if (info.children.empty()) {
+    out += "\n" + hanging("", 0, info.notes.about) + "\nExamples:\n";
+    for (const std::string& example : info.notes.examples) out += "  $ omnigraph " + example + "\n";
+    out += option_lists(info) + "\nExit codes:\n";
+    for (const auto& [code, meaning] : exit_codes_of(info))
+      out += fmt::format("  {:<4}{}\n", code, meaning);
+  } else {
+    out += "\nCommands:\n" + with_examples(leaves_of(info));
+  }
+  return out + "\nFor --store, --json and the other global flags: omnigraph --help\n";
 }
 
 }  // namespace omnigraph::cli

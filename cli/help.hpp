@@ -14,6 +14,14 @@ inline constexpr const char* program_summary =
 /// The commands under `info` that do something, the main ones first.
 [[nodiscard]] std::vector<const CommandInfo*> leaves_of(const CommandInfo& info);
 
+struct OptionGroup {
+  std::string heading;
+  std::vector<const OptionInfo*> options;
+};
+
+/// A command's arguments and flags under their headings, the leading ones first.
+[[nodiscard]] std::vector<OptionGroup> option_groups(const CommandInfo& info);
+
 /// As in `omnigraph load [STORE] --data FILE [flags]`.
 [[nodiscard]] std::string synopsis_of(const CommandInfo& info);
 /// As in `-m, --message TEXT`.
@@ -23,6 +31,6 @@ inline constexpr const char* program_summary =
 /// Every exit code of the commands under `info`, with its meaning.
 [[nodiscard]] std::vector<std::pair<int, std::string_view>> exit_codes_of(const CommandInfo& info);
 
-[[nodiscard]] std::string help_for(const CommandInfo& info, const CommandInfo& program);
+[[nodiscard]] std::string help_for(const CommandInfo& info);
 
 }  // namespace omnigraph::cli

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
+#include <span>
 
 #include "cli/complete.hpp"
 #include "cli/flags.hpp"
@@ -25,6 +27,16 @@ void hold_standard_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(stream, F_GETFD) < 0)
       ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+// Every user of the machine can read a command line with `ps`.
+void hide_passwords(std::span<char*> argv) {
+  for (char* argument : argv) {
+    const std::span<char> room{argument, std::strlen(argument)};
+    std::string hidden = without_passwords(argument);
+    hidden.resize(room.size(), '\0');
+    std::ranges::copy(hidden, room.begin());
   }
 }
 
@@ -99,12 +111,14 @@ int run(int argc, char** argv, const Network* network) {
   hold_standard_streams();
   catch_signals();
   store::tune_sqlite_for_process();
-  Context context{network, argv};
+  const std::vector<std::string> words{argv, argv + argc};
+  hide_passwords({argv, words.size()});
+  Context context{network, words};
   set_warning_handler([&context](const std::string& text) { context.tell("warning: " + text); });
   bool work_is_done = false;
   try {
     try {
-      dispatch(context, {argv + 1, argv + argc});
+      dispatch(context, {words.begin() + 1, words.end()});
       work_is_done = context.role() == Role::writer;
       context.close();
       context.out().flush();

@@ -39,7 +39,8 @@ OptionInfo describe_option(const CLI::Option& option) {
                   option.get_expected_max() > 0 ? option.get_type_name() : "",
                   option.get_description(),
                   option.get_required(),
-                  option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll};
+                  option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll,
+                  option.get_group()};
   for (const std::string& name : option.get_snames()) info.names.push_back("-" + name);
   for (const std::string& name : option.get_lnames()) info.names.push_back("--" + name);
   return info;
@@ -92,7 +93,7 @@ class Tree::Impl {
     const Node& node = nodes_.at(&app);
     reject_leftovers(app);
     if (root_.count("--help") > 0)
-      return [this, &app] { context_.out() << help_for(describe(app), describe(root_)); };
+      return [this, &app] { context_.out() << help_for(describe(app)); };
     if (!complaint.empty()) throw Error{ErrorKind::usage, plainly(complaint), help_hint(app)};
     if (version_) return [this] { context_.out() << "omnigraph " << release_version() << '\n'; };
     if (!node.command.action) {

@@ -15,6 +15,7 @@ struct OptionInfo {
   std::string help;
   bool required = false;
   bool repeatable = false;
+  std::string heading;  ///< Empty for the flags that lead.
 };
 
 /// One node of the CLI11 tree as plain data: the source of the help, the manual and completion.

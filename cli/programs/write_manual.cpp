@@ -16,7 +16,7 @@ constexpr const char* program_sections = R"(.SH ENVIRONMENT
 .TP
 .B OMNIGRAPH_STORE
 The store, unless the command line names one.
-Without either, \fBimport\fR uses \fI./graph.omni\fR, and so does a command that only reads if that file exists.
+Without either, it is \fI./graph.omni\fR.
 .TP
 .B OMNIGRAPH_ACTOR
 The default of \fB\-\-as\fR.
@@ -98,10 +98,12 @@ std::string page_for(const CommandInfo& info) {
   }
   page += program ? ".SH GLOBAL OPTIONS\n"
                   : ".SH OPTIONS\nThe global options are in \\fBomnigraph\\fR(1).\n";
-  for (const OptionInfo& option : info.options)
-    page += entry(label_of(option), description_of(option));
+  for (const auto& [heading, options] : option_groups(info)) {
+    if (!options.front()->heading.empty()) page += ".SS " + roff(heading) + "\n";
+    for (const OptionInfo* option : options) page += entry(label_of(*option), description_of(*option));
+  }
   page += ".SH EXAMPLES\n";
-  if (!program) page += "These take their store from \\fBOMNIGRAPH_STORE\\fR.\n";
+  if (!program) page += "These use \\fI./graph.omni\\fR.\n";
   for (const std::string& example : info.notes.examples)
     page += fmt::format(".IP $ 2\nomnigraph {}\n", roff(example));
   page += ".SH EXIT STATUS\n";
@@ -111,7 +113,7 @@ std::string page_for(const CommandInfo& info) {
 }
 
 void write_manual(const Path& folder) {
-  Context context{nullptr, nullptr};
+  Context context{nullptr, {}};
   const CommandInfo program = Tree{context}.describe();
   std::vector<const CommandInfo*> pages = leaves_of(program);
   pages.push_back(&program);

@@ -14,15 +14,17 @@ namespace {
 namespace chrono = std::chrono;
 
 struct Unit {
-  char letter;
+  std::string_view suffix;
   const char* name;
   std::int64_t seconds;
 };
-constexpr std::array<Unit, 5> units{{{'w', "week", 604'800},
-                                     {'d', "day", 86'400},
-                                     {'h', "hour", 3'600},
-                                     {'m', "minute", 60},
-                                     {'s', "second", 1}}};
+constexpr std::array<Unit, 7> units{{{"y", "year", 365 * 86'400},
+                                     {"mo", "month", 30 * 86'400},
+                                     {"w", "week", 604'800},
+                                     {"d", "day", 86'400},
+                                     {"h", "hour", 3'600},
+                                     {"m", "minute", 60},
+                                     {"s", "second", 1}}};
 
 class TimeReader {
  public:
@@ -101,8 +103,9 @@ void append_digits(std::string& out, char before, std::int64_t value, std::size_
 }
 
 std::optional<chrono::seconds> duration_of(std::string_view text) {
-  const auto* unit = std::ranges::find(units, text.empty() ? ' ' : text.back(), &Unit::letter);
-  if (unit != units.end()) text.remove_suffix(1);
+  const auto* unit =
+      std::ranges::find_if(units, [&](const Unit& one) { return text.ends_with(one.suffix); });
+  if (unit != units.end()) text.remove_suffix(unit->suffix.size());
   const auto count = parse_count(text);
   if (!count) return std::nullopt;
   // Longer than any history, and still far from overflowing as microseconds.
@@ -158,7 +161,7 @@ void append_instant(std::string& out, std::int64_t millis) {
 chrono::seconds parse_duration(std::string_view text) {
   if (const auto duration = duration_of(text)) return *duration;
   throw Error{ErrorKind::bad_request, fmt::format("invalid duration '{}'", text),
-              "give a whole number with s, m, h, d or w, such as 30d"};
+              "give a whole number with s, m, h, d, w, mo or y, such as 30d"};
 }
 
 std::int64_t parse_moment(std::string_view text) {

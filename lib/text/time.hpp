@@ -26,7 +26,8 @@ void append_date(std::string& out, std::int64_t millis);
 /// `2026-03-01T08:00:00Z`, with milliseconds where there are any.
 void append_instant(std::string& out, std::int64_t millis);
 
-/// An integer with `s` (the default), `m`, `h`, `d` or `w`. Throws for anything else.
+/// An integer with `s` (the default), `m`, `h`, `d`, `w`, `mo` (30 days) or `y` (365 days).
+/// Throws for anything else.
 [[nodiscard]] std::chrono::seconds parse_duration(std::string_view text);
 /// Unix microseconds for an ISO date or time, or for an age such as `1d`. Throws for anything else.
 [[nodiscard]] std::int64_t parse_moment(std::string_view text);
