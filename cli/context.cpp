@@ -105,12 +105,13 @@ void Context::declare_global_flags(Command& program) {
   };
   program.option("--server", "URL", "Read from this server instead, with $OMNIGRAPH_BEARER_TOKEN",
                  set_server);
-  program.option("--target", "PATH|URL",
-                 "--server for an http(s):// address, and otherwise --store",
-                 [this, set_server](const std::string& target) {
-                   const bool url = target.starts_with("http://") || target.starts_with("https://");
-                   url ? set_server(target) : set_address(target);
-                 }).unlisted();
+  program
+      .option("--target", "PATH|URL", "--server for an http(s):// address, and otherwise --store",
+              [this, set_server](const std::string& target) {
+                const bool url = target.starts_with("http://") || target.starts_with("https://");
+                url ? set_server(target) : set_address(target);
+              })
+      .unlisted();
   program.option("--graph", "ID", "The graph on that server", graph_id_);
   program.flag("--json", "Print one JSON document, also for an error but exit 2 and 75", json_);
   program.option("--as", "ACTOR", "Who a write is recorded as (default: $OMNIGRAPH_ACTOR)", actor_);
@@ -133,7 +134,9 @@ std::vector<std::string> Context::addresses() const {
   if (!addresses_.empty()) return addresses_;
   if (const auto fallback = environment("OMNIGRAPH_STORE")) return {*fallback};
   if (local_default_ || std::filesystem::exists(local_store)) return {local_store};
-  throw Error{ErrorKind::usage, "no store is named", "pass --store PATH or set OMNIGRAPH_STORE; 'omnigraph import FILE' makes ./graph.omni"};
+  throw Error{
+      ErrorKind::usage, "no store is named",
+      "pass --store PATH or set OMNIGRAPH_STORE; 'omnigraph import FILE' makes ./graph.omni"};
 }
 
 std::string Context::address() const {

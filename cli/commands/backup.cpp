@@ -7,7 +7,8 @@ void declare_backup(Command& command, Context& context) {
   command.notes = {
       "Installs a consistent copy of a store that may be in use, as durably as a baseline. The "
       "copy accepts the store's "
-      "cursors. To restore it, stop all users of the store, remove its -wal and -shm files, and "
+      "cursors. Of databases, it replaces only an earlier copy of the same graph. To restore it, "
+      "stop all users of the store, remove its -wal and -shm files, and "
       "copy it back.",
       {"backup --out copy.omni"},
       {75}};

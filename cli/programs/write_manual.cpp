@@ -100,7 +100,8 @@ std::string page_for(const CommandInfo& info) {
                   : ".SH OPTIONS\nThe global options are in \\fBomnigraph\\fR(1).\n";
   for (const auto& [heading, options] : option_groups(info)) {
     if (!options.front()->heading.empty()) page += ".SS " + roff(heading) + "\n";
-    for (const OptionInfo* option : options) page += entry(label_of(*option), description_of(*option));
+    for (const OptionInfo* option : options)
+      page += entry(label_of(*option), description_of(*option));
   }
   page += ".SH EXAMPLES\n";
   if (!program) page += "These use \\fI./graph.omni\\fR.\n";

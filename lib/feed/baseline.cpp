@@ -7,8 +7,10 @@ namespace omnigraph {
 Baseline install_baseline(FeedSource& source, const BaselineRequest& request,
                           const std::function<void(const Baseline&)>& announce) {
   source.protect_own_files(request.out);
+  refuse_database(request.out);
   if (request.cursor_out) {
     source.protect_own_files(*request.cursor_out);
+    refuse_database(*request.cursor_out);
     refuse_overlap(*request.cursor_out, request.out, "the snapshot");
     refuse_overlap(request.out, *request.cursor_out, "the cursor file");
   }
@@ -16,12 +18,13 @@ Baseline install_baseline(FeedSource& source, const BaselineRequest& request,
   std::optional<LockedPath> cursor_place;
   if (request.cursor_out) cursor_place.emplace(*request.cursor_out, request.patience);
 
-  DurableFile file{place.path()};
+  DurableFile file{place.path(), source.file_mode()};
   Baseline baseline = request.at ? source.write_snapshot_at(request.scope, *request.at, file.out())
                                  : source.write_snapshot(request.scope, file.out());
   file.install();
   // In this order a crash can repeat changes, and never skip one.
-  if (cursor_place) install_file(cursor_place->path(), baseline.resume_cursor + "\n");
+  if (cursor_place)
+    install_file(cursor_place->path(), baseline.resume_cursor + "\n", source.file_mode());
   if (announce) announce(baseline);
   return baseline;
 }

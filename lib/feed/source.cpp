@@ -121,8 +121,13 @@ std::string LocalSource::merge_base(const std::string& source, const std::string
 }
 
 Baseline LocalSource::write_snapshot(const Scope& scope, Output& out) {
+  return write_snapshot_at(scope, "HEAD", out);
+}
+
+Baseline LocalSource::write_snapshot_at(const Scope& scope, const std::string& commit,
+                                        Output& out) {
   ExportLines lines{out};
-  return snapshot(scope, lines);
+  return snapshot_at(scope, commit, lines);
 }
 
 Commit LocalSource::find_commit(const std::string& name, const std::string& branch) {
@@ -134,35 +139,8 @@ void LocalSource::protect_own_files(const Path& path) {
   refuse_overlap(path, graph_.store().path(), "the store");
 }
 
-namespace {
-
-Error not_offered(std::string_view what) {
-  return {ErrorKind::bad_request, fmt::format("this source does not offer {}", what)};
-}
-
-}  // namespace
-
-Baseline FeedSource::snapshot_at(const Scope& /*scope*/, const std::string& /*commit*/,
-                                 ChangeSink& /*sink*/) {
-  throw not_offered("a baseline at an earlier commit");
-}
-
-Baseline FeedSource::write_snapshot_at(const Scope& scope, const std::string& commit, Output& out) {
-  ExportLines lines{out};
-  return snapshot_at(scope, commit, lines);
-}
-
-std::optional<std::string> FeedSource::diff_page(const DiffRequest& /*request*/,
-                                                 ChangeSink& /*sink*/) {
-  throw not_offered("diffs between commits");
-}
-
-std::string FeedSource::merge_base(const std::string& /*source*/, const std::string& /*target*/) {
-  throw not_offered("merge bases");
-}
-
-CommitPage FeedSource::commit_page(const LogRequest& /*request*/) {
-  throw not_offered("pages of commits");
+mode_t LocalSource::file_mode() {
+  return mode_like(graph_.store().path());
 }
 
 }  // namespace omnigraph

@@ -123,17 +123,18 @@ class FeedSource {
   [[nodiscard]] virtual std::shared_ptr<const Catalog> catalog() = 0;
   /// Throws if writing to `path` would harm this source's own files.
   virtual void protect_own_files(const Path& /*path*/) {}
-
-  // A source may lack any of the rest. By default each throws a bad request.
+  /// The widest mode for a new file that holds this source's data.
+  [[nodiscard]] virtual mode_t file_mode() { return 0666; }
 
   /// As `snapshot` and `write_snapshot`, at an earlier commit of the branch.
-  virtual Baseline snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink);
-  virtual Baseline write_snapshot_at(const Scope& scope, const std::string& commit, Output& out);
-  /// As the functions of `lib/history/diff.hpp`.
-  virtual std::optional<std::string> diff_page(const DiffRequest& request, ChangeSink& sink);
+  virtual Baseline snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink) = 0;
+  virtual Baseline write_snapshot_at(const Scope& scope, const std::string& commit,
+                                     Output& out) = 0;
+  /// As the functions `diff_page` and `merge_base` of a Graph.
+  virtual std::optional<std::string> diff_page(const DiffRequest& request, ChangeSink& sink) = 0;
   [[nodiscard]] virtual std::string merge_base(const std::string& source,
-                                               const std::string& target);
-  [[nodiscard]] virtual CommitPage commit_page(const LogRequest& request);
+                                               const std::string& target) = 0;
+  [[nodiscard]] virtual CommitPage commit_page(const LogRequest& request) = 0;
 };
 
 /// The feed of a store on this machine. The graph must outlive it.
@@ -151,15 +152,15 @@ class LocalSource : public FeedSource {
   Commit find_commit(const std::string& name, const std::string& branch) override;
   std::shared_ptr<const Catalog> catalog() override { return graph_.catalog(); }
   void protect_own_files(const Path& path) override;
+  mode_t file_mode() override;
 
   Baseline snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink) override;
-
+  Baseline write_snapshot_at(const Scope& scope, const std::string& commit, Output& out) override;
   std::optional<std::string> diff_page(const DiffRequest& request, ChangeSink& sink) override;
   std::string merge_base(const std::string& source, const std::string& target) override;
   CommitPage commit_page(const LogRequest& request) override;
 
-  /// Each throws what a snapshot would throw before its first entity.
-  void check_snapshot(const Scope& scope) { check_snapshot_at(scope, "HEAD"); }
+  /// Throws what a snapshot would throw before its first entity.
   void check_snapshot_at(const Scope& scope, const std::string& commit);
 
  private:

@@ -5,16 +5,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <utility>
 
 #include "store/base/error.hpp"
+#include "store/base/sqlite_header.hpp"
 
 namespace omnigraph {
 namespace {
 
 namespace fs = std::filesystem;
+
+// A database's own name, and those of its side files.
+constexpr std::array<std::string_view, 5> database_suffixes{"", "-wal", "-shm", "-journal",
+                                                            ".lock"};
 
 std::string named(const Path& path) {
   return "'" + path.string() + "'";
@@ -37,11 +43,13 @@ File take_lock(const Path& path, std::chrono::milliseconds patience) {
   return std::move(*lock);
 }
 
-File create_temporary(const Path& temporary, const Path& destination) {
+File create_temporary(const Path& temporary, const Path& destination, mode_t mode,
+                      DurableFile::Replaces replaces) {
+  if (replaces == DurableFile::Replaces::no_database) refuse_database(destination);
   ::unlink(temporary.c_str());
   struct stat old{};
   const bool replacing = ::stat(destination.c_str(), &old) == 0;
-  File file{temporary, O_WRONLY | O_CREAT | O_EXCL, replacing ? mode_t{0600} : mode_t{0666}};
+  File file{temporary, O_WRONLY | O_CREAT | O_EXCL, replacing ? mode_t{0600} : mode};
   if (replacing && ::fchmod(file.descriptor(), old.st_mode & 07777) != 0) {
     const Error error = io_error("set the mode of", named(temporary));
     ::unlink(temporary.c_str());
@@ -75,7 +83,7 @@ Path resolve_destination(const Path& path) {
 void refuse_overlap(const Path& destination, const Path& owner, std::string_view owner_role) {
   const Path target = resolve_destination(destination);
   const Path base = followed(owner);
-  for (const std::string_view suffix : {"", "-wal", "-shm", "-journal", ".lock"}) {
+  for (const std::string_view suffix : database_suffixes) {
     const Path taken = with_suffix(base, suffix);
     std::error_code missing;
     if (target != taken && !fs::equivalent(target, taken, missing)) continue;
@@ -86,6 +94,26 @@ void refuse_overlap(const Path& destination, const Path& owner, std::string_view
   }
 }
 
+void refuse_database(const Path& destination) {
+  const std::string name = followed(destination);
+  for (const std::string_view suffix : database_suffixes) {
+    if (!name.ends_with(suffix) || !is_sqlite_database(name.substr(0, name.size() - suffix.size())))
+      continue;
+    throw Error{ErrorKind::bad_request,
+                fmt::format("{} is {}a store or another SQLite database", named(destination),
+                            suffix.empty() ? "" : "a side file of "),
+                "choose another path"};
+  }
+}
+
+mode_t mode_like(const Path& source) {
+  struct stat status{};
+  const int result =
+      source == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(source.c_str(), &status);
+  if (result != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) return open_file_mode;
+  return (status.st_mode & open_file_mode) | S_IRUSR | S_IWUSR;
+}
+
 LockedPath::LockedPath(const Path& path, std::chrono::milliseconds patience)
     : path_{resolve_destination(path)}, lock_{take_lock(path_, patience)} {}
 
@@ -94,10 +122,10 @@ Path DurableFile::temporary_for(const Path& destination) {
          fmt::format(".{}.omnigraph-tmp", destination.filename().string());
 }
 
-DurableFile::DurableFile(Path destination)
+DurableFile::DurableFile(Path destination, mode_t mode, Replaces replaces)
     : destination_{std::move(destination)},
       temporary_{temporary_for(destination_)},
-      file_{create_temporary(temporary_, destination_)},
+      file_{create_temporary(temporary_, destination_, mode, replaces)},
       out_{[this](std::string_view bytes) { write(bytes); }, Output::Pace::overlapped} {}
 
 DurableFile::~DurableFile() {
@@ -130,17 +158,19 @@ void DurableFile::install() {
   }
 }
 
-void install_file(const Path& destination, std::string_view contents) {
-  DurableFile file{destination};
+void install_file(const Path& destination, std::string_view contents, mode_t mode) {
+  DurableFile file{destination, mode};
   file.out() << contents;
   file.install();
 }
 
-void make_directories(const Path& folder) {
+void make_directories(const Path& folder, mode_t file_mode) {
   const Path path = fs::absolute(folder);
   if (fs::is_directory(path)) return;
-  make_directories(path.parent_path());
-  if (::mkdir(path.c_str(), 0777) != 0 && (errno != EEXIST || !fs::is_directory(path))) {
+  make_directories(path.parent_path(), file_mode);
+  // Whoever may read the files may enter the folder.
+  const mode_t mode = file_mode | (file_mode & 0444U) >> 2U;
+  if (::mkdir(path.c_str(), mode) != 0 && (errno != EEXIST || !fs::is_directory(path))) {
     throw io_error("create directory", named(path));
   }
   sync_directory(path.parent_path());

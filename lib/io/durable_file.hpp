@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string_view>
 
 #include "lib/io/output.hpp"
@@ -14,6 +15,16 @@ namespace omnigraph {
 
 /// Throws if writing `destination` would harm `owner`: it is that file or one of its side files.
 void refuse_overlap(const Path& destination, const Path& owner, std::string_view owner_role);
+
+/// Throws if `destination` is a store or another SQLite database, or a side file of one.
+void refuse_database(const Path& destination);
+
+/// The widest mode of a new file, before the umask.
+inline constexpr mode_t open_file_mode = 0666;
+
+/// The widest mode for a new file that holds what `source` does: it is no more open to others.
+/// A pipe or a terminal sets no bound. The modes of several sources are joined with `&`.
+[[nodiscard]] mode_t mode_like(const Path& source);
 
 /// A destination, and the exclusive lock on `PATH.lock` that its writers share.
 class LockedPath {
@@ -34,7 +45,12 @@ class LockedPath {
 /// that is how the next run finds what a killed one left.
 class DurableFile {
  public:
-  explicit DurableFile(Path destination);
+  /// Whether the caller has made sure that a database at the destination may go.
+  enum class Replaces : std::uint8_t { no_database, anything };
+
+  /// A new file gets `mode`, less the umask. One that replaces another keeps that one's mode.
+  explicit DurableFile(Path destination, mode_t mode = open_file_mode,
+                       Replaces replaces = Replaces::no_database);
   DurableFile(const DurableFile&) = delete;
   DurableFile& operator=(const DurableFile&) = delete;
   ~DurableFile();
@@ -60,9 +76,9 @@ class DurableFile {
 };
 
 /// Replaces the file at `destination` with `contents`, durably.
-void install_file(const Path& destination, std::string_view contents);
+void install_file(const Path& destination, std::string_view contents, mode_t mode = open_file_mode);
 
-/// Creates the missing directories of `folder`, durably.
-void make_directories(const Path& folder);
+/// Creates the missing directories of `folder`, durably, for files of `file_mode`.
+void make_directories(const Path& folder, mode_t file_mode = open_file_mode);
 
 }  // namespace omnigraph

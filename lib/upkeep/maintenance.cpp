@@ -8,7 +8,9 @@
 #include "lib/upkeep/repack.hpp"
 #include "lib/upkeep/sweep.hpp"
 #include "store/base/error.hpp"
+#include "store/base/sqlite_header.hpp"
 #include "store/connection/page_checksums.hpp"
+#include "store/journal.hpp"
 #include "store/lookups.hpp"
 #include "store/store.hpp"
 
@@ -19,6 +21,33 @@ namespace {
 // Where pages have no checksum, only this tells that a copy of them is worth keeping.
 void require_sound(Graph& graph) {
   if (const auto problem = verify_journal(graph).problem) throw damaged_store(*problem);
+}
+
+// The journal is a hash chain, so a copy whose last event the store has too holds nothing more.
+bool is_earlier_state(const Path& copy, Graph& graph) {
+  Graph old{copy};
+  const auto last = store::last_event(Reading{old}.db());
+  bool shared = false;
+  if (!last) return false;
+  store::scan_events(Reading{graph}.db(), last->seq - 1, [&](const JournalEvent& event) {
+    shared = event.hash == last->hash;
+    return false;
+  });
+  return shared;
+}
+
+void require_replaceable(const Path& copy, Graph& graph) {
+  if (!is_sqlite_database(copy)) return refuse_database(copy);
+  std::string fault = "holds another graph, or commits that this store lacks";
+  try {
+    if (is_earlier_state(copy, graph)) return;
+  } catch (const Error& error) {
+    if (error.kind == ErrorKind::busy) throw;
+    fault = fmt::format("cannot be read as an earlier backup ({})", error.what());
+  }
+  throw Error{
+      ErrorKind::bad_request, fmt::format("'{}' {}", copy.string(), fault),
+      "choose another path; or, if that file may be lost, remove it with its -wal and -shm files"};
 }
 
 }  // namespace
@@ -50,12 +79,12 @@ std::uint64_t backup(Graph& graph, const Path& out) {
         fmt::format("'{}' holds commits that would be replayed into the copy", log.string()),
         "choose another path, or remove the old copy with its -wal and -shm files"};
   }
-  DurableFile file{place.path()};
-  // The copy holds all that the store does, so it is no more open to others.
+  require_replaceable(place.path(), graph);
+  const mode_t mode = mode_like(graph.store().path());
+  DurableFile file{place.path(), mode, DurableFile::Replaces::anything};
+  // An earlier copy may be from before the store was closed to others.
   namespace fs = std::filesystem;
-  const fs::perms allowed = fs::status(graph.store().path()).permissions() | fs::perms::owner_read |
-                            fs::perms::owner_write;
-  fs::permissions(file.temporary_path(), fs::status(file.temporary_path()).permissions() & allowed);
+  fs::permissions(file.temporary_path(), ~static_cast<fs::perms>(mode), fs::perm_options::remove);
   {
     Reading tx{graph};
     if (!graph.store().copy_to(file.temporary_path())) require_sound(graph);

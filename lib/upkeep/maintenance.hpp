@@ -16,7 +16,8 @@ struct Compaction {
 Compaction optimize(Graph& graph);
 
 /// Durably replaces `out` with a consistent copy of the store, while others go on using it.
-/// Returns the size of the copy. Throws for a damaged store, and leaves `out` as it was.
+/// Returns the size of the copy. Throws for a damaged store, or if `out` is a database
+/// other than an earlier state of this graph, and leaves `out` as it was.
 std::uint64_t backup(Graph& graph, const Path& out);
 
 }  // namespace omnigraph

@@ -147,3 +147,67 @@ def test_commits_that_sqlite_checkpoints_are_not_taken_for_damage(graph):
     copy = Graph(graph.folder, None, "copy.omni")
     assert {line["data"]["rating"] for line in json_lines(copy.run("export").stdout)} == {2}
     assert copy.json("journal", "verify")["ok"]
+
+
+def mode_of(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o644])
+def test_a_baseline_and_its_cursor_are_no_more_open_than_their_store(market, mode):
+    market.path.chmod(mode)
+    market.run("changes", "baseline", "--out", "all.jsonl", "--cursor-out", "c", umask=0)
+    assert [mode_of(market.folder / name) for name in ("all.jsonl", "c")] == [mode, mode]
+
+
+@pytest.mark.parametrize("name", ["other.omni", "other.omni-wal", "link"])
+@pytest.mark.parametrize("command", [
+    "backup --out", "changes baseline --out", "changes baseline --out all.jsonl --cursor-out",
+    "changes poll --start beginning --cursor-out"])
+def test_no_output_replaces_another_store(market, command, name):
+    other = Graph(market.folder, name="other.omni")
+    other.load([shop("kept")])
+    (market.folder / "link").symlink_to("other.omni")
+    before = other.path.read_bytes()
+    assert market.run(*command.split(), name, code=1).stderr.startswith("error: ")
+    assert other.path.read_bytes() == before
+    assert [line["id"] for line in other.export()] == ["kept"]
+    assert not (market.folder / "all.jsonl").exists()
+
+
+def test_a_backup_replaces_only_an_earlier_state_of_its_graph(market):
+    market.run("backup", "--out", "old.omni")
+    old = Graph(market.folder, None, "old.omni")
+    head = market.load([shop("new")])
+    assert "commits that this store lacks" in old.run("backup", "--out", market.path, code=1).stderr
+    assert market.head() == head
+
+    market.run("backup", "--out", "old.omni")
+    assert old.head() == head
+    fork = old.load([shop("only in the copy")])
+    market.load([shop("only in the store")])
+    market.run("backup", "--out", "old.omni", code=1)
+    assert old.head() == fork
+
+
+def test_every_command_finds_the_store_in_its_folder(market):
+    for command in ("commit revert HEAD", "cleanup --keep 1", "optimize", "tag create t"):
+        market.run(*command.split(), env={"OMNIGRAPH_STORE": ""})
+    assert market.json("commit", "show", "t")["graph_commit_id"] == market.head()
+
+
+def test_an_age_may_be_months_or_years(graph):
+    commits = [graph.load([shop(age)], "--date", age) for age in ("2y", "400d", "2mo", "45d", "5m")]
+    for age, count in (("3y", 5), ("1y", 3), ("3mo", 3), ("1mo", 1)):
+        listed = graph.json("commit", "list", "--since", age)["commits"]
+        assert [c["graph_commit_id"] for c in listed if c["parent_commit_id"]] == (
+            commits[::-1][:count])
+
+
+def test_a_password_leaves_the_command_line(market):
+    with running(market, *FOLLOW, "--start", "beginning",
+                 "--id", "postgresql://etl:hunter2@db/x", "--id", "bakery",
+                 "--id", "host=db password=hunter2") as follower:
+        assert follower.stdout.readline()
+        shown = Path(f"/proc/{follower.pid}/cmdline").read_text()
+    assert "hunter2" not in shown and "postgresql://etl:***@db/x" in shown
