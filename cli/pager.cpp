@@ -19,10 +19,15 @@
 namespace omnigraph::cli {
 namespace {
 
-bool fits_the_terminal(std::string_view text) {
+winsize terminal_size() {
   winsize size{};
   if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_row == 0 || size.ws_col == 0)
     size = {.ws_row = 24, .ws_col = 80};
+  return size;
+}
+
+bool fits_the_terminal(std::string_view text) {
+  const winsize size = terminal_size();
   return std::ranges::count(text, '\n') < size.ws_row &&
          text.size() < std::size_t{size.ws_row} * size.ws_col;
 }
@@ -49,6 +54,10 @@ pid_t spawn_reading(int input, std::vector<const char*> words) {
 }
 
 }  // namespace
+
+std::size_t terminal_width() {
+  return terminal_size().ws_col;
+}
 
 std::unique_ptr<Pager> Pager::for_text(std::string_view text) {
   const char* command = std::getenv("OMNIGRAPH_PAGER");

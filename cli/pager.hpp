@@ -10,6 +10,9 @@
 
 namespace omnigraph::cli {
 
+/// The columns of the terminal that standard output is.
+[[nodiscard]] std::size_t terminal_width();
+
 /// A running $OMNIGRAPH_PAGER, $PAGER or `less -FRX`, on this process's terminal.
 class Pager {
  public:

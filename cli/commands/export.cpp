@@ -37,7 +37,8 @@ void declare_export(Command& command, Context& context) {
     context.refuse_json("export");
     if (depth && !request.around) throw Error{ErrorKind::usage, "--depth goes with --around only"};
     request.depth = depth.value_or(request.depth);
-    const WriterOptions options = format.options(Format::jsonl);
+    WriterOptions options = format.options(Format::jsonl);
+    options.style = context.style();
     write_export(context.graph(), request, context.out(), options);
   };
 }

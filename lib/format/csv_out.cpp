@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 
 namespace omnigraph {
@@ -24,9 +25,11 @@ void CsvOut::end_row() {
 }
 
 CsvOut& CsvOut::cell(std::string_view content, bool guarded) {
+  guarded = guarded && content.substr(0, 1).find_first_of("=+-@\t\r\n'") == 0;
+  if (terminal_) content = printable(content, escaped_);
   const bool quoted = content.empty() || content.find_first_of(special_) != std::string_view::npos;
   word(quoted ? "\"" : "");
-  if (guarded && content.substr(0, 1).find_first_of("=+-@\t\r\n") == 0) out_ << '\'';
+  if (guarded) out_ << '\'';
   for (std::size_t quote = 0; quoted && (quote = content.find('"')) != std::string_view::npos;
        content.remove_prefix(quote + 1)) {
     out_ << content.substr(0, quote) << "\"\"";

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/io/output.hpp"
+#include "lib/format/writer.hpp"
 #include "lib/schema/types.hpp"
 
 namespace omnigraph {
@@ -11,10 +11,11 @@ namespace omnigraph {
 /// Streams the cells of RFC 4180 rows. Null is an empty cell, and the empty string is `""`.
 class CsvOut {
  public:
-  /// Unless `raw`, text that a spreadsheet would run gets a `'` before it. A cell with any byte of
-  /// `special` stands in quotes.
-  CsvOut(Output& out, bool raw, std::string_view special = "\",\r\n")
-      : out_{out}, raw_{raw}, special_{special} {}
+  /// Unless `options.raw`, text that a spreadsheet would run gets a `'` before it. So does text
+  /// that begins with one, which lets a reader take the guard off. On a terminal, control
+  /// characters are escaped. A cell with any byte of `special` stands in quotes.
+  CsvOut(Output& out, const WriterOptions& options, std::string_view special = "\",\r\n")
+      : out_{out}, raw_{options.raw}, terminal_{options.style.terminal}, special_{special} {}
 
   /// A name or an id of our own making, which needs no quotes.
   CsvOut& word(std::string_view text);
@@ -28,9 +29,11 @@ class CsvOut {
 
   Output& out_;
   bool raw_;
+  bool terminal_;
   std::string_view special_;
   bool in_row_ = false;
   std::string scratch_;
+  std::string escaped_;
 };
 
 }  // namespace omnigraph

@@ -6,8 +6,7 @@ namespace {
 
 class CsvWriter final : public ChangeWriter {
  public:
-  CsvWriter(Output& out, const WriterOptions& options)
-      : csv_{out, options.raw}, steps_{options.steps} {
+  CsvWriter(Output& out, const WriterOptions& options) : csv_{out, options}, steps_{options.steps} {
     csv_.word("commit,op,kind,type,id,property,before,after").end_row();
   }
 

@@ -19,8 +19,10 @@ std::vector<Property> flat_columns(const Type& type) {
 class FlatCsv final : public ChangeSink {
  public:
   // A reader that guesses the separator must find no other outside quotes.
-  FlatCsv(Output& out, const Type& type, bool raw)
-      : csv_{out, raw, "\",\r\n;|\t"}, with_id_{type.key.empty()}, columns_{flat_columns(type)} {
+  FlatCsv(Output& out, const Type& type, const WriterOptions& options)
+      : csv_{out, options, "\",\r\n;|\t"},
+        with_id_{type.key.empty()},
+        columns_{flat_columns(type)} {
     if (with_id_) csv_.word("_id");
     for (const Property& column : columns_) csv_.text(column.name);
     csv_.end_row();
@@ -67,7 +69,7 @@ class FlatRows final : public ChangeSink {
 
 std::unique_ptr<ChangeSink> make_flat_table(Output& out, const Type& type,
                                             const WriterOptions& options) {
-  if (options.format == Format::csv) return std::make_unique<FlatCsv>(out, type, options.raw);
+  if (options.format == Format::csv) return std::make_unique<FlatCsv>(out, type, options);
   return std::make_unique<FlatRows>(out, type);
 }
 

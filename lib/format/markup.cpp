@@ -39,17 +39,20 @@ std::string fence_for(std::string_view text) {
 }  // namespace
 
 std::string markdown_text(std::string_view text) {
+  return whole_markdown_text(excerpt(text, most_markdown_bytes)) +
+         (text.size() > most_markdown_bytes ? fmt::format(" *({} bytes)*", text.size()) : "");
+}
+
+std::string whole_markdown_text(std::string_view text) {
   if (text.empty()) return "*empty*";
-  std::string shown = printable(excerpt(text, most_markdown_bytes));
-  const std::string rest =
-      text.size() > most_markdown_bytes ? fmt::format(" *({} bytes)*", text.size()) : "";
-  if (is_inert_markdown(shown)) return shown + rest;
+  std::string shown = printable(text);
+  if (is_inert_markdown(shown)) return shown;
   const std::string fence = fence_for(shown);
   // A renderer takes one space off both ends of a span, unless it is all spaces.
   const bool padded =
       shown.find_first_not_of(' ') != std::string::npos &&
       (shown.front() == ' ' || shown.front() == '`' || shown.back() == ' ' || shown.back() == '`');
-  return fmt::format("{0}{1}{2}{1}{0}{3}", fence, padded ? " " : "", shown, rest);
+  return fmt::format("{0}{1}{2}{1}{0}", fence, padded ? " " : "", shown);
 }
 
 void write_markdown_row(Output& out, std::span<const std::string> cells) {
@@ -62,7 +65,11 @@ void write_markdown_row(Output& out, std::span<const std::string> cells) {
 }
 
 void begin_markdown_table(Output& out, std::span<const std::string> titles) {
-  write_markdown_row(out << '\n', titles);
+  write_markdown_header(out << '\n', titles);
+}
+
+void write_markdown_header(Output& out, std::span<const std::string> titles) {
+  write_markdown_row(out, titles);
   for (std::size_t column = 0; column < titles.size(); ++column) out << "|---";
   out << "|\n";
 }
@@ -74,8 +81,8 @@ void write_markdown_rest(Output& out, std::uint64_t count, std::string_view noun
 std::string xml_text(std::string_view text) {
   std::string out;
   for (const char c : printable(text)) {
-    constexpr std::string_view special = "&<>\"";
-    constexpr std::array<std::string_view, 4> entities{"&amp;", "&lt;", "&gt;", "&quot;"};
+    constexpr std::string_view special = "&<>\"'";
+    constexpr std::array<std::string_view, 5> entities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
     const std::size_t known = special.find(c);
     out += known == std::string_view::npos ? std::string_view{&c, 1} : entities.at(known);
     // XML has no way at all to hold these two.

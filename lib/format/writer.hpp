@@ -22,6 +22,7 @@ struct Style {
 
   bool terminal = false;  ///< Adds what only a person wants, such as readable times.
   bool color = false;
+  std::size_t width = 100;  ///< The columns that `pretty` keeps its lines within.
 
   [[nodiscard]] std::string_view on(Ink ink) const;
   [[nodiscard]] std::string_view off() const { return color ? "\x1B[0m" : ""; }
@@ -54,6 +55,7 @@ struct WriterOptions {
   bool catalog_ids = false;     ///< JSON has `Block::catalog_id` as `catalog_commit_id`.
   bool from_base = false;       ///< JSON also names a range's older end as `base_commit_id`.
   bool entities = false;        ///< DOT draws the inserts as what exists, and not as changes.
+  bool full = false;            ///< A format for people cuts no value.
 };
 
 /// What follows the last block.

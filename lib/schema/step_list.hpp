@@ -12,7 +12,7 @@ namespace omnigraph {
 /// Whether a schema change may edit a note: documentation, `@evolving`, and what `import` keeps.
 [[nodiscard]] inline bool is_metadata(const Note& note) {
   return note.name == "description" || note.name == "instruction" || note.name == "evolving" ||
-         note.name == "import" || note.name.starts_with("import_");
+         note.name == "label" || note.name == "import" || note.name.starts_with("import_");
 }
 
 /// Reads a property's type as the JSON of a step has it.

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lib/format/writer.hpp"
+
+/// Plain rows under a header, such as the result of a query.
+namespace omnigraph {
+
+struct GridCell {
+  enum class Form : std::uint8_t { null, number, text };
+
+  Form form = Form::null;
+  std::string text;  ///< Any bytes. The writer escapes them.
+};
+
+/// Holds at most a thousand rows at a time.
+class GridWriter {
+ public:
+  GridWriter() = default;
+  GridWriter(const GridWriter&) = delete;
+  GridWriter& operator=(const GridWriter&) = delete;
+  virtual ~GridWriter() = default;
+
+  /// Requires a cell for each title.
+  virtual void row(std::span<const GridCell> cells) = 0;
+  virtual void finish() {}
+};
+
+/// Writes `csv` or `markdown`, and for any other format aligned columns. Those are cut to the
+/// width of a terminal, unless `options.full`. `out` must outlive the writer.
+[[nodiscard]] std::unique_ptr<GridWriter> make_grid_writer(Output& out,
+                                                           const std::vector<std::string>& titles,
+                                                           const WriterOptions& options);
+
+}  // namespace omnigraph
