@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "lib/state/former_graphs.hpp"
 #include "lib/state/names.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/strings.hpp"
@@ -16,6 +17,8 @@ constexpr std::string_view family = "og";
 constexpr std::string_view prefix = "og1_";
 constexpr std::size_t checksum_bytes = 8;
 constexpr std::size_t longest_text = 8192;
+constexpr std::string_view rewritten_cause =
+    "the history was rewritten since it was made, so what was read before may no longer be true";
 constexpr const char* new_baseline = "take a new baseline, or name a new start";
 
 std::string checksum(std::string_view bytes) {
@@ -66,7 +69,7 @@ Bookmark read_bookmark(ByteReader in) {
     *mask = static_cast<std::uint8_t>(in.fixed(1));
   for (std::string* id : {&mark.lifetime, &mark.commit, &mark.head}) *id = in.sized();
   mark.ordinal = static_cast<std::uint32_t>(in.varint());
-  if (mark.use >= Bookmark::Use::diff_page) mark.rest = in.sized();
+  if (mark.use >= Bookmark::Use::diff_page || !in.empty()) mark.rest = in.sized();
   if (!in.empty() || (mark.use == Bookmark::Use::cursor && mark.ordinal != 0)) throw damaged();
   return mark;
 }
@@ -76,6 +79,24 @@ Bookmark read_bookmark(ByteReader in) {
 Error rejected(std::string_view cause, std::string hint) {
   return {ErrorKind::rejected_position, fmt::format("{}{}", rejection_prefix, cause),
           std::move(hint)};
+}
+
+void require_own_graph(Reading& tx, const Bookmark& mark) {
+  if (mark.graph == digest(tx.identity())) return;
+  for (const std::string& root : former_roots(tx)) {
+    if (mark.graph != digest(root)) continue;
+    // In the message, since a server passes on no hint.
+    throw rejected(
+        fmt::format("{}; start again from a new baseline, which 'changes consume' takes "
+                    "with --rebaseline",
+                    rewritten_cause));
+  }
+  throw another_graph();
+}
+
+bool is_from_before_rewrite(const Error& error) {
+  return error.kind == ErrorKind::rejected_position &&
+         std::string_view{error.what()}.find(rewritten_cause) != std::string_view::npos;
 }
 
 Error not_on_branch(std::string_view commit, std::string_view branch, std::string hint) {
@@ -116,7 +137,7 @@ std::string Bookmark::encode() const {
   for (const std::uint8_t mask : {kinds, ops}) append_fixed(bytes, mask, 1);
   for (const std::string* id : {&lifetime, &commit, &head}) append_sized(bytes, *id);
   append_varint(bytes, ordinal);
-  if (use >= Use::diff_page) append_sized(bytes, rest);
+  if (use >= Use::diff_page || !rest.empty()) append_sized(bytes, rest);
   return std::string{prefix} + base64_encode(bytes + checksum(bytes), Base64::url_unpadded);
 }
 
@@ -184,7 +205,7 @@ store::CommitRow marked_commit(Reading& tx, const std::string& id, const store::
 
 CursorPlace locate_cursor(Reading& tx, std::string_view cursor) {
   const Bookmark mark = Bookmark::decode(cursor, Bookmark::Use::cursor);
-  if (mark.graph != digest(tx.identity())) throw another_graph();
+  require_own_graph(tx, mark);
   const auto known = store::find_branch_by_lifetime(tx.db(), mark.lifetime);
   if (!known) {
     throw rejected("this store does not have its branch, as after restoring an older copy",

@@ -36,7 +36,9 @@ struct Bookmark {
   std::string commit;  ///< The last one that a feed has covered whole, or the one being paged.
   std::string head;    ///< The fixed head of a feed or a list, or the newer side of a diff.
   std::uint32_t ordinal = 0;
-  std::string rest;  ///< For a diff, the entity key of its next change; for a list, its range's A.
+  /// For a diff, the entity key of its next change; for a list, its range's A; for a feed, the
+  /// numbers of the types that its baseline left out.
+  std::string rest;
   bool narrowed = false;  ///< Not encoded: `types` covers more than `--type`.
 
   [[nodiscard]] static Bookmark bound_to(Use use, std::string_view graph_identity,
@@ -50,6 +52,11 @@ struct Bookmark {
   /// Throws, naming the difference, unless this has the graph, branch and filters of `wanted`.
   void require_scope_of(const Bookmark& wanted) const;
 };
+
+/// Throws unless `mark` is of this graph. One from before a rewrite is told so.
+void require_own_graph(Reading& tx, const Bookmark& mark);
+/// Whether `error` is that rejection, from a store or from a server.
+[[nodiscard]] bool is_from_before_rewrite(const Error& error);
 
 /// The commit that a bookmark names. Throws unless the store has it and `view`, if any, sees it.
 [[nodiscard]] store::CommitRow marked_commit(Reading& tx, const std::string& id,

@@ -43,7 +43,8 @@ void refuse_existing(const Path& path) {
 }  // namespace
 
 void create_store(const Path& path, std::string_view schema_source, std::string_view schema_name,
-                  std::optional<std::int64_t> date, const std::function<void(Graph&)>& fill) {
+                  std::optional<std::int64_t> date, const std::function<void(Graph&)>& fill,
+                  mode_t mode) {
   const SchemaPlan plan = plan_schema(Catalog{}, schema_source, schema_name);
   refuse_existing(path);
   const Path folder = std::filesystem::absolute(path).parent_path();
@@ -56,7 +57,7 @@ void create_store(const Path& path, std::string_view schema_source, std::string_
     for (const char* suffix : {"-wal", "-shm"})
       std::filesystem::remove(with_suffix(place.path(), suffix));
     try {
-      DurableFile file{place.path()};
+      DurableFile file{place.path(), mode};
       {
         Graph graph{store::Store::format(file.temporary_path())};
         Writing tx{graph};

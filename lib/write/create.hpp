@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "lib/io/durable_file.hpp"
 #include "lib/state/graph.hpp"
 
 namespace omnigraph {
@@ -11,6 +12,7 @@ namespace omnigraph {
 /// As `Graph::create`, but the store appears at `path` only once `fill` has written to it and
 /// returned. If that throws or is killed, there is no store. `date` is the root commit's time.
 void create_store(const Path& path, std::string_view schema_source, std::string_view schema_name,
-                  std::optional<std::int64_t> date, const std::function<void(Graph&)>& fill);
+                  std::optional<std::int64_t> date, const std::function<void(Graph&)>& fill,
+                  mode_t mode = open_file_mode);
 
 }  // namespace omnigraph

@@ -1,0 +1,120 @@
+#include "lib/state/authorship.hpp"
+
+#include <algorithm>
+#include <set>
+#include <vector>
+
+#include "lib/state/ancestry.hpp"
+#include "lib/value/fields.hpp"
+#include "store/journal.hpp"
+#include "store/versions.hpp"
+
+namespace omnigraph {
+namespace {
+
+// Only its event tells a revert from another commit. Events are in the order of their commits, with
+// a few others between them, so a bisection finds it.
+bool is_revert(store::Database& db, const store::CommitRow& commit) {
+  const auto seq = static_cast<std::int64_t>(commit.seq);
+  const std::int64_t others = store::last_event(db).value_or(JournalEvent{}).seq -
+                              static_cast<std::int64_t>(store::last_seq(db));
+  for (std::int64_t low = seq, high = seq + others; low <= high;) {
+    const std::int64_t middle = (low + high) / 2;
+    JournalEvent found;
+    store::scan_events(db, middle - 1, [&](const JournalEvent& event) {
+      found = event;
+      return !event.commit_id && event.seq < high;
+    });
+    if (found.commit_id == commit.id) return found.tool == "commit revert";
+    const auto other = store::find_commit(db, found.commit_id.value_or(""));
+    if (other && other->seq < commit.seq) {
+      low = found.seq + 1;
+    } else {
+      high = middle - 1;
+    }
+  }
+  return false;
+}
+
+/// Follows merges and reverts that have no actor to the commits whose changes they carry.
+class AuthorSearch {
+ public:
+  explicit AuthorSearch(Reading& tx) : tx_{tx}, log_{tx.db()} {}
+
+  std::optional<std::string> run(const store::CommitRow& commit) {
+    visit(commit);
+    while (!waiting_.empty() && author_ != "") {
+      const store::Seq seq = waiting_.back();
+      waiting_.pop_back();
+      visit(tx_.commit_at(seq));
+    }
+    return author_;
+  }
+
+ private:
+  void carry(store::Seq seq) {
+    if (seen_.insert(seq).second) waiting_.push_back(seq);
+  }
+
+  void visit(const store::CommitRow& commit) {
+    if (commit.counts.total() == 0 && !commit.reclaimed()) return;
+    if (commit.actor) {
+      author_ = !author_ || author_ == commit.actor ? *commit.actor : "";
+    } else if (commit.merged_parent_id) {
+      for (const store::Seq seq : commits_between(tx_.db(), commit.parent, commit.merged))
+        carry(seq);
+    } else if (is_revert(tx_.db(), commit)) {
+      visit_revert(commit);
+    }
+  }
+
+  void visit_revert(const store::CommitRow& commit) {
+    if (commit.reclaimed()) author_ = "";
+    const store::View before = tx_.view_of(tx_.commit_at(commit.parent));
+    store::LogScan changes{tx_.db()};
+    changes.seek(store::position_of(commit.seq, 0));
+    for (store::LogRecord change; author_ != "" && changes.next(change);) {
+      if (!find_undone(before, change)) author_ = "";
+    }
+  }
+
+  // No store says which commit a revert undid. It is the newest that took from the entity what the
+  // revert gives back, and the entity's later changes show in the before image too.
+  bool find_undone(const store::View& view, const store::LogRecord& revert) {
+    const Fields from{revert.before};
+    const Fields to{revert.after};
+    const auto slots = static_cast<Slot>(std::ranges::count(revert.before, field_separator) +
+                                         std::ranges::count(revert.after, field_separator));
+    const auto undoes = [&](const store::LogRecord& earlier) {
+      if (revert.op == Op::remove) return earlier.op == Op::insert;
+      if (earlier.op == Op::insert) return false;
+      const Fields was{earlier.before};
+      for (Slot slot = 0; slot <= slots; ++slot) {
+        if (from[slot] != to[slot] && was[slot] != to[slot]) return false;
+      }
+      return true;
+    };
+    bool found = false;
+    store::scan_versions_of(tx_.db(), view, revert.type, revert.id,
+                            [&](const store::Version& version) {
+                              carry(store::seq_of(version.position));
+                              found = undoes(log_.fetch(version.position));
+                              return !found;
+                            });
+    return found;
+  }
+
+  Reading& tx_;
+  store::LogFetcher log_;
+  std::set<store::Seq> seen_;
+  std::vector<store::Seq> waiting_;
+  std::optional<std::string> author_;
+};
+
+}  // namespace
+
+std::optional<std::string> author_of(Reading& tx, const store::CommitRow& commit) {
+  return commit.actor ? commit.actor : AuthorSearch{tx}.run(commit);
+}
+
+}  // namespace omnigraph
