@@ -3,6 +3,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/signals.hpp"
+#include "lib/feed/follow.hpp"
 #include "lib/io/durable_file.hpp"
 #include "store/base/activity.hpp"
 
@@ -49,22 +50,6 @@ class BlockWatcher : public ChangeSink {
   bool shows_renames_;
 };
 
-// Each of a store's three files may be replaced just as a follower reads. A poll that has printed
-// nothing can be repeated, and opens them anew.
-PollResult poll_again(FeedSource& source, const PollRequest& request, BlockWatcher& watcher) {
-  const std::uint64_t begun = watcher.begun;
-  for (int repeats_left = 3;; --repeats_left) {
-    try {
-      return source.poll(request, watcher);
-    } catch (const Error& error) {
-      if (error.kind != ErrorKind::busy || watcher.begun != begun || repeats_left == 0 ||
-          dynamic_cast<LocalSource*>(&source) == nullptr) {
-        throw;
-      }
-    }
-  }
-}
-
 void run_poll(Context& context, const PollFlags& flags) {
   WriterOptions options = flags.format.resolve(context, flags.request.scope.filter);
   options.many_blocks = true;
@@ -97,16 +82,21 @@ void run_poll(Context& context, const PollFlags& flags) {
   BlockWatcher watcher{*writer, context, format};
   PollRequest request = flags.request;
   if (flags.follow) request.keep_waiting = [] { return !activity::stop_requested(); };
-  PollResult result = source.poll(request, watcher);
-  while (flags.follow && !activity::stop_requested() &&
-         watcher.blocks < flags.request.max_commits.value_or(UINT64_MAX)) {
+  PollResult result;
+  std::uint64_t printed_before = 0;
+  const auto round = [&](std::chrono::milliseconds wait) {
+    printed_before = watcher.begun;
+    request.wait = wait;
+    result = source.poll(request, watcher);
+    const std::uint64_t most = flags.request.max_commits.value_or(UINT64_MAX);
+    if (!flags.follow || watcher.blocks >= most) return false;
     request.start = Start::at_cursor(result.cursor.value_or(""));
+    if (request.max_commits) request.max_commits = most - watcher.blocks;
     flush_and_save(request.start.value);
-    if (flags.request.max_commits)
-      request.max_commits = *flags.request.max_commits - watcher.blocks;
-    request.wait = std::chrono::seconds{1};
-    result = poll_again(source, request, watcher);
-  }
+    return true;
+  };
+  // A store's files may be replaced just as they are read. What has printed nothing can be repeated.
+  follow_feed(round, [&] { return flags.follow && result.cursor && watcher.begun == printed_before; });
   writer->finish({.cursor = result.cursor, .caught_up = result.caught_up});
   flush_and_save(result.cursor.value_or(""));
   if (!result.stopped_by) return;

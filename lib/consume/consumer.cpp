@@ -6,9 +6,9 @@
 #include <exception>
 #include <vector>
 
-#include "lib/consume/backoff.hpp"
 #include "lib/consume/obstacle.hpp"
 #include "lib/cursor/bookmark.hpp"
+#include "lib/feed/follow.hpp"
 #include "store/base/activity.hpp"
 #include "store/base/warning.hpp"
 
@@ -17,7 +17,6 @@ namespace {
 
 // A source repeats recent blocks if any, so this many ids bound the memory and miss nothing likely.
 constexpr std::size_t remembered_blocks = 16'384;
-constexpr std::chrono::seconds follow_wait{1};
 
 }  // namespace
 
@@ -203,18 +202,12 @@ std::uint64_t Consumer::drain(Sink& sink) {
 }
 
 void Consumer::follow(Sink& sink) {
-  std::chrono::milliseconds wait{0};
-  Backoff backoff;
-  do {
-    try {
-      catch_up(sink, std::exchange(wait, follow_wait));
-      backoff = {};
-    } catch (const Error& error) {
-      if (error.kind != ErrorKind::busy || !options_.waits_when_busy) throw;
-      warn(fmt::format("{}; trying again in {}s", error.what(), backoff.seconds()));
-      backoff.wait();
-    }
-  } while (!activity::stop_requested() && commits_left() > 0);
+  follow_feed(
+      [&](std::chrono::milliseconds wait) {
+        catch_up(sink, wait);
+        return commits_left() > 0;
+      },
+      [&] { return options_.waits_when_busy; });
 }
 
 std::uint64_t Consumer::commits_left() const {

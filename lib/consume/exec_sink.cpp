@@ -2,11 +2,11 @@
 
 #include <deque>
 
-#include "lib/consume/backoff.hpp"
 #include "lib/consume/cursor_file.hpp"
 #include "lib/consume/handler.hpp"
 #include "lib/consume/sinks.hpp"
 #include "lib/format/documents.hpp"
+#include "lib/io/backoff.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "store/base/warning.hpp"
