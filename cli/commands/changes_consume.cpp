@@ -8,6 +8,7 @@
 #include "lib/consume/sinks.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
+#include "lib/upkeep/consumer_records.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -93,6 +94,15 @@ std::unique_ptr<Sink> open_sink(Context& context, const ConsumeFlags& flags, Fee
                          context.json(), flags.retries.value_or(0), writer});
 }
 
+ConsumerPlace place_of(Context& context, const ConsumeFlags& flags) {
+  if (flags.folder) return ConsumerPlace::of_path(*flags.folder, ConsumerPlace::Kind::folder);
+  if (!flags.postgres)
+    return ConsumerPlace::of_path(flags.sqlite.value_or(flags.cursor_file.value_or("")));
+  return {ConsumerPlace::Kind::address,
+          postgres_consumer_name(context, *flags.postgres,
+                                 flags.pg_schema.value_or(PostgresSettings{}.schema))};
+}
+
 std::string way_past(const Obstacle& obstacle, const ConsumeFlags& flags, bool start_ignored) {
   const Filter& filter = flags.options.scope.filter;
   const std::string start_anew = flags.exec ? "remove the cursor file" : "use a new folder";
@@ -122,9 +132,19 @@ void run_consume(Context& context, ConsumeFlags& flags) {
   // This may hand over to another program, so it comes before anything is opened.
   if (flags.postgres) std::ignore = context.network();
   FeedSource& source = context.source(Values::typed);
+  std::optional<RecordKeeper> record;
+  if (Graph* graph = context.opened_graph())
+    flags.options.record = &record.emplace(*graph, place_of(context, flags), flags.options.scope);
   Consumer consumer{source, flags.options};
-  const auto sink = open_sink(context, flags, source);
-  const bool start_ignored = flags.start_given && !flags.options.rebaseline && sink->position();
+  std::unique_ptr<Sink> sink;
+  bool start_ignored = false;
+  try {
+    sink = open_sink(context, flags, source);
+    start_ignored = flags.start_given && !flags.options.rebaseline && sink->position();
+  } catch (const Error& error) {
+    if (record && error.kind != ErrorKind::usage) record->note_failure(error.what());
+    throw;
+  }
   try {
     if (flags.follow) {
       stop_gently_on_signal();

@@ -20,9 +20,9 @@ struct StatusFlags {
   std::optional<std::chrono::seconds> max_silence;
 };
 
-struct ConsumerRow {
-  std::string path;
-  Lag lag;
+using State = ConsumerStatus::State;
+
+struct ConsumerRow : ConsumerStatus {
   std::optional<std::int64_t> age_secs;
   bool late = false;
 };
@@ -41,10 +41,8 @@ std::chrono::microseconds time_since(std::int64_t micros) {
   return std::chrono::microseconds{std::max<std::int64_t>(now_micros() - micros, 0)};
 }
 
-ConsumerRow examine(Context& context, const StatusFlags& flags, const NamedPosition& consumer) {
-  const SchemaChanges followed =
-      std::max(flags.filter.schema_changes, consumer.position.schema_changes);
-  ConsumerRow row{consumer.name, lag_of(context.graph(), consumer.position.cursor, followed)};
+ConsumerRow with_lateness(ConsumerStatus status, const StatusFlags& flags) {
+  ConsumerRow row{std::move(status)};
   row.late = row.lag.commits_behind > flags.max_behind.value_or(UINT64_MAX);
   if (row.lag.oldest_unread_at) {
     const auto age = time_since(*row.lag.oldest_unread_at);
@@ -55,19 +53,25 @@ ConsumerRow examine(Context& context, const StatusFlags& flags, const NamedPosit
 }
 
 StatusReport report_on(Context& context, const StatusFlags& flags) {
-  if (flags.places.paths.empty() && !flags.max_silence) {
-    throw Error{ErrorKind::usage, "path is required",
-                "name a cursor file, an export folder or a replica, or give --max-silence"};
-  }
   if (flags.branch && !flags.max_silence)
     throw Error{ErrorKind::usage, "--branch goes with --max-silence; a position knows its branch"};
   StatusReport report;
-  for (const NamedPosition& consumer : read_positions(context, flags.places))
-    report.consumers.push_back(examine(context, flags, consumer));
+  const SchemaChanges followed = flags.filter.schema_changes;
+  for (const auto& [typed, known_as, position] : read_positions(context, flags.places)) {
+    ConsumerStatus status = consumer_status(context.graph(), known_as, position, followed);
+    status.name = typed;
+    report.consumers.push_back(with_lateness(std::move(status), flags));
+  }
+  if (flags.places.paths.empty()) {
+    for (ConsumerStatus& status : known_consumers(context.graph(), followed))
+      report.consumers.push_back(with_lateness(std::move(status), flags));
+  }
   if (!flags.max_silence) return report;
 
-  for (const ConsumerRow& row : report.consumers) report.branches[row.lag.branch];
-  if (flags.branch || report.branches.empty())
+  for (const ConsumerRow& row : report.consumers) {
+    if (!flags.places.paths.empty()) report.branches[row.lag.branch];
+  }
+  if (flags.branch || flags.places.paths.empty())
     report.branches[flags.branch.value_or(std::string{main_branch})];
   for (auto& [name, row] : report.branches) {
     const auto silence =
@@ -78,7 +82,13 @@ StatusReport report_on(Context& context, const StatusFlags& flags) {
 }
 
 // Empty if nothing stops the consumer.
-std::string way_on(const Lag& lag) {
+std::string way_on(const ConsumerRow& row) {
+  const Lag& lag = row.lag;
+  if (row.rejected) return "run it with --rebaseline, or retire it with 'changes forget'";
+  if (lag.blocked_reason == "filter_misfit") {
+    return "run it up to there, and then with corrected filters, no cursor and --start "
+           "after:COMMIT, as its error will say";
+  }
   if (!lag.blocked_commit_id && !lag.resume_commit_id) return {};
   const std::string commit = lag.blocked_commit_id.value_or(lag.resume_commit_id.value_or(""));
   if (lag.has_principal) {
@@ -93,19 +103,27 @@ std::string way_on(const Lag& lag) {
                               : "run it with --on-gap baseline";
 }
 
+std::string_view state_of(const ConsumerRow& row) {
+  return row.state() == State::ok && row.late ? "late" : name_of(row.state());
+}
+
 void write_report(JsonOut& json, const StatusReport& report, bool ok) {
   json.begin_object().field("ok", ok).key("consumers").begin_array();
-  for (const auto& [path, lag, age_secs, late] : report.consumers) {
-    json.begin_object().field("path", path).field("branch", lag.branch);
-    json.field("commit_id", lag.commit_id).field("commits_behind", lag.commits_behind);
-    json.field("oldest_unread_age_secs", age_secs).field("late", late);
+  for (const ConsumerRow& row : report.consumers) {
+    const Lag& lag = row.lag;
+    json.begin_object().field("path", row.name).field("state", state_of(row));
+    json.field("branch", lag.branch);
+    json.field("commit_id", row.cursor ? std::optional{lag.commit_id} : std::nullopt);
+    json.field("commits_behind", lag.commits_behind);
+    json.field("oldest_unread_age_secs", row.age_secs).field("late", row.late);
     json.field("gap", lag.gap_commit_id.has_value());
     json.field_if("first_unreadable_commit_id", lag.gap_commit_id);
     json.field_if("resume_commit_id", lag.resume_commit_id);
     json.field("blocked", lag.blocked_commit_id.has_value());
     json.field_if("blocked_commit_id", lag.blocked_commit_id);
     if (lag.blocked_commit_id) json.field("blocked_reason", lag.blocked_reason);
-    if (const std::string hint = way_on(lag); !hint.empty()) json.field("hint", hint);
+    json.field("running", row.running).field_if("error", row.error);
+    if (const std::string hint = way_on(row); !hint.empty()) json.field("hint", hint);
     json.end_object();
   }
   json.end_array();
@@ -124,11 +142,15 @@ std::string verdict_on(const ConsumerRow& row, const Style& style) {
   const Lag& lag = row.lag;
   std::vector<std::string> stops;
   if (lag.blocked_commit_id) {
-    stops.push_back(fmt::format(
-        "blocked at {} ({})", *lag.blocked_commit_id,
-        lag.blocked_reason == "type_renamed" ? "a type's rename" : "a schema boundary"));
+    stops.push_back(fmt::format("blocked at {} ({})", *lag.blocked_commit_id,
+                                lag.blocked_reason == "type_renamed" ? "a type's rename"
+                                : lag.blocked_reason == "filter_misfit"
+                                    ? "its filters no longer fit the schema"
+                                    : "a schema boundary"));
   }
   if (lag.gap_commit_id) stops.push_back("gap at " + *lag.gap_commit_id);
+  if (stops.empty() && row.error)
+    stops.push_back(fmt::format("{}: {}", state_of(row), printable(*row.error)));
   if (!stops.empty()) return style.paint(Style::Ink::removed, joined(stops, ", "));
   return row.late ? style.paint(Style::Ink::changed, "late") : style.paint(Style::Ink::added, "ok");
 }
@@ -140,13 +162,15 @@ void print_report(Context& context, const StatusReport& report) {
   };
   Table table;
   for (const ConsumerRow& row : report.consumers) {
-    const std::string hint = way_on(row.lag);
-    table.add({printable(row.path), printable(row.lag.branch),
-               counted(row.lag.commits_behind, "commit") + " behind",
+    const std::string hint = way_on(row);
+    table.add({printable(short_consumer_name(row.name)), printable(row.lag.branch),
+               row.cursor ? counted(row.lag.commits_behind, "commit") + " behind" : "no position",
                row.age_secs ? "oldest unread: " + readable(*row.age_secs) : "",
                verdict_on(row, style) + (hint.empty() ? "" : " - " + hint)});
   }
   table.write(context.out());
+  if (report.consumers.empty() && report.branches.empty())
+    context.print("the store knows no consumer; 'changes consume' makes one known");
   for (const auto& [name, row] : report.branches) {
     context.out() << fmt::format("branch {}: no commit for {}  {}\n", printable(name),
                                  readable(row.silence_secs),
@@ -157,12 +181,15 @@ void print_report(Context& context, const StatusReport& report) {
 
 // The worst that there is.
 void set_exit_for(Context& context, const StatusReport& report) {
-  const auto any = [&](auto test) { return std::ranges::any_of(report.consumers, test); };
-  if (any([](const ConsumerRow& row) { return row.lag.gap_commit_id.has_value(); })) {
+  State worst = State::ok;
+  for (const ConsumerRow& row : report.consumers) worst = std::max(worst, row.state());
+  if (worst == State::rejected) {
+    context.set_exit(ErrorKind::rejected_position);
+  } else if (worst == State::gap) {
     context.set_exit(ErrorKind::gap);
-  } else if (any([](const ConsumerRow& row) { return row.lag.blocked_commit_id.has_value(); })) {
+  } else if (worst == State::blocked) {
     context.set_exit(ErrorKind::conflict);
-  } else if (any(&ConsumerRow::late) ||
+  } else if (worst == State::failed || std::ranges::any_of(report.consumers, &ConsumerRow::late) ||
              std::ranges::any_of(report.branches, [](const auto& b) { return b.second.silent; })) {
     context.set_exit(ErrorKind::check_failed);
   }
@@ -173,17 +200,15 @@ void set_exit_for(Context& context, const StatusReport& report) {
 void declare_changes_status(Command& command, Context& context) {
   command.notes = {
       "Tells for each consumer how many commits it has yet to read, the age of the oldest, and "
-      "whether anything among them stops it. It takes no consumer's lock. A gap exits with 6, a "
-      "schema boundary or a rename with 5, and lag or silence past a limit with 7.",
-      {"changes status exports replica.db",
-       "changes status exports --max-behind 100 --max-age 1h --json",
+      "whether anything stops it. With no PATH it shows all that the store knows. It takes no "
+      "consumer's lock. A rejected position exits with 3, a gap with 6, a change of schema that "
+      "blocks with 5, and a failed run, or lag or silence past a limit, with 7.",
+      {"changes status", "changes status exports --max-behind 100 --max-age 1h --json",
        "changes status --max-silence 2d"},
       {3, 5, 6, 7, 75}};
   auto& flags = command.state<StatusFlags>();
   command.option("path", "PATH", "A cursor file, an export folder, or a replica's file or URL",
                  flags.places.paths);
-  pg_schema_flag(command, flags.places);
-  schema_changes_flag(command, flags.filter);
   command.option("--max-behind", "N", "Fail if more commits than this are unread",
                  flags.max_behind);
   command.option("--max-age", "AGE", "Fail if an unread commit is older than this",
@@ -193,6 +218,9 @@ void declare_changes_status(Command& command, Context& context) {
                  [&](const std::string& text) { flags.max_silence = parse_duration(text); });
   command.option("--branch", "BRANCH", "A branch for --max-silence (default with no PATH: main)",
                  flags.branch);
+  command.section("With a PATH");
+  pg_schema_flag(command, flags.places);
+  schema_changes_flag(command, flags.filter);
 
   command.action = [&] {
     const StatusReport report = report_on(context, flags);

@@ -1,5 +1,7 @@
 #include "lib/upkeep/cleanup.hpp"
 
+#include <algorithm>
+
 #include "cli/commands/commands.hpp"
 #include "cli/commands/positions.hpp"
 #include "lib/text/strings.hpp"
@@ -16,8 +18,35 @@ std::string policy_of(const CleanupRequest& request) {
   return joined(limits, ", ");
 }
 
+struct Holder {
+  std::string path;  ///< As typed, or as the store knows it.
+  std::uint64_t commits = 0;
+};
+
+// A sink that was restored from a copy is behind its record until it runs again.
+void add_known_positions(Graph& graph, std::vector<NamedPosition>& positions) {
+  for (const ConsumerStatus& known : known_consumers(graph)) {
+    if (known.cursor && std::ranges::count(positions, known.name, &NamedPosition::known_as) == 0)
+      positions.push_back({known.name, known.name, {*known.cursor}});
+  }
+}
+
+// Each once, whether it was named, or known, or both.
+std::vector<Holder> holders_in(CleanupResult result, const std::vector<NamedPosition>& positions) {
+  std::vector<Holder> holders;
+  holders.reserve(positions.size() + result.held_back_by_consumer.size());
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    const auto known = result.held_back_by_consumer.extract(positions[i].known_as);
+    holders.push_back(
+        {positions[i].name, std::max(result.held_back.at(i), known ? known.mapped() : 0)});
+  }
+  for (const auto& [name, commits] : result.held_back_by_consumer)
+    holders.push_back({name, commits});
+  return holders;
+}
+
 void write_result(JsonOut& json, const std::string& address, const CleanupRequest& request,
-                  const CleanupResult& result, const std::vector<NamedPosition>& consumers) {
+                  const CleanupResult& result, const std::vector<Holder>& holders) {
   const CleanupResult done = request.confirm ? result : CleanupResult{};
   json.begin_object().field("uri", address).field("keep_versions", request.keep);
   json.field("older_than_secs",
@@ -29,12 +58,10 @@ void write_result(JsonOut& json, const std::string& address, const CleanupReques
         .field("commits", result.commits)
         .field("bytes", result.bytes)
         .end_object();
-  if (!consumers.empty()) {
+  if (!holders.empty()) {
     json.key("protected").begin_array();
-    for (std::size_t i = 0; i < consumers.size(); ++i) {
-      json.begin_object().field("path", consumers[i].name);
-      json.field("commits_held_back", result.held_back.at(i)).end_object();
-    }
+    for (const auto& [path, commits] : holders)
+      json.begin_object().field("path", path).field("commits_held_back", commits).end_object();
     json.end_array();
   }
   json.end_object();
@@ -45,11 +72,9 @@ void write_result(JsonOut& json, const std::string& address, const CleanupReques
 void declare_cleanup(Command& command, Context& context) {
   command.notes = {
       "Reclaims the changes of commits that are outside every limit given, and uses their space "
-      "again. Branch heads, "
-      "what merges need, the list of commits and the journal all stay. A consumer that has not "
-      "read a reclaimed "
-      "commit meets a gap, unless it is protected.",
-      {"cleanup --keep 100", "cleanup --older-than 30d --protect exports --confirm"},
+      "again. Branch heads, tags, what merges need, the list of commits and the journal all stay. "
+      "So does whatever a known consumer has yet to read: see 'changes status'.",
+      {"cleanup --keep 100", "cleanup --older-than 30d --confirm"},
       {3, 75}};
   auto& request = command.state<CleanupRequest>();
   auto& places = command.state<PositionFlags>();
@@ -57,14 +82,18 @@ void declare_cleanup(Command& command, Context& context) {
   command.option("--keep", "N", "Keep the newest N commits of each branch", request.keep);
   command.option("--older-than", "AGE", "Keep the commits younger than this, such as 30d",
                  [&](const std::string& text) { request.older_than = parse_duration(text); });
+  command.flag("--confirm", "Do it; without this, only say what would go", request.confirm);
+  command.section("Consumers");
+  command.flag("--ignore-consumers", "Also reclaim what known consumers have yet to read",
+               request.ignore_consumers);
   command.option("--protect", "PATH",
-                 "Keep what this cursor file, export folder or replica has yet to read",
+                 "Keep what this consumer has yet to read, though the store does not know it",
                  places.paths);
   pg_schema_flag(command, places);
-  command.flag("--confirm", "Do it; without this, only say what would go", request.confirm);
 
   command.action = [&] {
-    const std::vector<NamedPosition> consumers = read_positions(context, places);
+    std::vector<NamedPosition> consumers = read_positions(context, places);
+    if (!request.ignore_consumers) add_known_positions(context.graph(), consumers);
     for (const NamedPosition& consumer : consumers)
       request.protected_cursors.push_back(consumer.position.cursor);
     request.actor = context.actor();
@@ -75,17 +104,20 @@ void declare_cleanup(Command& command, Context& context) {
                                context.address(), policy_of(request)));
       context.tell("it would reclaim " + amount);
     }
-    for (std::size_t i = 0; i < consumers.size(); ++i) {
-      if (result.held_back.at(i) == 0) continue;
-      const std::string line =
-          fmt::format("'{}' holds back {} that it has yet to read", consumers[i].name,
-                      counted(result.held_back[i], "commit"));
-      request.confirm ? context.notice(line) : context.tell(line);
+    const std::vector<Holder> holders = holders_in(result, consumers);
+    for (const auto& [path, commits] : holders) {
+      if (commits == 0) continue;
+      const std::string line = fmt::format("'{}' holds back {} that it has yet to read",
+                                           short_consumer_name(path), counted(commits, "commit"));
+      if (!request.confirm) {
+        context.tell(line);
+      } else if (!context.json()) {
+        context.print(line);
+      }
     }
     if (context.json()) {
-      context.print_json([&](JsonOut& json) {
-        write_result(json, context.address(), request, result, consumers);
-      });
+      context.print_json(
+          [&](JsonOut& json) { write_result(json, context.address(), request, result, holders); });
     } else if (request.confirm) {
       context.print(fmt::format("cleanup {} ({}) — reclaimed {}", context.address(),
                                 policy_of(request), amount));

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <tuple>
 
-namespace omnigraph::cli {
-namespace {
+#include "lib/upkeep/consumer_records.hpp"
 
-// A URL, or libpq's `keyword=value` where no file has that name.
+namespace omnigraph::cli {
+
 bool is_postgres_address(const std::string& text) {
   if (is_postgres_url(text)) return true;
   const std::size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_ ");
@@ -17,10 +17,20 @@ bool is_postgres_address(const std::string& text) {
          !std::filesystem::exists(text, unknown);
 }
 
-}  // namespace
-
 bool is_postgres_url(std::string_view text) {
   return text.starts_with("postgresql://") || text.starts_with("postgres://");
+}
+
+std::string postgres_consumer_name(Context& context, const std::string& address,
+                                   const std::string& schema) {
+  const std::string name = context.network().postgres_name(address);
+  return schema == PostgresSettings{}.schema ? name : fmt::format("{} ({})", name, schema);
+}
+
+std::string short_consumer_name(const std::string& name) {
+  std::error_code gone;
+  const std::string here = std::filesystem::current_path(gone).string() + "/";
+  return here.size() > 2 && name.starts_with(here) ? name.substr(here.size()) : name;
 }
 
 void pg_schema_flag(Command& command, PositionFlags& flags) {
@@ -41,7 +51,8 @@ std::vector<NamedPosition> read_positions(Context& context, const PositionFlags&
   std::vector<NamedPosition> positions;
   for (const std::string& path : flags.paths) {
     if (!is_postgres_address(path)) {
-      positions.push_back({path, read_saved_position(context.graph(), path)});
+      positions.push_back(
+          {path, ConsumerPlace::of_path(path).name, read_saved_position(context.graph(), path)});
       continue;
     }
     const Network& network = context.network();
@@ -49,7 +60,7 @@ std::vector<NamedPosition> read_positions(Context& context, const PositionFlags&
       std::string name = network.postgres_name(path);
       if (schemas.size() > 1) name += fmt::format(" ({})", schema);
       positions.push_back(
-          {name,
+          {name, postgres_consumer_name(context, path, schema),
            checked_position(context.graph(), network.postgres_position({path, schema}), name)});
     }
   }

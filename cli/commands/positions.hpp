@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/context.hpp"
-#include "lib/consume/status.hpp"
+#include "lib/status/consumers.hpp"
 
 /// The consumers that `changes status` and `cleanup --protect` are told of.
 namespace omnigraph::cli {
@@ -15,11 +15,19 @@ struct PositionFlags {
 };
 
 struct NamedPosition {
-  std::string name;  ///< As typed, but without a password.
+  std::string name;      ///< As typed, but without a password.
+  std::string known_as;  ///< The name of its record, if it has one.
   SavedPosition position;
 };
 
 [[nodiscard]] bool is_postgres_url(std::string_view text);
+/// A URL, or libpq's `keyword=value` where no file has that name.
+[[nodiscard]] bool is_postgres_address(const std::string& text);
+/// What the store calls the replica in that schema. It may hand over to omnigraph-http.
+[[nodiscard]] std::string postgres_consumer_name(Context& context, const std::string& address,
+                                                 const std::string& schema);
+/// A known consumer's name for a person: a path below the working directory is relative.
+[[nodiscard]] std::string short_consumer_name(const std::string& name);
 
 void pg_schema_flag(Command& command, PositionFlags& flags);
 

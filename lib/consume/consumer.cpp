@@ -9,6 +9,7 @@
 #include "lib/consume/obstacle.hpp"
 #include "lib/cursor/bookmark.hpp"
 #include "lib/feed/follow.hpp"
+#include "lib/upkeep/consumer_records.hpp"
 #include "store/base/activity.hpp"
 #include "store/base/warning.hpp"
 
@@ -17,6 +18,8 @@ namespace {
 
 // A source repeats recent blocks if any, so this many ids bound the memory and miss nothing likely.
 constexpr std::size_t remembered_blocks = 16'384;
+// A record may lag, so a long run pays for its syncs only this often.
+constexpr std::chrono::seconds record_interval{10};
 
 }  // namespace
 
@@ -197,14 +200,14 @@ Consumer::Consumer(FeedSource& source, ConsumerOptions options)
 
 std::uint64_t Consumer::drain(Sink& sink) {
   const std::uint64_t before = totals_.commits;
-  catch_up(sink, {});
+  catch_up_on_record(sink, {});
   return totals_.commits - before;
 }
 
 void Consumer::follow(Sink& sink) {
   follow_feed(
       [&](std::chrono::milliseconds wait) {
-        catch_up(sink, wait);
+        catch_up_on_record(sink, wait);
         return commits_left() > 0;
       },
       [&] { return options_.waits_when_busy; });
@@ -213,6 +216,30 @@ void Consumer::follow(Sink& sink) {
 std::uint64_t Consumer::commits_left() const {
   const std::uint64_t most = options_.max_commits.value_or(UINT64_MAX);
   return most - std::min(most, totals_.commits);
+}
+
+void Consumer::catch_up_on_record(Sink& sink, std::chrono::milliseconds wait) {
+  if (options_.record == nullptr) return catch_up(sink, wait);
+  try {
+    catch_up(sink, wait);
+  } catch (const activity::Interrupted&) {
+    throw;
+  } catch (const std::exception& failure) {
+    note_failure(sink, failure);
+    throw;
+  }
+  if (resumed_) options_.record->note_success(cursor_);
+}
+
+void Consumer::note_failure(Sink& sink, const std::exception& failure) {
+  try {
+    const auto saved = resumed_ && !cursor_.empty() ? cursor_ : sink.position();
+    if (!saved) return options_.record->withdraw();
+    options_.record->note_position(saved);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The record's earlier position loses nothing.
+  }
+  options_.record->note_failure(failure.what());
 }
 
 // The delivery loop. At the top of each turn, and when it returns or throws:
@@ -225,6 +252,7 @@ std::uint64_t Consumer::commits_left() const {
 //    commit is passed unseen but for a baseline, and that is announced.
 // 5. Where a failure leaves 2 or 3 in doubt, `resumed_` is false, and the sink is asked.
 void Consumer::catch_up(Sink& sink, std::chrono::milliseconds wait) {
+  auto noted_at = std::chrono::steady_clock::now();
   for (bool more = commits_left() > 0; more;
        more = !totals_.caught_up && commits_left() > 0 && !activity::stop_requested()) {
     if (!resumed_) resume(sink);
@@ -249,15 +277,22 @@ void Consumer::catch_up(Sink& sink, std::chrono::milliseconds wait) {
         save_after_failure(sink);
         std::rethrow_exception(attempt.cause);
     }
+    const auto now = std::chrono::steady_clock::now();
+    if (options_.record == nullptr || cursor_.empty() || now - noted_at < record_interval) continue;
+    if (attempt.outcome == Delivery::delivered) options_.record->note_success(cursor_);
+    noted_at = now;
   }
   if (resumed_) save(sink);
 }
 
 void Consumer::resume(Sink& sink) {
+  const auto saved = options_.rebaseline ? std::nullopt : sink.position();
+  // Before the first read, so that no cleanup takes what is about to be needed.
+  if (options_.record != nullptr) options_.record->note_position(saved);
   if (options_.rebaseline) {
     take_first_baseline(sink, "a new baseline was asked for");
     options_.rebaseline = false;
-  } else if (const auto saved = sink.position()) {
+  } else if (saved) {
     if (*saved != cursor_) {
       // It may have gone back, and what it then needs again is no repeat.
       delivered_.clear();

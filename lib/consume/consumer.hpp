@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -11,6 +12,8 @@
 #include "lib/feed/source.hpp"
 
 namespace omnigraph {
+
+class RecordKeeper;
 
 /// What the sink holds cannot be carried on by changes. A sink may throw it too.
 struct NeedsBaseline : Error {
@@ -62,6 +65,8 @@ struct ConsumerOptions {
   /// Told why a baseline is taken. By default that goes to stderr.
   std::function<void(const std::string&)> on_resync;
   bool waits_when_busy = false;  ///< `follow` answers a busy error with a warning and a pause.
+  /// Makes the consumer known to its store, so that cleanup spares what it has yet to read.
+  RecordKeeper* record = nullptr;
 };
 
 /// Moves a feed into a sink: it resumes, drops repeated blocks, never skips a gap, keeps its place
@@ -97,6 +102,8 @@ class Consumer {
   class Batch;
   struct Attempt;
 
+  void catch_up_on_record(Sink& sink, std::chrono::milliseconds wait);
+  void note_failure(Sink& sink, const std::exception& failure);
   void catch_up(Sink& sink, std::chrono::milliseconds wait);
   void resume(Sink& sink);
   [[nodiscard]] Attempt deliver_sound_part(Sink& sink, std::chrono::milliseconds wait);

@@ -1,69 +1,36 @@
 #include "lib/consume/status.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
-#include <deque>
 #include <tuple>
 
-#include "lib/consume/cursor_file.hpp"
-#include "lib/consume/manifest.hpp"
 #include "lib/cursor/bookmark.hpp"
-#include "lib/replica/sqlite/sqlite.hpp"
+#include "lib/history/select.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/schema_line.hpp"
-#include "lib/state/selection.hpp"
-#include "store/store.hpp"
 
 namespace omnigraph {
 namespace {
 
-bool is_database(const Path& path) {
-  std::string header(15, '\0');
-  return File{path, O_RDONLY}.read(header) == header.size() && header == "SQLite format 3";
+// Absent if the filter does not fit the schema.
+template <class Resolve>
+std::optional<Selection> selection_by(Resolve resolve) {
+  try {
+    return resolve();
+  } catch (const Error& error) {
+    if (error.kind != ErrorKind::bad_request) throw;
+    return std::nullopt;
+  }
 }
 
-std::optional<SavedPosition> position_in(const Path& path) {
-  if (std::filesystem::is_directory(path)) {
-    const auto manifest = Manifest::read(path);
-    return manifest ? std::optional{SavedPosition{manifest->cursor()}} : std::nullopt;
-  }
-  if (is_database(path)) return replica::read_sqlite_position(path);
-  const auto cursor = read_cursor_file(path);
-  return cursor ? std::optional{SavedPosition{*cursor}} : std::nullopt;
-}
-
-// A cursor holds only a digest of its types' names, so the smaller sets of names are tried in turn.
-// Where none fits, every type counts: a false alarm is better than a missed one.
-Filter filter_behind(const Bookmark& mark, const Catalog& catalog) {
-  Filter filter;
-  for (const Kind kind : {Kind::node, Kind::edge}) {
-    if ((mark.kinds >> static_cast<unsigned>(kind) & 1U) != 0) filter.kinds.insert(kind);
-  }
-  std::set<std::string> names;
-  for (const Lineage& lineage : catalog.lineages())
-    names.insert(lineage.names.begin(), lineage.names.end());
-  constexpr std::size_t most_tries = 20'000;
-  std::deque<std::set<std::string>> candidates{{}};
-  for (std::size_t next = 0; next < candidates.size(); ++next) {
-    filter.types = std::move(candidates[next]);
-    if (Bookmark::bound_to(mark.use, {}, filter).types == mark.types) return filter;
-    auto name = filter.types.empty() ? names.begin() : names.upper_bound(*filter.types.rbegin());
-    for (; name != names.end() && candidates.size() < most_tries; ++name)
-      candidates.emplace_back(filter.types).insert(*name);
-  }
-  filter.types.clear();
-  return filter;
-}
-
-// Why a Consumer with this filter stops at a commit that is not reclaimed; empty if it does not.
+// Why a Consumer with this filter stops at a commit that changes the schema; empty if it does not.
+// `at_head` is the filter as the branch's head resolves it.
 std::string reason_to_stop(Reading& tx, const store::CommitRow& commit, const Filter& filter,
-                           const Catalog& names) {
+                           const std::optional<Selection>& at_head) {
+  const auto after = tx.catalog(commit.catalog);
+  const auto selection = at_head ? at_head : selection_by([&] { return select(filter, *after); });
+  if (!selection) return "filter_misfit";
   if (boundary_at(tx, commit, filter)) return "schema_boundary";
-  const bool renames =
-      !Selection{filter, names}
-           .renames(*tx.catalog(commit.parent_catalog), *tx.catalog(commit.catalog))
-           .empty();
+  const bool renames = !selection->renames(*tx.catalog(commit.parent_catalog), *after).empty();
   return renames && filter.schema_changes != SchemaChanges::all ? "type_renamed" : "";
 }
 
@@ -84,36 +51,15 @@ SavedPosition checked_position(Graph& graph, const std::optional<SavedPosition>&
   return *found;
 }
 
-SavedPosition read_saved_position(Graph& graph, const Path& path) {
-  // Closing a second descriptor of the store would drop SQLite's locks on it.
-  if (std::filesystem::is_regular_file(path))
-    refuse_overlap(path, graph.store().path(), "the store");
-  return checked_position(graph, position_in(path), path);
-}
-
-std::string read_position(Graph& graph, const Path& path) {
-  return read_saved_position(graph, path).cursor;
-}
-
-Lag lag_of(Graph& graph, const std::string& cursor, SchemaChanges followed) {
+Lag lag_of(Graph& graph, const std::string& cursor, const Filter& filter) {
   Reading tx{graph};
   const CursorPlace place = locate_cursor(tx, cursor);
   Lag lag{place.branch.name, place.commit.id};
   lag.has_principal = place.mark.principal != 0;
-  std::shared_ptr<const Catalog> names;
-  Filter filter;
-  const auto examine_schema = [&](const store::CommitRow& commit) {
-    if (!names) {
-      names = naming_catalog(tx, tx.commit_at(place.branch.head).catalog);
-      filter = filter_behind(place.mark, *names);
-    }
-    filter.schema_changes = followed;
-    lag.blocked_reason = reason_to_stop(tx, commit, filter, *names);
-    if (lag.blocked_reason.empty()) return;
-    lag.blocked_commit_id = commit.id;
-    filter.schema_changes = SchemaChanges::all;
-    lag.steps_would_pass = reason_to_stop(tx, commit, filter, *names).empty();
-  };
+  const auto at_head = selection_by(
+      [&] { return select_on_branch(tx, filter, tx.commit_at(place.branch.head).catalog); });
+  Filter following_all = filter;
+  following_all.schema_changes = SchemaChanges::all;
   store::scan_chain(tx.db(), place.view, place.commit.seq, [&](const store::CommitRow& commit) {
     if (place.mark.hides(commit.actor) && !commit.changes_schema) return true;
     if (lag.commits_behind++ == 0) lag.oldest_unread_at = commit.created_at;
@@ -122,15 +68,14 @@ Lag lag_of(Graph& graph, const std::string& cursor, SchemaChanges followed) {
       lag.gap_commit_id = commit.id;
       lag.resume_commit_id = resume_point(tx, place.view, commit).id;
     } else if (commit.changes_schema && !lag.blocked_commit_id) {
-      examine_schema(commit);
+      lag.blocked_reason = reason_to_stop(tx, commit, filter, at_head);
+      if (lag.blocked_reason.empty()) return true;
+      lag.blocked_commit_id = commit.id;
+      lag.steps_would_pass = reason_to_stop(tx, commit, following_all, at_head).empty();
     }
     return true;
   });
   return lag;
-}
-
-Lag lag_of(Graph& graph, const std::string& cursor) {
-  return lag_of(graph, cursor, SchemaChanges::none);
 }
 
 }  // namespace omnigraph

@@ -13,14 +13,10 @@ struct SavedPosition {
   std::string cursor;
   /// What its consumer follows, as far as the sink tells. Only a replica notes that.
   SchemaChanges schema_changes = SchemaChanges::evolving;
+  std::optional<std::string> damage;  ///< Why a replica's tables no longer fit the position.
 };
 
-/// The position saved in a cursor file, an export folder or a SQLite replica. It takes no lock.
-/// Throws, naming `path`, unless that is a position in `graph`.
-[[nodiscard]] SavedPosition read_saved_position(Graph& graph, const Path& path);
-/// Its cursor alone.
-[[nodiscard]] std::string read_position(Graph& graph, const Path& path);
-/// The same checks for what was read from any other `place`.
+/// Throws, naming `place`, unless what was `found` there is a position in `graph`.
 [[nodiscard]] SavedPosition checked_position(Graph& graph,
                                              const std::optional<SavedPosition>& found,
                                              const std::string& place);
@@ -33,14 +29,13 @@ struct Lag {
   std::optional<std::int64_t> oldest_unread_at;  ///< Unix microseconds.
   std::optional<std::string> gap_commit_id;      ///< The first unread commit that is reclaimed.
   std::optional<std::string> resume_commit_id;   ///< The oldest from which the feed is whole then.
-  std::optional<std::string> blocked_commit_id;  ///< The first boundary or rename before any gap.
-  std::string blocked_reason;                    ///< `schema_boundary` or `type_renamed`.
-  bool steps_would_pass = false;                 ///< Whether `SchemaChanges::all` gets past it.
-  bool has_principal = false;                    ///< Then its consumer may take no baseline.
+  std::optional<std::string> blocked_commit_id;  ///< The first that stops it, before any gap.
+  std::string blocked_reason;     ///< `schema_boundary`, `type_renamed` or `filter_misfit`.
+  bool steps_would_pass = false;  ///< Whether `SchemaChanges::all` gets past it.
+  bool has_principal = false;     ///< Then its consumer may take no baseline.
 };
 
-/// For a consumer that follows these changes of schema, or by default none.
-[[nodiscard]] Lag lag_of(Graph& graph, const std::string& cursor, SchemaChanges followed);
-[[nodiscard]] Lag lag_of(Graph& graph, const std::string& cursor);
+/// For a consumer with this filter.
+[[nodiscard]] Lag lag_of(Graph& graph, const std::string& cursor, const Filter& filter);
 
 }  // namespace omnigraph

@@ -71,6 +71,13 @@ std::optional<SavedPosition> saved_position(Database& db) {
   return SavedPosition{*cursor, stops ? SchemaChanges::evolving : SchemaChanges::all};
 }
 
+std::optional<SavedPosition> examined_position(Database& db) {
+  auto position = saved_position(db);
+  if (!position) return std::nullopt;
+  if (const auto damage = Mapping::load(db).damage) position->damage = "its position " + *damage;
+  return position;
+}
+
 void save_schema_changes(Database& db, SchemaChanges followed) {
   create_if_missing(db, settings_table, "name TEXT PRIMARY KEY");
   std::vector<std::string> rows;

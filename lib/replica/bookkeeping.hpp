@@ -14,6 +14,8 @@ namespace omnigraph::replica {
 [[nodiscard]] std::optional<std::string> saved_cursor(Database& db);
 /// That, and how the latest run took changes of schema.
 [[nodiscard]] std::optional<SavedPosition> saved_position(Database& db);
+/// That, and any damage to its tables: what `changes status` is told.
+[[nodiscard]] std::optional<SavedPosition> examined_position(Database& db);
 /// Notes for `changes status` which changes of schema the replica is run to follow.
 void save_schema_changes(Database& db, SchemaChanges followed);
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,7 +17,8 @@ struct CleanupRequest {
   std::optional<std::chrono::seconds> older_than;
   std::vector<std::string> protected_cursors;  ///< All that these have yet to read stays.
   std::optional<std::string> actor;
-  bool confirm = false;  ///< Without it, only counts.
+  bool confirm = false;           ///< Without it, only counts.
+  bool ignore_consumers = false;  ///< Otherwise all that a known consumer has yet to read stays.
 };
 
 struct CleanupResult {
@@ -24,14 +26,11 @@ struct CleanupResult {
   std::uint64_t bytes = 0;  ///< Of ids and images. Their pages are used again.
   /// For each protected cursor, how many commits that it has yet to read would otherwise go.
   std::vector<std::uint64_t> held_back;
+  std::map<std::string, std::uint64_t> held_back_by_consumer;  ///< The same for known consumers.
 };
 
 /// Reclaims old changes, and never what a live branch needs to be read or merged, or a tag to be
 /// read.
 CleanupResult cleanup(Graph& graph, const CleanupRequest& request);
-
-/// What a hard drop does after its commit: erases dropped types and properties from the store, and
-/// with them every earlier commit. `main` must be the only branch.
-void erase_dropped_data(Graph& graph, const std::optional<std::string>& actor);
 
 }  // namespace omnigraph

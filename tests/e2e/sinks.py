@@ -20,7 +20,9 @@ def add_shops(graph, *names, flags=()):
 
 
 def reclaim(graph, *flags, keep=0, **options):
-    return graph.json("cleanup", "--keep", keep, "--confirm", *flags, **options)
+    """A cleanup that spares only the consumers that `flags` protect, and so can make gaps."""
+    return graph.json("cleanup", "--keep", keep, "--confirm", "--ignore-consumers", *flags,
+                      **options)
 
 
 def sql(path, statement, *values):

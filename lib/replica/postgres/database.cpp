@@ -232,7 +232,9 @@ std::unique_ptr<Sink> make_postgres_sink(const PostgresSettings& settings,
 
 std::optional<SavedPosition> read_postgres_position(const PostgresSettings& settings) {
   postgres::PostgresDatabase db{settings, std::nullopt};
-  return replica::saved_position(db);
+  // In one snapshot, or a consumer's step between two queries would look like damage.
+  db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+  return replica::examined_position(db);
 }
 
 }  // namespace omnigraph

@@ -294,7 +294,9 @@ class SqliteDatabase final : public Database {
 
 std::optional<SavedPosition> read_sqlite_position(const Path& file) {
   SqliteDatabase db{file};
-  return saved_position(db);
+  // In one transaction, or a consumer's step between two queries would look like damage.
+  db.execute("BEGIN");
+  return examined_position(db);
 }
 
 }  // namespace omnigraph::replica
