@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 
 namespace omnigraph::cli {
@@ -211,7 +212,14 @@ void Context::refuse_json(std::string_view command) const {
 Style Context::style() const {
   const bool terminal = ::isatty(STDOUT_FILENO) != 0;
   const bool suits = terminal && !environment("NO_COLOR") && environment("TERM") != "dumb";
-  return {terminal, color_ == "always" || (color_ == "auto" && suits)};
+  Style style{terminal, color_ == "always" || (color_ == "auto" && suits)};
+  if (const auto columns = parse_count(environment("COLUMNS").value_or("")).value_or(0);
+      columns > 0) {
+    style.width = columns;
+  } else if (terminal) {
+    style.width = terminal_width();
+  }
+  return style;
 }
 
 void Context::sync_stdout() const {

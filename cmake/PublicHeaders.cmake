@@ -26,6 +26,8 @@ set(OMNIGRAPH_PUBLIC_HEADERS
     lib/schema/types.hpp
     lib/state/graph.hpp
     lib/cursor/paging.hpp
+    lib/status/consumers.hpp
+    lib/upkeep/consumer_records.hpp
     lib/value/change.hpp
     lib/value/entity_key.hpp
     lib/value/fields.hpp

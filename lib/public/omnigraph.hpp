@@ -23,6 +23,7 @@
 #include "lib/refs/branches.hpp"
 #include "lib/refs/tags.hpp"
 #include "lib/state/graph.hpp"
+#include "lib/status/consumers.hpp"
 #include "lib/upkeep/apply_schema.hpp"
 #include "lib/upkeep/cleanup.hpp"
 #include "lib/upkeep/maintenance.hpp"

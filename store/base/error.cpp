@@ -21,7 +21,7 @@ const ErrorTraits& traits_of(ErrorKind kind) {
       {3, 400, "bad_request", true},   // rejected_position
       {4, 412, "", true},              // precondition
       {5, 409, "conflict", true},      // conflict
-      {6, 410, "", true},              // gap
+      {6, 410, "gone", true},          // gap
       {7, 0, "", true},                // check_failed
       {8, 0, "handler_failed", true},  // handler_failed
       {75, 503, "", false},            // busy
