@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
+#include "store/base/error.hpp"
 #include "store/journal.hpp"
 
 namespace omnigraph {
@@ -59,11 +61,19 @@ std::string hash_of(const JournalEvent& event) {
   return Sha256{}.add(bytes).hex();
 }
 
+std::optional<std::string> checked_label(const std::optional<std::string>& text,
+                                         std::string_view what) {
+  if (!text || text->empty()) return std::nullopt;
+  if (!is_utf8(*text))
+    throw Error{ErrorKind::bad_request, fmt::format("the {} is not UTF-8 text", what)};
+  return text;
+}
+
 void append_event(store::Database& db, JournalEvent event) {
   const auto last = store::last_event(db);
   event.seq = last ? last->seq + 1 : 1;
   event.prev_hash = last ? last->hash : genesis_hash();
-  if (!event.commit_id) event.at = now_micros();
+  if (!event.commit_id && event.at == 0) event.at = now_micros();
   event.hash = hash_of(event);
   store::insert_event(db, event);
 }

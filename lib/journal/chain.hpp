@@ -53,7 +53,11 @@ class ChangeDigest : public ChangeSink {
 
 [[nodiscard]] std::string hash_of(const JournalEvent& event);
 
-/// Chains `event` to the last one and stores it. Its time is its commit's, or else now.
+/// `text` if it may be stored as an actor or a message; absent if it is empty.
+[[nodiscard]] std::optional<std::string> checked_label(const std::optional<std::string>& text,
+                                                       std::string_view what);
+
+/// Chains `event` to the last one and stores it. One without a commit or a time happens now.
 void append_event(store::Database& db, JournalEvent event);
 
 }  // namespace omnigraph

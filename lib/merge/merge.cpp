@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "lib/merge/reconciler.hpp"
+#include "lib/refs/heads.hpp"
 #include "lib/state/ancestry.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/names.hpp"

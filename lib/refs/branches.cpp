@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include "lib/journal/chain.hpp"
+#include "lib/refs/heads.hpp"
 #include "lib/refs/ref_names.hpp"
+#include "lib/state/ancestry.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/names.hpp"
+#include "lib/text/json.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/ulid.hpp"
-#include "lib/write/write.hpp"
 
 namespace omnigraph {
 
@@ -61,6 +63,23 @@ void add_branch(Writing& tx, std::string_view name, std::string_view from,
   start_branch(tx, name, base.lane, base.head, actor, std::move(tool));
 }
 
+void require_head(Reading& tx, const store::Branch& branch,
+                  const std::optional<std::string>& expected) {
+  if (!expected) return;
+  try {
+    if (resolve_commit(tx, *expected, branch.name).seq == branch.head) return;
+  } catch (const Error& error) {
+    if (error.kind != ErrorKind::not_found) throw;
+  }
+  const std::string actual = tx.commit_at(branch.head).id;
+  throw Error{
+      ErrorKind::precondition,
+      fmt::format("precondition failed on branch '{}': expected head '{}' but current is {}",
+                  branch.name, *expected, actual),
+      "nothing was written; look at the newer commits, then try again",
+      compact({{"precondition_failure", {{"expected", *expected}, {"actual", actual}}}})};
+}
+
 std::string create_branch_at(Graph& graph, std::string_view name, std::string_view commit,
                              const std::optional<std::string>& actor) {
   Writing tx{graph};
@@ -71,16 +90,11 @@ std::string create_branch_at(Graph& graph, std::string_view name, std::string_vi
   return fork.id;
 }
 
-void add_branch(Graph& graph, std::string_view name, std::string_view from,
-                const std::optional<std::string>& actor, std::string tool) {
-  Writing tx{graph};
-  add_branch(tx, name, from, actor, std::move(tool));
-  tx.commit();
-}
-
 void create_branch(Graph& graph, std::string_view name, std::string_view from,
                    const std::optional<std::string>& actor) {
-  add_branch(graph, name, from, actor, "branch create");
+  Writing tx{graph};
+  add_branch(tx, name, from, actor, "branch create");
+  tx.commit();
 }
 
 void delete_branch(Graph& graph, std::string_view name, const std::optional<std::string>& actor,

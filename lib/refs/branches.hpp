@@ -37,8 +37,4 @@ void delete_branch(Graph& graph, std::string_view name,
                    const std::optional<std::string>& actor = {},
                    const std::optional<std::string>& if_commit = {});
 
-/// `create_branch`, with the tool that the journal names.
-void add_branch(Graph& graph, std::string_view name, std::string_view from,
-                const std::optional<std::string>& actor, std::string tool);
-
 }  // namespace omnigraph

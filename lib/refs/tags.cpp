@@ -9,7 +9,6 @@
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
 #include "lib/text/time.hpp"
-#include "lib/write/write.hpp"
 #include "store/tags.hpp"
 
 namespace omnigraph {

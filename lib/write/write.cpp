@@ -4,10 +4,9 @@
 
 #include "lib/history/select.hpp"
 #include "lib/journal/chain.hpp"
+#include "lib/refs/heads.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/names.hpp"
-#include "lib/text/json.hpp"
-#include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/text/ulid.hpp"
@@ -22,6 +21,8 @@ namespace omnigraph {
 constexpr std::uint32_t changes_per_writeback = 65'536;
 
 namespace {
+
+const WriteOptions no_write_options;
 
 Error misuse_of_write(std::string_view what) {
   return {ErrorKind::internal, fmt::format("a write was given {}", what),
@@ -51,6 +52,10 @@ struct Write::Draft {
         versions{write.tx_.db(), write.branch_.lane},
         pipeline{write.tx_.db(), *write.parent_catalog_, *write.catalog_, write.problems_} {
     base.gather_live_sets();
+    if (write.original_ == nullptr) return;
+    // The original may have been an overwrite, and nothing stored says so.
+    pipeline.excuse_sources_without_edges();
+    base.set_rounding(Rounding::leave);
   }
 
   State base;
@@ -63,11 +68,7 @@ struct Write::Draft {
 
 Write::Write(Writing& tx, const WriteOptions& options, std::string tool, Problems::As problems_as,
              const std::optional<std::string>& create_from)
-    : tx_{tx},
-      options_{options},
-      tool_{std::move(tool)},
-
-      problems_{problems_as} {
+    : tx_{tx}, options_{options}, tool_{std::move(tool)}, problems_{problems_as} {
   store::Database& db = tx.db();
   commit_.actor = checked_label(options.actor, "actor");
   commit_.message = checked_label(options.message, "message");
@@ -76,17 +77,31 @@ Write::Write(Writing& tx, const WriteOptions& options, std::string tool, Problem
     add_branch(tx, options.branch, create_from.value_or(""), commit_.actor, tool_);
   branch_ = branch_named(tx, options.branch);
   require_head(tx, branch_, options.if_commit);
+  begin_at_head();
+  if (options.date) check_date(*options.date, parent_);
+}
 
-  parent_ = store::commit_at(db, branch_.head);
-  commit_.seq = store::Seq{static_cast<std::int64_t>(store::last_seq(db)) + 1};
+Write::Write(Writing& tx, const store::CommitRow& original, std::string tool)
+    : tx_{tx},
+      options_{no_write_options},
+      tool_{std::move(tool)},
+      original_{&original},
+      branch_{store::branch_at(tx.db(), original.lane)} {
+  commit_.actor = original.actor;
+  commit_.message = original.message;
+  begin_at_head();
+}
+
+void Write::begin_at_head() {
+  parent_ = tx_.commit_at(branch_.head);
+  commit_.seq = store::Seq{static_cast<std::int64_t>(store::last_seq(tx_.db())) + 1};
   commit_.lane = branch_.lane;
   commit_.branch = branch_.name;
   commit_.parent = parent_.seq;
   commit_.parent_id = parent_.id;
   commit_.version = parent_.version + 1;
   commit_.catalog = commit_.parent_catalog = parent_.catalog;
-  if (options.date) check_date(*options.date, parent_);
-  catalog_ = parent_catalog_ = tx.catalog(parent_.catalog);
+  catalog_ = parent_catalog_ = tx_.catalog(parent_.catalog);
   begin_draft();
 }
 
@@ -166,6 +181,7 @@ void Write::record(const Type& type, std::string_view id, MaybeImage before, May
     commit_.runs.push_back({type.number, {}});
   commit_.runs.back().counts.count(change.op);
   commit_.counts.count(change.op);
+  if (watcher_) watcher_(change, line);
   if (options_.preview != nullptr) preview().add(change);
 }
 
@@ -188,9 +204,12 @@ SchemaPlan Write::plan_schema(std::string_view source, std::string_view name, Dr
 void Write::set_schema(std::string source, const SchemaPlan& plan) {
   require_supported(plan);
   require_newest_schema(tx_, branch_);
-  store::insert_catalog(
-      tx_.db(), commit_.seq,
-      {std::move(source), encode_lineages(plan.lineages), encode_retypings(plan.lineages)});
+  set_schema(std::move(source), plan.lineages);
+}
+
+void Write::set_schema(std::string source, const std::vector<Lineage>& lineages) {
+  store::insert_catalog(tx_.db(), commit_.seq,
+                        {std::move(source), encode_lineages(lineages), encode_retypings(lineages)});
   take_schema(commit_.seq);
 }
 
@@ -200,7 +219,8 @@ void Write::take_schema(store::Seq catalog) {
   commit_.changes_schema = true;
   catalog_ = tx_.catalog(catalog);
   commit_.boundary = boundary_of(base(), *catalog_, span_of(commit_));
-  require_no_rounding(base(), *catalog_);
+  // No reader converts the values before a reclaimed commit, which may be stale in a replay.
+  if (original_ == nullptr || !original_->reclaimed()) require_no_rounding(base(), *catalog_);
   begin_draft();
 }
 
@@ -217,14 +237,16 @@ std::optional<Commit> Write::finish() {
   store::Database& db = tx_.db();
   draft_->versions.flush();
   const std::string digest = draft_->pipeline.finish_log();
-  commit_.id = new_ulid();
-  commit_.created_at = options_.date.value_or(now_micros());
+  commit_.id = original_ != nullptr ? original_->id : new_ulid();
+  commit_.created_at =
+      original_ != nullptr ? original_->created_at : options_.date.value_or(now_micros());
   store::insert_commit(db, commit_);
   {
     State result{tx_, commit_, catalog_};
+    if (original_ != nullptr) result.set_rounding(Rounding::leave);
     draft_->pipeline.finish(draft_->base, result, commit_);
   }
-  problems_.throw_if_any();
+  if (original_ == nullptr) problems_.throw_if_any();
   if (options_.preview != nullptr) {
     abandon();
     return std::nullopt;
@@ -260,31 +282,6 @@ std::shared_ptr<const Catalog> target_catalog(Graph& graph, std::string_view bra
                                               const std::optional<std::string>& create_from) {
   Reading tx{graph};
   return tx.catalog_of(target_branch(tx, branch, create_from));
-}
-
-void require_head(Reading& tx, const store::Branch& branch,
-                  const std::optional<std::string>& expected) {
-  if (!expected) return;
-  try {
-    if (resolve_commit(tx, *expected, branch.name).seq == branch.head) return;
-  } catch (const Error& error) {
-    if (error.kind != ErrorKind::not_found) throw;
-  }
-  const std::string actual = tx.commit_at(branch.head).id;
-  throw Error{
-      ErrorKind::precondition,
-      fmt::format("precondition failed on branch '{}': expected head '{}' but current is {}",
-                  branch.name, *expected, actual),
-      "nothing was written; look at the newer commits, then try again",
-      compact({{"precondition_failure", {{"expected", *expected}, {"actual", actual}}}})};
-}
-
-std::optional<std::string> checked_label(const std::optional<std::string>& text,
-                                         std::string_view what) {
-  if (!text || text->empty()) return std::nullopt;
-  if (!is_utf8(*text))
-    throw Error{ErrorKind::bad_request, fmt::format("the {} is not UTF-8 text", what)};
-  return text;
 }
 
 }  // namespace omnigraph

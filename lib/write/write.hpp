@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "lib/journal/chain.hpp"
 #include "lib/schema/plan.hpp"
 #include "lib/state/state.hpp"
 #include "lib/write/options.hpp"
@@ -23,6 +24,10 @@ class Write {
   Write(Writing& tx, const WriteOptions& options, std::string tool,
         Problems::As problems_as = Problems::As::bad_input,
         const std::optional<std::string>& create_from = {});
+  /// Begins a commit with the id, time, actor, message and branch of `original`, which is of a
+  /// graph that is being rewritten. Such a Write never throws its `problems`: the caller watches
+  /// them, and must not commit `tx` after one that counts.
+  Write(Writing& tx, const store::CommitRow& original, std::string tool);
   Write(const Write&) = delete;
   Write& operator=(const Write&) = delete;
   ~Write();
@@ -46,6 +51,11 @@ class Write {
   /// The changes so far, by type. No more may be put to a type that they include.
   [[nodiscard]] const std::vector<store::Run>& runs();
 
+  /// Shows `watcher` each change as it is recorded, with the line that was put.
+  void watch(std::function<void(const Change&, std::uint64_t line)> watcher) {
+    watcher_ = std::move(watcher);
+  }
+
   void set_merged_parent(const store::CommitRow& merged);
 
   /// The steps from the parent's schema to `source`, knowing which properties no entity uses.
@@ -55,6 +65,8 @@ class Write {
   /// its rules. Throws for a step that is not supported, for a value that would be rounded, and if
   /// a live branch has a newer schema.
   void set_schema(std::string source, const SchemaPlan& plan);
+  /// The same for a replay, whose steps need not be ones that a user may ask for.
+  void set_schema(std::string source, const std::vector<Lineage>& lineages);
   /// The same for a schema that descends from the parent's, which commit `catalog` set.
   void take_schema(store::Seq catalog);
 
@@ -70,6 +82,7 @@ class Write {
 
   void record(const Type& type, std::string_view id, MaybeImage before, MaybeImage after,
               std::uint64_t line);
+  void begin_at_head();
   void begin_draft();
   class Preview& preview();
   void require_order(const Type& type, std::string_view id);
@@ -79,6 +92,7 @@ class Write {
   const WriteOptions& options_;
   std::string tool_;
 
+  const store::CommitRow* original_ = nullptr;  ///< Set in a replay.
   bool created_branch_ = false;
   store::Branch branch_;
   store::CommitRow parent_;
@@ -88,6 +102,7 @@ class Write {
   std::string last_key_;
   std::string key_;
   Problems problems_;
+  std::function<void(const Change&, std::uint64_t)> watcher_;
   std::unique_ptr<Draft> draft_;
   std::unique_ptr<class Preview> preview_;
 };
@@ -98,17 +113,5 @@ class Write {
 /// The catalog that a Write would begin with now, for reading input before taking the write turn.
 [[nodiscard]] std::shared_ptr<const Catalog> target_catalog(
     Graph& graph, std::string_view branch, const std::optional<std::string>& create_from);
-
-/// Makes a branch at the head of `from`.
-void add_branch(Writing& tx, std::string_view name, std::string_view from,
-                const std::optional<std::string>& actor, std::string tool);
-
-/// Throws a precondition failure unless `expected`, if given, names the head of `branch`.
-void require_head(Reading& tx, const store::Branch& branch,
-                  const std::optional<std::string>& expected);
-
-/// `text` if it may be stored as an actor or a message; absent if it is empty.
-[[nodiscard]] std::optional<std::string> checked_label(const std::optional<std::string>& text,
-                                                       std::string_view what);
 
 }  // namespace omnigraph
