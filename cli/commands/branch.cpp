@@ -9,24 +9,37 @@
 namespace omnigraph::cli {
 namespace {
 
-// `from` is a branch, and `from_commit` a commit's id. A deletion has neither.
-void report_branch(Context& context, std::string_view name,
-                   const std::optional<std::string>& from = {},
-                   const std::optional<std::string>& from_commit = {}) {
+// It starts either `from` a branch or `from_commit`.
+void report_new_branch(Context& context, std::string_view name,
+                       const std::optional<std::string>& from,
+                       const std::optional<std::string>& from_commit = {}) {
   if (!context.json()) {
-    context.print(from || from_commit ? fmt::format("created branch {} from {}", name,
-                                                    from.value_or(from_commit.value_or("")))
-                                      : fmt::format("deleted branch {}", name));
+    context.print(
+        fmt::format("created branch {} from {}", name, from.value_or(from_commit.value_or(""))));
     return;
   }
   context.print_json([&](JsonOut& json) {
-    json.begin_object()
-        .field("uri", context.address())
-        .field_if("from", from)
-        .field_if("from_commit_id", from_commit)
-        .field("name", name);
+    json.begin_object().field("uri", context.address()).field_if("from", from);
+    json.field_if("from_commit_id", from_commit).field("name", name);
     json.field("actor_id", context.actor()).end_object();
   });
+}
+
+void report_deleted_branch(Context& context, std::string_view name, const DeletedBranch& deleted) {
+  if (context.json()) {
+    context.print_json([&](JsonOut& json) {
+      json.begin_object().field("uri", context.address()).field("name", name);
+      json.field("actor_id", context.actor()).field("head", deleted.head_id).end_object();
+    });
+    return;
+  }
+  context.print(fmt::format("deleted branch {}", name));
+  if (!deleted.unmerged) return;
+  context.print(fmt::format(
+      "its head {} is not merged into main; until a cleanup, this restores it:", deleted.head_id));
+  context.print(fmt::format("  omnigraph branch create --from-commit {} {} {}{}", deleted.head_id,
+                            context.graph_flags(), name.starts_with('-') ? "-- " : "",
+                            shell_word(name)));
 }
 
 void list_in_detail(Context& context) {
@@ -83,12 +96,12 @@ void declare_branch_create(Command& command, Context& context) {
       .excludes(from_branch);
   command.action = [&] {
     if (commit) {
-      report_branch(context, trimmed(name), std::nullopt,
-                    create_branch_at(context.graph(), name, *commit, context.actor()));
+      report_new_branch(context, trimmed(name), std::nullopt,
+                        create_branch_at(context.graph(), name, *commit, context.actor()));
       return;
     }
     create_branch(context.graph(), name, from, context.actor());
-    report_branch(context, trimmed(name), from);
+    report_new_branch(context, trimmed(name), from);
   };
 }
 
@@ -115,15 +128,15 @@ void declare_branch_list(Command& command, Context& context) {
 void declare_branch_delete(Command& command, Context& context) {
   command.notes = {
       "Deletes a branch, merged or not, unless a live branch was created from it. Its cursors are "
-      "void for good, "
-      "and its commits stay readable by id until a cleanup.",
+      "void for good. If it had unmerged work, the command that restores it is printed, which "
+      "works until a cleanup.",
       {"branch delete draft"},
       {75}};
   auto& name = command.state<std::string>();
   command.option("name", "BRANCH", "The branch to delete", name).required();
   command.action = [&] {
-    delete_branch(context.graph(), name, context.actor());
-    report_branch(context, trimmed(name));
+    report_deleted_branch(context, trimmed(name),
+                          delete_branch(context.graph(), name, context.actor()));
   };
 }
 

@@ -4,9 +4,20 @@
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/journal/chain.hpp"
+#include "lib/state/authorship.hpp"
 #include "store/journal.hpp"
 
 namespace omnigraph {
+namespace {
+
+JournalEvent as_authored(Reading& tx, JournalEvent event) {
+  if (!event.commit_id || event.actor) return event;
+  if (const auto commit = store::find_commit(tx.db(), *event.commit_id))
+    event.actor = author_of(tx, *commit);
+  return event;
+}
+
+}  // namespace
 
 JournalEnd read_journal(Graph& graph, const JournalRequest& request,
                         const std::function<void(const JournalEvent&)>& visit) {
@@ -26,7 +37,7 @@ JournalEnd read_journal(Graph& graph, const JournalRequest& request,
   std::uint64_t left = request.limit.value_or(UINT64_MAX);
   bool any_given = false;
   store::scan_events(db, static_cast<std::int64_t>(request.since), [&](JournalEvent event) {
-    const auto hidden = [&] { return request.visible && !request.visible(event); };
+    const auto hidden = [&] { return request.visible && !request.visible(as_authored(tx, event)); };
     if (event.kind == revocation_kind && hidden()) event.actor.reset();
     const bool shown = !hidden();
     const bool hole = shown && request.live && reclaimed(event);

@@ -15,7 +15,8 @@ struct JournalRequest {
   std::optional<std::uint64_t> limit;
   bool live = false;  ///< Leaves out the mutations that cleanup has reclaimed.
   /// Empty shows every event. A revocation concerns every reader, so one that this hides is
-  /// offered again without its actor.
+  /// offered again without its actor. A merge or a revert without an actor is offered with that of
+  /// the changes that it carries, which is "" if they have several.
   std::function<bool(const JournalEvent&)> visible;
   /// With `live`: once an event has been given, ends before the next that would be left out.
   bool stop_at_hole = false;

@@ -49,8 +49,9 @@ MergeResult merge_branch(Graph& graph, const MergeRequest& request);
 
 struct RevertRequest : WriteOptions {
   std::string commit;
-  Filter filter;  ///< The part of the commit to undo.
-  std::optional<std::string> id;
+  /// The part of the commit to undo. Each of its `ids` must match a change, and a name means the
+  /// type that has it now.
+  Filter filter;
   Reconciling reconciling;
 };
 

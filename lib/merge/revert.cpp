@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "lib/cursor/commit_reader.hpp"
 #include "lib/history/select.hpp"
@@ -8,6 +9,7 @@
 #include "lib/state/boundary.hpp"
 #include "lib/state/names.hpp"
 #include "lib/value/conversion.hpp"
+#include "lib/value/ids.hpp"
 
 namespace omnigraph {
 namespace {
@@ -15,13 +17,20 @@ namespace {
 /// Merges each change's before image into the branch, with its after image as the base.
 class Undo : public ChangeSink {
  public:
-  Undo(Write& write, const Reconciling& how)
-      : write_{write}, by_property_{how.by_property}, reconciler_{write, how} {}
+  Undo(Write& write, const RevertRequest& request)
+      : write_{write},
+        by_property_{request.reconciling.by_property},
+        reconciler_{write, request.reconciling},
+        unmatched_ids_{request.filter.ids} {}
 
   [[nodiscard]] bool any() const { return any_; }
+  [[nodiscard]] const std::set<std::string>& unmatched_ids() const { return unmatched_ids_; }
 
   void change(const Change& change) override {
     any_ = true;
+    std::erase_if(unmatched_ids_, [&](const std::string& typed) {
+      return canonical_id(*change.type, typed) == change.id;
+    });
     const MaybeImage before = change.op == Op::insert ? MaybeImage{} : change.before;
     const MaybeImage after = change.op == Op::remove ? MaybeImage{} : change.after;
     const Type* type = write_.catalog().find(*change.type);
@@ -52,6 +61,7 @@ class Undo : public ChangeSink {
   Write& write_;
   bool by_property_;
   Reconciler reconciler_;
+  std::set<std::string> unmatched_ids_;
   bool any_ = false;
   std::string before_;
   std::string after_;
@@ -92,23 +102,21 @@ RevertResult revert_commit(Graph& graph, const RevertRequest& request) {
   Write write{tx, request, "commit revert", Problems::As::conflicts};
   const store::CommitRow commit = resolve_commit(tx, request.commit, request.branch);
   require_revertible(tx, commit, write.parent());
-  Filter filter = request.filter;
-  if (request.id) filter.ids.insert(*request.id);
-  Undo undo{write, request.reconciling};
-  CommitReader{tx, select(filter, write.catalog())}.send_whole(commit, undo);
-  if (undo.any()) {
-    const auto undoing = write.finish();
-    tx.commit();
-    return {commit.id, undoing};
+  Undo undo{write, request};
+  CommitReader{tx, select(request.filter, write.catalog())}.send_whole(commit, undo);
+  if (!undo.unmatched_ids().empty()) {
+    throw Error{ErrorKind::not_found,
+                fmt::format("commit '{}' has no selected change to id '{}'", commit.id,
+                            *undo.unmatched_ids().begin()),
+                "'omnigraph commit changes' shows what it changed"};
   }
-  if (request.id) {
-    throw Error{
-        ErrorKind::not_found,
-        fmt::format("commit '{}' has no selected change to id '{}'", commit.id, *request.id),
-        "'omnigraph commit changes' shows what it changed"};
+  if (!undo.any()) {
+    write.abandon();
+    return {commit.id, {}};
   }
-  write.abandon();
-  return {commit.id, {}};
+  const auto undoing = write.finish();
+  tx.commit();
+  return {commit.id, undoing};
 }
 
 }  // namespace omnigraph

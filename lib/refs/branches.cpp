@@ -97,8 +97,9 @@ void create_branch(Graph& graph, std::string_view name, std::string_view from,
   tx.commit();
 }
 
-void delete_branch(Graph& graph, std::string_view name, const std::optional<std::string>& actor,
-                   const std::optional<std::string>& if_commit) {
+DeletedBranch delete_branch(Graph& graph, std::string_view name,
+                            const std::optional<std::string>& actor,
+                            const std::optional<std::string>& if_commit) {
   Writing tx{graph};
   const store::Branch branch = branch_named(tx, name);
   if (branch.lane == store::Lane::main)
@@ -117,7 +118,11 @@ void delete_branch(Graph& graph, std::string_view name, const std::optional<std:
                          .branch = branch.name,
                          .actor = checked_label(actor, "actor"),
                          .witness = branch.lifetime});
+  const store::Seq main = store::branch_at(tx.db(), store::Lane::main).head;
+  DeletedBranch deleted{tx.commit_at(branch.head).id,
+                        merge_bases(tx.db(), main, branch.head).at(0) != branch.head};
   tx.commit();
+  return deleted;
 }
 
 }  // namespace omnigraph

@@ -31,10 +31,15 @@ std::string create_branch_at(Graph& graph, std::string_view name, std::string_vi
 void create_branch(Graph& graph, std::string_view name, std::string_view from = main_branch,
                    const std::optional<std::string>& actor = {});
 
+struct DeletedBranch {
+  std::string head_id;
+  bool unmerged = false;  ///< It had commits that `main` lacks.
+};
+
 /// Its commits stay readable by id until a cleanup. Its cursors are void for good.
 /// With `if_commit`, only while that is its head.
-void delete_branch(Graph& graph, std::string_view name,
-                   const std::optional<std::string>& actor = {},
-                   const std::optional<std::string>& if_commit = {});
+DeletedBranch delete_branch(Graph& graph, std::string_view name,
+                            const std::optional<std::string>& actor = {},
+                            const std::optional<std::string>& if_commit = {});
 
 }  // namespace omnigraph

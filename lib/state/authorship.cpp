@@ -61,8 +61,12 @@ class AuthorSearch {
     if (commit.actor) {
       author_ = !author_ || author_ == commit.actor ? *commit.actor : "";
     } else if (commit.merged_parent_id) {
-      for (const store::Seq seq : commits_between(tx_.db(), commit.parent, commit.merged))
-        carry(seq);
+      for (const store::Seq seq : commits_between(tx_.db(), commit.parent, commit.merged)) {
+        // What a merge among them brought is among them too, or the target had it already.
+        if (const store::CommitRow carried = tx_.commit_at(seq);
+            carried.actor || !carried.merged_parent_id)
+          carry(seq);
+      }
     } else if (is_revert(tx_.db(), commit)) {
       visit_revert(commit);
     }
@@ -114,7 +118,9 @@ class AuthorSearch {
 }  // namespace
 
 std::optional<std::string> author_of(Reading& tx, const store::CommitRow& commit) {
-  return commit.actor ? commit.actor : AuthorSearch{tx}.run(commit);
+  // A reclaimed revert shows no changes, and whoever's they were must be told of the gap.
+  if (commit.actor || (commit.reclaimed() && !commit.merged_parent_id)) return commit.actor;
+  return AuthorSearch{tx}.run(commit);
 }
 
 }  // namespace omnigraph
