@@ -74,7 +74,7 @@ bool CommitReader::advance() {
     }
     ticker_.tick();
     change_ = {change_.type, record.op, record.id, record.before, record.after};
-  } while (!selection_.has(record.op) || !selection_.passes(change_));
+  } while (!selection_.wants(change_));
   return true;
 }
 

@@ -58,12 +58,10 @@ class Poll {
     branch_ = branch_named(tx_, request_.scope.branch);
     mark_ = Bookmark::bound_to(use, tx_.identity(), request_.scope.filter, branch_);
     set_head(tx_.commit_at(branch_.head));
-    try {
-      selection_ = select_on_branch(tx_, request_.scope.filter, head_.catalog);
-    } catch (const Error& error) {
-      if (!may_fit_another_schema(request_.scope.filter, error)) throw;
-      misfit_ = error;
-    }
+    Lookup lookup = look_up_on_branch(tx_, request_.scope.filter, head_.catalog);
+    if (lookup.refusal && !request_.scope.filter.where) throw Error{*lookup.refusal};
+    selection_ = std::move(lookup.selection);
+    misfit_ = std::move(lookup.refusal);
     if (given) {
       given->require_scope_of(mark_);
       if (use == Bookmark::Use::feed_page) set_head(marked_commit(tx_, given->head, &view_));
@@ -81,13 +79,9 @@ class Poll {
   // retypes or drops its property is still owed.
   void select_up_to_step(Error& misfit) {
     const auto fits = [&](store::Seq catalog) {
-      try {
-        selection_ = select(request_.scope.filter, *tx_.catalog(catalog));
-        return true;
-      } catch (const Error& error) {
-        if (!may_fit_another_schema(request_.scope.filter, error)) throw;
-        return false;
-      }
+      Lookup lookup = look_up(request_.scope.filter, *tx_.catalog(catalog));
+      if (!lookup.refusal) selection_ = std::move(lookup.selection);
+      return !lookup.refusal;
     };
     bool fitted = fits(tx_.commit_at(after_).catalog);
     store::scan_chain(tx_.db(), view_, after_, [&](const CommitRow& commit) {

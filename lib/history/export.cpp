@@ -37,6 +37,7 @@ class Export {
       where_.emplace(filter, state_.catalog(), Where::Namesakes::present);
     }
     if (request.id) select_id(*request.id);
+    for (const std::string& id : request.ids) select_id(id);
     if (request.around) select_around(*request.around, request.depth);
   }
 
@@ -72,12 +73,15 @@ class Export {
   }
 
   void select_id(const std::string& typed) {
-    IdsByType& ids = ids_.emplace();
+    IdsByType& ids = ids_ ? *ids_ : ids_.emplace();
+    bool found = false;
     for (const Type* type : types_) {
       const std::string id = canonical_id(*type, typed);
-      if (state_.contains(*type, id)) ids[type] = {id};
+      if (!state_.contains(*type, id)) continue;
+      ids[type].insert(id);
+      found = true;
     }
-    if (ids.empty()) throw no_entity(typed);
+    if (!found) throw no_entity(typed);
   }
 
   void select_around(std::string_view centre, std::uint64_t depth) {

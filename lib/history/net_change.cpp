@@ -114,7 +114,7 @@ class NetChange {
     if (old && backwards_ && ends.to != nullptr)
       old = reshaped_ = in_older_shape(*ends.from, *old, type, id, now.value_or(""));
     const Change change{&type, op_between(old, now), id, old.value_or(""), now.value_or("")};
-    return old == now || !selection_.has(change.op) || !selection_.passes(change) || take(change);
+    return old == now || !selection_.wants(change) || take(change);
   }
 
   Reading& tx_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "lib/filter/narrowing.hpp"
 #include "lib/state/schema_line.hpp"
 #include "lib/state/selection.hpp"
@@ -12,34 +14,33 @@ namespace omnigraph {
   return {filter, names, narrowing(filter, names)};
 }
 
-/// Whether `error` may only mean that the filter's --where does not fit one schema.
-[[nodiscard]] inline bool may_fit_another_schema(const Filter& filter, const Error& error) {
-  return error.kind == ErrorKind::bad_request && filter.where;
-}
+/// For a write or a snapshot, where a name means the type that has it now.
+[[nodiscard]] Selection select_present(const Filter& filter, const Catalog& now);
 
-/// For a reader of commits whose newest catalog is `catalog`.
-[[nodiscard]] inline Selection select(Reading& tx, const Filter& filter, store::Seq catalog) {
-  // An idle poll with no names in its filter parses no schema.
-  if (filter.types.empty() && !filter.narrows()) return {filter, Catalog{}};
-  try {
-    return select(filter, *naming_catalog(tx, catalog));
-  } catch (const Error& error) {
-    // A later schema may have dropped or retyped what these commits still have.
-    if (!may_fit_another_schema(filter, error)) throw;
-    return select(filter, *tx.catalog(catalog));
-  }
-}
+/// A selection, or why there is none: a name is unknown, or --where does not fit the schema.
+struct Lookup {
+  Selection selection;
+  std::optional<Error> refusal;
+
+  /// Throws the refusal, if there is one.
+  [[nodiscard]] Selection take() &&;
+};
+[[nodiscard]] Lookup look_up(const Filter& filter, const Catalog& names);
 
 /// For a reader of the branch whose head has `catalog`. What a name means to it changes only with
 /// a commit of that branch, so a newer schema on another counts only for the names that it lacks.
+[[nodiscard]] Lookup look_up_on_branch(Reading& tx, const Filter& filter, store::Seq catalog);
 [[nodiscard]] inline Selection select_on_branch(Reading& tx, const Filter& filter,
                                                 store::Seq catalog) {
-  try {
-    if (!filter.types.empty() || filter.narrows()) return select(filter, *tx.catalog(catalog));
-  } catch (const Error& error) {
-    if (error.kind != ErrorKind::bad_request) throw;
-  }
-  return select(tx, filter, catalog);
+  return look_up_on_branch(tx, filter, catalog).take();
+}
+
+/// For a reader of commits whose newest catalog is `catalog`.
+[[nodiscard]] Selection select(Reading& tx, const Filter& filter, store::Seq catalog);
+
+/// Whether `error` may only mean that the filter's --where does not fit one schema.
+[[nodiscard]] inline bool may_fit_another_schema(const Filter& filter, const Error& error) {
+  return error.kind == ErrorKind::bad_request && filter.where;
 }
 
 }  // namespace omnigraph

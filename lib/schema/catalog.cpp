@@ -166,8 +166,7 @@ std::vector<TypeNumber> Catalog::ever_named(std::string_view name) const {
   return numbers;
 }
 
-std::set<PropertyRef> Catalog::properties_ever_named(std::string_view name) const {
-  std::vector<std::string> others;
+std::set<PropertyRef> Catalog::find_properties(std::string_view name) const {
   const auto search = [&](std::optional<std::string_view> owner, std::string_view property) {
     std::set<PropertyRef> found;
     for (std::uint32_t number = 0; number < lineages_.size(); ++number) {
@@ -175,18 +174,27 @@ std::set<PropertyRef> Catalog::properties_ever_named(std::string_view name) cons
       const auto& slots = lineages_[number].slots;
       for (Slot slot = 0; slot < slots.size(); ++slot) {
         if (answers_to(slots[slot], property)) found.insert({TypeNumber{number}, slot});
-        if (!slots[slot].names.empty()) others.push_back(slots[slot].names.back());
       }
     }
     return found;
   };
   const std::size_t dot = name.find('.');
-  const bool dotted = dot != std::string_view::npos;
   std::set<PropertyRef> found;
-  if (dotted) found = search(name.substr(0, dot), name.substr(dot + 1));
-  if (found.empty()) found = search(std::nullopt, name);
-  if (!found.empty()) return found;
-  if (dotted && !name.starts_with('"')) std::ignore = ever_named(name.substr(0, dot));
+  if (dot != std::string_view::npos) found = search(name.substr(0, dot), name.substr(dot + 1));
+  return found.empty() ? search(std::nullopt, name) : found;
+}
+
+std::set<PropertyRef> Catalog::properties_ever_named(std::string_view name) const {
+  if (std::set<PropertyRef> found = find_properties(name); !found.empty()) return found;
+  const std::size_t dot = name.find('.');
+  if (dot != std::string_view::npos && !name.starts_with('"'))
+    std::ignore = ever_named(name.substr(0, dot));
+  std::vector<std::string> others;
+  for (const Lineage& lineage : lineages_) {
+    for (const NameHistory& slot : lineage.slots) {
+      if (!slot.names.empty()) others.push_back(slot.names.back());
+    }
+  }
   throw Error{
       ErrorKind::bad_request,
       fmt::format("unknown property '{}'{}", name, did_you_mean(name.substr(dot + 1), others)),

@@ -70,7 +70,9 @@ class Catalog {
   /// Every property that `[TYPE.]PROPERTY` names or once named. Throws likewise. PROPERTY may stand
   /// in quotes, and needs them only if it would be taken for TYPE.PROPERTY itself.
   [[nodiscard]] std::set<PropertyRef> properties_ever_named(std::string_view name) const;
-  /// The same two, but a former name counts only while no type, or no property of that type, has
+  /// The same, but empty where that would throw.
+  [[nodiscard]] std::set<PropertyRef> find_properties(std::string_view name) const;
+  /// The first two again, but a former name counts only while no type, or no property of that type, has
   /// it. For where one too many does harm.
   [[nodiscard]] std::vector<TypeNumber> meant_by(std::string_view name) const;
   [[nodiscard]] std::set<PropertyRef> properties_meant_by(std::string_view name) const;

@@ -1,5 +1,8 @@
 #include "lib/state/selection.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include "lib/value/ids.hpp"
 #include "store/base/error.hpp"
 
@@ -19,6 +22,36 @@ std::set<std::string> Selection::ids_of(const Type& type) const {
   std::set<std::string> ids;
   for (const std::string& typed : filter_.ids) ids.insert(canonical_id(type, typed));
   return ids;
+}
+
+bool Selection::wants(const Change& change) const {
+  if (!has(*change.type) || !has(change.op)) return false;
+  if (!filter_.ids.empty() && last_type_ != change.type->number) {
+    last_type_ = change.type->number;
+    last_ids_.clear();
+    last_ids_.merge(ids_of(*change.type));
+  }
+  return (filter_.ids.empty() || last_ids_.contains(change.id)) && passes(change);
+}
+
+std::set<TypeNumber> Selection::former_namesakes(const Catalog& catalog) const {
+  std::set<TypeNumber> former;
+  std::set<TypeNumber> meant;
+  for (const std::string& name : filter_.types) {
+    const auto had_it = [&](const Lineage& lineage) { return lineage.had(name); };
+    if (std::ranges::none_of(catalog.lineages(), had_it)) continue;
+    std::ranges::copy(catalog.ever_named(name), std::inserter(former, former.end()));
+    std::ranges::copy(catalog.meant_by(name), std::inserter(meant, meant.end()));
+  }
+  std::erase_if(former, [&](TypeNumber number) { return meant.contains(number); });
+  return former;
+}
+
+void Selection::leave_out(const std::set<TypeNumber>& types, const Catalog& now) {
+  for (const TypeNumber number : types) {
+    const Type* type = now.find(number);
+    if (type == nullptr || !filter_.types.contains(type->name)) types_.erase(number);
+  }
 }
 
 std::vector<Rename> Selection::renames(const Catalog& before, const Catalog& after) const {

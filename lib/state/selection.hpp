@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -8,7 +9,7 @@
 
 namespace omnigraph {
 
-/// A Filter with its names resolved.
+/// A Filter with its names resolved. It and its copies are for one thread at a time.
 class Selection {
  public:
   using Test = std::function<bool(const Change&)>;
@@ -22,13 +23,21 @@ class Selection {
   [[nodiscard]] const Filter& filter() const { return filter_; }
 
   [[nodiscard]] bool has(const Type& type) const {
-    return filter_.admits(type.kind) && (types_.empty() || types_.contains(type.number));
+    return filter_.admits(type.kind) && (filter_.types.empty() || types_.contains(type.number));
   }
   [[nodiscard]] bool has(Op op) const { return filter_.admits(op); }
   /// The ids that are asked for, as `type` spells them; empty for all.
   [[nodiscard]] std::set<std::string> ids_of(const Type& type) const;
-  /// Whether a change passes, given that its type, id and operation do.
+  /// Whether a change passes the whole filter, but for its principal.
+  [[nodiscard]] bool wants(const Change& change) const;
+  /// The part of that for an entity of a snapshot, whose type and id are known to be selected.
   [[nodiscard]] bool passes(const Change& change) const { return !test_ || test_(change); }
+
+  /// The types that are selected only by a former name, which another type has in `catalog`. A
+  /// write or a snapshot leaves them out.
+  [[nodiscard]] std::set<TypeNumber> former_namesakes(const Catalog& catalog) const;
+  /// Unselects `types`, except any that has one of the filter's names in `now`.
+  void leave_out(const std::set<TypeNumber>& types, const Catalog& now);
 
   /// The selected types that have another name in `after` than in `before`.
   [[nodiscard]] std::vector<Rename> renames(const Catalog& before, const Catalog& after) const;
@@ -40,6 +49,8 @@ class Selection {
   Filter filter_;
   std::set<TypeNumber> types_;
   Test test_;
+  mutable std::optional<TypeNumber> last_type_;
+  mutable std::set<std::string, std::less<>> last_ids_;  ///< As that type spells them.
 };
 
 }  // namespace omnigraph

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "lib/io/sorter.hpp"
 #include "lib/state/selection.hpp"
 #include "lib/value/entity_key.hpp"
@@ -17,11 +15,7 @@ class Preview {
   [[nodiscard]] const Selection& selection() const { return selection_; }
 
   void add(const Change& change) {
-    if (!selection_.has(*change.type) || !selection_.has(change.op)) return;
-    if (std::exchange(ids_type_, change.type) != change.type)
-      ids_ = selection_.ids_of(*change.type);
-    if ((!ids_.empty() && !ids_.contains(std::string{change.id})) || !selection_.passes(change))
-      return;
+    if (!selection_.wants(change)) return;
     std::string record;
     store::append_record(
         record, {{}, change.type->number, change.op, change.id, change.before, change.after});
@@ -41,8 +35,6 @@ class Preview {
 
  private:
   Selection selection_;
-  const Type* ids_type_ = nullptr;
-  std::set<std::string> ids_;
   Sorter changes_{std::size_t{16} << 20};
 };
 
