@@ -1,11 +1,7 @@
-#include <algorithm>
-
 #include "cli/commands/commands.hpp"
 #include "lib/history/check.hpp"
 #include "lib/history/check_report.hpp"
-#include "lib/refs/branches.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/warning.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -63,13 +59,6 @@ struct CheckFlags {
   std::optional<std::uint64_t> max_rows;
 };
 
-void warn_of_a_lone_tip(Graph& graph, const CheckRequest& request) {
-  const std::string target{trimmed(request.target.value_or(""))};
-  if (target == main_branch || std::ranges::count(list_branches(graph), target) == 0) return;
-  warn(fmt::format("only the head of '{0}' was checked; to check all its commits, name main..{0}",
-                   target));
-}
-
 std::uint64_t run_check(Context& context, const CheckFlags& flags) {
   const std::string format = flags.format.value_or(context.json() ? "json" : "text");
   if (context.json() && format != "json")
@@ -94,22 +83,24 @@ std::uint64_t run_check(Context& context, const CheckFlags& flags) {
 
 void declare_commit_check(Command& command, Context& context) {
   command.notes = {
-      "Holds each commit that B reaches and A does not to the rules, and then the net change "
-      "A...B, so that small "
-      "steps cannot add up past a rule. With no argument it checks main..BRANCH, or on main every "
-      "commit but the "
-      "root. It lists every violation and exits with 7. A commit that cannot be read is never a "
-      "pass.",
+      "Holds commits to rules, lists every violation, and exits with 7 if there is one. For a "
+      "range "
+      "A..B it checks each commit and then the net change, so that small steps cannot add up past "
+      "a "
+      "rule. The name of a branch means main..BRANCH; with no argument, it checks all of main. A "
+      "commit that cannot be read is never a pass.",
       {"commit check HEAD --max-deletes 100",
+       "commit check HEAD --forbid-where 'new.price < old.price * 0.9'",
        "commit check HEAD~1..HEAD --require-actor --immutable Shop.opened --json",
-       "commit check main..draft --forbid delete --format markdown"},
+       "commit check draft --forbid delete --format markdown"},
       {5, 6, 7}};
   auto& flags = command.state<CheckFlags>();
   CheckRequest& request = flags.request;
-  command.option("target", "COMMIT", "One commit, or a range A..B", request.target);
-  branch_flag(command, request.branch);
+  command.option("target", "COMMIT", "A branch, a range A..B, or one commit", request.target);
   command.option("--forbid", "OP[:TYPE]",
                  "Fail on an insert, update or delete, of any type or of one", request.forbid);
+  command.option("--forbid-where", "EXPRESSION", "Fail on a change that matches, as for --where",
+                 request.forbid_where);
   command.option("--immutable", "TYPE.PROPERTY", "Fail on an update of this property",
                  request.immutable);
   command.option("--max-changes", "N", "Fail on a commit with more changes", request.max_changes);
@@ -117,10 +108,13 @@ void declare_commit_check(Command& command, Context& context) {
   command.flag("--require-actor", "Fail on a commit with no actor", request.require_actor);
   command.option("--allow-actor", "ACTOR", "Fail on a commit by anyone else, or by no one",
                  request.allowed_actors);
+  command.section("What is checked");
+  branch_flag(command, request.branch);
   command.flag("--allow-schema-change",
                "Pass over schema boundaries; a dropped type's entities count as deletes",
                request.allow_schema_change);
   command.flag("--net-only", "Hold only the net change to the rules on changes", request.net_only);
+  command.section("Output");
   command.choice("--format", "text|json|markdown|junit", "How to report (default: text)",
                  [&](const std::string& name) { flags.format = name; });
   command.option("--max-rows", "N", "With markdown: violations to list (default: 50)",
@@ -128,7 +122,6 @@ void declare_commit_check(Command& command, Context& context) {
 
   command.action = [&] {
     if (run_check(context, flags) > 0) context.set_exit(ErrorKind::check_failed);
-    warn_of_a_lone_tip(context.graph(), request);
   };
 }
 

@@ -8,8 +8,10 @@
 #include "lib/cursor/commit_reader.hpp"
 #include "lib/feed/source.hpp"
 #include "lib/history/select.hpp"
+#include "lib/state/authorship.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/names.hpp"
+#include "store/base/bytes.hpp"
 
 namespace omnigraph {
 namespace {
@@ -54,6 +56,7 @@ class Poll {
         start.from == From::page_token ? Bookmark::Use::feed_page : Bookmark::Use::cursor;
     std::optional<Bookmark> given;
     if (start.from >= From::cursor) given = Bookmark::decode(start.value, use);
+    if (given) require_own_graph(tx_, *given);
 
     branch_ = branch_named(tx_, request_.scope.branch);
     mark_ = Bookmark::bound_to(use, tx_.identity(), request_.scope.filter, branch_);
@@ -66,6 +69,7 @@ class Poll {
       given->require_scope_of(mark_);
       if (use == Bookmark::Use::feed_page) set_head(marked_commit(tx_, given->head, &view_));
       ordinal_ = given->ordinal;
+      mark_.rest = given->rest;
       pass(marked_commit(tx_, given->commit, &view_));
     } else if (start.from == From::after_commit) {
       pass(named_commit(start.value));
@@ -73,6 +77,11 @@ class Poll {
       pass(start.from == From::now ? head_ : tx_.commit_at(store::Seq::root));
     }
     if (misfit_) select_up_to_step(*misfit_);
+    std::set<TypeNumber> not_in_baseline;
+    for (ByteReader in{mark_.rest}; !in.empty();)
+      not_in_baseline.insert(static_cast<TypeNumber>(in.varint()));
+    if (!not_in_baseline.empty())
+      selection_.leave_out(not_in_baseline, *tx_.catalog(head_.catalog));
   }
 
   // For a --where that does not fit the head's schema. What it selects before the step that
@@ -135,7 +144,7 @@ class Poll {
   // Returns whether the poll goes on after `commit`.
   bool visit(CommitReader& reader, const CommitRow& commit) {
     const Filter& filter = request_.scope.filter;
-    const bool hidden = !filter.admits(commit.actor);
+    const bool hidden = filter.principal && !filter.admits(author_of(tx_, commit));
     Block block = reader.block_of(commit);
     std::optional<Error> obstacle =
         commit.seq == misfit_from_ ? misfit_ : boundary_at(tx_, commit, filter);

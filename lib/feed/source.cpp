@@ -9,9 +9,11 @@
 #include "lib/format/export_lines.hpp"
 #include "lib/history/select.hpp"
 #include "lib/io/durable_file.hpp"
+#include "lib/state/authorship.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/names.hpp"
 #include "lib/state/state.hpp"
+#include "store/base/bytes.hpp"
 
 namespace omnigraph {
 
@@ -31,7 +33,8 @@ std::optional<std::string> LocalSource::commit_changes(const CommitRequest& requ
   request.paging.check();
   Reading tx{graph_};
   const store::CommitRow commit = resolve_commit(tx, request.commit, request.branch);
-  if (!request.filter.admits(commit.actor)) throw commit_not_found(request.commit);
+  if (request.filter.principal && !request.filter.admits(author_of(tx, commit)))
+    throw commit_not_found(request.commit);
   CommitReader reader{tx, select(tx, request.filter, commit.catalog)};
 
   Bookmark mark = Bookmark::bound_to(Bookmark::Use::commit_page, tx.identity(), request.filter);
@@ -60,6 +63,8 @@ struct SnapshotPlace {
   store::Branch branch;
   store::CommitRow commit;
   Selection selection;
+  std::string
+      left_out;  ///< For the cursor, which must not bring changes of what the snapshot lacks.
 };
 
 SnapshotPlace place_snapshot(Reading& tx, const Scope& scope, const std::string& name) {
@@ -73,13 +78,16 @@ SnapshotPlace place_snapshot(Reading& tx, const Scope& scope, const std::string&
   const store::CommitRow commit = resolve_commit(tx, name, branch.name);
   if (!tx.view_of(head).sees(commit)) throw not_on_branch(name, branch.name);
   require_state(commit);
-  try {
-    return {branch, commit, select_on_branch(tx, scope.filter, head.catalog)};
-  } catch (const Error& error) {
-    // A later schema may have dropped or retyped what this graph still has.
-    if (!may_fit_another_schema(scope.filter, error)) throw;
-    return {branch, commit, select(scope.filter, *tx.catalog(commit.catalog))};
-  }
+  Lookup lookup = look_up_on_branch(tx, scope.filter, head.catalog);
+  // A later schema may have dropped or retyped what this graph still has.
+  if (lookup.refusal) lookup = look_up(scope.filter, *tx.catalog(commit.catalog));
+  SnapshotPlace place{branch, commit, std::move(lookup).take(), {}};
+  if (scope.filter.types.empty()) return place;
+  const std::set<TypeNumber> former = place.selection.former_namesakes(*tx.catalog(commit.catalog));
+  place.selection.leave_out(former, *tx.catalog(head.catalog));
+  for (const TypeNumber number : former)
+    append_varint(place.left_out, static_cast<std::uint64_t>(number));
+  return place;
 }
 
 }  // namespace
@@ -109,6 +117,7 @@ Baseline LocalSource::snapshot_at(const Scope& scope, const std::string& commit,
   Bookmark cursor =
       Bookmark::bound_to(Bookmark::Use::cursor, tx.identity(), scope.filter, place.branch);
   cursor.commit = place.commit.id;
+  cursor.rest = place.left_out;
   return {place.commit.id, cursor.encode()};
 }
 

@@ -1,13 +1,12 @@
 #include "lib/filter/condition.hpp"
 
-#include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <charconv>
 
 #include "lib/text/decimal.hpp"
 #include "lib/text/json_text.hpp"
-#include "lib/value/ids.hpp"
 
 namespace omnigraph {
 namespace {
@@ -53,55 +52,24 @@ double double_of(std::string_view text) {
 
 }  // namespace
 
-std::optional<Property> implicit_member(const Type& type, const Term& term) {
-  const std::string& name = term.name;
-  if (term.quoted) return std::nullopt;
-  if (name == "@id") return Property{.name = name, .slot = id_slot};
-  if (type.kind != Kind::edge || (!name.starts_with('@') && type.find_property(name) != nullptr))
-    return std::nullopt;
-  if (name == "from" || name == "@src") return Property{.name = name, .slot = from_slot};
-  if (name == "to" || name == "@dst") return Property{.name = name, .slot = to_slot};
-  return std::nullopt;
-}
-
-std::string value_for_member(const Catalog& catalog, const Type& type, const Property& member,
-                             const Operand& operand, const Operands& operands,
-                             Precision& precision) try {
-  const bool an_end = type.kind == Kind::edge && member.slot <= to_slot;
-  if (!an_end && member.slot != id_slot)
-    return operands.value_of(operand, type.name, member, precision);
-  const Type* owner =
-      an_end ? catalog.find(member.slot == from_slot ? type.from_type : type.to_type) : &type;
-  // `@id` goes to every type, so a list must do for those with a plain id too.
-  const bool spelled_out =
-      operand.syntax == Operand::Syntax::integer || operand.syntax == Operand::Syntax::list;
-  const std::string id = spelled_out ? json_string(operand.text)
-                                     : operands.value_of(operand, type.name, member, precision);
-  return owner == nullptr || id.empty() ? id : json_string(canonical_id(*owner, unquote(id)));
-} catch (const BadInput& fault) {
-  throw Misfit{operand.offset, fault.what()};
-}
-
-ValueTest ValueTest::of(const Catalog& catalog, const Type& type, const Property& member,
-                        const Term& term, const Operands& operands) {
-  ValueTest test{member.slot, member.type.scalar, term.comparison, {}, {}};
-  if (term.comparison == Comparison::is_null) return test;
-  if (member.type.is_array() || member.type.scalar == Scalar::blob) {
-    throw Misfit{term.offset, fmt::format("where cannot compare {}.{}, which is {}", type.name,
-                                          member.name, member.type.text())};
-  }
-  // The operand is rounded as the stored values were, which is how the two can be equal.
-  test.wanted = value_for_member(catalog, type, member, term.value, operands, test.precision);
-  return test;
-}
-
 Condition::Condition(const Expression& expression, const Binder& tests_for)
     : root_{bound_node(expression, tests_for)} {}
 
 bool Condition::holds(std::string_view id, Image image) {
-  id_ = id;
-  fields_.split(image);
-  return truth_of(root_) == Truth::yes;
+  return holds({nullptr, Op::insert, id, {}, image});
+}
+
+bool Condition::holds(const Change& change) {
+  id_ = change.id;
+  op_ = change.op;
+  before_.split(change.before);
+  after_.split(change.after);
+  const auto holds_on = [&](Side side) {
+    plain_side_ = side;
+    return truth_of(root_) == Truth::yes;
+  };
+  return (op_ != Op::remove && holds_on(Side::after)) ||
+         (op_ != Op::insert && holds_on(Side::before));
 }
 
 Condition::Truth Condition::truth_of(const Node& node) {
@@ -124,20 +92,77 @@ Condition::Truth Condition::truth_of(const Node& node) {
 }
 
 Condition::Truth Condition::truth_of(const ValueTest& test) {
-  std::string_view value = fields_[test.slot];
-  if (test.slot == id_slot) {
-    value_.clear();
-    append_json_string(value_, id_);
-    value = value_;
-  }
+  if (test.by_arithmetic) return truth_by_arithmetic(test);
+  const std::string_view value = text_of(test.left, value_);
   if (test.comparison == Comparison::is_null) return value.empty() ? Truth::yes : Truth::no;
-  if (value.empty() || test.wanted.empty()) return Truth::unknown;
-  if (test.convert) value = value_ = test.convert(value);
-  return satisfies(order_of(value, test), test.comparison) ? Truth::yes : Truth::no;
+  if (value.empty()) return Truth::unknown;
+  if (test.pattern) {
+    if (!value.starts_with('"')) return Truth::unknown;
+    return RE2::PartialMatch(unquote(value, left_), *test.pattern) ? Truth::yes : Truth::no;
+  }
+  Truth truth = Truth::no;
+  for (auto other = test.right.begin(); other != test.right.end() && truth != Truth::yes; ++other)
+    truth = std::max(truth, truth_of(value, test, text_of(*other, wanted_)));
+  return truth;
 }
 
-std::partial_ordering Condition::order_of(std::string_view value, const ValueTest& test) {
-  const std::string_view wanted = test.wanted;
+Condition::Truth Condition::truth_of(std::string_view value, const ValueTest& test,
+                                     std::string_view wanted) {
+  if (wanted.empty()) return Truth::unknown;
+  bool holds = false;
+  if (test.comparison != Comparison::contains) {
+    holds = satisfies(order_of(value, test, wanted), test.comparison);
+  } else if (value.starts_with('"')) {
+    holds = wanted.starts_with('"') &&
+            unquote(value, left_).find(unquote(wanted, right_)) != std::string_view::npos;
+  } else {
+    holds = any_member(value,
+                       [&](auto key, auto item) { return (key.empty() ? item : key) == wanted; });
+  }
+  return holds ? Truth::yes : Truth::no;
+}
+
+Condition::Truth Condition::truth_by_arithmetic(const ValueTest& test) {
+  const std::optional<Amount> value = amount_of(test.left);
+  if (test.comparison == Comparison::is_null) return value ? Truth::no : Truth::yes;
+  if (!value) return Truth::unknown;
+  Truth truth = Truth::no;
+  for (const BoundFormula& other : test.right) {
+    const std::optional<Amount> wanted = amount_of(other);
+    if (wanted && satisfies(value->compare(*wanted), test.comparison)) return Truth::yes;
+    if (!wanted) truth = Truth::unknown;
+  }
+  return truth;
+}
+
+std::string_view Condition::text_of(const BoundFormula& value, std::string& scratch) const {
+  if (!value.referent) return value.constant;
+  const auto& [name, property, convert] = *value.referent;
+  const bool before = (name.side == Side::either ? plain_side_ : name.side) == Side::before;
+  if (op_ == (before ? Op::insert : Op::remove)) return {};
+  if (property.slot == id_slot) {
+    scratch.clear();
+    append_json_string(scratch, id_);
+    return scratch;
+  }
+  std::string_view text = (before ? before_ : after_)[property.slot];
+  if (convert && !text.empty()) text = scratch = convert(text);
+  return name.path.empty() ? text : value_at(text, name.path);
+}
+
+std::optional<Amount> Condition::amount_of(const BoundFormula& value) {
+  if (value.parts.empty()) return Amount::of(text_of(value, value_));
+  std::optional<Amount> result = amount_of(value.parts[0]);
+  if (result && value.form == Formula::Form::absolute) return result->absolute();
+  for (std::size_t at = 1; result && at < value.parts.size(); ++at) {
+    const std::optional<Amount> next = amount_of(value.parts[at]);
+    result = next ? result->combined(value.operators[at - 1], *next) : std::nullopt;
+  }
+  return result;
+}
+
+std::partial_ordering Condition::order_of(std::string_view value, const ValueTest& test,
+                                          std::string_view wanted) {
   const Scalar scalar = test.scalar;
   if (value == wanted) return std::partial_ordering::equivalent;
   // Zero has two spellings as a float. Any other values that are equal are the same bytes.

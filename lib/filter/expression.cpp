@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
@@ -75,29 +76,188 @@ Expression negation_of(Expression part) {
   return whole;
 }
 
-Expression parse_comparison(Scanner& in) {
-  Expression test;
-  Term& term = test.term;
-  if (const std::size_t offset = in.offset(); in.accept("@")) {
-    term = {.name = "@" + in.name("id, src or dst"), .offset = offset};
-  } else {
-    term = parse_term_name(in);
+void check_depth(Scanner& in, std::size_t depth) {
+  if (depth < max_expression_depth) return;
+  throw in.error_at(in.offset(),
+                    fmt::format("brackets, 'not' and paths may nest {} levels at most", depth));
+}
+
+Name parse_first_name(Scanner& in) {
+  const std::size_t offset = in.offset();
+  if (!in.accept("@")) return parse_name(in);
+  return {.text = "@" + in.name("id, src or dst"), .offset = offset};
+}
+
+// Adds the ways to split `name` and `path` into a longer name and a shorter path.
+void add_meanings(std::vector<Name>& meanings, Name name, const JsonPath& path) {
+  std::vector<Name> shortest_first;
+  for (auto step = path.begin();; name.text += "." + *step++) {
+    name.path = {step, path.end()};
+    shortest_first.push_back(name);
+    if (step == path.end() || name.text.size() + step->size() >= max_name_bytes) break;
   }
+  meanings.insert(meanings.end(), shortest_first.rbegin(), shortest_first.rend());
+}
+
+Formula parse_reference(Scanner& in) {
+  Formula reference{.form = Formula::Form::reference, .offset = in.offset()};
+  const Name first = parse_first_name(in);
+  if (first.quoted || (first.text != "old" && first.text != "new") || !in.accept(".")) {
+    add_meanings(reference.meanings, first, parse_path(in));
+    return reference;
+  }
+  Name name = parse_first_name(in);
+  const JsonPath path = parse_path(in);
+  add_meanings(reference.meanings, {.text = first.text + "." + name.text, .offset = first.offset},
+               path);
+  name.side = first.text == "old" ? Side::before : Side::after;
+  add_meanings(reference.meanings, name, path);
+  return reference;
+}
+
+/// Reads one side of a comparison. On the left, quoted text and words such as `true` are names.
+class FormulaParser {
+ public:
+  FormulaParser(Scanner& in, bool is_left) : in_{in}, is_left_{is_left} {}
+
+  /// `first` is its first factor, if the caller has taken that.
+  Formula sum(std::size_t depth, std::optional<Formula> first = std::nullopt) {
+    const auto product = [&](Formula start) {
+      return chain(std::move(start), "*/", [&] { return factor(depth); });
+    };
+    return chain(product(first ? std::move(*first) : factor(depth)), "+-",
+                 [&] { return product(factor(depth)); });
+  }
+
+ private:
+  // A chain is flat, so that its length adds no depth.
+  template <class Next>
+  Formula chain(Formula first, std::string_view signs, const Next& next) {
+    Formula whole{.form = Formula::Form::arithmetic, .offset = first.offset};
+    whole.parts.push_back(std::move(first));
+    while (in_.peek(signs.substr(0, 1)) || in_.peek(signs.substr(1))) {
+      const std::string_view sign = signs.substr(in_.peek(signs.substr(1)) ? 1 : 0, 1);
+      in_.expect(sign);
+      whole.operators += sign;
+      whole.parts.push_back(next());
+    }
+    return std::move(whole.operators.empty() ? whole.parts[0] : whole);
+  }
+
+  [[nodiscard]] bool at_call(std::string_view function) const {
+    Scanner ahead = in_;
+    return accept_any_case(ahead, function) && ahead.peek("(");
+  }
+
+  [[nodiscard]] bool at_constant() const {
+    if (Scanner{in_}.accept_number() || at_call("date") || at_call("datetime") || at_call("now"))
+      return true;
+    if (is_left_) return in_.peek("$");
+    const std::string_view word = in_.peek_word();
+    return word.empty() ? !in_.peek("@") && !in_.peek("(") && !in_.peek("-")
+                        : word == "true" || word == "false" || word == "null";
+  }
+
+  Formula factor(std::size_t depth) {
+    Formula formula{.offset = in_.offset()};
+    if (at_constant()) {
+      formula.constant = parse_operand(in_);
+      return formula;
+    }
+    const bool absolute = at_call("abs");
+    if (!absolute && !in_.peek("(") && !in_.peek("-")) return parse_reference(in_);
+    check_depth(in_, depth);
+    if (in_.accept("-")) {
+      formula.form = Formula::Form::arithmetic;
+      formula.operators = "-";
+      formula.parts.emplace_back().constant = {Operand::Syntax::integer, "0", {}, formula.offset};
+      formula.parts.push_back(factor(depth + 1));
+      return formula;
+    }
+    if (absolute) accept_any_case(in_, "abs");
+    in_.expect("(");
+    formula.form = Formula::Form::absolute;
+    formula.parts.push_back(sum(depth + 1));
+    in_.expect(")");
+    return std::move(absolute ? formula : formula.parts[0]);
+  }
+
+  Scanner& in_;
+  bool is_left_;
+};
+
+Formula parse_value(Scanner& in) {
+  const std::size_t offset = in.offset();
+  return {.offset = offset, .constant = parse_operand(in)};
+}
+
+Error no_comparison(Scanner& in) {
+  return in.expected("one of = != < <= > >=, 'is null', 'in', 'contains' or 'matches'");
+}
+
+// Takes what follows the left side, and returns whether that is negated.
+bool parse_rest_of_term(Scanner& in, Term& term, std::size_t depth) {
   if (accept_any_case(in, "is")) {
     const bool negated = accept_any_case(in, "not");
     if (!accept_any_case(in, "null")) throw in.expected("'null'");
     term.comparison = Comparison::is_null;
-    return negated ? negation_of(std::move(test)) : test;
+    return negated;
   }
   if (in.peek("==") || in.peek("<>"))
     throw in.error_at(in.offset(), "write = for equal, and != for unequal");
   for (std::size_t i = 0; i < comparison_symbols.size(); ++i) {
     if (!in.accept(comparison_symbols.at(i))) continue;
     term.comparison = static_cast<Comparison>(i);
-    term.value = parse_operand(in);
-    return test;
+    term.right.push_back(FormulaParser{in, false}.sum(depth));
+    return false;
   }
-  throw in.expected("one of = != < <= > >=, or 'is null'");
+  const bool negated = accept_any_case(in, "not");
+  if (accept_any_case(in, "in")) {
+    term.comparison = Comparison::equal;
+    in.expect("[");
+    do {
+      term.right.push_back(parse_value(in));
+    } while (in.accept(","));
+    in.expect("]");
+  } else if (accept_any_case(in, "contains")) {
+    term.comparison = Comparison::contains;
+    term.right.push_back(FormulaParser{in, false}.sum(depth));
+  } else if (accept_any_case(in, "matches")) {
+    term.comparison = Comparison::matches;
+    term.right.push_back(parse_value(in));
+  } else {
+    throw negated ? in.expected("'in', 'contains' or 'matches'") : no_comparison(in);
+  }
+  return negated;
+}
+
+// Before a closing bracket it may be only a formula, as in `(a + b) / 2 > 1`.
+Expression parse_term(Scanner& in, std::size_t depth, std::optional<Formula> first) {
+  Expression test;
+  Term& term = test.term;
+  term.left = FormulaParser{in, true}.sum(depth, std::move(first));
+  if (in.peek(")")) return test;
+  const bool negated = parse_rest_of_term(in, term, depth);
+  if (term.references().empty()) {
+    throw in.error_at(term.left.offset,
+                      "this test has no property name; one of digits stands in double quotes");
+  }
+  return negated ? negation_of(std::move(test)) : test;
+}
+
+bool is_only_a_formula(const Expression& part) {
+  return part.form == Expression::Form::term && part.term.comparison == Comparison::none;
+}
+
+Expression as_test(Scanner& in, Expression part) {
+  if (is_only_a_formula(part)) throw no_comparison(in);
+  return part;
+}
+
+void gather_formulas(const Formula& formula, Formula::Form form,
+                     std::vector<const Formula*>& found) {
+  if (formula.form == form) found.push_back(&formula);
+  for (const Formula& part : formula.parts) gather_formulas(part, form, found);
 }
 
 // A property may itself be called `not`.
@@ -113,16 +273,15 @@ Expression parse_chain(Scanner& in, Expression::Form form, std::size_t depth);
 
 Expression parse_factor(Scanner& in, std::size_t depth) {
   const bool negated = at_negation(in);
-  if (!negated && !in.peek("(")) return parse_comparison(in);
-  if (depth == max_expression_depth) {
-    throw in.error_at(in.offset(),
-                      fmt::format("brackets and 'not' may nest {} levels at most", depth));
-  }
-  if (negated && accept_any_case(in, "not")) return negation_of(parse_factor(in, depth + 1));
+  if (!negated && !in.peek("(")) return parse_term(in, depth, std::nullopt);
+  check_depth(in, depth);
+  if (negated && accept_any_case(in, "not"))
+    return negation_of(as_test(in, parse_factor(in, depth + 1)));
   in.expect("(");
   Expression inner = parse_chain(in, Expression::Form::any_of, depth + 1);
   if (!in.accept(")")) throw in.expected("'and', 'or' or ')'");
-  return inner;
+  if (!is_only_a_formula(inner)) return inner;
+  return parse_term(in, depth, std::move(inner.term.left));
 }
 
 // A chain is flat, so that its length adds no depth.
@@ -134,6 +293,7 @@ Expression parse_chain(Scanner& in, Expression::Form form, std::size_t depth) {
                               : parse_factor(in, depth));
   } while (accept_any_case(in, any ? "or" : "and"));
   if (chain.parts.size() == 1) return std::move(chain.parts[0]);
+  if (is_only_a_formula(chain.parts.back())) throw no_comparison(in);
   return chain;
 }
 
@@ -149,19 +309,47 @@ Operand parse_operand(Scanner& in) {
   return {Operand::Syntax::now, {}, {}, offset};
 }
 
-Term parse_term_name(Scanner& in) {
-  Term term{.quoted = in.peek("\""), .offset = in.offset()};
+std::vector<const Formula*> Term::all(Formula::Form form) const {
+  std::vector<const Formula*> found;
+  gather_formulas(left, form, found);
+  for (const Formula& formula : right) gather_formulas(formula, form, found);
+  return found;
+}
+
+Name parse_name(Scanner& in) {
+  Name name{.quoted = in.peek("\""), .offset = in.offset()};
   // Columns often begin with a capital, and here no type's name could be meant.
-  term.name = term.quoted ? in.string() : std::string{in.peek_word()};
-  if (term.quoted) return term;
-  if (term.name.empty() || (term.name[0] >= '0' && term.name[0] <= '9'))
+  name.text = name.quoted ? in.string() : std::string{in.peek_word()};
+  if (name.quoted) return name;
+  if (name.text.empty() || (name.text[0] >= '0' && name.text[0] <= '9'))
     throw in.expected("a property name, bare or in double quotes");
-  in.expect(term.name);
-  return term;
+  in.expect(name.text);
+  return name;
+}
+
+JsonPath parse_path(Scanner& in) {
+  JsonPath path;
+  while (in.peek(".") || in.peek("[")) {
+    check_depth(in, path.size());
+    if (in.accept("[")) {
+      path.push_back(std::to_string(in.count("a position, from 0")));
+      in.expect("]");
+      continue;
+    }
+    in.expect(".");
+    if (in.peek("\"")) {
+      path.push_back(in.string());
+    } else if (path.emplace_back(in.peek_word()).empty()) {
+      throw in.expected("a key, bare or in double quotes");
+    } else {
+      in.expect(path.back());
+    }
+  }
+  return path;
 }
 
 Expression parse_expression(Scanner& in) {
-  return parse_chain(in, Expression::Form::any_of, 0);
+  return as_test(in, parse_chain(in, Expression::Form::any_of, 0));
 }
 
 }  // namespace omnigraph

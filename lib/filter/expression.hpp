@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/filter/json_path.hpp"
 #include "lib/schema/scanner.hpp"
 #include "lib/value/value.hpp"
 
@@ -12,7 +13,7 @@
 /// into their source.
 namespace omnigraph {
 
-/// How deep brackets and `not` may nest.
+/// How deep brackets, signs and `not` may nest, and how many steps a path may have.
 inline constexpr std::size_t max_expression_depth = 100;
 
 struct Operand {
@@ -36,15 +37,59 @@ struct Operand {
   std::size_t offset = 0;
 };
 
-enum class Comparison : std::uint8_t { unequal, at_most, at_least, equal, less, greater, is_null };
+/// Which image of a change a name reads: `NAME`, `old.NAME` or `new.NAME`.
+enum class Side : std::uint8_t { either, before, after };
 
-/// `name: value` in a set, or `name OP value` or `name is null` in an expression.
-struct Term {
-  std::string name;
+/// A property, or a place inside one.
+struct Name {
+  std::string text;
   bool quoted = false;  ///< Then it names a declared property, and never an id or an end.
-  Comparison comparison = Comparison::equal;
-  Operand value;
   std::size_t offset = 0;
+  Side side = Side::either;
+  JsonPath path;
+};
+
+/// One side of a comparison.
+struct Formula {
+  enum class Form : std::uint8_t { constant, reference, arithmetic, absolute };
+
+  Form form = Form::constant;
+  std::size_t offset = 0;
+  Operand constant;
+  /// What a reference may mean, longest name first: `a.b` is the property "a.b", or else `b` in
+  /// `a`.
+  std::vector<Name> meanings;
+  std::string operators;  ///< One of `+-*/` between each two parts, applied from the left.
+  std::vector<Formula> parts;
+};
+
+enum class Comparison : std::uint8_t {
+  unequal,
+  at_most,
+  at_least,
+  equal,
+  less,
+  greater,
+  is_null,
+  contains,
+  matches,
+  none,  ///< Only while parsing: the term is a formula in brackets.
+};
+
+struct Term {
+  Formula left;
+  Comparison comparison = Comparison::none;
+  std::vector<Formula> right;  ///< `in` is `=` with several. A test for null has none.
+
+  /// Its formulas of that form, from left to right.
+  [[nodiscard]] std::vector<const Formula*> all(Formula::Form form) const;
+  [[nodiscard]] std::vector<const Formula*> references() const {
+    return all(Formula::Form::reference);
+  }
+  /// Whether `reference` is one word on the right, which may be a string that lacks its quotes.
+  [[nodiscard]] bool may_mean_text(const Formula& reference) const {
+    return !right.empty() && &reference == right.data() && reference.meanings.size() == 1;
+  }
 };
 
 struct Expression {
@@ -62,8 +107,10 @@ struct Misfit : BadInput {
 };
 
 [[nodiscard]] Operand parse_operand(Scanner& in);
-/// Takes a property's name, bare or in quotes, and leaves the rest of the term to the caller.
-[[nodiscard]] Term parse_term_name(Scanner& in);
+/// Takes a property's name, bare or in quotes.
+[[nodiscard]] Name parse_name(Scanner& in);
+/// Takes the steps `.key`, `."any key"` and `[0]`, if any come next.
+[[nodiscard]] JsonPath parse_path(Scanner& in);
 /// Takes as much as is an expression.
 [[nodiscard]] Expression parse_expression(Scanner& in);
 

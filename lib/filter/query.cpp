@@ -13,17 +13,16 @@
 namespace omnigraph {
 namespace {
 
-std::vector<Term> parse_assignments(Scanner& in) {
-  std::vector<Term> terms;
+std::vector<Assignment> parse_assignments(Scanner& in) {
+  std::vector<Assignment> assignments;
   in.expect("{");
   do {
-    Term term = parse_term_name(in);
+    Name name = parse_name(in);
     in.expect(":");
-    term.value = parse_operand(in);
-    terms.push_back(std::move(term));
+    assignments.push_back({std::move(name), parse_operand(in)});
     in.accept(",");
   } while (!in.accept("}"));
-  return terms;
+  return assignments;
 }
 
 Statement parse_statement(Scanner& in) {

@@ -11,10 +11,15 @@
 /// The mutation language, parsed but not yet tied to a schema. Offsets are into its source.
 namespace omnigraph {
 
+struct Assignment {
+  Name name;
+  Operand value;
+};
+
 struct Statement {
   Op op = Op::insert;
   std::string type_name;
-  std::vector<Term> assignments;
+  std::vector<Assignment> assignments;
   Expression condition;  ///< Unused by an insert.
   std::size_t offset = 0;
 };

@@ -23,15 +23,17 @@ const NameHistory* history_in(const Lineage* lineage, const Property& property) 
              : nullptr;
 }
 
-// An enum's word need only be known to one of the selected types.
-Property with_any_word(Property property) {
-  property.type.words.clear();
-  return property;
-}
-
 bool is_converted_since(const Type& now, std::size_t age, Slot slot) {
   return std::ranges::any_of(std::span{now.retypings}.subspan(age),
                              [&](const Retyping& step) { return step.slot == slot; });
+}
+
+// A feed would repeat a warning with every poll, and a server has nobody to give it to.
+void require_exact(const ValueTest& test) {
+  if (test.rounded.empty()) return;
+  const auto& [property, nearest, offset] = test.rounded.front();
+  throw Misfit{offset, fmt::format("{} holds fewer digits than this; the nearest is {}", property,
+                                   excerpt(nearest))};
 }
 
 }  // namespace
@@ -76,18 +78,15 @@ void Where::check(const Expression& expression, const std::vector<const Type*>& 
   for (const Expression& part : expression.parts) check(part, types);
   if (expression.form != Expression::Form::term) return;
   const Term& term = expression.term;
-  if (term.value.syntax == Operand::Syntax::parameter)
-    throw error_for({term.value.offset, "--where has no parameters"}, "write the value itself");
-  if (term.comparison != Comparison::is_null && term.value.syntax == Operand::Syntax::null) {
-    throw error_for({term.value.offset, "a comparison with null never holds"},
-                    "write 'is null' or 'is not null'");
-  }
+  check_values(term);
   std::optional<Misfit> refusal;
   for (const Type* type : types) {
-    if (implicit_member(*type, term)) return;
-    for (const Property* property : holders(*type, term)) {
+    for (const std::vector<Holder>& reading : readings(*type, term)) {
+      std::vector<Referent> referents;
+      referents.reserve(reading.size());
+      for (const Holder& holder : reading) referents.push_back(holder.own);
       try {
-        std::ignore = ValueTest::of(names_, *type, *property, term, operands_);
+        std::ignore = ValueTest::of(names_, *type, term, referents, operands_);
         return;
       } catch (const Misfit& fault) {
         refusal = refusal.value_or(fault);
@@ -95,76 +94,128 @@ void Where::check(const Expression& expression, const std::vector<const Type*>& 
     }
   }
   if (refusal) throw error_for(*refusal, "'omnigraph schema show' gives each property's type");
+  throw unknown_name(term, types);
+}
+
+void Where::check_values(const Term& term) const {
+  for (const Formula* formula : term.all(Formula::Form::constant)) {
+    if (formula->constant.syntax == Operand::Syntax::parameter)
+      throw error_for({formula->offset, "there are no parameters here"}, "write the value itself");
+    if (formula->constant.syntax == Operand::Syntax::null) {
+      throw error_for({formula->offset, "a comparison with null never holds"},
+                      "write 'is null' or 'is not null'");
+    }
+  }
+}
+
+Error Where::unknown_name(const Term& term, const std::vector<const Type*>& types) const {
   std::vector<std::string> known;
   for (const Type* type : types) {
     for (const Property& property : type->properties) known.push_back(property.name);
   }
-  throw error_for({term.offset, fmt::format("no selected type has a property '{}'{}",
-                                            excerpt(term.name), did_you_mean(term.name, known))},
-                  "'omnigraph schema show' lists the properties");
+  for (const Formula* reference : term.references()) {
+    const auto has_it = [&](const Type* type) { return !holders(*type, *reference).empty(); };
+    if (std::ranges::any_of(types, has_it)) continue;
+    const Name& name = reference->meanings.back();
+    return error_for({name.offset, fmt::format("no selected type has a property '{}'{}",
+                                               excerpt(name.text), did_you_mean(name.text, known))},
+                     term.may_mean_text(*reference)
+                         ? "a string stands in double quotes"
+                         : "'omnigraph schema show' lists the properties");
+  }
+  return error_for({term.left.offset, "no one type has all the properties of this test"},
+                   "a test looks at one entity at a time");
 }
 
-std::vector<const Property*> Where::holders(const Type& type, const Term& term) const {
-  if (!term.quoted && term.name.starts_with('@')) return {};
-  const Property* present = type.find_property(term.name);
+std::vector<const Property*> Where::properties_named(const Type& type, const Name& name) const {
+  const Property* present = type.find_property(name.text);
   if (present != nullptr && namesakes_ == Namesakes::present) return {present};
   const Lineage* lineage = lineage_in(names_, type);
   std::vector<const Property*> found;
   for (const Property& property : type.properties) {
     const NameHistory* history = history_in(lineage, property);
-    if (&property == present || (history != nullptr && history->had(term.name)))
+    if (&property == present || (history != nullptr && history->had(name.text)))
       found.push_back(&property);
   }
+  std::ranges::sort(found, {}, &Property::slot);
   return found;
 }
 
-std::vector<ValueTest> Where::tests_for(const Type& type, const Term& term) const {
-  if (const auto member = implicit_member(type, term))
-    return {ValueTest::of(names_, type, *member, term, operands_)};
+std::vector<Where::Holder> Where::holders(const Type& type, const Formula& reference) const {
+  const Name* name = meaning_in(
+      type, reference, [&](const Name& one) { return !properties_named(type, one).empty(); });
+  if (name == nullptr) return {};
+  if (name->side == Side::before && namesakes_ == Namesakes::present) {
+    throw error_for({reference.offset, "only a change has old values, and this reads one state"},
+                    "leave out 'old.', or ask 'omnigraph diff'");
+  }
+  if (const auto member = implicit_member(type, *name))
+    return {{{*name, *member, {}}, {*name, *member, {}}}};
   const Lineage* lineage = lineage_in(names_, type);
   const Type* now = lineage == nullptr ? nullptr : names_.find(type.number);
+  const Property* heir = now == nullptr ? nullptr : now->find_property(name->text);
   const std::size_t age = type.retypings.size();
-  std::vector<ValueTest> tests;
-  for (const Property* property : holders(type, term)) {
-    // The comparison was written for the newer of the two types.
+  std::vector<Holder> found;
+  for (const Property* property : properties_named(type, *name)) {
     const Slot slot = property->slot;
     const Property* newer =
         now != nullptr && now->retypings.size() >= age ? now->property_at(slot) : nullptr;
     const NameHistory* history = history_in(lineage, *property);
-    const Property* heir = now == nullptr ? nullptr : now->find_property(term.name);
     const bool gone = history != nullptr && (lineage->dropped || history->dropped);
-    const Property& member = newer != nullptr ? *newer : *property;
-    if (!gone && (heir == nullptr || heir->slot == slot)) {
-      tests.push_back(exact_test(type, member, term));
-    } else if (auto test = test_if_it_fits(type, member, term)) {
-      tests.push_back(std::move(*test));
-    } else {
-      // A property that is gone, or has handed its name on, need not fit. It may once have.
-      if (auto older = test_if_it_fits(type, *property, term)) tests.push_back(std::move(*older));
-      continue;
-    }
+    found.push_back({{*name, newer != nullptr ? *newer : *property, {}},
+                     {*name, *property, {}},
+                     !gone && (heir == nullptr || heir->slot == slot)});
     if (newer == nullptr || !is_converted_since(*now, age, slot)) continue;
-    tests.back().convert = [now, age, slot](std::string_view value) {
+    found.back().newest.convert = [now, age, slot](std::string_view value) {
       return converted_value(*now, age, slot, value).value_or(std::string{value});
     };
   }
+  return found;
+}
+
+// Each has a holder for every reference. Where properties have shared a name, the first reading
+// takes the oldest of them and the last the newest. There is none if `type` lacks a name.
+std::vector<std::vector<Where::Holder>> Where::readings(const Type& type, const Term& term) const {
+  std::vector<std::vector<Holder>> choices;
+  std::size_t most = 0;
+  for (const Formula* reference : term.references()) {
+    if (choices.emplace_back(holders(type, *reference)).empty()) return {};
+    most = std::max(most, choices.back().size());
+  }
+  std::vector<std::vector<Holder>> all(most);
+  for (std::size_t at = 0; at < most; ++at) {
+    for (const std::vector<Holder>& choice : choices)
+      all[at].push_back(choice[std::min(at, choice.size() - 1)]);
+  }
+  return all;
+}
+
+std::vector<ValueTest> Where::tests_for(const Type& type, const Term& term) const {
+  std::vector<ValueTest> tests;
+  for (const std::vector<Holder>& reading : readings(type, term)) {
+    const auto test_with = [&](Referent Holder::* form) {
+      std::vector<Referent> referents;
+      referents.reserve(reading.size());
+      // An enum's word need only be known to one of the selected types.
+      for (const Holder& holder : reading)
+        referents.emplace_back(holder.*form).property.type.words.clear();
+      return ValueTest::of(names_, type, term, referents, operands_);
+    };
+    if (std::ranges::all_of(reading, &Holder::must_fit)) {
+      require_exact(tests.emplace_back(test_with(&Holder::newest)));
+      continue;
+    }
+    // It need not fit now, and may once have.
+    for (const auto form : {&Holder::newest, &Holder::own}) {
+      try {
+        tests.push_back(test_with(form));
+        break;
+      } catch (const Misfit&) {
+        continue;
+      }
+    }
+  }
   return tests;
-}
-
-std::optional<ValueTest> Where::test_if_it_fits(const Type& type, const Property& member,
-                                                const Term& term) const try {
-  return ValueTest::of(names_, type, with_any_word(member), term, operands_);
-} catch (const Misfit&) {
-  return std::nullopt;
-}
-
-// A feed would repeat a warning with every poll, and a server has nobody to give it to.
-ValueTest Where::exact_test(const Type& type, const Property& member, const Term& term) const {
-  ValueTest test = ValueTest::of(names_, type, with_any_word(member), term, operands_);
-  if (test.precision == Precision::exact) return test;
-  throw Misfit{term.value.offset,
-               fmt::format("{}.{} holds fewer digits than this; the nearest is {}", type.name,
-                           member.name, excerpt(test.wanted))};
 }
 
 Error Where::error_for(const Misfit& fault, std::string hint) const {

@@ -28,13 +28,21 @@ class Where {
   [[nodiscard]] Condition bind(const Type& type) const;
 
  private:
+  /// A property that a reference stands for.
+  struct Holder {
+    Referent newest;       ///< Under its newest type, for which the term was written.
+    Referent own;          ///< As the bound type has it.
+    bool must_fit = true;  ///< False if it is gone, or has handed its name on.
+  };
+
   void check(const Expression& expression, const std::vector<const Type*>& types) const;
-  [[nodiscard]] std::vector<const Property*> holders(const Type& type, const Term& term) const;
+  void check_values(const Term& term) const;
+  [[nodiscard]] Error unknown_name(const Term& term, const std::vector<const Type*>& types) const;
+  [[nodiscard]] std::vector<const Property*> properties_named(const Type& type,
+                                                              const Name& name) const;
+  [[nodiscard]] std::vector<Holder> holders(const Type& type, const Formula& reference) const;
+  [[nodiscard]] std::vector<std::vector<Holder>> readings(const Type& type, const Term& term) const;
   [[nodiscard]] std::vector<ValueTest> tests_for(const Type& type, const Term& term) const;
-  [[nodiscard]] std::optional<ValueTest> test_if_it_fits(const Type& type, const Property& member,
-                                                         const Term& term) const;
-  [[nodiscard]] ValueTest exact_test(const Type& type, const Property& member,
-                                     const Term& term) const;
   [[nodiscard]] Error error_for(const Misfit& fault, std::string hint) const;
 
   std::string source_;

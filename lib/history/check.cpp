@@ -7,6 +7,8 @@
 #include "lib/cursor/commit_reader.hpp"
 #include "lib/format/shown.hpp"
 #include "lib/history/net_change.hpp"
+#include "lib/history/select.hpp"
+#include "lib/schema/scanner.hpp"
 #include "lib/state/ancestry.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/names.hpp"
@@ -21,30 +23,72 @@ namespace {
 using store::CommitRow;
 using Report = std::function<void(const RuleViolation&)>;
 
+Selection selection_for_rule(Reading& tx, std::string rule, store::Seq catalog) {
+  Filter filter;
+  Scanner in{rule, "--forbid-where"};
+  if (const std::string type{in.peek_word()}; !type.empty() && in.accept(type) && in.accept(":")) {
+    filter.types = {type};
+    // Blanks keep the columns in an error right.
+    rule.replace(0, in.taken(), in.taken(), ' ');
+  }
+  filter.where = rule;
+  Lookup lookup = look_up_on_branch(tx, filter, catalog);
+  if (!lookup.refusal) return std::move(lookup.selection);
+  std::string message = lookup.refusal->what();
+  if (message.starts_with("--where")) message.insert(2, "forbid-");
+  const std::string& hint = lookup.refusal->hint;
+  throw Error{ErrorKind::bad_request, message,
+              hint.ends_with("--type") ? "change the comparison, or begin it with 'TYPE:'" : hint};
+}
+
+std::string shown_update(const Property& property, const Fields& before, const Fields& after) {
+  return fmt::format("{} changed: {} -> {}", property.name,
+                     excerpt(shown_value(before[property.slot], property.type.scalar)),
+                     excerpt(shown_value(after[property.slot], property.type.scalar)));
+}
+
+std::string shown_match(const std::string& rule, const Change& change) {
+  constexpr std::size_t most_properties = 3;
+  std::string text = fmt::format("the {} matches '{}'", name_of(change.op), trimmed(rule));
+  if (change.op != Op::update) return text;
+  const Fields before{change.before};
+  const Fields after{change.after};
+  std::size_t count = 0;
+  for (const Property* property : change.type->declared_order()) {
+    if (before[property->slot] == after[property->slot]) continue;
+    if (++count > most_properties) return text + "; and more";
+    text += "; " + shown_update(*property, before, after);
+  }
+  return text;
+}
+
 /// The rules on changes, applied to each block as a whole.
 class ChangeRules : public ChangeSink {
  public:
-  ChangeRules(const Catalog& names, const CheckRequest& request, Report report)
+  ChangeRules(Reading& tx, store::Seq catalog, const CheckRequest& request, Report report)
       : request_{request}, report_{std::move(report)} {
+    const auto names = naming_catalog(tx, catalog);
+    for (const std::string& rule : request.forbid_where)
+      conditions_.emplace_back(rule, selection_for_rule(tx, rule, catalog));
     for (const std::string& rule : request.forbid) {
       const std::size_t colon = rule.find(':');
       Filter filter;
       filter.add_op(rule.substr(0, colon));
       if (colon != std::string::npos) filter.types = {rule.substr(colon + 1)};
-      forbidden_.emplace_back(rule, Selection{filter, names});
+      forbidden_.emplace_back(rule, Selection{filter, *names});
     }
     for (const std::string& rule : request.immutable) {
       if (rule.find('.') == std::string::npos) {
         throw Error{ErrorKind::bad_request,
                     fmt::format("--immutable takes TYPE.PROPERTY, not '{}'", rule)};
       }
-      immutable_.merge(names.properties_ever_named(rule));
+      immutable_.merge(names->properties_ever_named(rule));
     }
   }
 
   [[nodiscard]] bool empty() const {
-    return forbidden_.empty() && immutable_.empty() && !request_.max_changes &&
-           !request_.max_deletes;
+    return forbidden_.empty() && conditions_.empty() && immutable_.empty() &&
+           !request_.max_changes && !request_.max_deletes;
   }
 
   /// Says whose changes come next.
@@ -57,22 +101,18 @@ class ChangeRules : public ChangeSink {
   void change(const Change& change) override {
     counts_.count(change.op);
     for (const auto& [rule, selection] : forbidden_) {
-      if (selection.has(change.op) && selection.has(*change.type)) {
-        fail("forbid", fmt::format("{} is forbidden", rule), &change);
-      }
+      if (selection.wants(change)) fail("forbid", fmt::format("{} is forbidden", rule), &change);
+    }
+    for (const auto& [rule, selection] : conditions_) {
+      if (selection.wants(change)) fail("forbid-where", shown_match(rule, change), &change);
     }
     if (change.op != Op::update || immutable_.empty()) return;
     const Fields before{change.before};
     const Fields after{change.after};
     for (const Property& property : change.type->properties) {
       const Slot slot = property.slot;
-      if (before[slot] == after[slot] || !immutable_.contains({change.type->number, slot}))
-        continue;
-      fail("immutable",
-           fmt::format("{} changed: {} -> {}", property.name,
-                       excerpt(shown_value(before[slot], property.type.scalar)),
-                       excerpt(shown_value(after[slot], property.type.scalar))),
-           &change);
+      if (before[slot] != after[slot] && immutable_.contains({change.type->number, slot}))
+        fail("immutable", shown_update(property, before, after), &change);
     }
   }
 
@@ -100,6 +140,7 @@ class ChangeRules : public ChangeSink {
   const CheckRequest& request_;
   Report report_;
   std::vector<std::pair<std::string, Selection>> forbidden_;
+  std::vector<std::pair<std::string, Selection>> conditions_;
   std::set<PropertyRef> immutable_;
   std::string commit_id_;
   std::string prefix_;
@@ -132,12 +173,14 @@ struct Plan {
 
 Plan plan_check(Reading& tx, const CheckRequest& request) {
   store::Database& db = tx.db();
-  if (request.target && !is_range(*request.target)) {
-    const CommitRow commit = resolve_commit(tx, *request.target, request.branch);
+  std::string target{trimmed(request.target.value_or("main..HEAD"))};
+  if (target != main_branch && store::find_live_branch(db, target)) target.insert(0, "main..");
+  if (!is_range(target)) {
+    const CommitRow commit = resolve_commit(tx, target, request.branch);
     return {commit, {commit.seq}, {}};
   }
   const bool all_of_main = !request.target && trimmed(request.branch) == main_branch;
-  Range range = resolve_range(tx, request.target.value_or("main..HEAD"), request.branch);
+  Range range = resolve_range(tx, target, request.branch);
   if (all_of_main) range.from = store::commit_at(db, store::Seq::root);
   Plan plan{range.to, commits_between(db, range.from.seq, range.to.seq), {}};
   std::ranges::reverse(plan.commits);
@@ -190,10 +233,11 @@ CheckSubject check_commits(Graph& graph, const CheckRequest& request,
   CheckSubject subject;
   const Report report_one = [&](const RuleViolation& violation) { report(subject, violation); };
   const Plan plan = plan_check(tx, request);
-  ChangeRules rules{*naming_catalog(tx, plan.head.catalog), request, report_one};
+  ChangeRules rules{tx, plan.head.catalog, request, report_one};
   if (rules.empty() && !request.require_actor && request.allowed_actors.empty()) {
     throw Error{ErrorKind::usage, "a check needs at least one rule",
-                "add --forbid, --immutable, --max-changes, --max-deletes, --require-actor or "
+                "add --forbid, --forbid-where, --immutable, --max-changes, --max-deletes, "
+                "--require-actor or "
                 "--allow-actor"};
   }
 

@@ -11,8 +11,9 @@
 namespace omnigraph {
 
 struct CheckRequest {
-  std::optional<std::string>
-      target;  ///< `A..B` or one commit. By default, all that is the branch's own.
+  /// `A..B`, one commit, or another branch than main, which means `main..BRANCH`. By default, all
+  /// that is the branch's own.
+  std::optional<std::string> target;
   std::string branch{main_branch};
   std::vector<std::string> forbid;     ///< Each `OP[:TYPE]`.
   std::vector<std::string> immutable;  ///< Each `TYPE.PROPERTY`.
@@ -22,6 +23,7 @@ struct CheckRequest {
   std::vector<std::string> allowed_actors;
   bool allow_schema_change = false;
   bool net_only = false;
+  std::vector<std::string> forbid_where;  ///< Each `[TYPE:] EXPRESSION`.
 };
 
 struct RuleViolation {

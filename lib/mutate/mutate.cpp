@@ -26,18 +26,33 @@ using Equalities = std::map<Slot, std::string_view>;
 using Candidates = std::optional<std::set<std::string>>;  // absent if it could be any
 
 // In a set, `from` and `to` are the ends of a new edge even where it has properties of those names.
-Property assigned_member(const Type& type, const Term& term, Op op) {
-  if (op == Op::insert && type.kind == Kind::edge && !term.quoted &&
-      (term.name == "from" || term.name == "to")) {
-    return {.name = term.name, .slot = term.name == "from" ? from_slot : to_slot};
+Property assigned_member(const Type& type, const Name& name, Op op) {
+  if (op == Op::insert && type.kind == Kind::edge && !name.quoted &&
+      (name.text == "from" || name.text == "to")) {
+    return {.name = name.text, .slot = name.text == "from" ? from_slot : to_slot};
   }
-  if (const Property* declared = type.find_property(term.name)) return *declared;
-  throw Misfit{term.offset,
-               implicit_member(type, term)
+  if (const Property* declared = type.find_property(name.text)) return *declared;
+  throw Misfit{name.offset,
+               implicit_member(type, name)
                    ? fmt::format("an edge's ends cannot be updated; delete the {} edge and insert "
                                  "it again",
                                  type.name)
-                   : type.unknown_property(term.name)};
+                   : type.unknown_property(name.text)};
+}
+
+Referent present_referent(const Type& type, const Term& term, const Formula& reference) {
+  const Name* name = meaning_in(
+      type, reference, [&](const Name& one) { return type.find_property(one.text) != nullptr; });
+  if (name == nullptr) {
+    const Name& unknown = reference.meanings.back();
+    throw Misfit{unknown.offset,
+                 type.unknown_property(unknown.text) +
+                     (term.may_mean_text(reference) ? "; a string stands in double quotes" : "")};
+  }
+  if (name->side == Side::before)
+    throw Misfit{reference.offset, "a mutation matches present values, so leave out 'old.'"};
+  const std::optional<Property> member = implicit_member(type, *name);
+  return {*name, member ? *member : *type.find_property(name->text), {}};
 }
 
 class Mutation {
@@ -79,21 +94,20 @@ class Mutation {
 
   std::map<Slot, std::string> assigned(const Type& type, const Statement& statement) {
     std::map<Slot, std::string> values;
-    for (const Term& term : statement.assignments) {
-      const Property member = assigned_member(type, term, statement.op);
+    for (const auto& [name, operand] : statement.assignments) {
+      const Property member = assigned_member(type, name, statement.op);
       if (statement.op == Op::update && std::ranges::count(type.key, member.slot) > 0) {
-        throw Misfit{term.offset, fmt::format("{}.{} is part of the @key, and cannot be updated",
-                                              type.name, term.name)};
+        throw Misfit{name.offset, fmt::format("{}.{} is part of the @key, and cannot be updated",
+                                              type.name, name.text)};
       }
       Precision precision = Precision::exact;
-      std::string value =
-          value_for_member(catalog_, type, member, term.value, operands_, precision);
+      std::string value = value_for_member(catalog_, type, member, operand, operands_, precision);
       if (value.empty() && !member.type.nullable)
-        throw Misfit{term.value.offset, wrong_value(type.name, member, "null").what()};
+        throw Misfit{operand.offset, wrong_value(type.name, member, "null").what()};
       if (!values.emplace(member.slot, std::move(value)).second)
-        throw Misfit{term.offset, fmt::format("'{}' is set twice", term.name)};
+        throw Misfit{name.offset, fmt::format("'{}' is set twice", name.text)};
       if (precision == Precision::rounded)
-        rounded_[type.name + "." + member.name].push_back(term.value.offset);
+        rounded_[type.name + "." + member.name].push_back(operand.offset);
     }
     return values;
   }
@@ -146,6 +160,17 @@ class Mutation {
     return std::nullopt;
   }
 
+  Candidates holders_of_any(const Type& type, Slot slot, const std::vector<BoundFormula>& values) {
+    std::set<std::string> all;
+    for (const BoundFormula& value : values) {
+      if (value.constant.empty()) continue;
+      Candidates some = holders_of(type, {{slot, value.constant}});
+      if (!some) return std::nullopt;
+      all.merge(*some);
+    }
+    return all;
+  }
+
   Candidates candidates(const Type& type, const Condition::Node& node) {
     if (node.form == Expression::Form::any_of) {
       std::set<std::string> all;
@@ -160,9 +185,13 @@ class Mutation {
     Equalities values;
     for (const Condition::Node& part : several ? std::span{node.parts} : std::span{&node, 1}) {
       for (const ValueTest& test : part.tests) {
-        if (test.comparison == Comparison::is_null) continue;
-        if (test.wanted.empty()) return std::set<std::string>{};
-        if (test.comparison == Comparison::equal) values[test.slot] = test.wanted;
+        const std::optional<Slot> slot = test.plain_slot();
+        if (!slot || test.comparison != Comparison::equal) continue;
+        if (test.right.size() == 1 && !test.right[0].constant.empty()) {
+          values[*slot] = test.right[0].constant;
+        } else if (Candidates ids = holders_of_any(type, *slot, test.right)) {
+          return ids;
+        }
       }
     }
     Candidates ids = holders_of(type, values);
@@ -172,18 +201,19 @@ class Mutation {
     return ids;
   }
 
+  ValueTest test_for(const Type& type, const Term& term) {
+    std::vector<Referent> referents;
+    for (const Formula* reference : term.references())
+      referents.push_back(present_referent(type, term, *reference));
+    ValueTest test = ValueTest::of(catalog_, type, term, referents, operands_);
+    for (const auto& constant : test.rounded)
+      rounded_[constant.property].push_back(constant.offset);
+    return test;
+  }
+
   Matches matching(const Type& type, const Expression& expression) {
-    Condition condition{expression, [&](const Term& term) {
-                          std::optional<Property> member = implicit_member(type, term);
-                          const Property* declared = type.find_property(term.name);
-                          if (!member && declared == nullptr)
-                            throw Misfit{term.offset, type.unknown_property(term.name)};
-                          const ValueTest test = ValueTest::of(
-                              catalog_, type, member ? *member : *declared, term, operands_);
-                          if (test.precision == Precision::rounded)
-                            rounded_[type.name + "." + term.name].push_back(term.value.offset);
-                          return std::vector{test};
-                        }};
+    Condition condition{expression,
+                        [&](const Term& term) { return std::vector{test_for(type, term)}; }};
     Matches matches;
     const auto offer = [&](std::string_view id, Image image) {
       if (condition.holds(id, image)) matches.emplace_back(id, image);

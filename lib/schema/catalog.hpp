@@ -72,8 +72,8 @@ class Catalog {
   [[nodiscard]] std::set<PropertyRef> properties_ever_named(std::string_view name) const;
   /// The same, but empty where that would throw.
   [[nodiscard]] std::set<PropertyRef> find_properties(std::string_view name) const;
-  /// The first two again, but a former name counts only while no type, or no property of that type, has
-  /// it. For where one too many does harm.
+  /// The first two again, but a former name counts only while no type, or no property of that type,
+  /// has it. For where one too many does harm.
   [[nodiscard]] std::vector<TypeNumber> meant_by(std::string_view name) const;
   [[nodiscard]] std::set<PropertyRef> properties_meant_by(std::string_view name) const;
 

@@ -32,6 +32,9 @@ def test_the_report(market):
     ("--forbid delete", ["kiosk", "rolls"]),
     ("--forbid update:Supplies --forbid insert:Shop", ["cafe", "flour"]),
     ("--immutable Shop.rating", ["bakery"]), ("--immutable Shop.opened", []),
+    ("--forbid-where new.price>old.price*1.1", ["flour"]),
+    ("--forbid-where new.price>old.price*1.2", []),
+    ("--forbid-where Shop:old.rating<new.rating --forbid-where Supplies:price>3", ["bakery", "flour"]),
     ("--max-changes 6", []), ("--max-changes 5", [None]),
     ("--max-deletes 2", []), ("--max-deletes 1", [None]), ("--max-deletes 0", [None]),
     ("--allow-actor editor --allow-actor importer", []), ("--allow-actor editor", [None]),
@@ -64,10 +67,31 @@ def test_a_branch_is_checked_from_main_with_the_commits_that_it_merged(market):
     unsigned = rate(market, "mill", 1, "--branch", "hidden")
     merge(market, "hidden", "side", "--as", "editor", "--delete-branch")
     market.mutate('delete Shop where name = "cafe"')
-    for target in (["--branch", "side"], ["main..side"]):
+    for target in (["--branch", "side"], ["main..side"], ["side"]):
         assert violations(market, *target, "--require-actor", "--forbid", "delete", "--forbid",
                           "insert") == [("require-actor", unsigned, None)]
     assert market.json("commit", "check", "main..side", "--max-changes", 1)["commits"] == 2
+
+
+def test_a_branch_s_name_means_all_its_commits_and_main_its_head(market):
+    fork(market, "side")
+    gone = committed(market.mutate('delete Shop where name = "cafe"', "--branch", "side"))
+    rate(market, "mill", 1, "--branch", "side")
+    assert ("forbid", gone, "cafe") in violations(market, "side", "--forbid", "delete:Shop")
+    assert violations(market, "side~0", "--forbid", "delete:Shop") == []
+    assert market.json("commit", "check", "main", "--max-changes", 99)["commits"] == 1
+
+
+def test_a_condition_holds_for_the_net_change_and_names_the_values(market):
+    fork(market, "side")
+    for price in (3.3, 3.1):
+        market.mutate(f'update Supplies set {{ price: {price} }} where @id = "flour"',
+                      "--branch", "side")
+    rule = ["side", "--forbid-where", "new.price < old.price * 0.9"]
+    [found] = market.json("commit", "check", *rule, code=7)["violations"]
+    assert found["detail"].startswith("net change") and "3.5 -> 3.1" in found["detail"]
+    assert "--forbid-where:1:11: " in refused(market, "commit", "check", "--forbid-where",
+                                              "Shop: new.price > 1")
 
 
 def test_small_steps_cannot_add_up_past_a_rule(market):

@@ -274,6 +274,11 @@ def test_a_value_with_too_many_digits_is_not_compared_unseen(tmp_path):
     assert "A.at: 1 value rounded" in graph.run("mutate", "-e", f"delete A where {late}").stderr
 
 
+def test_an_export_takes_several_ids(shared):
+    assert list(rows(shared, "--id", "mill", "--id", "flour")) == ["flour", "mill"]
+    assert "nobody" in shared.run("export", "--id", "mill", "--id", "nobody", code=1).stderr
+
+
 def test_an_empty_id_is_refused(places):
     assert "--id is empty" in refused(places, "changes", "poll", "--id", "")
 
@@ -301,6 +306,27 @@ def heirs(tmp_path):
     graph.apply_schema(SHOP.replace("Shop", 'Vendor @rename_from("Shop")') + SHOP)
     graph.mutate('insert Shop { k: "x", n: 2 }')
     return graph
+
+
+def test_a_snapshot_and_its_feed_mean_the_type_that_has_the_name_now(heirs):
+    cursor = heirs.json("changes", "baseline", "--type", "Shop", "--out", "out")["resume_cursor"]
+    assert json_lines((heirs.folder / "out").read_text()) == heirs.export("--type", "Shop")
+    for n in (5, 6):
+        heirs.mutate("".join(f'update {type} set {{ n: {n} }} where k = "x" '
+                             for type in ("Shop", "Vendor")))
+        page = poll(heirs, "--type", "Shop", "--cursor", cursor)
+        assert brief(page["blocks"][0]["changes"]) == ["update Shop x"]
+        cursor = page["cursor"]
+    # A reader who has followed Shop from the start has both, and goes on with both.
+    assert polled(heirs, "--type", "Shop")[-2:] in (["update Shop x", "update Vendor x"],
+                                                    ["update Vendor x", "update Shop x"])
+
+
+def test_a_revert_means_the_type_that_has_the_name_now(heirs):
+    heirs.mutate("".join(f'update {type} set {{ n: 9 }} where k = "x" '
+                         for type in ("Shop", "Vendor")))
+    heirs.run("commit", "revert", "HEAD", "--type", "Shop")
+    assert {one["type"]: one["data"]["n"] for one in heirs.export()} == {"Shop": 2, "Vendor": 9}
 
 
 def test_a_resolution_is_for_the_type_that_has_the_name_now(heirs):
