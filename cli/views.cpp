@@ -36,43 +36,63 @@ class DifferenceWatcher : public ChangeSink {
 
 void FormatFlag::declare(Command& command, const std::string& choices,
                          const std::string& fallback) {
-  command.choice("--format", choices, fmt::format("How to print (default: {})", fallback),
-                 [this](const std::string& name) { format_ = format_named(name); });
-  const auto offers = [&](const char* name) {
-    return std::ranges::count(split(choices, '|'), name) > 0;
+  std::vector<Format> offered;
+  for (const std::string& name : split(choices, '|')) offered.push_back(format_named(name));
+  const auto offers = [&](Format format) { return std::ranges::count(offered, format) > 0; };
+  const auto any_has = [&](bool FormatTraits::* trait) {
+    return std::ranges::any_of(offered, [&](Format format) { return traits_of(format).*trait; });
   };
-  if (offers("csv")) command.flag("--raw", "With csv: no guard against spreadsheet formulas", raw_);
-  if (offers("debezium")) {
+  offers_pretty_ = offers(Format::pretty);
+  command.choice("--format", choices,
+                 fmt::format("How to print (default: {})",
+                             !fallback.empty() ? fallback
+                             : offers_pretty_  ? "pretty on a terminal, and otherwise text"
+                                               : "text"),
+                 [this](const std::string& name) { format_ = format_named(name); });
+  const Command::Section section{command, "Details of formats"};
+  if (any_has(&FormatTraits::report))
+    command.flag("--full", "With a format for people: cut nothing", full_);
+  if (any_has(&FormatTraits::cuts_rows)) {
+    command.option("--max-rows", "N", "With markdown or html: rows of each type (default: 50)",
+                   max_rows_);
+  }
+  if (offers(Format::csv))
+    command.flag("--raw", "With csv: no guard against spreadsheet formulas", raw_);
+  if (offers(Format::debezium)) {
     command.flag("--tombstones", "With debezium: follow each delete with its key and no value",
                  tombstones_);
   }
-  if (offers("markdown"))
-    command.option("--max-rows", "N", "With markdown: rows of each table (default: 50)", max_rows_);
 }
 
 WriterOptions FormatFlag::options(Format fallback) const {
   WriterOptions options{
-      .format = format_.value_or(fallback), .raw = raw_, .tombstones = tombstones_};
-  const auto only_with = [&](bool given, const char* flag, const char* format) {
-    if (given && options.format != format_named(format))
-      throw Error{ErrorKind::usage, fmt::format("{} goes with --format {} only", flag, format)};
+      .format = format_.value_or(fallback), .raw = raw_, .tombstones = tombstones_, .full = full_};
+  const FormatTraits& traits = traits_of(options.format);
+  const auto only_with = [](bool misplaced, const char* flag, const char* formats) {
+    if (misplaced)
+      throw Error{ErrorKind::usage, fmt::format("{} goes with --format {} only", flag, formats)};
   };
-  only_with(raw_, "--raw", "csv");
-  only_with(tombstones_, "--tombstones", "debezium");
-  only_with(max_rows_.has_value(), "--max-rows", "markdown");
-  options.max_rows = max_rows_.value_or(options.max_rows);
+  only_with(raw_ && options.format != Format::csv, "--raw", "csv");
+  only_with(tombstones_ && options.format != Format::debezium, "--tombstones", "debezium");
+  only_with(max_rows_ && !traits.cuts_rows, "--max-rows", "markdown or html");
+  only_with(full_ && !traits.report, "--full", "pretty, markdown or html");
+  options.max_rows = max_rows_.value_or(full_ ? UINT64_MAX : options.max_rows);
+  if (max_rows_ || full_) options.max_bytes.reset();
   return options;
 }
 
-WriterOptions FormatFlag::resolve(Context& context, const Filter& filter) const {
+WriterOptions FormatFlag::resolve(Context& context) const {
   if (context.json() && format_.value_or(Format::json) != Format::json) {
     throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
   }
   if (format_ == Format::json) context.expect_json_errors();
-  WriterOptions resolved = options(context.json() ? Format::json : Format::text);
-  resolved.style = context.style();
-  if (filter.schema_changes == SchemaChanges::all) resolved.steps = Steps::line;
-  context.allow_pager(resolved.format == Format::text);
+  const Style style = context.style();
+  const bool pretty = offers_pretty_ && (style.terminal || full_);
+  WriterOptions resolved = options(
+      context.json() ? Format::json : preferred_.value_or(pretty ? Format::pretty : Format::text));
+  resolved.style = style;
+  resolved.graph = [&context] { return context.opened_graph(); };
+  context.allow_pager(traits_of(resolved.format).paged);
   return resolved;
 }
 
@@ -81,28 +101,27 @@ FeedSource& DiffView::source(Context& context) const {
   return context.source(format_.is(Format::dot) ? Values::typed : Values::as_sent);
 }
 
-void DiffView::declare(Command& command) {
-  format_.declare(command, "text|json|jsonl|csv|rows|debezium|dot|markdown");
-  command.flag("--stat", "Print counts per type in place of the changes", stat_);
+void DiffView::declare(Command& command, const std::string& fallback) {
+  format_.declare(command, "pretty|text|json|jsonl|csv|rows|debezium|dot|markdown|html", fallback);
+  command.flag("--stat", "Print only the summary: counts for each type and property", stat_);
   command.flag("--exit-code", "Exit with 7 if there is any change or schema step", exit_code_);
 }
 
-void DiffView::print(Context& context, const Filter& filter, const Read& read) const {
-  WriterOptions options = format_.resolve(context, filter);
+void DiffView::print(Context& context, const Read& read) const {
+  WriterOptions options = format_.resolve(context);
   options.stat = stat_;
   options.from_base = from_base_;
   const auto writer = make_writer(context.out(), options);
   DifferenceWatcher watcher{*writer};
   const auto token = read(watcher);
-  if (token && options.format > Format::jsonl) context.tell("next_page_token: " + *token);
+  if (token && !traits_of(options.format).trailer) context.tell("next_page_token: " + *token);
   writer->finish({.next_page_token = token});
   if (exit_code_ && watcher.any) context.set_exit(ErrorKind::check_failed);
 }
 
 void DryRun::declare(Command& command, Filter* filter) {
-  command.flag("--dry-run",
-               "Print the changes as 'diff' would, and write nothing; the flags below shape that",
-               wanted_);
+  command.flag("--dry-run", "Print the changes as 'diff' would, and write nothing", wanted_);
+  const Command::Section section{command, "With --dry-run"};
   if (filter != nullptr) filter_flags(command, *filter);
   narrowing_flags(command, narrowed_);
   schema_changes_flag(command, narrowed_);
@@ -127,7 +146,7 @@ bool DryRun::preview(Context& context, WriteOptions& options,
   std::tie(shown.kinds, shown.types, shown.ops) = std::tie(filter.kinds, filter.types, filter.ops);
   filter = shown;
   std::exception_ptr refusal;
-  view_.print(context, filter, [&](ChangeSink& sink) {
+  view_.print(context, [&](ChangeSink& sink) {
     options.preview = &sink;
     try {
       write();

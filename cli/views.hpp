@@ -13,17 +13,25 @@ namespace omnigraph::cli {
 /// --format, of which --json is one value, and the flags that go with single formats.
 class FormatFlag {
  public:
-  /// `choices` are between bars.
-  void declare(Command& command, const std::string& choices, const std::string& fallback = "text");
-  [[nodiscard]] bool given() const { return format_ || raw_ || tombstones_ || max_rows_; }
+  /// `choices` are between bars. `fallback` is the default's name for the help, if it is fixed.
+  void declare(Command& command, const std::string& choices, const std::string& fallback = "");
+  /// Makes `format` the default of `resolve`, on a terminal or not.
+  void prefer(Format format) { preferred_ = format; }
+  [[nodiscard]] bool given() const { return format_ || raw_ || tombstones_ || max_rows_ || full_; }
   [[nodiscard]] bool is(Format format) const { return format_ == format; }
   /// Throws a usage error for a flag that does not go with the format.
   [[nodiscard]] WriterOptions options(Format fallback) const;
-  /// The options for standard output, where `filter` selects the changes.
-  [[nodiscard]] WriterOptions resolve(Context& context, const Filter& filter) const;
+  /// The options for standard output.
+  [[nodiscard]] WriterOptions resolve(Context& context) const;
+  [[nodiscard]] WriterOptions resolve(Context& context, const Filter& /*filter*/) const {
+    return resolve(context);
+  }
 
  private:
   std::optional<Format> format_;
+  std::optional<Format> preferred_;
+  bool offers_pretty_ = false;
+  bool full_ = false;
   bool raw_ = false;
   bool tombstones_ = false;
   std::optional<std::uint64_t> max_rows_;
@@ -35,12 +43,17 @@ class DiffView {
   /// Sends the block, and returns a page token, if any.
   using Read = std::function<std::optional<std::string>(ChangeSink&)>;
 
-  void declare(Command& command);
+  void declare(Command& command, const std::string& fallback = "");
+  /// Makes `format` the default, on a terminal or not.
+  void prefer(Format format) { format_.prefer(format); }
   /// Says that the block will be a range that begins at a merge base.
   void start_from_base() { from_base_ = true; }
   /// The source whose changes this view can print.
   [[nodiscard]] FeedSource& source(Context& context) const;
-  void print(Context& context, const Filter& filter, const Read& read) const;
+  void print(Context& context, const Read& read) const;
+  void print(Context& context, const Filter& /*filter*/, const Read& read) const {
+    print(context, read);
+  }
   /// Whether any flag but a plain --json was given.
   [[nodiscard]] bool customized() const { return format_.given() || stat_ || exit_code_; }
 

@@ -15,14 +15,14 @@ void declare_commit_changes(Command& command, Context& context) {
   command
       .option("commit", "COMMIT", "An id or part of one, a branch, HEAD~2, main@1d", request.commit)
       .required();
+  view.declare(command);
   branch_flag(command, request.branch, "The branch that HEAD means");
   change_flags(command, request.filter);
   principal_flag(command, request.filter.principal);
-  view.declare(command);
   page_flags(command, request.paging, request.page_token);
 
   command.action = [&] {
-    view.print(context, request.filter, [&](ChangeSink& sink) {
+    view.print(context, [&](ChangeSink& sink) {
       try {
         return view.source(context).commit_changes(request, sink);
       } catch (Error& error) {

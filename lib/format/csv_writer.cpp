@@ -1,18 +1,23 @@
 #include "lib/format/csv_out.hpp"
 #include "lib/format/writers.hpp"
+#include "lib/text/time.hpp"
 
 namespace omnigraph {
 namespace {
 
 class CsvWriter final : public ChangeWriter {
  public:
-  CsvWriter(Output& out, const WriterOptions& options) : csv_{out, options}, steps_{options.steps} {
+  CsvWriter(Output& out, const WriterOptions& options)
+      : csv_{out, options}, steps_{options.steps}, timed_{options.one_entity} {
+    if (timed_) csv_.word("time");
     csv_.word("commit,op,kind,type,id,property,before,after").end_row();
   }
 
   void begin_block(const Block& block) override {
     warn_of_steps(block, steps_);
     commit_ = block.cause ? block.cause->id : "";
+    time_.clear();
+    if (timed_ && block.cause) append_instant(time_, block.cause->created_at / 1000);
   }
 
   void change(const Change& change) override {
@@ -21,6 +26,7 @@ class CsvWriter final : public ChangeWriter {
     bool any = false;
     const auto begin_row = [&] {
       any = true;
+      if (timed_) csv_.word(time_);
       csv_.word(commit_).word(name_of(change.op)).word(name_of(change.type->kind));
       csv_.word(change.type->name).text(change.id);
     };
@@ -38,7 +44,9 @@ class CsvWriter final : public ChangeWriter {
  private:
   CsvOut csv_;
   Steps steps_;
+  bool timed_;
   std::string commit_;
+  std::string time_;
   Fields before_;
   Fields after_;
 };

@@ -42,10 +42,13 @@ std::string_view report_styles() {
   return assets::report_css;
 }
 
-Html html_document(std::string_view title, const Html& body) {
-  return fill(
-      assets::report_html,
-      {{"title", html("{}", title)}, {"styles", fill(assets::report_css, {})}, {"body", body}});
+Html html_document_start(std::string_view title) {
+  return fill(assets::report_html,
+              {{"title", html("{}", title)}, {"styles", fill(assets::report_css, {})}});
+}
+
+Html html_document_end() {
+  return html("</main>\n</body>\n</html>\n");
 }
 
 }  // namespace omnigraph

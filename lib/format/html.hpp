@@ -78,7 +78,8 @@ Html html(fmt::format_string<HtmlArgument<Args>...> pattern, const Args&... args
 /// The stylesheet of reports, which the browser view extends.
 [[nodiscard]] std::string_view report_styles();
 
-/// A whole document that needs no other file, and may load none.
-[[nodiscard]] Html html_document(std::string_view title, const Html& body);
+/// What comes before and after the body of a document that needs no other file, and may load none.
+[[nodiscard]] Html html_document_start(std::string_view title);
+[[nodiscard]] Html html_document_end();
 
 }  // namespace omnigraph

@@ -1,6 +1,5 @@
-#include <utility>
-
 #include "lib/format/documents.hpp"
+#include "lib/format/report/summary.hpp"
 #include "lib/format/writers.hpp"
 
 namespace omnigraph {
@@ -78,7 +77,7 @@ class JsonWriter final : public ChangeWriter {
 
   void change(const Change& change) override {
     if (options_.stat) {
-      tally_.count(change);
+      summary_.count(change);
       return;
     }
     write_change_members(json_.begin_object(), change, fields_);
@@ -86,11 +85,15 @@ class JsonWriter final : public ChangeWriter {
   }
 
   void end_block() override {
-    for (const Tally::Row& row : std::exchange(tally_.rows, {})) {
-      write_counts(
-          json_.begin_object().field("kind", name_of(row.kind)).field("type", row.type_name),
-          row.counts);
-      json_.end_object();
+    for (const TypeSummary& type : summary_.take()) {
+      write_counts(json_.begin_object().field("kind", name_of(type.kind)).field("type", type.name),
+                   type.counts);
+      json_.key("properties").begin_array();
+      for (const PropertySummary& property : type.properties) {
+        json_.begin_object().field("name", property.name).field("updates", property.updates);
+        json_.end_object();
+      }
+      json_.end_array().end_object();
     }
     json_.end_array();
     if (options_.many_blocks) json_.end_object();
@@ -107,7 +110,7 @@ class JsonWriter final : public ChangeWriter {
   JsonOut json_;
   WriterOptions options_;
   Fields fields_;
-  Tally tally_;
+  Summary summary_{Summary::Detail::properties};
 };
 
 class JsonlWriter final : public ChangeWriter {
@@ -115,9 +118,7 @@ class JsonlWriter final : public ChangeWriter {
   JsonlWriter(Output& out, Steps steps) : json_{out, Layout::compact}, steps_{steps} {}
 
   void begin_block(const Block& block) override {
-    if (steps_ != Steps::line) {
-      warn_of_steps(block, steps_);
-    } else if (!block.schema_changes.empty()) {
+    if (steps_ == Steps::shown && !block.schema_changes.empty()) {
       write_steps(json_.begin_object().key("schema_changes"), block.schema_changes);
       write_cause_or_range(json_, block);
       json_.end_object().end_line();

@@ -15,6 +15,19 @@ namespace omnigraph {
                                            std::string& scratch);
 [[nodiscard]] std::string shown_value(std::string_view value, Scalar scalar);
 
+/// What stands between the commas and colons of a compact array or object.
+[[nodiscard]] std::vector<std::string_view> parts_of_container(std::string_view json);
+
+struct ChangedMember {
+  std::string step;         ///< As in `.name` or `["two words"]`.
+  std::string_view before;  ///< Empty if that object lacks it.
+  std::string_view after;
+};
+
+/// The members in which two compact objects differ.
+[[nodiscard]] std::vector<ChangedMember> changed_members(std::string_view before,
+                                                         std::string_view after);
+
 /// One place where two values differ.
 struct ShownDifference {
   std::string path;  ///< As in `.geo.tags[2]`; empty for the values as a whole.

@@ -17,9 +17,17 @@ void Table::add(std::vector<std::string> cells) {
 
 void Table::write(Output& out) {
   for (const auto& cells : std::exchange(rows_, {})) {
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      out << cells[i];
-      if (i + 1 < cells.size() && widths_[i] > 0) out << padding(cells[i], widths_[i]) << gap_;
+    std::size_t used = 0;
+    for (std::size_t i = 0; i + 1 < cells.size(); ++i) {
+      if (widths_[i] == 0) continue;
+      out << cells[i] << padding(cells[i], widths_[i]) << gap_;
+      used += widths_[i] + gap_.size();
+    }
+    constexpr std::size_t narrowest = 16;
+    if (!cells.empty()) {
+      const bool plain = cells.back().find('\x1B') == std::string::npos;
+      out << (plain ? fitted(cells.back(), std::max(room_ - std::min(room_, used), narrowest))
+                    : cells.back());
     }
     out << '\n';
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@ class Table {
  public:
   explicit Table(std::string_view gap = "  ") : gap_{gap} {}
 
+  /// Cuts the last cell of each row, unless it has colour, to keep lines within `columns`.
+  void fit(std::size_t columns) { room_ = columns; }
+
   void add(std::vector<std::string> cells);
   /// Keeps memory flat for a listing of any length.
   void write_if_long(Output& out) {
@@ -23,6 +27,7 @@ class Table {
 
  private:
   std::string_view gap_;
+  std::size_t room_ = SIZE_MAX;
   std::vector<std::vector<std::string>> rows_;
   std::vector<std::size_t> widths_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "lib/format/report/summary.hpp"
 #include "lib/format/shown.hpp"
 #include "lib/format/table.hpp"
 #include "lib/format/writers.hpp"
@@ -42,7 +43,7 @@ class TextWriter final : public ChangeWriter {
 
   void change(const Change& change) override {
     if (options_.stat) {
-      tally_.count(change);
+      summary_.count(change);
       return;
     }
     const Type& type = *change.type;
@@ -66,20 +67,11 @@ class TextWriter final : public ChangeWriter {
   }
 
   void end_block() override {
-    if (options_.stat) write_stat(std::exchange(tally_.rows, {}));
+    if (options_.stat) write_stat(summary_.take());
   }
 
   void finish(const Trailer& trailer) override {
-    if (trailer.complete == false) {
-      out_ << (any_block_ ? "\n" : "") << "(cleanup has reclaimed earlier changes)\n";
-    } else if (options_.many_blocks && !any_block_) {
-      out_ << (trailer.complete ? "(no changes)\n" : "(no new commits)\n");
-    }
-    header("next_page_token", trailer.next_page_token);
-    if (!trailer.cursor) return;
-    out_ << '\n';
-    header("cursor", trailer.cursor);
-    header("caught_up", trailer.caught_up ? "true" : "false");
+    write_text_trailer(out_, trailer, options_.many_blocks, any_block_);
   }
 
  private:
@@ -124,22 +116,20 @@ class TextWriter final : public ChangeWriter {
     out_ << '\n';
   }
 
-  void write_stat(const std::vector<Tally::Row>& rows) {
+  void write_stat(const std::vector<TypeSummary>& rows) {
     constexpr std::uint64_t bar_width = 40;
     std::uint64_t largest = bar_width;
-    for (const Tally::Row& row : rows) largest = std::max(largest, row.counts.total());
+    for (const TypeSummary& row : rows) largest = std::max(largest, row.counts.total());
     const auto bar = [&](Ink ink, char sign, std::uint64_t count) {
       return style_.paint(ink, std::string((count * bar_width + largest - 1) / largest, sign));
     };
     Table table{"  "};
-    Counts total;
-    for (const auto& [kind, id, name, counts] : rows) {
+    for (const auto& [kind, id, name, counts, properties] : rows) {
       table.add({fmt::format("{} {}", name_of(kind), name), style_.summary(counts),
                  bar(Ink::added, '+', counts.inserts) + bar(Ink::changed, '~', counts.updates) +
                      bar(Ink::removed, '-', counts.deletes)});
-      total += counts;
     }
-    table.add({"total", style_.summary(total)});
+    table.add({"total", style_.summary(total_of(rows))});
     table.write(out_);
   }
 
@@ -149,13 +139,26 @@ class TextWriter final : public ChangeWriter {
   bool any_block_ = false;
   Fields before_;
   Fields after_;
-  Tally tally_;
+  Summary summary_{Summary::Detail::types};
   std::string unquoted_;
   std::string unquoted_after_;
   std::string escaped_;
 };
 
 }  // namespace
+
+void write_text_trailer(Output& out, const Trailer& trailer, bool many_blocks, bool any_block) {
+  if (trailer.complete == false) {
+    out << (any_block ? "\n" : "") << "(cleanup has reclaimed earlier changes)\n";
+  } else if (many_blocks && !any_block) {
+    out << (trailer.complete ? "(no changes)\n" : "(no new commits)\n");
+  }
+  if (trailer.next_page_token)
+    out << "next_page_token: " << printable(*trailer.next_page_token) << '\n';
+  if (!trailer.cursor) return;
+  out << "\ncursor: " << printable(*trailer.cursor)
+      << "\ncaught_up: " << (trailer.caught_up ? "true" : "false") << '\n';
+}
 
 std::unique_ptr<ChangeWriter> make_text_writer(Output& out, const WriterOptions& options) {
   return std::make_unique<TextWriter>(out, options);

@@ -13,34 +13,60 @@
 namespace omnigraph {
 namespace {
 
-struct Entry {
-  std::string_view name;
+struct FormatEntry {
+  Format format;
   std::unique_ptr<ChangeWriter> (*make)(Output&, const WriterOptions&);
+  FormatTraits traits;
 };
 
-constexpr std::array<Entry, 8> formats{{{"text", make_text_writer},
-                                        {"json", make_json_writer},
-                                        {"jsonl", make_jsonl_writer},
-                                        {"csv", make_csv_writer},
-                                        {"debezium", make_debezium_writer},
-                                        {"dot", make_dot_writer},
-                                        {"rows", make_rows_writer},
-                                        {"markdown", make_markdown_writer}}};
+constexpr std::array<FormatEntry, 10> formats{{
+    {Format::pretty,
+     make_pretty_writer,
+     {.name = "pretty", .whole_blocks = true, .trailer = true, .report = true, .paged = true}},
+    {Format::text,
+     make_text_writer,
+     {.name = "text", .whole_blocks = true, .trailer = true, .paged = true}},
+    {Format::json, make_json_writer, {.name = "json", .whole_blocks = true, .trailer = true}},
+    {Format::jsonl, make_jsonl_writer, {.name = "jsonl", .trailer = true}},
+    {Format::csv, make_csv_writer, {.name = "csv"}},
+    {Format::rows, make_rows_writer, {.name = "rows"}},
+    {Format::debezium, make_debezium_writer, {.name = "debezium"}},
+    {Format::dot, make_dot_writer, {.name = "dot"}},
+    {Format::markdown,
+     make_markdown_writer,
+     {.name = "markdown", .whole_blocks = true, .report = true, .cuts_rows = true}},
+    {Format::html,
+     make_html_writer,
+     {.name = "html", .whole_blocks = true, .report = true, .cuts_rows = true}},
+}};
+
+const FormatEntry& entry_of(Format format) {
+  return *std::ranges::find(formats, format, &FormatEntry::format);
+}
 
 }  // namespace
 
+const FormatTraits& traits_of(Format format) {
+  return entry_of(format).traits;
+}
+
 Format format_named(std::string_view name) {
-  const auto* found = std::ranges::find(formats, name, &Entry::name);
-  if (found == formats.end())
-    throw Error{ErrorKind::usage, fmt::format("unknown format '{}'", name)};
-  return static_cast<Format>(found - formats.begin());
+  for (const FormatEntry& entry : formats) {
+    if (entry.traits.name == name) return entry.format;
+  }
+  throw Error{ErrorKind::usage, fmt::format("unknown format '{}'", name)};
 }
 
 std::unique_ptr<ChangeWriter> make_writer(Output& out, const WriterOptions& options) {
-  if (options.stat && options.format > Format::json && options.format != Format::markdown) {
-    throw Error{ErrorKind::usage, "--stat prints as text, json or markdown only"};
-  }
-  return formats.at(static_cast<std::size_t>(options.format)).make(out, options);
+  if (options.stat && !traits_of(options.format).whole_blocks)
+    throw Error{ErrorKind::usage, "--stat prints as pretty, text, json, markdown or html only"};
+  return entry_of(options.format).make(out, options);
+}
+
+bool has_step_for(const Block& block, const Rename& rename) {
+  return std::ranges::any_of(block.schema_changes, [&](const SchemaStep& step) {
+    return step.action == SchemaStep::Action::rename_type && step.type_id == rename.type_id;
+  });
 }
 
 void warn_of_steps(const Block& block, Steps steps) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,7 +12,32 @@
 
 namespace omnigraph {
 
-enum class Format : std::uint8_t { text, json, jsonl, csv, debezium, dot, rows, markdown };
+class Graph;
+
+enum class Format : std::uint8_t {
+  text,
+  json,
+  jsonl,
+  csv,
+  debezium,
+  dot,
+  rows,
+  markdown,
+  pretty,
+  html,
+};
+
+/// What a format has a place for.
+struct FormatTraits {
+  std::string_view name;
+  bool whole_blocks = false;  ///< It shows a block's renamed types and steps, and takes `stat`.
+  bool trailer = false;       ///< It prints a cursor or a page token.
+  bool report = false;        ///< It is for people: it has labels, and cuts unless `full`.
+  bool cuts_rows = false;     ///< It takes `max_rows`.
+  bool paged = false;         ///< On a terminal it goes through the pager.
+};
+
+[[nodiscard]] const FormatTraits& traits_of(Format format);
 
 /// Throws for a word that names no format.
 [[nodiscard]] Format format_named(std::string_view name);
@@ -34,28 +60,32 @@ struct Style {
   [[nodiscard]] std::string timestamp(std::int64_t micros) const;
 };
 
-/// What a format of single changes does with a block's schema steps. Text, JSON and Markdown
-/// always show them.
+/// What a format of single changes does with a block's schema steps.
 enum class Steps : std::uint8_t {
-  warning,
-  line,     ///< `jsonl` prints a line for them. The others warn.
+  shown,    ///< `jsonl` prints a line for them, and the others warn.
   omitted,  ///< The caller passes them on by other means.
 };
 
 struct WriterOptions {
   Format format = Format::text;
   bool many_blocks = false;  ///< A feed or a history, where otherwise there is exactly one block.
-  bool stat = false;         ///< Counts per type in place of the changes; text, JSON or Markdown.
+  bool stat = false;         ///< The summary in place of the changes.
   bool compact = false;      ///< JSON without indentation or a final newline.
   Style style;
-  Steps steps = Steps::warning;
+  Steps steps = Steps::shown;
   bool raw = false;             ///< CSV without the guard against spreadsheet formulas.
   bool tombstones = false;      ///< Debezium follows each delete with its key and no value.
-  std::uint64_t max_rows = 50;  ///< Of each table in Markdown.
+  std::uint64_t max_rows = 50;  ///< Of each type, in Markdown and HTML.
   bool catalog_ids = false;     ///< JSON has `Block::catalog_id` as `catalog_commit_id`.
   bool from_base = false;       ///< JSON also names a range's older end as `base_commit_id`.
   bool entities = false;        ///< DOT draws the inserts as what exists, and not as changes.
-  bool full = false;            ///< A format for people cuts no value.
+  bool full = false;            ///< A report cuts no value.
+  bool one_entity = false;      ///< A history: `pretty` has no summaries, and CSV has times.
+  /// Of a block in Markdown. With a check's report beside it, that fits a comment on GitHub.
+  std::optional<std::size_t> max_bytes = 50'000;
+  /// Gives the local graph that a block comes from, or null. A report looks up there the times of
+  /// a range's ends, and the labels of the nodes that edges end at.
+  std::function<Graph*()> graph;
 };
 
 /// What follows the last block.
@@ -66,11 +96,14 @@ struct Trailer {
   std::optional<bool> complete;  ///< Of a history.
 };
 
-/// Prints the stream of changes in one format, holding one change at a time.
+/// Prints the stream of changes in one format, in bounded memory.
 class ChangeWriter : public ChangeSink {
  public:
   virtual void finish(const Trailer& /*trailer*/) {}
 };
+
+/// Whether one of the block's schema steps states this rename.
+[[nodiscard]] bool has_step_for(const Block& block, const Rename& rename);
 
 /// `out` must outlive the writer, and is not flushed by it.
 [[nodiscard]] std::unique_ptr<ChangeWriter> make_writer(Output& out, const WriterOptions& options);

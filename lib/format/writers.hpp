@@ -16,33 +16,28 @@ std::unique_ptr<ChangeWriter> make_debezium_writer(Output& out, const WriterOpti
 std::unique_ptr<ChangeWriter> make_dot_writer(Output& out, const WriterOptions& options);
 std::unique_ptr<ChangeWriter> make_rows_writer(Output& out, const WriterOptions& options);
 std::unique_ptr<ChangeWriter> make_markdown_writer(Output& out, const WriterOptions& options);
+std::unique_ptr<ChangeWriter> make_pretty_writer(Output& out, const WriterOptions& options);
+std::unique_ptr<ChangeWriter> make_html_writer(Output& out, const WriterOptions& options);
 
 /// For a format that has no place for a block's schema steps.
 void warn_of_steps(const Block& block, Steps steps);
 
-/// Counts per type, for `--stat`. A block's changes come grouped by type.
-struct Tally {
-  struct Row {
-    Kind kind;
-    std::string type_id;
-    std::string type_name;
-    Counts counts;
-  };
-  std::vector<Row> rows;
-
-  void count(const Change& change) {
-    const Type& type = *change.type;
-    if (rows.empty() || rows.back().type_id != type.id)
-      rows.push_back({type.kind, type.id, type.name, {}});
-    rows.back().counts.count(change.op);
-  }
-};
+/// The last lines of `text` and of `pretty`.
+void write_text_trailer(Output& out, const Trailer& trailer, bool many_blocks, bool any_block);
 
 /// An edge's two ends as if they were properties.
 inline const std::array<Property, 2>& end_properties() {
   static const std::array<Property, 2> ends{
       {{.name = "@from", .slot = from_slot}, {.name = "@to", .slot = to_slot}}};
   return ends;
+}
+
+/// An edge's ends, and then the properties in declared order.
+inline std::vector<const Property*> ends_and_properties(const Type& type) {
+  std::vector<const Property*> columns = type.declared_order();
+  if (type.kind == Kind::edge)
+    columns.insert(columns.begin(), {&end_properties()[from_slot], &end_properties()[to_slot]});
+  return columns;
 }
 
 inline bool is_end(const Type& type, const Property& property) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "lib/history/check.hpp"
 #include "lib/io/output.hpp"
@@ -8,9 +9,14 @@
 /// A check's verdict as a document. Each runs the check, and returns the number of violations.
 namespace omnigraph {
 
-/// For a pull request or a mail, with the first `max_rows` violations.
+/// For a pull request or a mail, with the first `max_rows` violations. By default they are 50, or
+/// as many as fit a comment on GitHub beside a diff's report.
 std::uint64_t write_check_markdown(Graph& graph, const CheckRequest& request, Output& out,
-                                   std::uint64_t max_rows);
+                                   std::optional<std::uint64_t> max_rows);
+
+/// One page that needs no other file, with the first `max_rows` violations, or 50.
+std::uint64_t write_check_html(Graph& graph, const CheckRequest& request, Output& out,
+                               std::optional<std::uint64_t> max_rows);
 
 /// JUnit XML with a failed test case for each violation, or else one case that passed.
 std::uint64_t write_check_junit(Graph& graph, const CheckRequest& request, Output& out);

@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "lib/format/writers.hpp"
 #include "lib/state/forgotten.hpp"
 #include "lib/state/names.hpp"
 #include "lib/state/schema_line.hpp"
@@ -131,7 +132,7 @@ Error no_entity(const EntityRequest& request, std::string hint) {
 
 bool entity_history(Graph& graph, const EntityRequest& request, ChangeSink& sink) {
   Reading tx{graph};
-  const CommitRow head = resolve_commit(tx, "HEAD", request.branch);
+  const CommitRow head = resolve_commit(tx, request.at, request.branch);
   const auto names = naming_catalog(tx, head.catalog);
   std::map<TypeNumber, Trail> trails;
   std::vector<store::Position> positions;
@@ -172,8 +173,14 @@ bool entity_history(Graph& graph, const EntityRequest& request, ChangeSink& sink
       if (origins.contains(slot) && origins.at(slot).seq != commit.seq)
         block.origin = origins.at(slot);
     }
+    std::optional<Type> narrowed;
+    if (request.only_that_property && !properties.empty()) {
+      std::erase_if(narrowed.emplace(type).properties, [&](const Property& property) {
+        return !properties.contains({type.number, property.slot});
+      });
+    }
     sink.begin_block(block);
-    sink.change({&type, record.op, record.id, record.before, record.after});
+    sink.change({narrowed ? &*narrowed : &type, record.op, record.id, record.before, record.after});
     sink.end_block();
   }
   return complete;
@@ -181,8 +188,9 @@ bool entity_history(Graph& graph, const EntityRequest& request, ChangeSink& sink
 
 Blame blame_entity(Graph& graph, const EntityRequest& request) {
   Reading tx{graph};
-  const CommitRow head = resolve_commit(tx, "HEAD", request.branch);
+  const CommitRow head = resolve_commit(tx, request.at, request.branch);
   const auto names = naming_catalog(tx, head.catalog);
+  require_state(head);
   State state{tx, head};
   std::vector<const Type*> holders;
   for (const TypeNumber number : wanted_types(*names, request)) {
@@ -191,8 +199,7 @@ Blame blame_entity(Graph& graph, const EntityRequest& request) {
       holders.push_back(candidate);
   }
   const std::set<PropertyRef> properties = wanted_properties(*names, request);
-  if (holders.empty())
-    throw no_entity(request, "without --blame, history also shows a deleted entity");
+  if (holders.empty()) throw no_entity(request, "'omnigraph history' also shows a deleted entity");
   // A present name goes before a former one, a node before an edge, and a newer type before an
   // older.
   const Type* type = std::ranges::max(holders, {}, [&](const Type* one) {
@@ -206,16 +213,15 @@ Blame blame_entity(Graph& graph, const EntityRequest& request) {
   const Fields fields{state.find(*type, id).value_or("")};
   Blame blame{type->kind, type->name, {}};
   std::vector<Slot> slots;
-  const auto add = [&](const std::string& name, Slot slot) {
+  const auto add = [&](const Property& property) {
+    const Slot slot = property.slot;
     if (!properties.empty() && !properties.contains({type->number, slot})) return;
-    blame.lines.push_back({name, std::string{fields[slot]}, {}});
+    blame.lines.push_back(
+        {property.name, std::string{fields[slot]}, {}, property.type, property.offset});
     slots.push_back(slot);
   };
-  if (type->kind == Kind::edge) {
-    add("@from", from_slot);
-    add("@to", to_slot);
-  }
-  for (const Property& property : type->properties) add(property.name, property.slot);
+  if (type->kind == Kind::edge) std::ranges::for_each(end_properties(), add);
+  std::ranges::for_each(type->properties, add);
   const auto changes = Trail{tx, type->number, id}.last_changes(head, slots);
   const auto additions = additions_of(tx, head, *type);
   for (std::size_t i = 0; i < slots.size(); ++i) {
@@ -227,6 +233,28 @@ Blame blame_entity(Graph& graph, const EntityRequest& request) {
     blame.lines[i].cause = older ? addition->second : change->second;
   }
   return blame;
+}
+
+void blame_rows(Graph& graph, const EntityRequest& request,
+                const std::function<void(const BlamedRow&)>& visit) {
+  Reading tx{graph};
+  const CommitRow head = resolve_commit(tx, request.at, request.branch);
+  require_state(head);
+  State state{tx, head};
+  CommitRow commit;
+  for (const TypeNumber number : state.catalog().meant_by(request.type)) {
+    const Type* type = state.catalog().find(number);
+    if (type == nullptr) continue;
+    for (State::Scan rows{state, *type}; rows.next();) {
+      const store::Seq seq = store::seq_of(rows.position());
+      if (commit.id.empty() || commit.seq != seq) commit = tx.commit_at(seq);
+      if (commit.merged_parent_id) {
+        auto origins = Trail{tx, number, std::string{rows.id()}}.last_changes(commit, {any_slot});
+        if (origins.contains(any_slot)) commit = std::move(origins[any_slot]);
+      }
+      visit({*type, rows.id(), rows.image(), commit});
+    }
+  }
 }
 
 }  // namespace omnigraph

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ struct EntityRequest {
   std::string branch{main_branch};
   std::optional<std::string> property;  ///< Only what changed this one, by any name it has had.
   std::optional<TypeNumber> only_type;  ///< Chooses among the types that answer to `type`.
+  std::string at = "HEAD";              ///< The commit to look back from.
+  bool only_that_property = false;      ///< A history's types have no property but `property`.
 };
 
 /// Sends one block per retained change of an entity, newest first.
@@ -25,6 +28,8 @@ struct BlameLine {
   std::string property;         ///< Or `@from` and `@to`.
   std::string value;            ///< Canonical JSON; empty for null.
   std::optional<Commit> cause;  ///< Absent if cleanup has reclaimed the evidence.
+  ValueType type;
+  std::size_t declared_at = 0;  ///< Sorts the lines as the schema declares them.
 };
 
 struct Blame {
@@ -35,5 +40,18 @@ struct Blame {
 
 /// The commit that last set each value of an existing entity, looking through merges.
 [[nodiscard]] Blame blame_entity(Graph& graph, const EntityRequest& request);
+
+/// One entity of a type. It lasts for the call that receives it.
+struct BlamedRow {
+  const Type& type;
+  std::string_view id;
+  Image image;
+  const Commit& cause;
+};
+
+/// Visits each entity of a type with the commit that last changed it, looking through merges.
+/// It reads neither the request's id nor its property.
+void blame_rows(Graph& graph, const EntityRequest& request,
+                const std::function<void(const BlamedRow&)>& visit);
 
 }  // namespace omnigraph

@@ -1,0 +1,304 @@
+#include <algorithm>
+#include <utility>
+
+#include "lib/format/report/lines.hpp"
+#include "lib/format/report/report.hpp"
+#include "lib/format/writers.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/time.hpp"
+
+namespace omnigraph {
+namespace {
+
+constexpr std::size_t narrowest_page = 40;
+constexpr std::size_t column_gap = 2;
+constexpr std::size_t cell_indent = 4;
+/// The widths of a type's columns follow from so many of its rows.
+constexpr std::uint64_t measured_rows = 1000;
+
+/// Writes one block.
+class PrettyPage {
+ public:
+  using Ink = Style::Ink;
+
+  PrettyPage(Output& out, const WriterOptions& options, BlockReport& report)
+      : out_{out},
+        options_{options},
+        report_{report},
+        width_{std::max(options.style.width, narrowest_page)},
+        room_{options.full ? any_width : width_},
+        cuts_{Cuts::unless(options.full)} {}
+
+  void write() {
+    const bool headed = write_heading();
+    if (headed) out_ << '\n';
+    for (const std::string& note : report_.schema_notes())
+      wrap(Line{}.add("schema: ", Ink::changed).add(printable(note)), cell_indent);
+    const std::vector<TypeSummary>& types = report_.types();
+    if (types.empty()) put(Line{}.add("No rows changed.", Ink::faint));
+    write_summary();
+    for (std::size_t type = 0; type < types.size() && !options_.stat; ++type) {
+      out_ << '\n';
+      if (types.size() > 1) put(Line{}.add(types[type].name, Ink::bold));
+      measure(type);
+      for (const RowGroup group : row_groups)
+        report_.rows(type, group, {}, [&](const ReportRow& row) { write_row(row); });
+    }
+  }
+
+  /// Writes it as a step of one entity's history, under a title if `title` is no longer that.
+  void write_step(std::string& title) {
+    for (const RowGroup group : row_groups) {
+      report_.rows(0, group, {}, [&](const ReportRow& row) {
+        const Type& type = row.shape->type;
+        if (std::exchange(title, type.id) != type.id) {
+          Line line = Line{}.add(type.name + " " + printable(row.id), Ink::bold);
+          put(line.add("  ").add(report_.caption(row)));
+          out_ << '\n';
+        }
+        write_step_heading();
+        const Line sign = Line{}.add("  ").add(sign_of(group));
+        const std::vector<Cell> cells = group == RowGroup::deleted && !options_.full
+                                            ? std::vector<Cell>{}
+                                            : cells_of(row, true);
+        if (cells.empty())
+          put(Line{sign}.add(group == RowGroup::deleted ? "deleted" : "inserted", Ink::faint));
+        for (const Cell& cell : cells) write_cell(sign, cell);
+      });
+    }
+  }
+
+ private:
+  struct Cell {
+    std::string name;
+    Phrase phrase;
+
+    [[nodiscard]] Line line() const { return Line{}.add(name + ": ", Ink::faint).add(phrase); }
+  };
+
+  void put(Line line) { line.cut(room_).write(out_, options_.style); }
+  void wrap(const Line& line, std::size_t indent) {
+    line.wrap(out_, options_.style, room_, indent);
+  }
+
+  static Line sign_of(RowGroup group) {
+    if (group == RowGroup::updated) return Line{}.add("~ ", Ink::changed);
+    return group == RowGroup::deleted ? Line{}.add("- ", Ink::removed)
+                                      : Line{}.add("+ ", Ink::added);
+  }
+
+  static std::string authorship(const Commit& commit) {
+    return printable((commit.actor ? "  " + *commit.actor : "") +
+                     (commit.branch == "main" ? "" : "  on " + commit.branch));
+  }
+
+  bool write_heading() {
+    const Block& block = report_.block();
+    const std::string period = report_.period();
+    if (!block.cause) {
+      if (!period.empty()) wrap(Line{}.add(period, Ink::commit), cell_indent);
+      return !period.empty();
+    }
+    const Commit& commit = *block.cause;
+    Line line = Line{}.add((block.snapshot ? "baseline " : "commit ") + commit.id, Ink::commit);
+    wrap(line.add("  " + period).add(authorship(commit)), cell_indent);
+    if (commit.merged_parent_id)
+      put(Line{}.add("merge of " + printable(*commit.merged_parent_id), Ink::faint));
+    const std::string message = commit.message.value_or("");
+    for (std::size_t at = 0, end = 0; at < message.size(); at = end + 1) {
+      end = std::min(message.find('\n', at), message.size());
+      wrap(Line{}.pad(cell_indent).add(printable(message.substr(at, end - at))), cell_indent);
+    }
+    return true;
+  }
+
+  void write_step_heading() {
+    const auto heading = [&](Line line, const Commit& commit) {
+      line.add(short_id(commit.id), Ink::commit).add("  " + readable_time(commit.created_at));
+      put(line.add(authorship(commit)).add("  " + subject_of(commit, room_), Ink::faint));
+    };
+    const Block& block = report_.block();
+    if (block.cause) heading({}, *block.cause);
+    if (block.origin) heading(Line{}.add("  merged from ", Ink::faint), *block.origin);
+  }
+
+  void write_summary() {
+    std::size_t name_width = 0;
+    for (const TypeSummary& type : report_.types())
+      name_width = std::max(name_width, std::min(type.name.size(), width_ / 2));
+    for (const TypeSummary& type : report_.types()) {
+      Line line = Line{}.add(type.name, Ink::bold).cut(room_ / 2).pad(name_width).add(" ");
+      const auto count = [&](const char* sign, std::uint64_t number, Ink ink) {
+        line.add(" ").add(sign + grouped(number), number > 0 ? ink : Ink::faint);
+      };
+      count("+", type.counts.inserts, Ink::added);
+      count("~", type.counts.updates, Ink::changed);
+      count("-", type.counts.deletes, Ink::removed);
+      wrap(line, cell_indent);
+      write_properties(type.properties);
+    }
+  }
+
+  void write_properties(const std::vector<PropertySummary>& properties) {
+    std::size_t name_width = 0;
+    std::size_t digits = 0;
+    for (const PropertySummary& property : properties) {
+      name_width = std::max(name_width, display_width(shortened(property.name, room_ / 2)));
+      digits = std::max(digits, grouped(property.updates).size());
+    }
+    const std::size_t counts_end = column_gap + name_width + column_gap + digits;
+    const std::size_t column = counts_end + std::string_view{" updates"}.size() + column_gap;
+    for (const auto& [name, scalar, updates, commonest] : properties) {
+      Line line = Line{}.pad(column_gap).add(shortened(name, room_ / 2));
+      line.pad(counts_end - grouped(updates).size()).add(grouped(updates, "update"));
+      for (const auto& [before, after, rows] : commonest) {
+        Line transition;
+        for (const auto& [path, phrase] : differences(before, after, scalar, cuts_)) {
+          if (transition.width() > 0) transition.add("; ");
+          transition.add(path.empty() ? "" : path + ": ", Ink::faint).add(phrase);
+        }
+        transition.add(", " + grouped(rows, "row"), Ink::faint);
+        const bool beside = column + transition.width() <= width_;
+        if (!beside && line.width() > 0) put(std::exchange(line, {}));
+        wrap(std::exchange(line, {}).pad(beside ? column : cell_indent).add(transition),
+             cell_indent);
+      }
+      if (line.width() > 0) put(line);
+    }
+  }
+
+  void measure(std::size_t type) {
+    std::size_t ids = 0;
+    std::size_t captions = 0;
+    for (const RowGroup group : row_groups) {
+      report_.rows(type, group, {.most = measured_rows}, [&](const ReportRow& row) {
+        ids = std::max(ids, display_width(shortened(row.id, width_)));
+        captions = std::max(captions, Line{}.add(report_.caption(row)).width());
+      });
+    }
+    caption_column_ = column_gap + std::min(ids, width_ * 2 / 5) + column_gap;
+    // An edge's ends say more than its values do.
+    const std::size_t fifths = report_.types()[type].kind == Kind::edge ? 3 : 2;
+    caption_width_ = std::min(captions, (width_ - caption_column_) * fifths / 5);
+    cell_column_ = caption_column_ + (caption_width_ > 0 ? caption_width_ + column_gap : 0);
+  }
+
+  // Without `all`, what the row's caption says is left out, and so is what no line has room for.
+  std::vector<Cell> cells_of(const ReportRow& row, bool all) {
+    const ReportType& shape = *row.shape;
+    Cuts cuts = cuts_;
+    if (!all) cuts.value = std::max<std::size_t>(width_ / 3, narrowest_page);
+    std::vector<Cell> cells;
+    std::size_t width = 0;
+    for (const Property* column : shape.columns) {
+      if (!row.shows(*column)) continue;
+      if (!all && (column == shape.label || is_end(shape.type, *column))) continue;
+      if (!all && width > width_) break;
+      for (auto& [path, phrase] : row.cell(*column, cuts))
+        cells.push_back({printable(column->name) + path, std::move(phrase)});
+      if (!all) width += cells.back().line().width();
+    }
+    return cells;
+  }
+
+  Line lead_of(RowGroup group, std::string_view id) {
+    Line lead = sign_of(group).add(shortened(id, room_ * 2 / 3 - column_gap), Ink::bold);
+    return lead.pad(std::max(caption_column_, lead.width() + column_gap));
+  }
+
+  void write_row(const ReportRow& row) {
+    if (row.group == RowGroup::replaced) {
+      ReportRow old = row;
+      old.group = RowGroup::deleted;
+      old.id = row.replaced_id;
+      write_row(old);
+    }
+    Line line = lead_of(row.group, row.id);
+    const Line caption = Line{}.add(report_.caption(row));
+    const bool all = row.compares() || options_.full;
+    // A label says enough of what is gone.
+    const bool bare = row.group == RowGroup::deleted && !all && caption.width() > 0 &&
+                      !row.shape->type.key.empty();
+    std::vector<Cell> cells = bare ? std::vector<Cell>{} : cells_of(row, all);
+    if (row.group == RowGroup::replaced) cells.front().name.insert(0, "the same but for ");
+
+    const std::size_t column = line.width() + cell_column_ - caption_column_;
+    const auto fits = [&](const Cell& cell) { return column + cell.line().width() <= width_; };
+    const bool caption_stays =
+        caption.width() <= caption_width_ || (!options_.full && row.shape->type.kind == Kind::node);
+    if (!cells.empty() && caption_stays && (!all || std::ranges::all_of(cells, fits))) {
+      line.add(Line{caption}.cut(caption_width_));
+      for (const Cell& cell : cells) {
+        if (all) {
+          put(std::exchange(line, {}).pad(column).add(cell.line()));
+        } else {
+          line.pad(column).add(&cell == cells.data() ? "" : ", ", Ink::faint).add(cell.line());
+        }
+      }
+      if (!all) put(line);
+      return;
+    }
+    line.add(caption);
+    row.shape->type.kind == Kind::edge ? wrap(line, cell_indent + column_gap) : put(line);
+    line = Line{}.pad(cell_indent);
+    for (const Cell& cell : cells) {
+      all ? write_cell(line, cell)
+          : void(line.add(&cell == cells.data() ? "" : ", ", Ink::faint).add(cell.line()));
+    }
+    if (!all && !cells.empty()) put(line);
+  }
+
+  // Two whole values that need several lines each get their own.
+  void write_cell(const Line& lead, const Cell& cell) {
+    const std::size_t indent = lead.width() + column_gap;
+    const Line whole = Line{lead}.add(cell.line());
+    const Phrase& phrase = cell.phrase;
+    if (whole.width() <= width_ || phrase.size() != 3 || phrase[1].mark != Piece::Mark::arrow ||
+        phrase[0].mark == Piece::Mark::aside) {
+      wrap(whole, indent);
+      return;
+    }
+    wrap(Line{lead}.add(Cell{cell.name, {phrase[0]}}.line()), indent);
+    wrap(Line{}.pad(indent - 1).add(Phrase{phrase[1], phrase[2]}), indent + column_gap);
+  }
+
+  Output& out_;
+  const WriterOptions& options_;
+  BlockReport& report_;
+  std::size_t width_;  ///< What the layout aims at.
+  std::size_t room_;   ///< What no line goes past.
+  Cuts cuts_;
+  std::size_t caption_column_ = 0;
+  std::size_t caption_width_ = 0;
+  std::size_t cell_column_ = 0;
+};
+
+class PrettyWriter final : public ReportWriter {
+ public:
+  PrettyWriter(Output& out, const WriterOptions& options)
+      : ReportWriter{options.graph, options.stat ? 0 : UINT64_MAX}, out_{out}, options_{options} {}
+
+  void finish(const Trailer& trailer) override {
+    write_text_trailer(out_, trailer, options_.many_blocks, any_block_);
+  }
+
+ private:
+  void write(BlockReport& report) override {
+    if (std::exchange(any_block_, true)) out_ << '\n';
+    PrettyPage page{out_, options_, report};
+    options_.one_entity ? page.write_step(title_) : page.write();
+  }
+
+  Output& out_;
+  WriterOptions options_;
+  bool any_block_ = false;
+  std::string title_;
+};
+
+}  // namespace
+
+std::unique_ptr<ChangeWriter> make_pretty_writer(Output& out, const WriterOptions& options) {
+  return std::make_unique<PrettyWriter>(out, options);
+}
+
+}  // namespace omnigraph
