@@ -23,7 +23,7 @@ void declare_export(Command& command, Context& context) {
   command.choice("--kind", "node|edge", "Only this kind of entity", [&](const std::string& word) {
     request.kind = word == "node" ? Kind::node : Kind::edge;
   });
-  const auto id = command.option("--id", "ID", "Only the entities with this id", request.id);
+  const auto id = command.option("--id", "ID", "Only the entities with this id", request.ids);
   command.option("--where", "EXPRESSION", "Only the entities that match", request.where);
   command
       .option("--around", "TYPE:ID", "Only this node, its edges and their other ends",
