@@ -73,7 +73,8 @@ void declare_journal_verify(Command& command, Context& context) {
     const Verdict verdict = verify_journal(context.graph(), anchor);
     if (verdict.problem) {
       context.tell("error: " + *verdict.problem);
-      context.tell("hint: restore the store from a backup");
+      context.tell(verdict.only_checksums ? "hint: run 'omnigraph optimize' to renew the checksums"
+                                          : "hint: restore the store from a backup");
       context.set_exit(ErrorKind::check_failed);
     }
     if (context.json()) {

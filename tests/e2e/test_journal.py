@@ -181,7 +181,10 @@ def test_live_leaves_out_what_cleanup_reclaimed(graph, authors):
     ("UPDATE log SET changes = CAST(replace(changes, 'kiosk', 'KIOSK') AS BLOB)", "event 2"),
     ("DELETE FROM log WHERE last >> 32 = 3", "event 3"),
     ("DELETE FROM versions WHERE id = CAST('cafe' AS BLOB)", "cafe"),
-    ("UPDATE versions SET ordinal = ~ordinal WHERE id = CAST('mill' AS BLOB)", "mill"),
+    ("UPDATE versions SET ordinal = ~ordinal WHERE id = CAST('cafe' AS BLOB)", "cafe"),
+    ("UPDATE signposts SET ordinal = 1 WHERE type = 0", "bakery"),
+    ("INSERT INTO signposts SELECT type, CAST('zoo' AS BLOB), seq, lane, ordinal"
+     " FROM signposts LIMIT 1", "zoo"),
     ("INSERT INTO versions SELECT type, CAST('ghost' AS BLOB), seq, lane, ordinal"
      " FROM versions LIMIT 1", "ghost"),
     ("DELETE FROM holders", "cakes"),
