@@ -33,7 +33,7 @@ JournalEnd read_journal(Graph& graph, const JournalRequest& request,
 
 struct Verdict {
   std::optional<std::string> problem;  ///< Names the first bad event or entity.
-  bool only_checksums = false;  ///< The problem is one that `optimize` mends.
+  bool only_checksums = false;         ///< The problem is one that `optimize` mends.
   std::uint64_t events = 0;
   std::string head;  ///< `SEQ:HASH` of the last good event.
 };

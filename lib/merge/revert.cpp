@@ -103,7 +103,7 @@ RevertResult revert_commit(Graph& graph, const RevertRequest& request) {
   const store::CommitRow commit = resolve_commit(tx, request.commit, request.branch);
   require_revertible(tx, commit, write.parent());
   Undo undo{write, request};
-  CommitReader{tx, select(request.filter, write.catalog())}.send_whole(commit, undo);
+  CommitReader{tx, select_present(request.filter, write.catalog())}.send_whole(commit, undo);
   if (!undo.unmatched_ids().empty()) {
     throw Error{ErrorKind::not_found,
                 fmt::format("commit '{}' has no selected change to id '{}'", commit.id,
