@@ -34,6 +34,7 @@ struct ConsumeFlags {
   std::optional<std::string> pg_schema;
   bool replace_nul = false;
   bool history = false;
+  bool allow_data_loss = false;
 
   [[nodiscard]] bool replica() const { return sqlite || postgres; }
 };
@@ -58,6 +59,8 @@ void check_flags(const ConsumeFlags& flags) {
   require(!flags.replica() || !flags.options.start,
           "a replica starts from a baseline, and takes no other --start");
   require(flags.replica() || !flags.history, "--history goes with --to-sqlite or --to-postgres");
+  require(!flags.allow_data_loss || (flags.replica() && flags.options.rebaseline),
+          "--allow-data-loss goes with a replica's --rebaseline");
   require(flags.postgres || (!flags.pg_schema && !flags.replace_nul),
           "--pg-schema and --replace-nul go with --to-postgres");
 }
@@ -76,10 +79,12 @@ std::unique_ptr<Sink> open_sink(Context& context, const ConsumeFlags& flags, Fee
   const Scope& scope = flags.options.scope;
   const WriterOptions writer = flags.format.options(Format::jsonl);
   if (flags.folder) {
-    return flags.format.given() ? make_folder_sink(*flags.folder, writer.format)
-                                : make_folder_sink(*flags.folder);
+    return make_folder_sink(
+        *flags.folder,
+        {flags.format.given() ? std::optional{writer.format} : std::nullopt, source.file_mode()});
   }
-  const ReplicaOptions replica{scope.filter, flags.history, context.patience()};
+  const ReplicaOptions replica{scope.filter, flags.history, context.patience(),
+                               flags.allow_data_loss, source.file_mode()};
   if (flags.postgres) {
     return context.network().postgres_sink(
         {*flags.postgres, flags.pg_schema.value_or(PostgresSettings{}.schema), flags.replace_nul},
@@ -90,8 +95,8 @@ std::unique_ptr<Sink> open_sink(Context& context, const ConsumeFlags& flags, Fee
   if (flags.sqlite) return make_sqlite_sink(file, replica);
   // The handler shares the terminal.
   context.stop_progress();
-  return make_exec_sink({flags.exec.value_or(""), file, scope.branch, writer.format, flags.timeout,
-                         context.json(), flags.retries.value_or(0), writer});
+  return make_exec_sink({flags.exec.value_or(""), file, scope.branch, writer, flags.timeout,
+                         context.json(), flags.retries.value_or(0), source.file_mode()});
 }
 
 ConsumerPlace place_of(Context& context, const ConsumeFlags& flags) {
@@ -184,18 +189,23 @@ void sink_flags(Command& command, ConsumeFlags& flags) {
       command.option("--to-postgres", "URL", "Keep a table per type in this database",
                      flags.postgres),
       command.option("--exec", "COMMAND",
-                     "Run this with sh -c for each block, which it gets on stdin", flags.exec)};
+                     "Run this shell command for each block, which it gets on stdin", flags.exec)};
   for (std::size_t i = 1; i < sinks.size(); ++i) {
     for (std::size_t other = 0; other < i; ++other) sinks[i].excludes(sinks[other]);
   }
   command.option("--cursor-file", "FILE", "Where --exec keeps its position", flags.cursor_file);
+  command.flag("--history", "Keep every version too, in a TABLE_history beside each table",
+               flags.history);
+  command.flag("--follow", "Keep delivering until SIGINT or SIGTERM", flags.follow);
+
+  const Command::Section handlers{command, "Handlers and folders"};
   flags.format.declare(command, "text|json|jsonl|csv|rows|markdown|debezium|dot", "jsonl");
   command.option("--timeout", "AGE", "Kill a handler that runs longer, and fail",
                  [&](const std::string& text) { flags.timeout = parse_duration(text); });
   command.option("--retry", "N", "Run a failed handler up to N more times, with growing pauses",
                  flags.retries);
-  command.flag("--history", "Keep every version too, in a TABLE_history beside each table",
-               flags.history);
+
+  const Command::Section postgres{command, "PostgreSQL"};
   command.option("--pg-schema", "NAME", "The schema for --to-postgres (default: public)",
                  flags.pg_schema);
   command.flag("--replace-nul", "Write U+FFFD for a NUL, which PostgreSQL cannot hold",
@@ -209,7 +219,7 @@ void declare_changes_consume(Command& command, Context& context) {
       "Delivers the feed to one sink and keeps the sink's position, so that it is safe under cron: "
       "it resumes, never overlaps with itself, never skips a gap, and stops just before a block "
       "that fails. A handler gets each block at least once; a folder and a replica get it exactly "
-      "once. A handler reads any --format, and a folder holds jsonl or rows.",
+      "once. A local store remembers its consumers, and cleanup spares what they have yet to read.",
       {"changes consume --to-dir exports", "changes consume --to-sqlite replica.db",
        "changes consume --exec 'cat >>seen.jsonl' --cursor-file handler.cursor"},
       {3, 5, 6, 8, 75}};
@@ -221,6 +231,7 @@ void declare_changes_consume(Command& command, Context& context) {
   narrowing_flags(command, options.scope.filter);
   schema_changes_flag(command, options.scope.filter);
   principal_flag(command, options.scope.filter.principal);
+  command.section("Where it starts and stops");
   command.option("--start", "baseline|now|beginning|after:COMMIT",
                  "Where a sink with no position begins (default: baseline)",
                  [&](const std::string& text) {
@@ -234,7 +245,9 @@ void declare_changes_consume(Command& command, Context& context) {
                    flags.on_gap = word == "fail" ? OnGap::fail : OnGap::baseline;
                  });
   command.flag("--rebaseline", "Start over from a new baseline", options.rebaseline);
-  command.flag("--follow", "Keep delivering until SIGINT or SIGTERM", flags.follow);
+  command.flag("--allow-data-loss",
+               "After a rewrite, rebuild history tables even if they alone hold some versions",
+               flags.allow_data_loss);
   command.option("--max-commits", "N", "Stop after this many commits", options.max_commits);
   command.action = [&] { run_consume(context, flags); };
 }

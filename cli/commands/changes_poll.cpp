@@ -3,6 +3,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/signals.hpp"
+#include "lib/consume/cursor_file.hpp"
 #include "lib/feed/follow.hpp"
 #include "lib/io/durable_file.hpp"
 #include "store/base/activity.hpp"
@@ -14,6 +15,7 @@ struct PollFlags {
   PollRequest request;
   FormatFlag format;
   std::optional<std::string> cursor_out;
+  bool start_given = false;
   bool follow = false;
 };
 
@@ -23,7 +25,8 @@ class BlockWatcher : public ChangeSink {
   BlockWatcher(ChangeSink& next, Context& context, Format format)
       : next_{next},
         context_{context},
-        shows_renames_{format <= Format::json || format == Format::markdown} {}
+        shows_renames_{format == Format::text || format == Format::json ||
+                       format == Format::markdown} {}
   void begin_block(const Block& block) override {
     for (const Rename& rename : block.renamed_types) {
       const auto states_it = [&](const SchemaStep& step) {
@@ -50,6 +53,16 @@ class BlockWatcher : public ChangeSink {
   bool shows_renames_;
 };
 
+// Empty if there is no such file yet.
+std::string cursor_to_resume(const Path& file) {
+  try {
+    return read_cursor_file(file).value_or("");
+  } catch (Error& error) {
+    if (error.kind == ErrorKind::rejected_position) error.hint = "restore it, or give a --start";
+    throw;
+  }
+}
+
 void run_poll(Context& context, const PollFlags& flags) {
   WriterOptions options = flags.format.resolve(context, flags.request.scope.filter);
   options.many_blocks = true;
@@ -63,15 +76,18 @@ void run_poll(Context& context, const PollFlags& flags) {
   std::optional<LockedPath> cursor_file;
   if (flags.cursor_out) {
     source.protect_own_files(*flags.cursor_out);
-    cursor_file.emplace(*flags.cursor_out, context.patience());
+    cursor_file.emplace(checked_cursor_path(*flags.cursor_out), context.patience());
   }
+  PollRequest request = flags.request;
   std::string saved;
+  if (cursor_file && !flags.start_given) saved = cursor_to_resume(cursor_file->path());
+  if (!saved.empty()) request.start = Start::at_cursor(saved);
   const auto flush_and_save = [&](const std::string& cursor) {
     // Flush first: a saved cursor must never be ahead of the output.
     context.out().flush();
     if (!cursor_file || std::exchange(saved, cursor) == cursor) return;
     context.sync_stdout();
-    install_file(cursor_file->path(), cursor + "\n");
+    install_file(cursor_file->path(), cursor + "\n", source.file_mode());
   };
   if (flags.follow) {
     stop_gently_on_signal();
@@ -80,7 +96,6 @@ void run_poll(Context& context, const PollFlags& flags) {
 
   const auto writer = make_writer(context.out(), options);
   BlockWatcher watcher{*writer, context, format};
-  PollRequest request = flags.request;
   if (flags.follow) request.keep_waiting = [] { return !activity::stop_requested(); };
   PollResult result;
   std::uint64_t printed_before = 0;
@@ -112,31 +127,35 @@ void run_poll(Context& context, const PollFlags& flags) {
 void declare_changes_poll(Command& command, Context& context) {
   command.notes = {
       "Prints one block per commit of a branch, oldest first, and then a cursor to resume from. "
-      "The store "
-      "keeps no position: save the cursor after you have dealt with the blocks, or let 'changes "
-      "consume' do both.",
+      "With --cursor-out, each run goes on where the last one ended. A cursor holds no cleanup "
+      "back, as 'changes consume' does.",
       {"changes poll --start beginning --json",
-       "changes poll --start after:HEAD~1 --format jsonl --cursor-out feed.cursor",
+       "changes poll --format jsonl --cursor-out feed.cursor",
        "changes poll --cursor \"$(cat feed.cursor)\""},
       {3, 5, 6, 75}};
   auto& flags = command.state<PollFlags>();
   PollRequest& request = flags.request;
-  const auto start = command.option(
-      "--start", "now|beginning|after:COMMIT", "Where to begin without a cursor (default: now)",
-      [&](const std::string& text) { request.start = Start::parse(text); });
+  const auto begin_at = [&](Start start) {
+    request.start = std::move(start);
+    flags.start_given = true;
+  };
+  const auto start =
+      command.option("--start", "now|beginning|after:COMMIT",
+                     "Where to begin (default: at --cursor-out, or else now)",
+                     [begin_at](const std::string& text) { begin_at(Start::parse(text)); });
   command
       .option("--cursor", "CURSOR",
               "Resume after this cursor, which needs the same branch and filters",
-              [&](const std::string& cursor) { request.start = Start::at_cursor(cursor); })
+              [begin_at](const std::string& cursor) { begin_at(Start::at_cursor(cursor)); })
       .excludes(start);
+  command.option("--cursor-out", "FILE", "Resume from this file, and save the new cursor in it",
+                 flags.cursor_out);
+  command.flag("--follow", "Keep printing new commits until interrupted", flags.follow);
+  command.option("--max-commits", "N", "Stop after this many commits", request.max_commits);
   branch_flag(command, request.scope.branch);
+  flags.format.declare(command, "text|json|jsonl|csv|rows|debezium|markdown");
   change_flags(command, request.scope.filter);
   principal_flag(command, request.scope.filter.principal);
-  flags.format.declare(command, "text|json|jsonl|csv|rows|debezium|markdown");
-  command.option("--cursor-out", "FILE", "Install the cursor here once the output is written",
-                 flags.cursor_out);
-  command.option("--max-commits", "N", "Stop after this many commits", request.max_commits);
-  command.flag("--follow", "Keep printing new commits until interrupted", flags.follow);
   limit_flag(command, request.paging);
 
   command.action = [&] {

@@ -25,6 +25,11 @@ std::optional<std::string> read_cursor_file(const Path& path) {
   return std::string{cursor};
 }
 
+const Path& checked_cursor_path(const Path& path) {
+  refuse_database(resolve_destination(path));
+  return path;
+}
+
 void PositionLock::renew() {
   if (!in_place()) *this = PositionLock{path()};
 }
@@ -33,20 +38,21 @@ void PositionLock::require() const {
   if (!in_place()) throw replaced_in_use(with_suffix(path(), ".lock"));
 }
 
+CursorFileSink::CursorFileSink(const Path& cursor_file, mode_t mode)
+    : place_{checked_cursor_path(cursor_file)}, mode_{mode} {}
+
 std::optional<std::string> CursorFileSink::position() {
-  return in_file_ = read_cursor_file(place_.path());
+  return read_cursor_file(place_.path());
 }
 
 void CursorFileSink::commit(const std::string& cursor) {
   place_.renew();
-  install_file(place_.path(), cursor + "\n");
-  in_file_ = cursor;
+  install_file(place_.path(), cursor + "\n", mode_);
 }
 
 bool CursorFileSink::still_stands_at(const std::string& cursor) {
   place_.renew();
-  // A subclass may have no use for the file, or keep more than a cursor in it.
-  return in_file_ != cursor || read_cursor_file(place_.path()) == cursor;
+  return position() == cursor;
 }
 
 }  // namespace omnigraph

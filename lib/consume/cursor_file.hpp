@@ -11,6 +11,9 @@ namespace omnigraph {
 /// The bare cursor in `path`; absent if there is no such file. Throws if the file is empty.
 [[nodiscard]] std::optional<std::string> read_cursor_file(const Path& path);
 
+/// `path`, once it is known that no store or other database is there.
+[[nodiscard]] const Path& checked_cursor_path(const Path& path);
+
 /// The error for a saved position that cannot be read, which is never a reason to start afresh.
 [[nodiscard]] Error damaged_position(const Path& path, std::string_view problem);
 
@@ -35,7 +38,8 @@ class PositionLock {
 /// replaced durably after each block. A second one on the same file throws a busy error.
 class CursorFileSink : public Sink {
  public:
-  explicit CursorFileSink(const Path& cursor_file) : place_{cursor_file} {}
+  /// `mode` is for a new file.
+  explicit CursorFileSink(const Path& cursor_file, mode_t mode = open_file_mode);
 
   [[nodiscard]] std::optional<std::string> position() override;
   void commit(const std::string& cursor) override;
@@ -43,7 +47,7 @@ class CursorFileSink : public Sink {
 
  private:
   PositionLock place_;
-  std::optional<std::string> in_file_;  ///< As last read or written.
+  mode_t mode_;
 };
 
 }  // namespace omnigraph

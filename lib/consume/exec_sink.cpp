@@ -5,6 +5,7 @@
 #include "lib/consume/cursor_file.hpp"
 #include "lib/consume/handler.hpp"
 #include "lib/consume/sinks.hpp"
+#include "lib/cursor/bookmark.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/io/backoff.hpp"
 #include "lib/text/json_text.hpp"
@@ -14,14 +15,32 @@
 namespace omnigraph {
 namespace {
 
+// From the cursor, so that it is the same for a store and for its server. Empty for the cursor of
+// a server that is not ours.
+std::string graph_id_in(const std::string& cursor) {
+  try {
+    return fmt::format("{:016x}", Bookmark::decode(cursor, Bookmark::Use::cursor).graph);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+std::string hint_for(std::string_view command) {
+  std::string hint = "the position is just before it, so the next run delivers it again";
+  if (command.find('|') == std::string_view::npos) return hint;
+  return hint +
+         "; a pipeline fails if any part does, such as a grep that finds nothing or a writer that "
+         "head cuts off, unless the command begins with 'set +o pipefail;'";
+}
+
 /// A block's steps as a file, for as long as its handler runs. Its name is fixed, so the next run
 /// finds what a killed one left.
 class StepsFile {
  public:
-  StepsFile(const Path& cursor_file, const std::vector<SchemaStep>& steps) {
+  StepsFile(const ExecOptions& options, const std::vector<SchemaStep>& steps) {
     if (steps.empty()) return;
-    path_ = with_suffix(cursor_file, ".schema-changes.json");
-    DurableFile file{*path_};
+    path_ = with_suffix(options.cursor_file, ".schema-changes.json");
+    DurableFile file{*path_, options.file_mode};
     JsonOut json{file.out(), JsonOut::Layout::compact};
     write_steps(json, steps);
     json.end_line();
@@ -44,9 +63,8 @@ class StepsFile {
 class ExecSink final : public CursorFileSink {
  public:
   explicit ExecSink(ExecOptions options)
-      : CursorFileSink{options.cursor_file}, options_{std::move(options)} {
+      : CursorFileSink{options.cursor_file, options.file_mode}, options_{std::move(options)} {
     options_.cursor_file = resolve_destination(options_.cursor_file);
-    options_.writer.format = options_.format;
     options_.writer.steps = Steps::omitted;
   }
 
@@ -72,7 +90,8 @@ class ExecSink final : public CursorFileSink {
   void commit(const std::string& cursor) override {
     for (; !spools_.empty(); spools_.pop_front()) {
       // Only a source without a cursor per block sends several. An earlier cursor loses nothing.
-      run(spools_.front(), spools_.size() == 1 ? cursor : position().value_or(""));
+      run(spools_.front(), spools_.size() == 1 ? cursor : position().value_or(""),
+          graph_id_in(cursor));
     }
     CursorFileSink::commit(cursor);
   }
@@ -95,17 +114,18 @@ class ExecSink final : public CursorFileSink {
     writer_->begin_block(block_);
   }
 
-  void run(const Spool& spool, const std::string& cursor) const {
+  void run(const Spool& spool, const std::string& cursor, const std::string& graph_id) const {
     const Block& block = spool.block;
     const std::string commit_id = block.cause.value_or(Commit{}).id;
     Backoff backoff;
     for (std::uint64_t retries = 0;; ++retries) {
-      const StepsFile steps{options_.cursor_file, block.schema_changes};
+      const StepsFile steps{options_, block.schema_changes};
       const auto failure =
           run_handler({options_.command,
                        spool.file,
                        options_.cursor_file,
                        {{"OMNIGRAPH_EVENT", block.snapshot ? "baseline" : "changes"},
+                        {"OMNIGRAPH_GRAPH_ID", graph_id},
                         {"OMNIGRAPH_COMMIT_ID", commit_id},
                         {"OMNIGRAPH_BRANCH", options_.branch},
                         {"OMNIGRAPH_CURSOR", cursor},
@@ -120,8 +140,7 @@ class ExecSink final : public CursorFileSink {
                          backoff.seconds()));
         if (backoff.wait()) continue;
       }
-      throw Error{ErrorKind::handler_failed, message,
-                  "the position is just before it, so the next run delivers it again",
+      throw Error{ErrorKind::handler_failed, message, hint_for(options_.command),
                   fmt::format(R"({{"graph_commit_id":{}}})", json_string(commit_id))};
     }
   }

@@ -12,16 +12,16 @@
 namespace omnigraph {
 namespace {
 
-Path made_folder(const Path& folder) {
+Path made_folder(const Path& folder, mode_t file_mode) {
   if (folder.empty()) throw Error{ErrorKind::bad_request, "the path is empty", "name a folder"};
-  make_directories(folder);
+  make_directories(folder, file_mode);
   return std::filesystem::canonical(folder);
 }
 
 /// One export file on its way to the disk.
 struct ExportFile {
-  ExportFile(const Path& path, Block first_block, bool rows)
-      : first{std::move(first_block)}, file{path}, out{[this](std::string_view bytes) {
+  ExportFile(const Path& path, mode_t mode, Block first_block, bool rows)
+      : first{std::move(first_block)}, file{path, mode}, out{[this](std::string_view bytes) {
           digest.add(bytes);
           file.out() << bytes;
         }} {
@@ -45,8 +45,10 @@ struct ExportFile {
 /// Each batch with news is one file.
 class FolderSink final : public Sink {
  public:
-  FolderSink(const Path& folder, std::optional<bool> rows)
-      : folder_{made_folder(folder)}, lock_{manifest_in(folder_)}, asked_rows_{rows} {}
+  FolderSink(const Path& folder, const FolderOptions& options)
+      : folder_{made_folder(folder, options.file_mode)},
+        lock_{manifest_in(folder_)},
+        options_{options} {}
 
   [[nodiscard]] std::uint64_t batch_size() const override { return whole_backlog; }
   [[nodiscard]] bool begins_batch_at(const Block& block) const override {
@@ -56,7 +58,7 @@ class FolderSink final : public Sink {
   [[nodiscard]] std::optional<std::string> position() override {
     if (!std::filesystem::is_directory(folder_)) return std::nullopt;
     lock_.renew();
-    manifest_ = Manifest::read(folder_);
+    if (!manifest_ || !manifest_->is_current()) manifest_ = Manifest::read(folder_);
     if (!manifest_) return std::nullopt;
     if (rows() != manifest_->rows()) {
       throw Error{ErrorKind::bad_request,
@@ -64,9 +66,7 @@ class FolderSink final : public Sink {
                               manifest_->rows() ? "rows" : "jsonl"),
                   "leave out --format, use another folder, or start over with --rebaseline"};
     }
-    std::string cursor = manifest_->cursor();
-    if (manifest_->slow_to_read()) save(cursor, std::nullopt);
-    return cursor;
+    return manifest_->cursor();
   }
 
   [[nodiscard]] bool still_stands_at(const std::string& cursor) override {
@@ -112,13 +112,17 @@ class FolderSink final : public Sink {
       entry = {entry_json(), file_->first.snapshot};
     }
     file_.reset();
-    save(cursor, entry);
+    if (!manifest_) manifest_.emplace(folder_, 0);
+    // If this throws, the Consumer asks for the position again, which reads the manifest anew.
+    manifest_->save(cursor, rows(), entry, options_.file_mode);
   }
 
   void abort() noexcept override { file_.reset(); }
 
  private:
-  [[nodiscard]] bool rows() const { return asked_rows_.value_or(manifest_ && manifest_->rows()); }
+  [[nodiscard]] bool rows() const {
+    return options_.format ? options_.format == Format::rows : manifest_ && manifest_->rows();
+  }
   [[nodiscard]] std::string_view kind() const { return block_.snapshot ? "baseline" : "changes"; }
   [[nodiscard]] std::string next_name(std::string_view file_kind) const {
     return export_name((manifest_ ? manifest_->last_number() : 0) + 1, file_kind);
@@ -130,7 +134,8 @@ class FolderSink final : public Sink {
       std::filesystem::remove(leftover);
       std::filesystem::remove(DurableFile::temporary_for(leftover));
     }
-    file_ = std::make_unique<ExportFile>(folder_ / next_name(kind()), block_, rows());
+    file_ = std::make_unique<ExportFile>(folder_ / next_name(kind()), options_.file_mode, block_,
+                                         rows());
   }
 
   [[nodiscard]] std::string entry_json() const {
@@ -148,15 +153,9 @@ class FolderSink final : public Sink {
     return text;
   }
 
-  // If it throws, the Consumer asks for the position again, which reads the manifest anew.
-  void save(const std::string& cursor, const std::optional<Manifest::Entry>& entry) {
-    if (!manifest_) manifest_.emplace(folder_, 0);
-    manifest_->save(cursor, rows(), entry);
-  }
-
   Path folder_;
   PositionLock lock_;
-  std::optional<bool> asked_rows_;
+  FolderOptions options_;
   std::optional<Manifest> manifest_;
   std::string reason_;
   Block block_;
@@ -165,14 +164,10 @@ class FolderSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_folder_sink(const Path& folder) {
-  return std::make_unique<FolderSink>(folder, std::nullopt);
-}
-
-std::unique_ptr<Sink> make_folder_sink(const Path& folder, Format format) {
-  if (format != Format::jsonl && format != Format::rows)
+std::unique_ptr<Sink> make_folder_sink(const Path& folder, const FolderOptions& options) {
+  if (options.format && options.format != Format::jsonl && options.format != Format::rows)
     throw Error{ErrorKind::usage, "a folder takes --format jsonl or rows"};
-  return std::make_unique<FolderSink>(folder, format == Format::rows);
+  return std::make_unique<FolderSink>(folder, options);
 }
 
 }  // namespace omnigraph

@@ -23,6 +23,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr const char* handler_shell = "/bin/bash";
+
 /// Keeps a handler from working beside the next run's if this process is killed, in two ways:
 ///
 /// - The handler inherits the reading end of a pipe. When the writing end closes, as it does at
@@ -95,7 +97,9 @@ pid_t start_handler(const HandlerCall& call, const Tether& tether) {
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
   if (tether.attach() && ::dup2(call.input.descriptor(), STDIN_FILENO) >= 0 &&
       (!call.stdout_to_stderr || ::dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)) {
-    ::execle("/bin/sh", "sh", "-c", call.command.c_str(), nullptr, pointers.data());
+    // As near to Debian's sh as bash comes, and with the pipefail that sh lacks.
+    ::execle(handler_shell, "bash", "--posix", "-O", "xpg_echo", "-o", "pipefail", "-c",
+             call.command.c_str(), nullptr, pointers.data());
   }
   ::_exit(127);
 }
@@ -110,6 +114,7 @@ void kill_handler(pid_t child) {
 }  // namespace
 
 std::optional<std::string> run_handler(const HandlerCall& call) {
+  if (::access(handler_shell, X_OK) != 0) throw io_error("run handlers with", handler_shell);
   call.input.rewind();
   const ExitStatusKept kept;
   const Tether tether{call.cursor_file};

@@ -19,9 +19,10 @@ struct HandlerCall {
   bool stdout_to_stderr = false;
 };
 
-/// Runs `sh -c COMMAND` in a process group of its own, which a timeout, an interrupt or the death
-/// of this process kills. Returns how it failed, as in "exited with status 3", or nothing if it
-/// exited with 0. Throws a busy error while part of a killed run's handler is still at work.
+/// Runs the command, with `pipefail`, in a process group of its own, which a timeout, an interrupt
+/// or the death of this process kills. Returns how it failed, as in "exited with status 3", or
+/// nothing if it exited with 0. Throws a busy error while part of a killed run's handler is still
+/// at work.
 [[nodiscard]] std::optional<std::string> run_handler(const HandlerCall& call);
 
 }  // namespace omnigraph

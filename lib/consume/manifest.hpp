@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,7 +19,7 @@ namespace omnigraph {
 /// The highest number among the export files in `folder`, listed or not; 0 if there are none.
 [[nodiscard]] std::uint64_t highest_export_in(const Path& folder);
 
-/// The manifest as it was last read or saved. Once it is long, neither costs more as it grows.
+/// The manifest as it was last read or saved. Its entries are kept as text, so a save only copies.
 class Manifest {
  public:
   /// An entry for `files`, as compact JSON.
@@ -36,37 +38,24 @@ class Manifest {
   [[nodiscard]] std::uint64_t last_number() const { return last_number_; }
   /// Whether the files hold flat rows.
   [[nodiscard]] bool rows() const { return rows_; }
-  /// Whether it is long, but has to be read whole until it is saved.
-  [[nodiscard]] bool slow_to_read() const { return !layout_ && is_long(); }
+  /// Whether the file is still the one that was read or saved.
+  [[nodiscard]] bool is_current() const;
 
-  /// Replaces the file durably. `entry` is for the next number. Requires the folder's lock, and
-  /// that the file is still this manifest. If it throws, this object is no longer of use.
-  void save(const std::string& cursor, bool rows, const std::optional<Entry>& entry);
+  /// Replaces the file durably. `entry` is for the next number, and `mode` for a new file.
+  /// Requires the folder's lock. If it throws, this object is no longer current.
+  void save(const std::string& cursor, bool rows, const std::optional<Entry>& entry, mode_t mode);
 
  private:
-  /// Offsets in a long manifest.
-  struct Layout {
-    std::uint64_t files = 0;  ///< Of the line that ends `superseded` and begins `files`.
-    std::uint64_t end = 0;    ///< Just past the last entry.
-    std::uint64_t spare = 0;  ///< The spare file has the same bytes up to here.
-  };
-
-  [[nodiscard]] bool is_long() const;
-  bool read_end(const File& file);
-  void read_whole(const File& file);
-  void save_whole(const std::optional<Entry>& entry);
-  void save_end(Layout old, const std::optional<Entry>& entry);
-  [[nodiscard]] std::string trailer(Layout layout) const;
+  void parse(const File& file);
 
   Path folder_;
   std::string cursor_;
   std::uint64_t last_number_ = 0;
   bool rows_ = false;
-  std::optional<Layout> layout_;
-  // Without a layout, all of it is in memory. The lists are entries with ",\n" between them.
-  std::string other_members_ = R"({"cursor":"","files":[]})";
-  std::string files_;
+  std::string files_;  ///< Entries with ",\n" between them, as is `superseded_`.
   std::string superseded_;
+  std::string other_members_;  ///< The user's own, each with a comma before it.
+  std::optional<struct stat> on_disk_;
 };
 
 }  // namespace omnigraph

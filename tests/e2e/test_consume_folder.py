@@ -1,12 +1,11 @@
 """`changes consume --to-dir`: the export files and their manifest."""
 
 import json
-import subprocess
 
 import pytest
-from faults import KINDS, assert_one_error, each_fault
+from faults import assert_one_error
 from sinks import WIDER, Folder, add_shops, reclaim
-from support import environment, json_lines
+from support import json_lines
 
 
 @pytest.fixture
@@ -182,7 +181,7 @@ def test_a_folder_changes_its_format_only_with_a_new_baseline(market, folder):
 
 
 def age(folder, count):
-    """Makes the manifest that release 0.1 has after `count` files, all read and removed since."""
+    """Makes the manifest that it would have after `count` files, all read and removed since."""
     manifest = folder.manifest()
     entries = [{**manifest["files"][-1], "name": f"{n:08}-changes.jsonl"}
                for n in range(len(manifest["files"]) + 1, count + 1)]
@@ -197,24 +196,16 @@ def deliver(folder, *shops):
         folder.consume()
 
 
-def test_a_delivery_costs_the_same_however_many_files_are_listed(market, folder):
-    def bytes_moved():
-        add_shops(market, "measured")
-        # A shell's counts take in those of the children that it has waited for.
-        counts = subprocess.check_output(
-            ["sh", "-ec", f"omnigraph {' '.join(folder.command)}; cat /proc/$$/io"], text=True,
-            cwd=market.folder, env=environment(OMNIGRAPH_STORE=market.path)).split()
-        market.mutate('delete Shop where name = "measured"')
-        return int(counts[1]) + int(counts[3])
-
-    young = bytes_moved()
-    old = age(folder, 5000)
-    deliver(folder, "a", "b")
-    assert bytes_moved() < young + 100_000 < (folder.path / "manifest.json").stat().st_size
+def test_a_manifest_with_offsets_and_a_spare_goes_on_without_them(market, folder):
+    listed = age(folder, 500)
+    manifest = {**folder.manifest(), "layout": {"files": 30, "end": 90, "spare": 60, "last": 500}}
+    for name in ("manifest.json", ".manifest.json.spare"):
+        (folder.path / name).write_text(json.dumps(manifest))
+    deliver(folder, "a")
     manifest = folder.manifest()
-    assert manifest["files"][:-3] == old and manifest["note"] == "mine"
-    assert [folder.lines(entry)[-1]["id"] for entry in manifest["files"][-3:]] == [
-        "a", "b", "measured"]
+    assert (list(manifest), manifest["note"]) == (["cursor", "files", "note"], "mine")
+    assert manifest["files"][:-1] == listed and list(folder.path.glob(".*")) == []
+    assert names(manifest["files"][-1:]) == ["00000501-changes.jsonl"]
 
 
 def test_a_long_manifest_stays_whole_for_a_slow_reader_and_through_baselines(market, folder):
@@ -232,18 +223,3 @@ def test_a_long_manifest_stays_whole_for_a_slow_reader_and_through_baselines(mar
     numbers = [int(name[:8]) for name in names(manifest["superseded"] + manifest["files"])]
     assert numbers == list(range(1, 510))
     market.run("changes", "status", folder.name, "--max-behind", 0)
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_long_manifest_is_the_old_or_the_new_after_any_fault(market, folder, kind):
-    age(folder, 500)
-    deliver(folder, "a", "b")
-    old = folder.manifest()
-    add_shops(market, "c")
-    for copy, _, _ in each_fault(market, kind, *folder.command):
-        sink = Folder(copy)
-        assert sink.manifest() == old or sink.manifest()["files"][:-1] == old["files"]
-        deliver(sink, "d")
-        files = sink.manifest()["files"]
-        assert files[:502] == old["files"]
-        assert [line["id"] for entry in files[502:] for line in sink.lines(entry)] == ["c", "d"]

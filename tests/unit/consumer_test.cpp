@@ -86,7 +86,7 @@ TEST_CASE("a replica's work grows no faster than the number of types") {
       load_lines(*graph, 0, types, [&](int n) {
         return fmt::format(R"({{"type":"T{}","data":{{"k":{}}}}})", n, key);
       });
-      Consumer{source, {}}.drain(*make_replica_sink(graph.folder / "replica.db"));
+      Consumer{source, {}}.drain(*make_sqlite_sink(graph.folder / "replica.db"));
     }
     return NewConnectionsWork::steps;
   };

@@ -7,6 +7,7 @@
 
 #include "lib/consume/cursor_file.hpp"
 #include "lib/replica/bookkeeping.hpp"
+#include "lib/replica/sqlite/sqlite_dialect.hpp"
 #include "lib/replica/sqlite/sqlite_file.hpp"
 #include "lib/replica/sqlite/sqlite_rows.hpp"
 #include "lib/text/json_text.hpp"
@@ -15,32 +16,6 @@
 
 namespace omnigraph::replica {
 namespace {
-
-std::string sqlite_column_type(const ValueType& type) {
-  if (type.is_array()) return "TEXT";
-  // No affinity, since INTEGER would turn the text of a large U64 into an inexact REAL.
-  if (type.scalar == Scalar::u64) return "";
-  if (type.is_integer() || type.scalar == Scalar::boolean) return "INTEGER";
-  if (type.is_number()) return "REAL";
-  return type.scalar == Scalar::blob ? "BLOB" : "TEXT";
-}
-
-constexpr Dialect sqlite_dialect{
-    .product = "SQLite",
-    // SQLite keeps every name that starts with "sqlite_" for itself.
-    .table_name =
-        [](std::string_view name) {
-          return fmt::format("{}{}", lowered(name).starts_with("sqlite_") ? "_" : "", name);
-        },
-    .column_name = [](std::string_view name) { return std::string{name}; },
-    .column_type = sqlite_column_type,
-    .same_as = "IS",
-    .table_options = "",
-    .max_name_bytes = SIZE_MAX,
-    .max_columns = 2000,
-    .declared_order = false,
-    .key_added_later = false,
-    .marks_own_names = false};
 
 /// Sets one of SQLite's switches for as long as it lives.
 class Switched {
@@ -65,10 +40,10 @@ class SqliteDatabase final : public Database {
   explicit SqliteDatabase(const Path& path)
       : path_{std::filesystem::canonical(path)},
         file_{path_, SqliteFile::Use::read, default_patience} {}
-  SqliteDatabase(const Path& path, std::chrono::milliseconds patience)
+  SqliteDatabase(const Path& path, const ReplicaOptions& options)
       : lock_{std::in_place, path},
         path_{resolve_destination(path)},
-        file_{path_, SqliteFile::Use::write, patience} {}
+        file_{path_, SqliteFile::Use::write, options.patience, options.file_mode} {}
 
   [[nodiscard]] const Dialect& dialect() const override { return sqlite_dialect; }
   [[nodiscard]] std::string label() const override { return path_; }
@@ -157,7 +132,8 @@ class SqliteDatabase final : public Database {
                         sql_name(column.name)));
     std::vector<std::string> parts;
     for (const auto& row : columns_of(table)) {
-      const std::string declared = row[0] == column.name ? sqlite_column_type(type) : row[1];
+      const std::string declared =
+          row[0] == column.name ? sqlite_dialect.column_type(type) : row[1];
       parts.push_back(fmt::format("{}{}{}{}{}", sql_name(row[0]), declared.empty() ? "" : " ",
                                   declared, row[2] == "0" ? "" : " PRIMARY KEY",
                                   row[3] == "0" ? "" : " NOT NULL"));
@@ -305,12 +281,11 @@ namespace omnigraph {
 
 std::unique_ptr<Sink> make_sqlite_sink(const Path& file, const ReplicaOptions& options) {
   return replica::make_sink(
-      options, [&] { return std::make_unique<replica::SqliteDatabase>(file, options.patience); });
+      options, [&] { return std::make_unique<replica::SqliteDatabase>(file, options); });
 }
 
-std::unique_ptr<Sink> make_replica_sink(const Path& file, const Filter& filter,
-                                        std::chrono::milliseconds patience) {
-  return make_sqlite_sink(file, {.filter = filter, .patience = patience});
+std::unique_ptr<Sink> make_replica_sink(const Path& file, const Filter& filter) {
+  return make_sqlite_sink(file, {.filter = filter});
 }
 
 }  // namespace omnigraph

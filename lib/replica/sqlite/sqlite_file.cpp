@@ -28,8 +28,8 @@ bool may_write(const Path& path) {
 
 }  // namespace
 
-SqliteFile::SqliteFile(Path path, Use use, std::chrono::milliseconds patience)
-    : path_{std::move(path)}, use_{use}, patience_{patience} {
+SqliteFile::SqliteFile(Path path, Use use, std::chrono::milliseconds patience, mode_t mode)
+    : path_{std::move(path)}, use_{use}, patience_{patience}, mode_{mode} {
   open();
 }
 
@@ -54,6 +54,9 @@ void SqliteFile::open() {
                             role),
                 "have its owner run its consumer or 'changes status' once"};
   }
+  // SQLite would make it 0644. It gives the side files this one's mode.
+  if (use_ == Use::write && !std::filesystem::exists(path_))
+    std::ignore = File{path_, O_WRONLY | O_CREAT, mode_ & 0644U};
   if (use_ == Use::write) remove_others_side_files();
   auto db = std::make_unique<store::Database>(path_,
                                               use_ == Use::write ? Access::create

@@ -16,8 +16,8 @@ class SqliteFile {
  public:
   enum class Use : std::uint8_t { read, write };
 
-  /// To write, the caller holds the replica's lock.
-  SqliteFile(Path path, Use use, std::chrono::milliseconds patience);
+  /// To write, the caller holds the replica's lock, and a new file gets `mode`.
+  SqliteFile(Path path, Use use, std::chrono::milliseconds patience, mode_t mode = 0666);
 
   [[nodiscard]] store::Database& db() { return *db_; }
 
@@ -42,6 +42,7 @@ class SqliteFile {
   Path path_;
   Use use_;
   std::chrono::milliseconds patience_;
+  mode_t mode_;
   std::unique_ptr<store::Database> db_;
   std::array<struct stat, 3> seen_{};  ///< The file, its -wal and its -shm.
 };

@@ -3,37 +3,24 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
-#include <charconv>
+#include <variant>
 
-#include "lib/text/json_text.hpp"
+#include "lib/replica/sqlite/sqlite_dialect.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/value/value.hpp"
 
 namespace omnigraph::replica {
 
 void bind_sqlite_value(store::Statement& statement, int index, std::string_view value,
                        const ValueType& type, std::string& scratch) {
-  std::int64_t integer = 0;
-  double real = 0;
-  if (value.empty()) {
-    statement.bind(index, std::nullopt);
-  } else if (type.is_array() || type.scalar == Scalar::json) {
-    statement.bind(index, value);
-  } else if (type.scalar == Scalar::blob) {
-    statement.bind(index, store::Blob{scratch = blob_bytes(value)});
-  } else if (type.scalar == Scalar::boolean) {
-    statement.bind(index, value == "true");
-  } else if (!type.is_number()) {
-    statement.bind(index, unquote(value, scratch));
-  } else if (!type.is_integer()) {
-    std::from_chars(value.begin(), value.end(), real);
-    statement.bind(index, real);
-  } else {
-    // A U64 beyond SQLite's integers stays text.
-    std::from_chars(value.begin(), value.end(), integer).ec == std::errc{}
-        ? statement.bind(index, integer)
-        : statement.bind(index, value);
-  }
+  std::visit(
+      [&]<class Held>(const Held& held) {
+        if constexpr (std::is_same_v<Held, std::monostate>) {
+          statement.bind(index, std::nullopt);
+        } else {
+          statement.bind(index, held);
+        }
+      },
+      sqlite_value(value, type, scratch));
 }
 
 SqliteRows::Statements& SqliteRows::statements_for(const Table& table) {
