@@ -9,5 +9,5 @@ folder=${1:?usage: cron-export.sh FOLDER [AGE]}
 
 omnigraph changes consume --to-dir "$folder"
 [ $# -gt 1 ] || exit 0
-# Give every other consumer of the store a --protect of its own.
-omnigraph cleanup --older-than "$2" --protect "$folder" --confirm >/dev/null
+# It spares what this folder, or any other consumer on this machine, has yet to read.
+omnigraph cleanup --older-than "$2" --confirm >/dev/null

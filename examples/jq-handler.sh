@@ -1,9 +1,6 @@
 #!/usr/bin/env bash
 # A handler that writes the rating changes of each commit to a file of their own.
 # Usage: omnigraph changes consume --exec 'jq-handler.sh FOLDER' --cursor-file FILE
-#
-# --exec runs its command with `sh -c`, which has no pipefail: in --exec 'jq … | sort >FILE' a
-# failure of jq goes unseen, and the block counts as delivered. So pipelines belong in a script.
 set -euo pipefail
 folder=${1:?usage: jq-handler.sh FOLDER}
 

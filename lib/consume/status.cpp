@@ -6,6 +6,7 @@
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/history/select.hpp"
+#include "lib/state/authorship.hpp"
 #include "lib/state/boundary.hpp"
 
 namespace omnigraph {
@@ -61,7 +62,8 @@ Lag lag_of(Graph& graph, const std::string& cursor, const Filter& filter) {
   Filter following_all = filter;
   following_all.schema_changes = SchemaChanges::all;
   store::scan_chain(tx.db(), place.view, place.commit.seq, [&](const store::CommitRow& commit) {
-    if (place.mark.hides(commit.actor) && !commit.changes_schema) return true;
+    if (lag.has_principal && !commit.changes_schema && place.mark.hides(author_of(tx, commit)))
+      return true;
     if (lag.commits_behind++ == 0) lag.oldest_unread_at = commit.created_at;
     if (lag.gap_commit_id) return true;
     if (commit.reclaimed()) {

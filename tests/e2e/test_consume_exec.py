@@ -12,7 +12,7 @@ import pytest
 from faults import assert_one_error, running
 from servers import Server
 from sinks import Handler, add_shops, reclaim, sql
-from support import json_lines, shop, wait_until
+from support import Graph, json_lines, shop, wait_until
 
 PAUSE = "echo $$ >pid; until [ -e resume ]; do sleep 0.01; done; "
 
@@ -292,3 +292,20 @@ def test_follow_holds_no_read_transaction_in_a_handler_or_when_idle(market, hand
         (market.folder / "resume").touch()
         wait_until(handler.events)
         assert_no_reader_pins_the_log("dairy")
+
+
+def test_a_pipeline_fails_if_any_part_does(market):
+    sink = Handler(market).running("jq '.id + 1' | cat >>out")
+    assert "set +o pipefail;" in sink.run(code=8).stderr and sink.cursor() is None
+    done = sink.running(r"set +o pipefail; false | cat; echo 'a\tb'").run()
+    assert done.stdout == "a\tb\n" and sink.cursor()
+
+
+def test_the_graph_id_tells_two_graphs_apart(market):
+    def graph_id(graph, *flags):
+        return Handler(graph).running("echo $OMNIGRAPH_GRAPH_ID").run(*flags).stdout.strip()
+
+    first = graph_id(market)
+    add_shops(market, "forge")
+    assert first == graph_id(market) == graph_id(market, "--rebaseline")
+    assert graph_id(Graph(market.folder, name="other.omni"), "--rebaseline") not in ("", first)

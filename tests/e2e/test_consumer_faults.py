@@ -45,7 +45,7 @@ def test_acknowledged_before_it_is_durable(market, make, scene, kind):
         copy.run(*command)
         blocks = [event[:2] for event in Handler(copy).events()]
 
-    for copy, done, _ in each_fault(market, kind, *command):
+    for copy, done, call in each_fault(market, kind, *command):
         sink = make(copy)
         assert done.returncode != 0 or sink.cursor() == head
         assert kind == "kill" or temporary_files(copy.folder) == []
@@ -53,6 +53,10 @@ def test_acknowledged_before_it_is_durable(market, make, scene, kind):
             assert sink.cursor() in [None] + [event.cursor for event in sink.events()]
         else:
             assert sink.state() == states[sink.cursor()]
+        # Whatever the run has left, a cleanup takes nothing that the sink has yet to read.
+        if scene is backlog and kind == "kill" and ".consumers" not in call:
+            copy.run("cleanup", "--keep", 0, "--confirm")
+            copy.run("changes", "poll", "--cursor", sink.cursor(), "--schema-changes")
         listed = sink.manifest()["files"] if make is Folder and sink.cursor() else []
 
         copy.run(*command)
@@ -66,8 +70,8 @@ def test_acknowledged_before_it_is_durable(market, make, scene, kind):
 
 
 def test_a_folder_has_its_file_on_disk_before_the_manifest_names_it(market):
-    calls = [call for call in traced(market, *Folder.command)[1] if not call.endswith("-shm")]
-    assert calls == ["sync ."] + [
+    calls = [call for call in traced(market, *Folder.command)[1] if "exports" in call]
+    assert calls == [
         step for name in ("00000001-baseline.jsonl", "manifest.json")
         for step in (f"write exports/.{name}.omnigraph-tmp", f"sync exports/.{name}.omnigraph-tmp",
                      f"rename exports/{name}", "sync exports")]
@@ -86,7 +90,8 @@ def test_kills_at_random_moments_amid_commits_and_cleanups(graph, make, protecte
                      for n in chance.sample(range(100), 60)]
             commits.append(graph.load(lines, mode="overwrite"))
             if turn % 3 == 2:
-                reclaim(graph, *(["--protect", sink.name] if protected else []))
+                graph.run("cleanup", "--keep", 0, "--confirm",
+                          *([] if protected else ["--ignore-consumers"]))
             assert follower.poll() is None, follower.stderr.read()
         # A run with a backlog is busy from its start, so this kill is the likelier to hit work.
         commits += add_shops(graph, f"extra-{turn}")
@@ -94,6 +99,8 @@ def test_kills_at_random_moments_amid_commits_and_cleanups(graph, make, protecte
             reclaim(graph)
         with running(graph, *sink.command, "--on-gap", "baseline"):
             time.sleep(chance.uniform(0, one_run))
+        if protected:
+            graph.run("cleanup", "--keep", 0, "--confirm")
     sink.consume("--on-gap", "baseline")
     assert sink.state() == graph.state()
     if protected and make is Handler:

@@ -192,7 +192,7 @@ def test_a_gap_names_its_commit_and_its_hint_is_the_way_on(market):
     lost, kept = [rate(market, "mill", n, "--branch", "side") for n in (1, 2)]
     clean(market, 1)
     assert poll(market, "--cursor", cursor, *scope, code=6) == {
-        "error": f"change feed gap at commit '{lost}'", "status": 410,
+        "error": f"change feed gap at commit '{lost}'", "code": "gone", "status": 410,
         "change_feed_gap": {"cursor": cursor, "first_unreadable_commit_id": lost},
         "resume_commit_id": lost}
     assert commit_ids(poll(market, "--start", f"after:{lost}", *scope)) == [kept]
@@ -266,3 +266,26 @@ def test_a_feed_that_a_reload_does_not_break(graph):
     assert brief(grown) == ["insert Shop a", "update Shop c", "insert Shop d"]
     assert brief(shrunk) == ["delete Shop a", "delete Shop b", "delete Shop d"]
     assert apply_changes(state, grown + shrunk) == graph.state()
+
+
+def test_cursor_out_resumes_unless_a_start_is_given(market):
+    def poll(*flags):
+        body = market.json("changes", "poll", "--cursor-out", "c", *flags)
+        return [block["cause"]["graph_commit_id"] for block in body["blocks"]]
+
+    assert poll() == []
+    unread = [market.load([shop(name)]) for name in ("forge", "inn")]
+    assert (poll(), poll()) == (unread, [])
+    assert poll("--start", "after:HEAD~1") == unread[1:]
+    for text in ("", "damaged"):
+        (market.folder / "c").write_text(text)
+        market.run("changes", "poll", "--cursor-out", "c", code=3)
+        assert (market.folder / "c").read_text() == text
+
+
+@pytest.mark.parametrize("command", [("poll", "--start", "beginning", "--cursor-out"),
+                                     ("consume", "--exec", "cat", "--cursor-file")])
+def test_a_cursor_never_replaces_another_store(market, command):
+    other = Graph(market.folder, name="other.omni")
+    done = market.run("changes", *command, other.path, code=1)
+    assert done.stdout == "" and "a store" in done.stderr and other.export() == []

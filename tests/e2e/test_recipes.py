@@ -3,17 +3,13 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 
-import pytest
 from dumps import Importer, Repository
 from postgres import Postgres, cluster  # noqa: F401
 from sinks import RENAMED, add_shops
 from support import MARKET, ROOT, Graph, environment, json_lines, shop
 from test_formats import broker  # noqa: F401
-
-needs_duckdb = pytest.mark.skipif(not shutil.which("duckdb"), reason="DuckDB is not installed")
 
 
 def shell(graph, script, code=0, **variables):
@@ -22,7 +18,7 @@ def shell(graph, script, code=0, **variables):
     done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=graph.folder, env=env,
                           stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8",
                           timeout=120)
-    assert done.returncode == code, done.stderr
+    assert done.returncode == code, done.stdout + done.stderr
     return done.stdout
 
 
@@ -36,7 +32,6 @@ def duck(graph, query):
     return json.loads(shell(graph, 'duckdb -json -c "$QUERY"', QUERY=query, TZ="UTC"))
 
 
-@needs_duckdb
 def test_duckdb_reads_a_folder_of_rows(market):
     script = recipe("A folder in DuckDB")
     shell(market, script)
@@ -48,7 +43,6 @@ def test_duckdb_reads_a_folder_of_rows(market):
         "delete,cafe,NULL", "update,mill,5"]
 
 
-@needs_duckdb
 def test_parquet_has_the_declared_types_and_the_exact_values(tmp_path):
     cases = {"it's": ("String", "2026-03-01", "VARCHAR", "2026-03-01"),
              "big": ("U64", 2**64 - 1, "UBIGINT", str(2**64 - 1)),
@@ -92,7 +86,6 @@ def test_a_table_goes_in_by_psql_and_comes_back_with_its_history(tmp_path, clust
         {"id": 2, "name": "D", "since": None, "spent": None, "current": False}]
 
 
-@needs_duckdb
 def test_parquet_goes_in_by_duckdb(new):
     shell(new, "duckdb -c \"COPY (FROM (VALUES (1, '007', NULL), (2, 'a,b', 2.5)) t(id, a, b))"
                " TO 'shops.parquet'\"")
@@ -161,3 +154,17 @@ def test_kafka_gets_a_topic_for_each_type_and_a_tombstone_for_each_delete(market
     assert compacted("market.Shop") == {"bakery": "r", "mill": "r", "cafe": None,
                                         'tab\t"and" \\t': "c"}
     assert compacted("market.Supplies") == {"flour": "r", "cakes": None}
+
+
+def test_too_large_a_record_names_its_entity_and_the_setting(tmp_path, broker):  # noqa: F811
+    graph = Graph(tmp_path, "node Shop { name: String @key note: String? }")
+    script = "exec 2>&1; " + recipe("Kafka")
+    graph.load([shop("mill", note="x" * 600_000)])
+    shell(graph, script, BROKERS=broker)
+    graph.load([shop("inn"), shop("mill", note="y" * 600_000)])
+    told = shell(graph, script, code=8, BROKERS=broker)
+    assert '"id":"mill"' in told and "max.message.bytes" in told
+    needed = re.search(r"needs (\d+) bytes", told)[1]
+    shell(graph, script.replace(' market"', f' market {needed}"'), BROKERS=broker)
+    keys = shell(graph, f"kcat -C -b {broker} -t market.Shop -o beginning -eqf '%k '")
+    assert sorted(json.loads(key)["id"] for key in keys.split()) == ["inn", "mill", "mill"]

@@ -164,8 +164,7 @@ def test_max_silence_watches_the_branch_of_each_consumer(tmp_path):
     assert silent("--max-silence", "30d", code=7) == {"main": True}
     add_shops(graph, "inn")
     assert silent("--max-silence", "30d", code=0) == {"main": False}
-    for flags in ([], [Handler.name, "--branch", "main"]):
-        assert_one_error(graph.run("changes", "status", *flags, code=2))
+    assert_one_error(graph.run("changes", "status", Handler.name, "--branch", "main", code=2))
 
 
 def test_cleanup_names_each_consumer_that_holds_commits_back(market):

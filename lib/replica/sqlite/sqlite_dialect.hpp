@@ -14,7 +14,8 @@ namespace omnigraph::replica {
 extern const Dialect sqlite_dialect;
 
 /// Null, INTEGER, REAL, TEXT or BLOB.
-using SqliteValue = std::variant<std::monostate, std::int64_t, double, std::string_view, store::Blob>;
+using SqliteValue =
+    std::variant<std::monostate, std::int64_t, double, std::string_view, store::Blob>;
 
 /// What SQLite holds for a stored value. The result may view `json` or `scratch`.
 [[nodiscard]] SqliteValue sqlite_value(std::string_view json, const ValueType& type,
