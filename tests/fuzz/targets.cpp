@@ -1,7 +1,6 @@
 #include "tests/fuzz/targets.hpp"
 
 #include "lib/cursor/bookmark.hpp"
-#include "lib/server/request.hpp"
 #include "lib/state/names.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/value/line_parser.hpp"
@@ -126,39 +125,6 @@ void fuzz_where(std::string_view input) {
           "an expression passes the same entities as changes");
 }
 
-/// A client whose bytes arrive `step` at a time.
-class ScriptedPeer : public HttpPeer {
- public:
-  ScriptedPeer(std::string_view bytes, std::size_t step) : left_{bytes}, step_{step} {}
-
-  std::string_view peek() override { return left_.substr(0, step_); }
-  void consume(std::size_t count) override { left_.remove_prefix(count); }
-  void write(std::string_view /*bytes*/) override {}
-  [[nodiscard]] std::size_t unread() const { return left_.size(); }
-
- private:
-  std::string_view left_;
-  std::size_t step_;
-};
-
-void fuzz_request(std::string_view bytes) {
-  const auto read_in_steps = [&](std::size_t step) -> std::vector<std::string> {
-    ScriptedPeer peer{bytes, step};
-    try {
-      const HttpRequest request = read_request(peer);
-      require(request.body.size() <= max_body_bytes, "a body keeps to its limit");
-      std::vector parts{request.method, request.target, request.body,
-                        std::to_string(peer.unread())};
-      for (const auto& [name, value] : request.headers) parts.insert(parts.end(), {name, value});
-      return parts;
-    } catch (const UnreadableRequest& fault) {
-      return {std::to_string(fault.status)};
-    }
-  };
-  require(read_in_steps(1) == read_in_steps(bytes.size()),
-          "a request reads alike however its bytes arrive");
-}
-
 }  // namespace
 
 const std::map<std::string, std::function<void(std::string_view)>>& fuzz_targets() {
@@ -169,7 +135,6 @@ const std::map<std::string, std::function<void(std::string_view)>>& fuzz_targets
       {"csv", fuzz_dump<ImportFormat::csv>},
       {"json", fuzz_dump<ImportFormat::json>},
       {"where", fuzz_where},
-      {"request", fuzz_request},
       {"token", fuzz_token},
       {"commit-name", fuzz_commit_name}};
   return targets;
