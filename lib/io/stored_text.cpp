@@ -25,14 +25,15 @@ std::int64_t modified_nanos(const File& file) {
 
 StoredText StoredText::of(const File& file, const std::string& name) {
   StoredText text;
-  text.name_ = name;
+  Shared& own = *text.shared_;
+  own.name = name;
   // The files of /proc claim to be empty.
   if (file.is_regular() && file.size() > 0) {
-    text.file_ = File::duplicate(file.descriptor(), "'" + name + "'");
-    text.modified_ = modified_nanos(file);
-    text.start_ =
+    own.file = File::duplicate(file.descriptor(), "'" + name + "'");
+    own.modified = modified_nanos(file);
+    own.start =
         std::min(file.size(), static_cast<std::uint64_t>(::lseek(file.descriptor(), 0, SEEK_CUR)));
-    text.size_ = file.size() - text.start_;
+    own.size = file.size() - own.start;
     return text;
   }
   activity::begin("receiving bytes");
@@ -44,27 +45,44 @@ StoredText StoredText::of(const File& file, const std::string& name) {
   return text;
 }
 
+StoredText::StoredText(std::string bytes) {
+  shared_->size = bytes.size();
+  shared_->memory = std::move(bytes);
+}
+
 void StoredText::append(std::string_view bytes) {
-  size_ += bytes.size();
-  if (!file_ && size_ > most_text_in_memory) {
-    file_ = File::scratch();
-    file_->write(std::exchange(memory_, {}));
-  }
-  if (file_) {
-    file_->write(bytes);
+  Shared& own = *shared_;
+  own.size += bytes.size();
+  if (own.size > most_text_in_memory) spill();
+  if (own.file) {
+    own.file->write(bytes);
   } else {
-    memory_ += bytes;
+    own.memory += bytes;
   }
+}
+
+void StoredText::spill() {
+  Shared& own = *shared_;
+  if (!own.file) own.file.emplace(File::scratch()).write(std::exchange(own.memory, {}));
 }
 
 std::string_view StoredText::read(std::uint64_t offset, std::size_t most,
                                   std::string& scratch) const {
-  offset = std::min(offset, size_);
-  const auto count = static_cast<std::size_t>(std::min<std::uint64_t>(most, size_ - offset));
-  if (!file_) return std::string_view{memory_}.substr(offset, count);
+  const Shared& own = *shared_;
+  offset = std::min(offset, own.size);
+  const auto count = static_cast<std::size_t>(std::min<std::uint64_t>(most, own.size - offset));
+  if (!own.file) return std::string_view{own.memory}.substr(offset, count);
   if (scratch.size() < count) scratch.resize(count);
-  if (file_->read({scratch.data(), count}, start_ + offset) < count) throw changed();
+  if (own.file->read({scratch.data(), count}, own.start + offset) < count) throw changed();
   return {scratch.data(), count};
+}
+
+void StoredText::copy_to(const File& file) const {
+  std::string scratch;
+  for (std::uint64_t offset = 0; offset < size(); offset += most_text_in_memory) {
+    activity::throw_if_interrupted();
+    file.write(read(offset, most_text_in_memory, scratch));
+  }
 }
 
 std::uint64_t StoredText::line_ends_in(std::uint64_t offset, std::size_t count) const {
@@ -81,8 +99,8 @@ std::uint64_t StoredText::line_ends_in(std::uint64_t offset, std::size_t count) 
 
 std::uint64_t StoredText::line_at(std::uint64_t offset) const {
   const std::uint64_t stretch = offset / line_stretch;
-  const std::scoped_lock lock{index_->mutex};
-  std::vector<std::uint64_t>& before = index_->lines_before;
+  const std::scoped_lock lock{shared_->mutex};
+  std::vector<std::uint64_t>& before = shared_->lines_before;
   while (before.size() <= stretch) {
     before.push_back(before.back() +
                      line_ends_in((before.size() - 1) * line_stretch, line_stretch));
@@ -91,14 +109,15 @@ std::uint64_t StoredText::line_at(std::uint64_t offset) const {
 }
 
 void StoredText::require_unchanged() const {
-  if (file_ && modified_ &&
-      (modified_ != modified_nanos(*file_) || file_->size() != start_ + size_)) {
+  const Shared& own = *shared_;
+  if (own.file && own.modified &&
+      (own.modified != modified_nanos(*own.file) || own.file->size() != own.start + own.size)) {
     throw changed();
   }
 }
 
 Error StoredText::changed() const {
-  return {ErrorKind::busy, fmt::format("'{}' changed while it was being read", name_),
+  return {ErrorKind::busy, fmt::format("'{}' changed while it was being read", shared_->name),
           "nothing was written; run the command again once the file is complete"};
 }
 

@@ -86,9 +86,9 @@ void fuzz_line(std::string_view line) {
           "an export loads back unchanged");
 }
 
-template <ImportFormat format>
+template <void (*read)(std::string_view)>
 void fuzz_dump(std::string_view bytes) {
-  accepted([&] { read_as_dump(bytes, format); });
+  accepted([&] { read(bytes); });
 }
 
 void fuzz_token(std::string_view input) {
@@ -132,8 +132,10 @@ const std::map<std::string, std::function<void(std::string_view)>>& fuzz_targets
       {"schema", fuzz_schema},
       {"mutation", fuzz_mutation},
       {"line", fuzz_line},
-      {"csv", fuzz_dump<ImportFormat::csv>},
-      {"json", fuzz_dump<ImportFormat::json>},
+      {"csv", fuzz_dump<read_as_csv>},
+      {"json", fuzz_dump<read_as_json>},
+      {"sheet", fuzz_dump<read_as_sheet>},
+      {"package", fuzz_dump<read_as_package>},
       {"where", fuzz_where},
       {"token", fuzz_token},
       {"commit-name", fuzz_commit_name}};

@@ -1,0 +1,134 @@
+#include "lib/import/read/convert.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
+#include "store/base/activity.hpp"
+
+namespace omnigraph::importing {
+namespace {
+
+struct ForeignKind {
+  std::string_view endings;  ///< Each between spaces.
+  std::string_view start;    ///< Of its bytes; empty if none tells.
+  std::string_view kind;
+  std::string_view hint;
+};
+
+constexpr std::string_view markup_hint =
+    "check that the download gave the data, and no error page; XML is read with --convert "
+    "'xq-python .'";
+
+constexpr std::array<ForeignKind, 10> foreign_kinds{{
+    {" .yaml .yml ", "%YAML", "YAML", "read it with --convert 'yq .'"},
+    {" .toml ", "", "TOML", "read it with --convert 'tomlq .'"},
+    {" .xml .rss .atom .kml .gpx .rdf ", "<?xml", "XML", "read it with --convert 'xq-python .'"},
+    {" .html .htm ", "<", "an HTML page or XML", markup_hint},
+    {" .parquet ", "PAR1\x15", "a Parquet file",
+     R"(read it with --convert "duckdb -json -c \"FROM read_parquet('/dev/stdin')\"")"},
+    {" .xls .xlsb .ods .numbers ", "\xD0\xCF\x11\xE0",
+     "a workbook that is not .xlsx, or has a password",
+     "save it as .xlsx, or read it with --convert 'ssconvert -T Gnumeric_stf:stf_csv fd://0 "
+     "fd://1'"},
+    {" .pdf .doc .docx .md .rtf ", "%PDF-", "a document",
+     "check that the download gave the data; --convert COMMAND reads what a command makes of it"},
+    {" .arrow .feather .avro .orc .dbf .shp .dta .sav .rds .sql .duckdb ", "",
+     "not a kind of file that is read",
+     "--convert COMMAND gives it to a command that prints CSV or JSON"},
+    {" .7z .rar ", "7z\xBC\xAF", "an archive that is not zip or tar",
+     "unpack it, and import the folder"},
+    {"", "version https://git-lfs", "a Git LFS pointer",
+     "fetch the file itself with 'git lfs pull'"},
+}};
+
+Error foreign(const std::string& name, const ForeignKind& kind) {
+  return {ErrorKind::bad_request, fmt::format("{} is {}", name, kind.kind),
+          fmt::format("nothing was written; {}", kind.hint)};
+}
+
+int wait_for(pid_t child) {
+  int status = 0;
+  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+}  // namespace
+
+StoredText converted(const NamedBytes& file, const std::string& command) {
+  // A file and no pipe, since formats such as Parquet are read from their end.
+  const File input = File::scratch();
+  file.bytes.copy_to(input);
+  file.bytes.require_unchanged();
+  input.rewind();
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw io_error("run", "--convert");
+  const File output = File::duplicate(ends[0], "the output of --convert");
+  ::close(ends[0]);
+
+  std::array<std::string, 3> words{"sh", "-c", command};
+  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
+  posix_spawn_file_actions_t streams;
+  ::posix_spawn_file_actions_init(&streams);
+  ::posix_spawn_file_actions_adddup2(&streams, input.descriptor(), STDIN_FILENO);
+  ::posix_spawn_file_actions_adddup2(&streams, ends[1], STDOUT_FILENO);
+  pid_t child = 0;
+  const int failure =
+      ::posix_spawn(&child, "/bin/sh", &streams, nullptr, arguments.data(), environ);
+  ::posix_spawn_file_actions_destroy(&streams);
+  ::close(ends[1]);
+  errno = failure;
+  if (failure != 0) throw io_error("run", "/bin/sh");
+
+  StoredText text;
+  try {
+    text = StoredText::of(output, file.shown);
+  } catch (...) {
+    ::kill(child, SIGKILL);
+    wait_for(child);
+    throw;
+  }
+  const int status = wait_for(child);
+  activity::throw_if_interrupted();
+  if (status == 0) return text;
+  // The shell has these codes for a command that it could not run, or that was killed. That says
+  // nothing against the file.
+  const bool ran = WIFEXITED(status) && WEXITSTATUS(status) < 126;
+  throw Error{ran ? ErrorKind::bad_request : ErrorKind::internal,
+              fmt::format("--convert {} failed on {}, with {} {}", shell_word(command), file.shown,
+                          WIFEXITED(status) ? "exit code" : "signal",
+                          WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status)),
+              "nothing was written; the command gets the file on stdin, and prints CSV or JSON"};
+}
+
+void refuse_foreign_name(const NamedBytes& file) {
+  const std::string ending = lowered(Path{file.name}.extension().string());
+  for (const ForeignKind& kind : foreign_kinds) {
+    if (ending.empty() || kind.endings.find(" " + ending + " ") == std::string_view::npos) continue;
+    Error error = foreign(file.shown, kind);
+    error.other_hints.emplace_back("if its name is wrong, say what it is with --input");
+    throw Error{error};
+  }
+}
+
+void refuse_foreign_text(const TableText& text) {
+  std::string scratch;
+  const std::string_view start = trimmed(without_mark(text.bytes.read(0, 4096, scratch)));
+  for (const ForeignKind& kind : foreign_kinds) {
+    if (kind.start.empty() || !start.starts_with(kind.start)) continue;
+    Error error = foreign(text.name, kind);
+    if (kind.start == "<") error.other_hints.emplace_back("if it is CSV, give --input csv");
+    throw Error{error};
+  }
+}
+
+}  // namespace omnigraph::importing

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "lib/import/read/input.hpp"
+
+/// The kinds of file that another program must read.
+namespace omnigraph::importing {
+
+/// What the shell command `command` prints, given `file` on stdin. Throws unless it succeeds.
+[[nodiscard]] StoredText converted(const NamedBytes& file, const std::string& command);
+
+/// Each throws, with the --convert line for it, if `file` is known not to be CSV or JSON.
+void refuse_foreign_name(const NamedBytes& file);
+void refuse_foreign_text(const TableText& text);
+
+}  // namespace omnigraph::importing

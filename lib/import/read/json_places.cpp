@@ -1,0 +1,282 @@
+#include "lib/import/read/json_places.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "lib/import/plan/names.hpp"
+#include "lib/import/read/json_values.hpp"
+#include "lib/import/read/json_walker.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
+
+namespace omnigraph::importing {
+namespace {
+
+constexpr std::size_t most_listed_places = 10;
+constexpr std::size_t most_place_bytes = 1024;
+const std::string top_place = ".";
+
+std::string place_within(const std::string& place, const std::string& key) {
+  return place == top_place ? key : place + "." + key;
+}
+
+/// The places in one object that could hold rows.
+class PlaceSurvey {
+ public:
+  explicit PlaceSurvey(const TableText& text) : json_{text} {
+    const bool has_only_objects = survey(top_place, 1);
+    if (filled_.empty() && !empty_.empty()) filled_ = empty_;
+    if (filled_.empty() && has_only_objects) filled_ = {top_place};
+  }
+
+  [[nodiscard]] const std::vector<std::string>& places() const { return filled_; }
+
+ private:
+  static void list(std::vector<std::string>& places, const std::string& place) {
+    if (places.size() < most_listed_places && place.size() <= most_place_bytes)
+      places.push_back(place);
+  }
+
+  std::string first_key() {
+    if (json_.peek_inside() != '"') return "";
+    const std::uint64_t begin = json_.at++;
+    std::string key{json_.skip_key()};
+    json_.at = begin;
+    return key;
+  }
+
+  // Objects are rows if the first two begin with the same key. What is within a row is no place.
+  bool survey(const std::string& place, std::size_t depth) {
+    if (depth > max_row_depth) throw json_.too_deep(json_.at, depth);
+    const std::size_t filled_before = filled_.size();
+    const std::size_t empty_before = empty_.size();
+    std::size_t members = 0;
+    bool only_objects = true;
+    bool alike = false;
+    std::string leading_key;
+    json_.each_item([&] {
+      const std::string key = json_.read_key();
+      const int first = json_.peek();
+      only_objects = only_objects && first == '{';
+      if (++members == 1 && only_objects) leading_key = first_key();
+      if (members == 2 && only_objects) alike = !leading_key.empty() && first_key() == leading_key;
+      if (first == '{' && !(only_objects && alike) && place.size() <= most_place_bytes) {
+        survey(place_within(place, key), depth + 1);
+        return;
+      }
+      const int inner = first == '[' ? json_.peek_inside() : 0;
+      if (inner == '{' || inner == '[') list(filled_, place_within(place, key));
+      if (inner == ']') list(empty_, place_within(place, key));
+      json_.skip_value();
+    });
+    if (only_objects && alike) {
+      filled_.resize(filled_before);
+      empty_.resize(empty_before);
+      list(filled_, place);
+    }
+    return only_objects && members > 0;
+  }
+
+  JsonWalker json_;
+  std::vector<std::string> filled_;
+  std::vector<std::string> empty_;  ///< Arrays, which count only where no other place has rows.
+};
+
+class PlaceFinder {
+ public:
+  PlaceFinder(const TableText& text, JsonKind kind, const Layout& layout)
+      : text_{text}, kind_{kind}, layout_{layout}, json_{text} {
+    for (const std::string& name : layout.stored_columns) stored_.insert(folded_name(name));
+  }
+
+  JsonPlace find() {
+    const int first = json_.peek();
+    if (first == JsonWalker::end_of_text) throw json_.invalid("there is only white space");
+    if (first != '[' && first != '{') throw json_.invalid("expected an array or an object");
+    const std::string& wanted = layout_.records;
+    if (first == '[') return top_arrays();
+    if (kind_ == JsonKind::lines && (wanted.empty() || wanted == top_place)) return lines();
+
+    // Pages come as one object after another, each with its rows at --records.
+    const bool is_there =
+        !wanted.empty() && wanted != top_place && rows_within(top_place, wanted, 1);
+    if (wanted.empty() || wanted == top_place) json_.skip_value();
+    const bool several = json_.peek() != JsonWalker::end_of_text;
+    if ((several || kind_ == JsonKind::lines) && (!is_there || is_stored_row())) return lines();
+    if (is_there) return pages(wanted);
+    if (wanted.empty()) return only_place();
+    json_.at = 0;
+    if (wanted == top_place && take_rows() && !found_.pieces.empty()) return at(top_place);
+    throw no_rows();
+  }
+
+ private:
+  JsonPlace at(const std::string& place) {
+    found_.records = place;
+    return std::move(found_);
+  }
+
+  void take_row(bool has_key) {
+    json_.peek();
+    const std::uint64_t begin = json_.at;
+    if (has_key) json_.skip_key();
+    json_.skip_value(max_row_bytes);
+    std::vector<Piece>& pieces = found_.pieces;
+    if (std::exchange(begins_piece_, false) || json_.at - pieces.back().begin > piece_bytes)
+      pieces.push_back({begin, json_.at});
+    pieces.back().end = json_.at;
+  }
+
+  // Passes over a value, and takes its items as rows if they can be.
+  bool take_rows() {
+    const int first = json_.peek();
+    const std::uint64_t begin = json_.at;
+    int item = first == '[' || first == '{' ? json_.peek_inside() : 0;
+    const bool is_empty = item == ']' || item == '}';
+    if (first == '{' && !is_empty) {
+      ++json_.at;
+      json_.skip_key();
+      // Rows that came as members have a column for their names.
+      item = json_.peek() == '{' && (stored_.empty() || stored_.contains("key")) ? '{' : 0;
+      json_.at = begin;
+    }
+    const JsonPlace::Rows rows = first == '{'  ? JsonPlace::Rows::members
+                                 : item == '[' ? JsonPlace::Rows::arrays
+                                               : JsonPlace::Rows::objects;
+    if (item == 0 || (!is_empty && !found_.pieces.empty() && rows != found_.rows)) {
+      json_.skip_value();
+      return false;
+    }
+    if (!is_empty) found_.rows = rows;
+    begins_piece_ = true;
+    json_.each_item([&] { take_row(first == '{'); });
+    return true;
+  }
+
+  // Passes over the object at `place`. A key may hold dots, so several may lead to `wanted`.
+  bool rows_within(const std::string& place, const std::string& wanted, std::size_t depth) {
+    if (depth > max_row_depth) throw json_.too_deep(json_.at, depth);
+    bool found = false;
+    json_.each_item([&] {
+      const std::string inner = place_within(place, json_.read_key());
+      bool here = false;
+      if (inner == wanted) {
+        here = take_rows();
+      } else if (json_.peek() == '{' && wanted.starts_with(inner + ".")) {
+        here = rows_within(inner, wanted, depth + 1);
+      } else {
+        json_.skip_value();
+      }
+      if (here && found) throw json_.invalid(fmt::format("'{}' comes twice", excerpt(wanted)));
+      found = found || here;
+    });
+    return found;
+  }
+
+  JsonPlace pages(const std::string& place) {
+    while (json_.peek() == '{') {
+      const std::uint64_t begin = json_.at;
+      if (rows_within(top_place, place, 1)) continue;
+      throw text_.fault(begin, fmt::format("this object has no rows at --records {}", place),
+                        "check that each page was fetched");
+    }
+    if (json_.peek() != JsonWalker::end_of_text) throw json_.invalid("text follows the object");
+    return at(place);
+  }
+
+  // Pages may also be one array after another.
+  JsonPlace top_arrays() {
+    const int item = json_.peek_inside();
+    if (item != '{' && item != '[' && item != ']' && item != JsonWalker::end_of_text) {
+      json_.skip_value();
+      if (json_.peek() == '[') return lines();
+      json_.at = 0;
+    }
+    if (!layout_.records.empty() && layout_.records != top_place) throw no_rows();
+    while (json_.peek() == '[') {
+      if (!take_rows()) throw json_.invalid("the rows of this array are unlike those before");
+    }
+    if (json_.peek() != JsonWalker::end_of_text) throw json_.invalid("text follows the array");
+    return at(top_place);
+  }
+
+  JsonPlace lines() {
+    found_ = {};
+    json_.at = 0;
+    begins_piece_ = true;
+    if (json_.peek() == '[') found_.rows = JsonPlace::Rows::arrays;
+    while (json_.peek() != JsonWalker::end_of_text) {
+      if (json_.peek() == ',')
+        throw json_.invalid("a comma follows the object; JSON Lines have no separator");
+      take_row(false);
+    }
+    if (stored_.empty() && !layout_.records.empty() && layout_.records != top_place) {
+      found_.remarks.push_back(
+          {"records",
+           fmt::format("{}: --records leads to no array, so each object is a row", text_.name)});
+    }
+    return at("");
+  }
+
+  // Whether the first object has most of the stored columns. A tree's row has an array of the same
+  // name as its envelope has, so nothing else tells them apart.
+  [[nodiscard]] bool is_stored_row() const {
+    std::set<std::string> known;
+    JsonWalker json{text_};
+    json.each_item([&] {
+      if (std::string name = folded_name(json.read_key()); stored_.contains(name))
+        known.insert(std::move(name));
+      json.skip_value();
+    });
+    return 2 * known.size() > stored_.size();
+  }
+
+  JsonPlace only_place() {
+    if (!stored_.empty() && is_stored_row()) return lines();
+    const std::vector<std::string> places = PlaceSurvey{text_}.places();
+    // In a file called JSON, a lone object may as well be a server's complaint.
+    if (places.empty() && kind_ == JsonKind::unnamed) return lines();
+    json_.at = 0;
+    if (places.size() == 1 &&
+        (places[0] == top_place ? take_rows() : rows_within(top_place, places[0], 1))) {
+      return at(places[0]);
+    }
+    throw no_rows();
+  }
+
+  [[nodiscard]] Error no_rows() const {
+    const bool is_array = JsonWalker{text_}.peek() == '[';
+    std::vector<std::string> flags =
+        is_array ? std::vector{top_place} : PlaceSurvey{text_}.places();
+    std::erase(flags, layout_.records);
+    for (std::string& flag : flags) flag = "--records " + shell_word(flag);
+    const std::string& wanted = layout_.records;
+    const std::string what = wanted == top_place ? "no rows at the top"
+                             : !wanted.empty()   ? fmt::format("no rows at '{}'", excerpt(wanted))
+                             : flags.size() > 1  ? "several places that could hold its rows"
+                                                 : "no array or object that could hold its rows";
+    return {ErrorKind::bad_request, fmt::format("{} has {}", text_.name, what),
+            "nothing was written; " +
+                (flags.empty() ? "check the file; --input jsonl takes the object as one row"
+                               : "check the file, or name the rows with " + joined(flags, " or "))};
+  }
+
+  const TableText& text_;
+  JsonKind kind_;
+  const Layout& layout_;
+  std::set<std::string> stored_;  ///< Folded.
+  JsonWalker json_;
+  JsonPlace found_;
+  bool begins_piece_ = true;
+};
+
+}  // namespace
+
+JsonPlace find_json_place(const TableText& text, JsonKind kind, const Layout& layout) {
+  return PlaceFinder{text, kind, layout}.find();
+}
+
+}  // namespace omnigraph::importing

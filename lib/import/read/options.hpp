@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// What a user can say about how a file is read. Text is as the command line spells it, and is
+/// empty where the flag is not given.
+namespace omnigraph::importing {
+
+/// How an input opens into tables. No type keeps any of it.
+struct InputOptions {
+  std::string format;               ///< --input: csv, json or jsonl.
+  std::string encoding;             ///< --encoding
+  std::string convert;              ///< --convert: a shell command.
+  std::vector<std::string> tables;  ///< --sheet and --table: the only ones to take.
+  bool file_per_row = false;
+};
+
+/// Where a table's rows are, and how they are written.
+struct Layout {
+  std::string delimiter;
+  std::string quote;  ///< One character, or `none`.
+  std::string escape;
+  std::optional<std::uint64_t> skip;
+  std::optional<std::uint64_t> skip_last;
+  std::string header;   ///< Names between commas, or `first`.
+  std::string records;  ///< Keys between dots, or `.` for the top of the document.
+  std::vector<std::string> flatten;
+  std::vector<std::string> nulls;
+  bool pad = false;
+
+  /// The columns that the stored type reads, which show where the header is. Empty on a first
+  /// import, which is the only one to doubt its first and last row.
+  std::vector<std::string> stored_columns;
+  /// The columns that --column gives a type, whose values are not doubted.
+  std::vector<std::string> declared_columns;
+};
+
+/// These throw a usage error for an argument that its flag cannot take.
+void check_options(const InputOptions& options);
+void check_layout(const Layout& layout);
+
+/// The byte that an argument of --delimiter, --quote or --escape means; 0 for `none`.
+[[nodiscard]] char character_named(std::string_view flag, std::string_view argument);
+
+}  // namespace omnigraph::importing

@@ -1,0 +1,243 @@
+#include "lib/import/read/unpack.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <clocale>
+#include <exception>
+#include <memory>
+
+#include "store/base/activity.hpp"
+
+namespace omnigraph::importing {
+namespace {
+
+constexpr std::size_t packed_step = std::size_t{32} << 10;
+constexpr std::size_t unpacked_step = std::size_t{256} << 10;
+
+/// While it lives, libarchive gives this thread names in UTF-8, whatever the program's locale.
+class Utf8Names {
+ public:
+  Utf8Names() {
+    static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    before_ = ::uselocale(utf8);
+  }
+  Utf8Names(const Utf8Names&) = delete;
+  Utf8Names& operator=(const Utf8Names&) = delete;
+  ~Utf8Names() { ::uselocale(before_); }
+
+ private:
+  locale_t before_;
+};
+
+}  // namespace
+
+void UnpackBudget::add_unpacked(std::uint64_t bytes, std::string_view name) {
+  activity::advance(bytes);
+  const std::uint64_t limit = free_unpacked_bytes + packed_ * max_unpacked_ratio;
+  if ((unpacked_ += bytes) <= limit) return;
+  throw over_limit("unpacked_bytes", limit, unpacked_,
+                   fmt::format("{} unpacks to over {} times its size; if that is right, unpack it "
+                               "yourself and import the text",
+                               name, max_unpacked_ratio));
+}
+
+/// One pass of libarchive.
+class Package::Reader {
+ public:
+  Reader(Package& package, Kind kind) : package_{package} {
+    archive* const handle = archive_.get();
+    if (handle == nullptr) throw std::bad_alloc{};
+    // A compressed archive takes two passes, so that its checksum is reached and its end is seen.
+    if (kind == Kind::archive) {
+      // Without the list at its end, a zip file that is cut off would look like a smaller one.
+      archive_read_support_format_zip_seekable(handle);
+      archive_read_support_format_tar(handle);
+    } else {
+      archive_read_support_filter_zstd(handle);
+      archive_read_support_filter_xz(handle);
+      archive_read_support_filter_bzip2(handle);
+      archive_read_support_format_empty(handle);
+    }
+    archive_read_support_format_raw(handle);
+    archive_read_set_callback_data(handle, this);
+    archive_read_set_read_callback(handle, [](archive*, void* self, const void** bytes) {
+      return static_cast<Reader*>(self)->supply(bytes);
+    });
+    archive_read_set_seek_callback(handle, [](archive*, void* self, la_int64_t offset, int from) {
+      return static_cast<Reader*>(self)->seek(offset, from);
+    });
+    check(archive_read_open1(handle) >= ARCHIVE_WARN);
+  }
+
+  [[nodiscard]] bool is_archive() {
+    const bool has_member = next_member().has_value();
+    return archive_format(archive_.get()) != ARCHIVE_FORMAT_RAW && (has_member || !is_tar());
+  }
+
+  std::optional<std::string> next_member() {
+    const Utf8Names names;
+    while (true) {
+      activity::throw_if_interrupted();
+      archive_entry* entry = nullptr;
+      const int status = archive_read_next_header(archive_.get(), &entry);
+      if (status == ARCHIVE_EOF) return std::nullopt;
+      check(status == ARCHIVE_OK || status == ARCHIVE_WARN);
+      if (++members_ > max_members) {
+        throw over_limit("members", max_members, members_,
+                         fmt::format("{} holds too many files; unpack it, and import the folder",
+                                     package_.name_));
+      }
+      if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr)
+        continue;
+      const char* const name = archive_entry_pathname(entry);
+      if (name == nullptr) throw package_.damaged("the name of a member cannot be read");
+      return name;
+    }
+  }
+
+  std::string_view read() {
+    buffer_.resize(unpacked_step);
+    // A wrong checksum is only a warning to libarchive.
+    const la_ssize_t count = archive_read_data(archive_.get(), buffer_.data(), buffer_.size());
+    check(count >= 0);
+    package_.budget_.add_unpacked(static_cast<std::uint64_t>(count), package_.name_);
+    return {buffer_.data(), static_cast<std::size_t>(count)};
+  }
+
+  [[nodiscard]] bool is_compressed() const { return archive_filter_count(archive_.get()) > 1; }
+  [[nodiscard]] bool is_tar() const {
+    return (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
+  }
+
+ private:
+  // No exception may pass through the library.
+  la_ssize_t supply(const void** bytes) noexcept {
+    try {
+      const std::string_view part = package_.packed_from(offset_, scratch_);
+      offset_ += part.size();
+      *bytes = part.data();
+      return std::ssize(part);
+    } catch (...) {
+      failure_ = std::current_exception();
+      return -1;
+    }
+  }
+
+  la_int64_t seek(la_int64_t offset, int from) noexcept {
+    const std::uint64_t size = package_.bytes_.size();
+    const std::uint64_t base = from == SEEK_SET ? 0 : from == SEEK_CUR ? offset_ : size;
+    offset_ = std::min(size, base + static_cast<std::uint64_t>(offset));
+    return static_cast<la_int64_t>(offset_);
+  }
+
+  void check(bool succeeded) const {
+    if (failure_) std::rethrow_exception(failure_);
+    if (succeeded) return;
+    const char* const why = archive_error_string(archive_.get());
+    throw package_.damaged(why == nullptr ? "it is cut off" : why);
+  }
+
+  Package& package_;
+  std::uint64_t offset_ = 0;
+  std::size_t members_ = 0;
+  std::string scratch_;
+  std::string buffer_;
+  std::exception_ptr failure_;
+  std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
+};
+
+/// libarchive does not compare the checksum of gzip, so damage would pass for data.
+class Package::GzipReader {
+ public:
+  explicit GzipReader(Package& package) : package_{package} {
+    if (inflateInit2(&stream_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc{};
+  }
+  GzipReader(const GzipReader&) = delete;
+  GzipReader& operator=(const GzipReader&) = delete;
+  ~GzipReader() { inflateEnd(&stream_); }
+
+  std::string_view read() {
+    stream_.next_out = reinterpret_cast<Bytef*>(buffer_.data());
+    stream_.avail_out = static_cast<uInt>(buffer_.size());
+    while (stream_.avail_out > 0) {
+      if (stream_.avail_in == 0) {
+        const std::string_view input = package_.packed_from(offset_, scratch_);
+        if (input.empty() && status_ == Z_STREAM_END) break;
+        offset_ += input.size();
+        stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(input.data()));
+        stream_.avail_in = static_cast<uInt>(input.size());
+      }
+      // Files that were joined with cat are one text.
+      if (status_ == Z_STREAM_END) inflateReset(&stream_);
+      status_ = inflate(&stream_, Z_NO_FLUSH);
+      if (status_ != Z_OK && status_ != Z_STREAM_END)
+        throw package_.damaged(stream_.msg == nullptr ? "it is cut off" : stream_.msg);
+    }
+    package_.budget_.add_unpacked(buffer_.size() - stream_.avail_out, package_.name_);
+    return {buffer_.data(), buffer_.size() - stream_.avail_out};
+  }
+
+ private:
+  Package& package_;
+  z_stream stream_{};
+  int status_ = Z_OK;
+  std::uint64_t offset_ = 0;
+  std::string scratch_;
+  std::string buffer_ = std::string(unpacked_step, '\0');
+};
+
+Package::Package(StoredText bytes, std::string name, UnpackBudget& budget, bool is_input)
+    : bytes_{std::move(bytes)},
+      name_{std::move(name)},
+      budget_{budget},
+      unearned_{is_input ? bytes_.size() : 0} {
+  std::string scratch;
+  const std::string_view start = bytes_.read(0, 512, scratch);
+  is_gzip_ = start.starts_with("\x1F\x8B");
+  if (is_gzip_ || (!start.empty() && Reader{*this, Kind::compressed}.is_compressed())) {
+    kind_ = Kind::compressed;
+  } else if (start.find('\0') != std::string_view::npos &&
+             Reader{*this, Kind::archive}.is_archive()) {
+    kind_ = Kind::archive;
+  } else if (start.starts_with("PK\x03\x04")) {
+    throw damaged("it is a workbook or a zip archive that is cut off");
+  }
+}
+
+std::string_view Package::packed_from(std::uint64_t offset, std::string& scratch) {
+  const std::string_view part = bytes_.read(offset, packed_step, scratch);
+  const std::uint64_t earned = std::min<std::uint64_t>(unearned_, part.size());
+  unearned_ -= earned;
+  budget_.add_packed(earned);
+  return part;
+}
+
+Error Package::damaged(std::string_view why) const {
+  return {ErrorKind::bad_request,
+          fmt::format("{} {}: {}", name_, is_gzip_ ? "is a broken gzip file" : "cannot be unpacked",
+                      why),
+          "nothing was written; fetch the file again"};
+}
+
+void Package::each_member(
+    const std::function<void(const std::string& name, const ByteStream&)>& visit) {
+  activity::begin("unpacking bytes");
+  if (is_gzip_) {
+    GzipReader reader{*this};
+    visit("", [&] { return reader.read(); });
+  } else {
+    Reader reader{*this, kind_};
+    while (const auto name = reader.next_member()) visit(*name, [&] { return reader.read(); });
+    // A tar file ends in zeros, and one that is cut off between two members does not.
+    std::string scratch;
+    if (reader.is_tar() && bytes_.read(bytes_.size() - 512, 512, scratch) != std::string(512, '\0'))
+      throw damaged("it is cut off");
+  }
+  bytes_.require_unchanged();
+}
+
+}  // namespace omnigraph::importing
