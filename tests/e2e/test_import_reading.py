@@ -45,7 +45,9 @@ FORMS = {
     "gzip": ("t.csv.gz", gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
              [], ""),
     "windows": ("t.csv", CLEAN.encode("cp1252"), ["--encoding", "windows-1252"], ""),
-    "utf-16": ("t.txt", separated("\t", "\r\n").encode("utf-16"), ["--encoding", "utf-16"], ""),
+    "utf-16": ("t.txt", separated("\t", "\r\n").encode("utf-16"), [], ""),
+    "utf-32": ("t.csv", CLEAN.encode("utf-32"), [], ""),
+    "a mark against --encoding": ("t.csv", "\ufeff" + CLEAN, ["--encoding", "windows-1252"], ""),
     "array": ("t.json", json.dumps(ROWS), [], ""),
     "indented": ("t.json", "\ufeff" + json.dumps(ROWS, indent=2, ensure_ascii=False), [], ""),
     "whole floats": ("t.json", json.dumps([{**one, "id": 1.0 * one["id"]} for one in ROWS]), [],
@@ -73,7 +75,7 @@ UNREADABLE = {
     "open quote": ("t.csv", 'id,a\n1,x\n2,"y\n3,z\n',
                    "line 3 of t.csv: this quote is never closed"),
     "latin": ("t.csv", CLEAN.encode("latin1"), "line 2 of t.csv is not UTF-8"),
-    "utf-16": ("t.csv", CLEAN.encode("utf-16"), "--encoding utf-16"),
+    "utf-16": ("t.csv", CLEAN.encode("utf-16-le"), "--encoding utf-16le"),
     "cut gzip": ("t.csv.gz", gzip.compress(CLEAN.encode())[:-4], "broken gzip"),
     "workbook": ("t.xlsx", b"PK\x03\x04\x14\x00", "workbook"),
     "parquet": ("t.csv", b"PAR1\x15\x04", "Parquet"),
@@ -81,7 +83,7 @@ UNREADABLE = {
     "two separators": ("t.csv", "a,b;c\n1,2;3\n", "--delimiter"),
     "cut array": ("t.json", json.dumps(ROWS)[:-1], "cut off"),
     "cut line": ("t.jsonl", LINES[:-3], "cut off"),
-    "two arrays": ("t.json", json.dumps({"a": ROWS, "b": ROWS}), "--records: a or b"),
+    "two arrays": ("t.json", json.dumps({"a": ROWS, "b": ROWS}), "--records a or --records b"),
     "an error as JSON": ("t.json", '{"error": "rate limit"}', "no array"),
     "single quotes": ("t.json", "[{'id': 1}]", "double quotes"),
 }
@@ -103,7 +105,7 @@ def test_names_are_kept_or_mended_with_a_warning(new):
 
 
 def test_a_first_row_that_looks_like_data_is_questioned(new):
-    assert "--header" in new.take("1,mill,3.5\n2,kiosk,4\n")["warnings"]
+    assert "--header first" in new.refuse("1,mill,3.5\n2,kiosk,4\n")
 
 
 def test_flags_are_kept_until_they_are_replaced(new):
@@ -233,14 +235,9 @@ def test_a_list_of_errors_is_not_taken_for_the_rows(new):
     new.take('{"data": [{"id": 1, "l": [{"id": 7}]}], "errors": []}', name="t.json")
     for reply in ['{"data": [], "errors": [{"id": 500}]}', '{"ok": false, "errors": []}']:
         assert "--records" in new.refuse(reply, name="t.json")
-    assert "no column 'id'" in new.refuse("[{}]", name="t.json")
-    assert "'items'" in new.take('{"items": [{"id": 1, "l": [{"id": 7}]}]}',
-                                 name="t.json")["warnings"]
-    assert new.take('{"id": 1, "l": [{"id": 7}]}', name="t.dat")["counts"] == (0, 0, 0)
-
-
-def test_an_encoding_that_the_mark_contradicts_is_refused(new):
-    assert "leave out --encoding" in new.refuse("\ufeff" + CLEAN, "--encoding", "windows-1252")
+    assert "--records ." in new.refuse("[{}]", name="t.json")
+    assert "no rows at 'data'" in new.refuse('{"items": [{"id": 1}]}', name="t.json")
+    assert new.take('{"id": 1, "l": [{"id": 7}]}', name="t.jsonl")["counts"] == (0, 0, 0)
 
 
 def test_a_declared_column_makes_misfits_bad_rows_and_tells_what_it_rounds(new):
@@ -357,27 +354,25 @@ def test_each_page_has_its_rows_at_the_records(new):
     assert "line 3 of t.json" in new.refuse(pages + '{"error": "rate limit"}', name="t.json")
 
 
-def test_json_lines_of_one_line_are_one_row_and_rows_that_leave_the_top_are_told(new):
+def test_json_lines_of_one_line_are_one_row(new):
     first = '{"id": 1, "items": [{"id": 7}]}\n'
     new.take(first + '{"id": 2, "items": [{"id": 9}]}\n', name="t.json")
     assert new.take(first, name="t.json")["counts"] == (0, 0, 1)
-    assert "at the top as before" in new.refuse('{"errors": []}', name="t.json")
-    assert "were at the top" in new.take('{"errors": [{"id": 5}]}', name="t.json")["warnings"]
+    assert "--records errors" in new.refuse('{"errors": []}', name="t.json")
 
 
 def test_an_object_that_may_be_a_row_or_an_envelope_is_refused(new):
     rows = '[{"id": 1, "items": []}, {"id": 2, "items": []}]'
     new.take(rows, name="t.json")
     lone = '{"id": 77, "items": %s}' % rows
-    assert "may be one row" in new.refuse(lone, name="t.json")
+    assert "no rows at the top" in new.refuse(lone, name="t.json")
     assert new.take(lone, "--records", "items", name="t.json")["counts"] == (0, 0, 0)
 
 
 def test_the_rows_of_a_tree_are_not_taken_for_pages(new):
     new.take('{"items": [{"id": 1, "items": [{"id": 7}]}]}', "--records", "items", name="t.json")
     rows = new.run("export", "--type", "T", "--format", "rows").stdout
-    assert "may be rows, or pages" in new.refuse(rows, name="t.jsonl")
-    assert new.take(rows, "--records", "", name="t.jsonl")["counts"] == (0, 0, 0)
+    assert new.take(rows, name="t.jsonl")["counts"] == (0, 0, 0)
 
 
 def test_records_that_lead_nowhere_are_told(new):

@@ -86,7 +86,9 @@ void doubt_narrow_header(const Grid& grid, const std::vector<Line>& lines) {
 }
 
 bool has_words(std::string_view text, char separator) {
-  const auto is_letter = [](char c) { return (c & 0x80) != 0 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); };
+  const auto is_letter = [](char c) {
+    return (c & 0x80) != 0 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+  };
   const auto both = [&](char one, char other) { return is_letter(one) && is_letter(other); };
   return std::ranges::adjacent_find(text, both) != text.end() &&
          (shapes_in(text, separator) & shape::text) != 0;

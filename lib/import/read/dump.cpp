@@ -41,7 +41,8 @@ Dump::Dump(const Source& source, const DumpOptions& options) : source_{source} {
           value_of(options.settings, Setting::records).value_or(options.usual_records.value_or("")),
       .flatten = values_of(options.settings, Setting::flatten),
       .nulls = values_of(options.settings, Setting::null),
-      .pad = options.pad};
+      .pad = options.pad,
+      .records_are_given = options.records_are_given};
   if (layout.records.starts_with('\n')) layout.records = layout.records == "\n[" ? "." : "";
   if (options.stored != nullptr) {
     layout.stored_columns.reserve(options.stored->properties.size());

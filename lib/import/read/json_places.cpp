@@ -28,11 +28,13 @@ class PlaceSurvey {
  public:
   explicit PlaceSurvey(const TableText& text) : json_{text} {
     const bool has_only_objects = survey(top_place, 1);
-    if (filled_.empty() && !empty_.empty()) filled_ = empty_;
+    has_rows_ = !filled_.empty();
+    if (!has_rows_) filled_ = empty_;
     if (filled_.empty() && has_only_objects) filled_ = {top_place};
   }
 
   [[nodiscard]] const std::vector<std::string>& places() const { return filled_; }
+  [[nodiscard]] bool has_rows() const { return has_rows_; }
 
  private:
   static void list(std::vector<std::string>& places, const std::string& place) {
@@ -81,6 +83,7 @@ class PlaceSurvey {
   }
 
   JsonWalker json_;
+  bool has_rows_ = false;
   std::vector<std::string> filled_;
   std::vector<std::string> empty_;  ///< Arrays, which count only where no other place has rows.
 };
@@ -184,6 +187,9 @@ class PlaceFinder {
                         "check that each page was fetched");
     }
     if (json_.peek() != JsonWalker::end_of_text) throw json_.invalid("text follows the object");
+    // A server that fails may leave the rows empty, and list its errors beside them.
+    if (found_.pieces.empty() && !layout_.records_are_given && PlaceSurvey{text_}.has_rows())
+      throw no_rows(place);
     return at(place);
   }
 
@@ -242,22 +248,24 @@ class PlaceFinder {
     json_.at = 0;
     if (places.size() == 1 &&
         (places[0] == top_place ? take_rows() : rows_within(top_place, places[0], 1))) {
-      return at(places[0]);
+      // An empty list at a new place is no reason to delete what is stored.
+      if (stored_.empty() || !found_.pieces.empty()) return at(places[0]);
     }
     throw no_rows();
   }
 
-  [[nodiscard]] Error no_rows() const {
+  [[nodiscard]] Error no_rows(const std::string& empty_place = "") const {
     const bool is_array = JsonWalker{text_}.peek() == '[';
     std::vector<std::string> flags =
         is_array ? std::vector{top_place} : PlaceSurvey{text_}.places();
     std::erase(flags, layout_.records);
+    if (!empty_place.empty()) flags.push_back(empty_place);
     for (std::string& flag : flags) flag = "--records " + shell_word(flag);
     const std::string& wanted = layout_.records;
     const std::string what = wanted == top_place ? "no rows at the top"
                              : !wanted.empty()   ? fmt::format("no rows at '{}'", excerpt(wanted))
                              : flags.size() > 1  ? "several places that could hold its rows"
-                                                 : "no array or object that could hold its rows";
+                                                 : "no array or object with rows in it";
     return {ErrorKind::bad_request, fmt::format("{} has {}", text_.name, what),
             "nothing was written; " +
                 (flags.empty() ? "check the file; --input jsonl takes the object as one row"

@@ -31,6 +31,7 @@ struct Layout {
   std::vector<std::string> flatten;
   std::vector<std::string> nulls;
   bool pad = false;
+  bool records_are_given = false;  ///< By a flag, and not only by a note.
 
   /// The columns that the stored type reads, which show where the header is. Empty on a first
   /// import, which is the only one to doubt its first and last row.
