@@ -1,7 +1,8 @@
-file(READ format1.sql OMNIGRAPH_FORMAT1_SQL)
-file(READ format2.sql OMNIGRAPH_FORMAT2_SQL)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS format1.sql format2.sql)
-configure_file(schema_sql.hpp.in ${PROJECT_BINARY_DIR}/generated/store/schema_sql.hpp @ONLY)
+foreach(format 1 2 3)
+  file(READ formats/format${format}.sql OMNIGRAPH_FORMAT${format}_SQL)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/format${format}.sql)
+endforeach()
+configure_file(formats/schema_sql.hpp.in ${PROJECT_BINARY_DIR}/generated/store/schema_sql.hpp @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(omnigraph_store STATIC ${sources})

@@ -17,6 +17,12 @@ std::optional<Branch> next_branch(Statement& query) {
                 query.as<Seq>(4),  query.as<Seq>(5), query.as<bool>(6)};
 }
 
+std::vector<Branch> every_branch(Statement query) {
+  std::vector<Branch> branches;
+  while (auto branch = next_branch(query)) branches.push_back(std::move(*branch));
+  return branches;
+}
+
 }  // namespace
 
 std::optional<Branch> find_live_branch(Database& db, std::string_view name) {
@@ -34,16 +40,17 @@ Branch branch_at(Database& db, Lane lane) {
 }
 
 std::vector<Branch> live_branches(Database& db) {
-  std::vector<Branch> branches;
-  auto query = select_branches(db, "live ORDER BY name");
-  while (auto branch = next_branch(query)) branches.push_back(std::move(*branch));
-  return branches;
+  return every_branch(select_branches(db, "live ORDER BY name"));
+}
+
+std::vector<Branch> all_branches(Database& db) {
+  return every_branch(select_branches(db, "true ORDER BY lane"));
 }
 
 void insert_branch(Database& db, Branch& branch) {
   branch.lane = Lane{db.integer("SELECT max(lane) FROM branches") + 1};
-  db.run("INSERT INTO branches VALUES (?1, ?2, ?3, ?4, ?5, ?6, 1)", branch.lane, branch.name,
-         branch.lifetime, branch.base, branch.fork, branch.head);
+  db.run("INSERT INTO branches VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)", branch.lane, branch.name,
+         branch.lifetime, branch.base, branch.fork, branch.head, branch.live);
 }
 
 void move_head(Database& db, Lane lane, Seq head) {

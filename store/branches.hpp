@@ -26,6 +26,8 @@ struct Branch {
 [[nodiscard]] Branch branch_at(Database& db, Lane lane);
 /// In name order.
 [[nodiscard]] std::vector<Branch> live_branches(Database& db);
+/// Deleted ones too, in the order of their lanes.
+[[nodiscard]] std::vector<Branch> all_branches(Database& db);
 
 /// Sets `branch.lane` to a lane that no branch has had.
 void insert_branch(Database& db, Branch& branch);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
 #include <functional>
 #include <optional>
 #include <string>
@@ -48,6 +49,7 @@ struct View {
   struct Stretch {
     Lane lane;
     Seq last;
+    auto operator<=>(const Stretch&) const = default;
   };
   std::vector<Stretch> stretches;  ///< Oldest first, which is in the order of their lanes.
 
@@ -57,6 +59,13 @@ struct View {
   }
   [[nodiscard]] bool sees(Lane lane, Seq seq) const { return seq <= last_in(lane); }
   [[nodiscard]] bool sees(const CommitRow& commit) const { return sees(commit.lane, commit.seq); }
+  /// The last commit that both chains have.
+  [[nodiscard]] Seq parts_from(const View& other) const {
+    Seq shared = Seq::none;
+    for (const auto& [lane, last] : stretches)
+      shared = std::max(shared, std::min(last, other.last_in(lane)));
+    return shared;
+  }
 };
 
 /// Returns false to end a scan.

@@ -27,11 +27,6 @@ LiveSet newest_live_set(Database& db, const View& view, TypeNumber type) {
 }
 
 void save_live_set(Database& db, const CommitRow& commit, TypeNumber type, PositionSet& positions) {
-  db.run(R"sql(
-    DELETE FROM live_sets WHERE type = ?1 AND lane = ?2
-      AND seq > (SELECT coalesce(max(fork), 0) FROM branches WHERE live AND fork < ?3)
-      AND seq < ?3)sql",
-         type, commit.lane, commit.seq);
   std::string bytes;
   compress(positions.encode(), bytes);
   seal(bytes, live_set_key(type, commit.seq));
@@ -43,6 +38,10 @@ void erase_stale_live_sets(Database& db) {
   db.run(
       "DELETE FROM live_sets WHERE (SELECT retention FROM commits WHERE seq = live_sets.seq) = ?1",
       Retention::record);
+}
+
+void erase_all_live_sets(Database& db) {
+  db.run("DELETE FROM live_sets");
 }
 
 }  // namespace omnigraph::store

@@ -15,10 +15,12 @@ struct LiveSet {
 /// The newest one on the chain of `view`. The root's is empty, and always there.
 [[nodiscard]] LiveSet newest_live_set(Database& db, const View& view, TypeNumber type);
 
-/// Saves the one at `commit`, in place of its lane's earlier ones that no live branch starts from.
+/// Saves the one at `commit`. Earlier ones stay, for reading the past: each is small beside the
+/// changes that made the next one worth saving.
 void save_live_set(Database& db, const CommitRow& commit, TypeNumber type, PositionSet& positions);
 
 /// Erases those whose commit has no readable graph.
 void erase_stale_live_sets(Database& db);
+void erase_all_live_sets(Database& db);
 
 }  // namespace omnigraph::store

@@ -8,6 +8,16 @@ std::optional<std::string> find_memo(Database& db, std::string_view key) {
   return query.with(key).step() ? query.optional_text(0) : std::nullopt;
 }
 
+std::vector<std::pair<std::string, std::string>> memos_with_prefix(Database& db,
+                                                                   std::string_view prefix) {
+  std::vector<std::pair<std::string, std::string>> memos;
+  if (db.format() < 2) return memos;
+  auto query = db.prepare("SELECT key, value FROM memos WHERE key >= ?1 ORDER BY key");
+  for (query.with(prefix); query.step() && query.bytes(0).starts_with(prefix);)
+    memos.emplace_back(query.text(0), query.text(1));
+  return memos;
+}
+
 void set_memo(Database& db, std::string_view key, std::string_view value) {
   db.run("INSERT OR REPLACE INTO memos VALUES (?1, ?2)", key, Blob{value});
 }

@@ -13,9 +13,8 @@
 #include "store/base/bytes.hpp"
 #include "store/base/error.hpp"
 #include "store/base/warning.hpp"
-#include "store/connection/page_checksums.hpp"
+#include "store/connection/file_checks.hpp"
 #include "store/connection/transaction.hpp"
-#include "store/schema_sql.hpp"
 
 namespace omnigraph::store {
 namespace {
@@ -47,14 +46,6 @@ void reserve_room_for_checksums(Database& db) {
   db.check(sqlite3_file_control(db.handle(), "main", SQLITE_FCNTL_RESERVE_BYTES, &bytes));
 }
 
-void check_format(std::int64_t version) {
-  if (version >= 1 && version <= format_version) return;
-  throw Error{ErrorKind::bad_request,
-              fmt::format("the store has format {}, and this release reads formats 1 to {}",
-                          version, format_version),
-              "use a newer release of omnigraph"};
-}
-
 }  // namespace
 
 std::unique_ptr<Store> Store::format(const Path& path) {
@@ -64,8 +55,8 @@ std::unique_ptr<Store> Store::format(const Path& path) {
     reserve_room_for_checksums(db);
     db.execute(
         fmt::format("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN; PRAGMA "
-                    "application_id = {}; {} {} COMMIT",
-                    application_id, format1_sql, format2_sql));
+                    "application_id = {}; {} COMMIT",
+                    application_id, upgrade_script(0)));
   }
   return std::make_unique<Store>(path, 0ms, Sharing::unshared);
 }
@@ -99,7 +90,7 @@ Store::Store(const Path& path, std::chrono::milliseconds patience, Sharing shari
 }
 
 void Store::note_side_files() {
-  side_files_ = SideFiles::opened_by(path_, [&] { check_format(db_->read_format()); });
+  side_files_ = SideFiles::opened_by(path_, [&] { require_known_format(db_->read_format()); });
 }
 
 void Store::check_header() {
@@ -117,7 +108,7 @@ void Store::check_header() {
                 fmt::format("'{}' is not an omnigraph store", path_.string()),
                 "name a file that 'omnigraph init' made"};
   }
-  check_format(static_cast<std::int64_t>(number_at(60)));
+  require_known_format(static_cast<std::int64_t>(number_at(60)));
 
   // Side files made by a user who cannot write the store would lock its owner out.
   const bool in_wal_mode = header[18] == 2;
@@ -162,6 +153,13 @@ void Store::settle_log() noexcept {
     db_->set_patience(std::max<std::chrono::milliseconds>(patience_, reading_patience));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the WAL keeps the commits.
   }
+}
+
+void Store::empty_log() {
+  db_->set_patience(patience_);
+  db_->execute("PRAGMA synchronous = FULL");
+  db_->check(sqlite3_wal_checkpoint_v2(db_->handle(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr,
+                                       nullptr));
 }
 
 bool Store::moved() const {
@@ -224,20 +222,27 @@ std::optional<File> Store::take_write_turn() {
 void Store::begin(bool writing) {
   if (!writing) db_->set_patience(std::max<std::chrono::milliseconds>(patience_, reading_patience));
   db_->run(writing ? "BEGIN IMMEDIATE" : "BEGIN");
-  check_format(db_->read_format());
+  load_format(*db_);
+  check_schema_pages(*db_);
   if (!side_files_->exist()) note_side_files();
-  if (!writing || db_->format() == format_version) return;
-  db_->execute(format2_sql);
-  db_->read_format();
+  PageChecks& checks = page_checks(*db_);
+  if (writing && db_->format() < format_version) {
+    db_->execute(upgrade_script(db_->format()));
+    load_format(*db_);
+  } else if (writing && checks.first_page_differs) {
+    // Writing the page renews its checksum.
+    db_->execute(fmt::format("PRAGMA user_version = {}", format_version));
+  }
+  checks.refusing = writing ? Refusing::all_but_free_list : Refusing::all;
 }
 
 bool Store::copy_to(const Path& target) {
   const Transaction reading{*this, Transaction::Mode::read};
   const auto pages = static_cast<std::uint64_t>(db_->integer("PRAGMA page_count"));
   Database copy{target, Database::Access::read_write, "the backup", 0ms, checksum_vfs()};
-  PageChecks& checks = page_checks(*db_);
+  const PageAudit audit{*db_};
   // The first page, which says so, is written last.
-  page_checks(copy).reserved = checks.reserved;
+  page_checks(copy).reserved = page_checks(*db_).reserved;
   copy.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
   const std::unique_ptr<sqlite3_backup, int (*)(sqlite3_backup*)> backup{
       sqlite3_backup_init(copy.handle(), "main", db_->handle(), "main"), sqlite3_backup_finish};
@@ -254,25 +259,20 @@ bool Store::copy_to(const Path& target) {
                 fmt::format("cannot copy the store: {}", sqlite3_errstr(result)),
                 "check the free space where the backup goes"};
   }
-  return checks.reserved && checks.unchecked == 0;
+  return audit.all_vouched();
 }
 
 void Store::compact() {
   const auto turn = take_write_turn();
   reserve_room_for_checksums(*db_);
   activity::begin("compacting");
+  const PageAudit trusting{*db_};
   db_->execute("VACUUM; PRAGMA query_only = ON");
 }
 
 std::uint64_t Store::size_in_bytes() {
   return static_cast<std::uint64_t>(db_->integer("PRAGMA page_count") *
                                     db_->integer("PRAGMA page_size"));
-}
-
-std::optional<std::string> structural_damage(Database& db) {
-  auto check = db.prepare("PRAGMA integrity_check(1)");
-  if (check.step() && check.bytes(0) != "ok") return check.text(0);
-  return std::nullopt;
 }
 
 }  // namespace omnigraph::store

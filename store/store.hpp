@@ -10,11 +10,9 @@
 #include "store/base/file.hpp"
 #include "store/connection/side_files.hpp"
 #include "store/connection/sqlite.hpp"
+#include "store/formats/formats.hpp"
 
 namespace omnigraph::store {
-
-inline constexpr std::uint32_t application_id = 0x4F4D4E49;  // "OMNI"
-inline constexpr int format_version = 2;
 
 /// An open store file, and the rules by which many processes share it.
 class Store {
@@ -49,13 +47,17 @@ class Store {
   /// Moves commits from the WAL into the file unless a writer is at work, which then does so.
   /// Only between transactions.
   void settle_log() noexcept;
+  /// Moves every commit from the WAL into the file, or throws a busy error if a reader is still in
+  /// the way when patience ends. The caller holds the store's lock, and no transaction.
+  void empty_log();
 
   /// Readies an unshared file for sharing. Only its destruction may follow.
   void finish_formatting();
   /// Writes a consistent copy into the empty file at `target`, without syncing it. Returns whether
   /// every page had a checksum to vouch for it.
   [[nodiscard]] bool copy_to(const Path& target);
-  /// Rewrites the file without its free space, and with a checksum in every page.
+  /// Rewrites the file without its free space, and with a checksum in every page. It takes the
+  /// pages on trust, so the caller checks them first.
   void compact();
   [[nodiscard]] std::uint64_t size_in_bytes();
 
@@ -77,8 +79,5 @@ class Store {
   std::shared_ptr<SideFiles> side_files_;           ///< Outlives the connection.
   std::unique_ptr<Database> db_;
 };
-
-/// SQLite's first complaint about the file's structure.
-[[nodiscard]] std::optional<std::string> structural_damage(Database& db);
 
 }  // namespace omnigraph::store

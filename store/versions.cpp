@@ -1,5 +1,7 @@
 #include "store/versions.hpp"
 
+#include <algorithm>
+
 #include "store/base/activity.hpp"
 
 namespace omnigraph::store {
@@ -8,27 +10,62 @@ namespace {
 // About as many steps as one seek costs.
 constexpr int steps_before_seek = 12;
 
+using VersionVisitor = std::function<void(TypeNumber, std::string_view, const Version&)>;
+
 Statement select_versions(Database& db, std::string_view condition) {
-  return db.prepare(std::string{"SELECT id, seq, lane, ordinal"}.append(condition));
+  return db.prepare(std::string{"SELECT id, seq, lane, ordinal FROM versions"}.append(condition));
 }
 
-Version read_version(const Statement& query) {
-  const std::int64_t ordinal = query.integer(3);
-  const bool deleted = ordinal < 0;
-  return {position_of(query.as<Seq>(1), static_cast<std::uint32_t>(deleted ? ~ordinal : ordinal)),
-          query.as<Lane>(2), deleted};
+std::optional<TypeNumber> next_type_with_rows(Database& db, TypeNumber from) {
+  auto row = db.prepare("SELECT type FROM versions WHERE type >= ?1 ORDER BY type LIMIT 1");
+  return row.with(from).step() ? std::optional{row.as<TypeNumber>(0)} : std::nullopt;
+}
+
+void scan_versions_of_type(Database& db, TypeNumber type, const VersionVisitor& visit) {
+  std::optional<SignpostedChanges> oldest;
+  if (const auto first = first_signpost(db, type)) oldest.emplace(db, type, *first).start("");
+  auto rows = select_versions(db, " WHERE type = ?1 ORDER BY id, seq DESC");
+  bool has_row = rows.with(type).step();
+  for (activity::Ticker ticker;; ticker.tick()) {
+    if (oldest && oldest->holds() && (!has_row || oldest->id() < rows.bytes(0))) {
+      visit(type, oldest->id(), oldest->version());
+      oldest->step();
+    } else if (has_row) {
+      visit(type, rows.bytes(0), read_version(rows));
+      has_row = rows.step();
+    } else {
+      return;
+    }
+  }
+}
+
+// The version of `id` in its type's first commit, if `wanted` takes that commit.
+std::optional<Version> oldest_version(Database& db, TypeNumber type, std::string_view id,
+                                      const std::function<bool(Lane, Seq)>& wanted) {
+  const auto first = first_signpost(db, type);
+  if (!first || !wanted(first->lane, seq_of(first->position))) return std::nullopt;
+  return SignpostedChanges{db, type, *first}.find(id);
 }
 
 }  // namespace
 
 void VersionWriter::add(const LogRecord& record) {
-  if (record.type != type_ || count_ == rows_.size()) flush();
-  type_ = record.type;
-  seq_ = seq_of(record.position);
-  const std::int64_t ordinal = ordinal_of(record.position);
+  if (record.type != type_ || seq_of(record.position) != seq_) {
+    flush();
+    type_ = record.type;
+    seq_ = seq_of(record.position);
+    signposts_.reset();
+    if (!first_signpost(db_, record.type) && next_type_with_rows(db_, record.type) != record.type)
+      signposts_.emplace(db_, lane_);
+  }
+  if (signposts_) {
+    signposts_->add(record);
+    return;
+  }
+  if (count_ == rows_.size()) flush();
   Row& row = rows_.at(count_++);
   row.id = record.id;
-  row.ordinal = record.op == Op::remove ? ~ordinal : ordinal;
+  row.ordinal = stored_ordinal(record);
 }
 
 void VersionWriter::flush() {
@@ -50,10 +87,13 @@ void VersionWriter::flush() {
 }
 
 VersionCursor::VersionCursor(Database& db, const View& view, TypeNumber type)
-    : select_{select_versions(db,
-                              " FROM versions WHERE type = ?1 AND id >= ?2 ORDER BY id, seq DESC")},
+    : db_{db},
+      select_{select_versions(db, " WHERE type = ?1 AND id >= ?2 ORDER BY id, seq DESC")},
       view_{view},
-      type_{type} {}
+      type_{type} {
+  const auto first = first_signpost(db, type);
+  if (first && view.sees(first->lane, seq_of(first->position))) oldest_.emplace(db, type, *first);
+}
 
 void VersionCursor::seek(std::string_view id) {
   select_.with();
@@ -78,70 +118,93 @@ void VersionCursor::skip_to(std::string_view id, bool inclusive) {
   }
 }
 
-std::optional<Version> VersionCursor::newest_visible() {
-  for (; row_id_ == id_; step()) {
+std::optional<Version> VersionCursor::newest_row() {
+  const Seq last = view_.stretches.back().last;
+  for (int steps = 0; row_id_ == id_; step(), ++steps) {
     const Version version = read_version(select_);
-    if (view_.sees(version.lane, seq_of(version.position))) {
-      return version.deleted ? std::nullopt : std::optional{version};
+    if (view_.sees(version.lane, seq_of(version.position))) return version;
+    if (steps < steps_before_seek || seq_of(version.position) <= last) continue;
+    // An old view does not pay for all that has happened since.
+    auto older =
+        select_versions(db_, " WHERE type = ?1 AND id = ?2 AND seq <= ?3 ORDER BY seq DESC");
+    for (older.with(type_, Blob{id_}, last); older.step(); ++steps_) {
+      const Version old = read_version(older);
+      if (view_.sees(old.lane, seq_of(old.position))) return old;
     }
+    break;
   }
   return std::nullopt;
 }
 
-std::optional<Version> VersionCursor::find(std::string_view id) {
+std::optional<Version> VersionCursor::newest(std::string_view id) {
   if (started_ && id > id_) {
     skip_to(id, true);
   } else {
     seek(id);
   }
   id_ = id;
-  return newest_visible();
+  const auto version = newest_row();
+  return !version && oldest_ ? oldest_->find(id) : version;
 }
 
-bool VersionCursor::scan(std::uint64_t most_steps, const std::function<void(Position)>& visit) {
+bool VersionCursor::scan(std::string_view from, std::uint64_t most_steps,
+                         const std::function<bool(std::string_view, Position)>& visit) {
   steps_ = 0;
-  seek("");
-  for (activity::Ticker ticker; row_id_ && steps_ <= most_steps;
-       skip_to(id_, false), ticker.tick()) {
-    if (*row_id_ <= id_) throw damaged_store("the version index is out of order");
-    id_ = *row_id_;
-    if (const auto version = newest_visible()) visit(version->position);
+  id_.clear();
+  seek(from);
+  if (oldest_) oldest_->start(from);
+  for (activity::Ticker ticker; steps_ <= most_steps; ticker.tick()) {
+    const bool has_old = oldest_ && oldest_->holds() && (!row_id_ || oldest_->id() <= *row_id_);
+    if (!has_old && !row_id_) return true;
+    const std::string_view id = has_old ? oldest_->id() : row_id_.value_or("");
+    if (id <= id_) throw damaged_store("the version index is out of order");
+    id_ = id;
+    auto version = newest_row();
+    if (oldest_ && has_old) {
+      if (!version) version = oldest_->version();
+      oldest_->step();
+      ++steps_;
+    }
+    if (version && !version->deleted && !visit(id_, version->position)) return true;
+    skip_to(id_, false);
   }
-  return !row_id_;
+  return false;
 }
 
 void scan_versions_of(Database& db, const View& view, TypeNumber type, std::string_view id,
                       const std::function<bool(const Version&)>& visit) {
-  auto query = select_versions(
-      db, " FROM versions WHERE type = ?1 AND id = ?2 AND seq <= ?3 ORDER BY seq DESC");
+  auto query = select_versions(db, " WHERE type = ?1 AND id = ?2 AND seq <= ?3 ORDER BY seq DESC");
   for (query.with(type, Blob{id}, view.stretches.back().last); query.step();) {
     const Version version = read_version(query);
     if (view.sees(version.lane, seq_of(version.position)) && !visit(version)) return;
   }
+  const auto seen = [&](Lane lane, Seq seq) { return view.sees(lane, seq); };
+  if (const auto version = oldest_version(db, type, id, seen)) visit(*version);
 }
 
-void scan_all_versions(
-    Database& db, const std::function<void(TypeNumber, std::string_view, const Version&)>& visit) {
-  auto query = select_versions(db, ", type FROM versions ORDER BY type, id, seq DESC");
-  for (activity::Ticker ticker; query.step(); ticker.tick()) {
-    visit(query.as<TypeNumber>(4), query.bytes(0), read_version(query));
+void scan_all_versions(Database& db, const VersionVisitor& visit) {
+  for (TypeNumber from{};;) {
+    const auto with_rows = next_type_with_rows(db, from);
+    const auto signposted = next_signposted_type(db, from);
+    if (!with_rows && !signposted) return;
+    constexpr TypeNumber beyond{UINT32_MAX};
+    const TypeNumber type = std::min(with_rows.value_or(beyond), signposted.value_or(beyond));
+    if (type < from || type == beyond) throw damaged_store("the version index is out of order");
+    scan_versions_of_type(db, type, visit);
+    from = TypeNumber{static_cast<std::uint32_t>(type) + 1};
   }
 }
 
 std::optional<Version> find_version(Database& db, TypeNumber type, std::string_view id, Seq seq) {
-  auto query = select_versions(db, " FROM versions WHERE type = ?1 AND id = ?2 AND seq = ?3");
-  if (!query.with(type, Blob{id}, seq).step()) return std::nullopt;
-  return read_version(query);
-}
-
-bool has_versions(Database& db, TypeNumber type, std::string_view id) {
-  return db.integer("SELECT 1 FROM versions WHERE type = ?1 AND id = ?2 LIMIT 1", type, Blob{id}) !=
-         0;
+  auto query = select_versions(db, " WHERE type = ?1 AND id = ?2 AND seq = ?3");
+  if (query.with(type, Blob{id}, seq).step()) return read_version(query);
+  return oldest_version(db, type, id, [&](Lane, Seq first) { return first == seq; });
 }
 
 void erase_version(Database& db, const LogRecord& record) {
   db.run("DELETE FROM versions WHERE type = ?1 AND id = ?2 AND seq = ?3", record.type,
          Blob{record.id}, seq_of(record.position));
+  erase_signpost(db, record);
 }
 
 }  // namespace omnigraph::store

@@ -9,18 +9,14 @@
 #include "store/commits.hpp"
 #include "store/connection/sqlite.hpp"
 #include "store/log.hpp"
+#include "store/signposts.hpp"
 
+/// The version index, which knows where each entity's changes are. It has a row for every change
+/// but those of a type's first commit, for which signposts.hpp answers.
 namespace omnigraph::store {
 
-/// Where one change of an entity is.
-struct Version {
-  Position position{};
-  Lane lane{};
-  bool deleted = false;
-  bool operator==(const Version&) const = default;
-};
-
-/// Indexes the records of one commit, many to a statement.
+/// Indexes the records of one commit, given in the order of the log. No later commit may be indexed
+/// before it.
 class VersionWriter {
  public:
   VersionWriter(Database& db, Lane lane) : db_{db}, lane_{lane} {}
@@ -35,8 +31,9 @@ class VersionWriter {
 
   Database& db_;
   Lane lane_;
-  TypeNumber type_{};
+  std::optional<TypeNumber> type_;
   Seq seq_{};
+  std::optional<SignpostWriter> signposts_;  ///< Set if this is the type's first commit.
   std::array<Row, 128> rows_;
   std::size_t count_ = 0;
 };
@@ -44,24 +41,36 @@ class VersionWriter {
 /// Finds, for the entities of one type, the newest version that a view sees.
 class VersionCursor {
  public:
-  /// `view` must outlive the cursor.
+  /// `view` must outlive the cursor, and the log of its commits must be written.
   VersionCursor(Database& db, const View& view, TypeNumber type);
 
-  /// The version of `id`, unless it is absent or deleted. Calls in id order cost a scan at most.
-  [[nodiscard]] std::optional<Version> find(std::string_view id);
-  /// Visits the version of every entity that exists, unless that takes more than `most_steps`
-  /// through the index. Returns whether it came to the end.
-  [[nodiscard]] bool scan(std::uint64_t most_steps, const std::function<void(Position)>& visit);
+  /// The version of `id`, which may be a delete. Calls in id order cost a scan at most.
+  [[nodiscard]] std::optional<Version> newest(std::string_view id);
+  /// The same, unless the entity is deleted.
+  [[nodiscard]] std::optional<Version> find(std::string_view id) {
+    const auto version = newest(id);
+    return version && !version->deleted ? version : std::nullopt;
+  }
+  /// The change at `position`, if the last search had to read it.
+  [[nodiscard]] const LogRecord* held_at(Position position) const {
+    return oldest_ ? oldest_->held_at(position) : nullptr;
+  }
+  /// Visits every entity that exists from the id `from` on, until `visit` returns false. Gives up,
+  /// and returns false, once that has taken more than `most_steps` through the index.
+  [[nodiscard]] bool scan(std::string_view from, std::uint64_t most_steps,
+                          const std::function<bool(std::string_view id, Position)>& visit);
 
  private:
   void seek(std::string_view id);
   void step();
   void skip_to(std::string_view id, bool inclusive);
-  std::optional<Version> newest_visible();
+  std::optional<Version> newest_row();
 
+  Database& db_;
   Statement select_;
   const View& view_;
   TypeNumber type_;
+  std::optional<SignpostedChanges> oldest_;  ///< Set if the view sees them.
   std::string bound_;
   std::string id_;
   bool started_ = false;
@@ -75,9 +84,10 @@ void scan_versions_of(Database& db, const View& view, TypeNumber type, std::stri
 /// Visits every version: by type, then id, then newest first.
 void scan_all_versions(
     Database& db, const std::function<void(TypeNumber, std::string_view, const Version&)>& visit);
+/// This may unpack a chunk of the log. For many ids a VersionCursor is far cheaper.
 [[nodiscard]] std::optional<Version> find_version(Database& db, TypeNumber type,
                                                   std::string_view id, Seq seq);
-[[nodiscard]] bool has_versions(Database& db, TypeNumber type, std::string_view id);
+/// The caller takes `record` out of the log too.
 void erase_version(Database& db, const LogRecord& record);
 
 }  // namespace omnigraph::store

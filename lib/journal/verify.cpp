@@ -6,17 +6,12 @@
 #include "lib/cursor/commit_reader.hpp"
 #include "lib/journal/chain.hpp"
 #include "lib/journal/journal.hpp"
-#include "lib/state/state.hpp"
+#include "lib/journal/verify_indexes.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/value/index_hash.hpp"
 #include "store/branches.hpp"
-#include "store/connection/holders.hpp"
-#include "store/connection/page_checksums.hpp"
+#include "store/connection/file_checks.hpp"
 #include "store/journal.hpp"
-#include "store/lookups.hpp"
-#include "store/store.hpp"
 #include "store/tags.hpp"
-#include "store/versions.hpp"
 
 namespace omnigraph {
 namespace {
@@ -40,7 +35,6 @@ class Verifier {
     const auto damage = store::structural_damage(db_);
     require(!damage, damage.value_or(""));
 
-    has_lookups_ = store::any_lookups(db_);
     activity::begin("checking changes");
     std::string previous = genesis_hash();
     bool anchored = !anchor;
@@ -68,8 +62,7 @@ class Verifier {
     require(anchored, "it is not in the chain, so history was cut off or rewritten");
     check_heads();
     check_tags();
-    check_index_extras();
-    check_states();
+    indexes_.finish();
   }
 
  private:
@@ -97,27 +90,7 @@ class Verifier {
       CommitReader{tx_}.send_whole(commit, digest);
       require(digest.finish() == event.changes_sha256, "its changes differ from their digest");
     }
-    check_indexed(commit, *catalog);
-  }
-
-  void check_indexed(const CommitRow& commit, const Catalog& catalog) {
-    store::LogScan log{db_};
-    log.seek(store::position_of(commit.seq, 0));
-    for (store::LogRecord record; log.next(record); ticker_.tick()) {
-      const Type& type = catalog.at(record.type);
-      const store::Version version{record.position, commit.lane, record.op == Op::remove};
-      bool indexed = store::find_version(db_, record.type, record.id, commit.seq) == version &&
-                     store::ordinal_of(record.position) < commit.counts.total();
-      ++versions_;
-      for (const std::int64_t hash : lookup_hashes(type, record.after)) {
-        const bool in_format_1 = has_lookups_ && store::has_lookup(db_, {hash, record.position});
-        lookups_ += in_format_1 ? 1 : 0;
-        // A format 2 store is checked at its heads, where holders are used.
-        indexed = indexed && (in_format_1 || db_.format() > 1);
-      }
-      if (!indexed)
-        require(false, fmt::format("{} '{}' is not rightly indexed", type.name, record.id));
-    }
+    indexes_.check_commit(commit, *catalog);
   }
 
   void replay_branch(const JournalEvent& event) {
@@ -147,32 +120,6 @@ class Verifier {
     require(tags_.empty(), "it is gone, and no event deleted it");
   }
 
-  // At each head, a scan and the version index must agree, and the holders must know each entity.
-  void check_states() {
-    activity::begin("checking entities");
-    for (const store::Branch& branch : store::live_branches(db_)) {
-      const store::CommitRow head = tx_.commit_at(branch.head);
-      State state{tx_, head};
-      auto expected = count_entities(tx_, head);
-      for (const Type* type : state.catalog().change_order()) {
-        subject_ = fmt::format("type {} on branch '{}'", type->name, branch.name);
-        store::VersionCursor versions{db_, state.view(), type->number};
-        for (State::Scan scan{state, *type}; scan.next(); --expected[type->number]) {
-          const auto version = versions.find(scan.id());
-          bool indexed = version && version->position == scan.position();
-          for (const std::int64_t hash : lookup_hashes(*type, scan.image())) {
-            indexed =
-                indexed && ((has_lookups_ && store::has_lookup(db_, {hash, scan.position()})) ||
-                            store::has_holder(db_, state.view(), type->number, hash, scan.id()));
-          }
-          if (!indexed) require(false, fmt::format("'{}' is not rightly indexed", scan.id()));
-        }
-        require(expected[type->number] == 0,
-                "it has another number of entities than its commits say");
-      }
-    }
-  }
-
   void check_heads() {
     for (const std::string& name : live_) {
       subject_ = fmt::format("branch '{}'", name);
@@ -187,25 +134,6 @@ class Verifier {
     }
   }
 
-  // Every change has its entries by now, so equal counts leave no room for others.
-  void check_index_extras() {
-    subject_ = "the indexes";
-    require(store::count_lookups(db_) == lookups_, "they list values that no change holds");
-    std::uint64_t listed = 0;
-    store::scan_all_versions(
-        db_, [&](TypeNumber, std::string_view, const store::Version&) { ++listed; });
-    if (listed == versions_) return;
-    store::LogFetcher log{db_};
-    store::scan_all_versions(db_, [&](TypeNumber type, std::string_view id,
-                                      const store::Version& version) {
-      subject_ = fmt::format("entity '{}'", id);
-      const store::LogRecord record = log.fetch(version.position);
-      require(record.type == type && record.id == id, "it is indexed at another entity's change");
-    });
-    subject_ = "the indexes";
-    require(false, "they list changes of no commit");
-  }
-
   Reading& tx_;
   store::Database& db_;
   Verdict& verdict_;
@@ -214,10 +142,7 @@ class Verifier {
   std::map<store::Lane, Seq> tips_;
   std::set<std::string> live_{std::string{main_branch}};
   std::set<std::string> tags_;
-  bool has_lookups_ = false;
-  std::uint64_t versions_ = 0;
-  std::uint64_t lookups_ = 0;
-  activity::Ticker ticker_;
+  IndexVerifier indexes_{tx_, subject_};
 };
 
 std::string checked_anchor(std::string_view typed) {
@@ -240,9 +165,11 @@ Verdict verify_journal(Graph& graph, const std::optional<std::string>& anchor) {
   Verifier verifier{tx, verdict};
   try {
     // The journal can name the event or the entity that is wrong, and a page's checksum cannot.
-    const store::MismatchCount pages{tx.db()};
+    store::PageAudit pages{tx.db()};
     verifier.run(wanted);
-    if (pages.mismatches() > 0) verdict.problem = "the file: a page does not match its checksum";
+    verdict.only_checksums = pages.any_mismatch() && pages.own_pages_differ();
+    if (verdict.only_checksums)
+      verdict.problem = "the file: a page does not match its checksum, but the history is whole";
   } catch (const Error& error) {
     if (error.kind == ErrorKind::busy) throw;
     verdict.problem = fmt::format("{}: {}", verifier.subject(), error.what());

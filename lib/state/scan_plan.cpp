@@ -38,7 +38,10 @@ std::optional<store::PositionSet> ScanPlanner::from_index(TypeNumber type,
                                                           std::uint64_t most_steps) {
   store::PositionSet positions;
   const bool whole = store::VersionCursor{tx_.db(), view_, type}.scan(
-      most_steps, [&](store::Position position) { positions.add(position); });
+      "", most_steps, [&](std::string_view, store::Position position) {
+        positions.add(position);
+        return true;
+      });
   return whole ? std::optional{std::move(positions)} : std::nullopt;
 }
 

@@ -5,7 +5,7 @@
 
 #include "lib/value/conversion.hpp"
 #include "lib/value/index_hash.hpp"
-#include "store/connection/holders.hpp"
+#include "store/holders.hpp"
 #include "store/lookups.hpp"
 
 namespace omnigraph {
@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t most_remembered_commits = 100'000;
 constexpr std::uint64_t records_per_commit = 16;
+constexpr std::uint64_t most_browsing_steps = 20'000;
 
 }  // namespace
 
@@ -47,10 +48,13 @@ Image State::shaped(const Type& type, std::string_view id, store::Position posit
 MaybeImage State::find(const Type& type, std::string_view id) {
   const auto version = locate(type, id);
   if (!version) return std::nullopt;
-  const store::LogRecord record = log_.fetch(version->position);
+  const store::LogRecord* held = cursor_ ? cursor_->held_at(version->position) : nullptr;
+  store::LogRecord record = held != nullptr ? *held : log_.fetch(version->position);
   if (record.type != type.number || record.id != id || record.op == Op::remove) {
     throw damaged_store("the version index disagrees with the log");
   }
+  // The cursor moves on with the next search, even one that takes no image.
+  if (held != nullptr) record.after = found_ = record.after;
   return shaped(type, id, record.position, record.after);
 }
 
@@ -104,6 +108,23 @@ void State::send_all(const Type& type, Op op, ChangeSink& sink, const Selection&
     if (const MaybeImage image = find(type, id)) send(id, *image);
   }
   tx_.confirm();
+}
+
+void State::browse(const Type& type, std::string_view from,
+                   const std::function<bool(std::string_view, Image)>& visit) {
+  std::string next{from};
+  const auto offer = [&](std::string_view id, store::Position position) {
+    next.assign(id) += '\0';
+    return visit(id, shaped(type, id, position, log_.fetch(position).after));
+  };
+  if (store::VersionCursor{tx_.db(), view_, type.number}.scan(from, most_browsing_steps, offer))
+    return;
+  // The index also lists every entity that is gone, and a merge of the log does not.
+  for (LogMerge merge{tx_, type.number, positions_of(type), LogMerge::Want::images, next};
+       merge.next();) {
+    if (merge.deleted()) continue;
+    if (!visit(merge.id(), shaped(type, merge.id(), merge.position(), merge.after_image()))) return;
+  }
 }
 
 State::Scan::Scan(State& state, const Type& type, ScanPlan plan)

@@ -48,6 +48,10 @@ class State {
 
   /// Sends the entities of `type` that `selection` passes, as inserts or deletes.
   void send_all(const Type& type, Op op, ChangeSink& sink, const Selection& selection = {});
+  /// Visits the entities from the id `from` on, in id order, until `visit` returns false. For a
+  /// page or so that is cheaper than a Scan.
+  void browse(const Type& type, std::string_view from,
+              const std::function<bool(std::string_view id, Image image)>& visit);
   /// At least the position of every entity of `type`.
   [[nodiscard]] store::PositionSet positions_of(const Type& type) {
     return planner_.plan(type.number).positions;
@@ -95,6 +99,7 @@ class State {
   store::LogFetcher log_;
   std::optional<store::VersionCursor> cursor_;
   TypeNumber cursor_type_{};
+  std::string found_;
   std::string scratch_;
   Rounding rounding_ = Rounding::refuse;
   std::optional<bool> has_lookups_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/state/ancestry.hpp"
+#include "lib/state/former_graphs.hpp"
 #include "store/base/activity.hpp"
 
 namespace omnigraph {
@@ -30,11 +31,8 @@ void TouchedEntities::add(const store::CommitRow& commit) {
 
 // Cleanup keeps every version that a kept state sees, so reclaimed commits do no harm here.
 void TouchedEntities::add_chains_apart(const store::View& a, const store::View& b) {
-  store::Seq fork = store::Seq::none;
-  for (const auto& [lane, last] : a.stretches)
-    fork = std::max(fork, std::min(last, b.last_in(lane)));
   for (const store::View* view : {&a, &b}) {
-    store::scan_chain(tx_.db(), *view, fork, [&](const store::CommitRow& commit) {
+    store::scan_chain(tx_.db(), *view, a.parts_from(b), [&](const store::CommitRow& commit) {
       add(commit);
       return true;
     });
@@ -43,7 +41,8 @@ void TouchedEntities::add_chains_apart(const store::View& a, const store::View& 
 
 // A commit differs from its first parent by its changes. A merge differs from its second parent
 // only where its first parent had left a base of the two. Returns false on meeting a reclaimed
-// commit, whose changes are no longer all there.
+// commit, whose changes are no longer all there, or a merge that `rewrite` has replayed, for which
+// that need not hold.
 bool TouchedEntities::add_path(store::Seq ancestor, store::Seq descendant) {
   for (std::vector<std::pair<store::Seq, store::Seq>> left{{ancestor, descendant}};
        !left.empty();) {
@@ -62,7 +61,7 @@ bool TouchedEntities::add_path(store::Seq ancestor, store::Seq descendant) {
       const store::CommitRow commit = tx_.commit_at(seq);
       const bool by_first = after_from.contains(commit.parent);
       seq = by_first ? commit.parent : commit.merged;
-      if (by_first && commit.reclaimed()) return false;
+      if (by_first ? commit.reclaimed() : commit.seq <= last_replayed(tx_)) return false;
       if (by_first) {
         add(commit);
         continue;

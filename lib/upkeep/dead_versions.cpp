@@ -5,8 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "lib/io/sorter.hpp"
 #include "store/base/activity.hpp"
-#include "store/connection/holders.hpp"
+#include "store/holders.hpp"
 #include "store/versions.hpp"
 
 namespace omnigraph {
@@ -150,6 +151,52 @@ std::set<TypeNumber> types_that_lost_an_index(Reading& tx, const RetentionPlan& 
   return types;
 }
 
+/// Erases, of the holdings that it is given, those whose entity has no version left.
+class OrphanedHoldings {
+ public:
+  void add(const store::Holding& holding) {
+    std::string rest;
+    append_varint(rest, static_cast<std::uint64_t>(holding.hash));
+    append_varint(rest, static_cast<std::uint64_t>(holding.lane));
+    append_varint(rest, static_cast<std::uint64_t>(holding.until.value_or(Seq::none)));
+    sorter_.add(key_of(holding.type, holding.id), rest);
+  }
+
+  void erase(store::Database& db) {
+    if (sorter_.size() == 0) return;
+    auto reader = sorter_.read();
+    bool more = reader.next();
+    store::scan_all_versions(db, [&](TypeNumber type, std::string_view id, const store::Version&) {
+      for (const std::string key = key_of(type, id); more && reader.key() <= key;
+           more = reader.next()) {
+        if (reader.key() < key) erase_one(db, reader);
+      }
+    });
+    for (; more; more = reader.next()) erase_one(db, reader);
+  }
+
+ private:
+  static std::string key_of(TypeNumber type, std::string_view id) {
+    std::string key;
+    append_fixed(key, static_cast<std::uint64_t>(type), sizeof type);
+    return key.append(id);
+  }
+
+  static void erase_one(store::Database& db, const Sorter::Reader& reader) {
+    ByteReader key{reader.key()};
+    ByteReader rest{reader.value()};
+    store::Holding holding{.hash = static_cast<std::int64_t>(rest.varint()),
+                           .type = static_cast<TypeNumber>(key.fixed(sizeof(TypeNumber))),
+                           .id = std::string{key.rest()},
+                           .lane = static_cast<store::Lane>(rest.varint())};
+    if (const auto until = static_cast<Seq>(rest.varint()); until != Seq::none)
+      holding.until = until;
+    store::erase_holding(db, holding);
+  }
+
+  Sorter sorter_{std::size_t{16} << 20};
+};
+
 }  // namespace
 
 store::PositionSet find_dead_versions(Reading& tx, RetentionPlan& plan) {
@@ -167,12 +214,15 @@ void erase_dead_holders(Reading& tx, RetentionPlan& plan) {
   activity::begin("thinning the index");
   auto points = viewpoints(tx, plan);
   const std::set<TypeNumber> unsure = types_that_lost_an_index(tx, plan);
+  OrphanedHoldings orphans;
   store::erase_holdings(tx.db(), [&](const store::Holding& holding) {
     const std::set<Seq>& seen_at = points[holding.lane];
     const auto first = seen_at.lower_bound(holding.since);
     if (first == seen_at.end() || (holding.until && *first >= *holding.until)) return true;
-    return unsure.contains(holding.type) && !store::has_versions(tx.db(), holding.type, holding.id);
+    if (unsure.contains(holding.type)) orphans.add(holding);
+    return false;
   });
+  orphans.erase(tx.db());
 }
 
 }  // namespace omnigraph

@@ -9,8 +9,11 @@
 #include "lib/upkeep/sweep.hpp"
 #include "store/base/error.hpp"
 #include "store/base/sqlite_header.hpp"
-#include "store/connection/page_checksums.hpp"
+#include "store/base/warning.hpp"
+#include "store/connection/file_checks.hpp"
+#include "store/holders.hpp"
 #include "store/journal.hpp"
+#include "store/live_sets.hpp"
 #include "store/lookups.hpp"
 #include "store/store.hpp"
 
@@ -18,9 +21,12 @@ namespace omnigraph {
 
 namespace {
 
-// Where pages have no checksum, only this tells that a copy of them is worth keeping.
-void require_sound(Graph& graph) {
-  if (const auto problem = verify_journal(graph).problem) throw damaged_store(*problem);
+// Where checksums do not vouch for the pages, only this tells that a copy of them is worth keeping.
+// Returns whether one of the store's own pages fails its checksum all the same.
+bool require_whole_history(Graph& graph) {
+  const Verdict verdict = verify_journal(graph);
+  if (verdict.problem && !verdict.only_checksums) throw damaged_store(*verdict.problem);
+  return verdict.only_checksums;
 }
 
 // The journal is a hash chain, so a copy whose last event the store has too holds nothing more.
@@ -56,9 +62,19 @@ Compaction optimize(Graph& graph) {
   const std::uint64_t before = graph.store().size_in_bytes();
   {
     Writing tx{graph};
-    // A store made in format 2 has the room for checksums from the start.
-    if (!store::page_checks(tx.db()).reserved || store::any_lookups(tx.db())) {
-      require_sound(graph);
+    store::Database& db = tx.db();
+    store::PageAudit pages{db};
+    const bool has_format_1 = !store::page_checks(db).reserved || store::any_lookups(db);
+    const bool doubtful = has_format_1 || pages.own_pages_differ() || !pages.all_vouched();
+    if (doubtful && require_whole_history(graph)) {
+      warn(
+          "a page did not match its checksum. The history is whole, so the checksums are renewed; "
+          "the dates and actors of tags, and what 'import' remembers, could not be checked");
+      // These only save time, and nothing else vouches for them.
+      store::erase_degrees(db);
+      store::erase_all_live_sets(db);
+    }
+    if (has_format_1) {
       sweep_leftovers(tx);
       repack_format_1(tx);
     }
@@ -87,7 +103,8 @@ std::uint64_t backup(Graph& graph, const Path& out) {
   fs::permissions(file.temporary_path(), ~static_cast<fs::perms>(mode), fs::perm_options::remove);
   {
     Reading tx{graph};
-    if (!graph.store().copy_to(file.temporary_path())) require_sound(graph);
+    if (!graph.store().copy_to(file.temporary_path()) && require_whole_history(graph))
+      throw store::page_mismatch();
     tx.confirm();
   }
   file.install();

@@ -7,7 +7,7 @@
 #include "lib/io/sorter.hpp"
 #include "lib/upkeep/log_rewrite.hpp"
 #include "lib/value/index_hash.hpp"
-#include "store/connection/holders.hpp"
+#include "store/holders.hpp"
 #include "store/lookups.hpp"
 
 namespace omnigraph {

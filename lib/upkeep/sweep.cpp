@@ -10,7 +10,7 @@
 #include "lib/upkeep/log_rewrite.hpp"
 #include "lib/value/index_hash.hpp"
 #include "lib/write/write.hpp"
-#include "store/connection/holders.hpp"
+#include "store/holders.hpp"
 #include "store/live_sets.hpp"
 #include "store/lookups.hpp"
 
@@ -140,11 +140,18 @@ CleanupResult sweep(Reading& tx, bool for_real, RetentionPlan& plan, const std::
   return result;
 }
 
-void sweep_leftovers(Writing& tx) {
-  if (!store::any_reclaimed(tx.db())) return;
+void reclaim(Writing& tx, const std::function<store::Retention(store::Seq)>& becomes) {
   RetentionPlan plan{tx, {}};
-  for (const CommitRetention& commit : plan.commits()) plan.at(commit.seq).becomes = commit.was;
+  for (const CommitRetention& commit : plan.commits()) {
+    plan.at(commit.seq).becomes = becomes(commit.seq);
+    if (commit.becomes != commit.was) store::set_retention(tx.db(), commit.seq, commit.becomes);
+  }
   LogSweep{tx, plan, true, nullptr}.run();
+}
+
+void sweep_leftovers(Writing& tx) {
+  if (store::any_reclaimed(tx.db()))
+    reclaim(tx, [&](Seq seq) { return tx.commit_at(seq).retention; });
 }
 
 void erase_dropped_data(Writing& tx, const std::optional<std::string>& actor) {

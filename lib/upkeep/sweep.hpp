@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "lib/upkeep/retention.hpp"
 
 namespace omnigraph {
@@ -9,6 +11,10 @@ namespace omnigraph {
 /// catalog whose dropped slots are erased from what stays.
 CleanupResult sweep(Reading& tx, bool for_real, RetentionPlan& plan, const std::string& tool,
                     const std::optional<std::string>& actor, const Catalog* shape = nullptr);
+
+/// Gives each commit the retention that `becomes` names, and removes what no readable state needs
+/// then. It leaves no event in the journal.
+void reclaim(Writing& tx, const std::function<store::Retention(store::Seq)>& becomes);
 
 /// Removes what no readable state needs, and makes nothing unreadable.
 void sweep_leftovers(Writing& tx);

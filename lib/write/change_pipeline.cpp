@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lib/value/index_hash.hpp"
-#include "store/connection/holders.hpp"
+#include "store/holders.hpp"
 #include "store/lookups.hpp"
 
 namespace omnigraph {

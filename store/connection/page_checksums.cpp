@@ -14,23 +14,45 @@
 namespace omnigraph::store {
 namespace {
 
+// Places in SQLite's header.
+constexpr int page_size_offset = 16;
 constexpr int reserve_offset = 20;
+constexpr int schema_format_offset = 47;
+constexpr int header_bytes = 100;
+
 constexpr int page_checks_request = 0x4F4D4E49;
 
 /// SQLite allocates this, with the system's own file right after it.
 struct CheckedFile : sqlite3_file {
   PageChecks checks;
-  std::string stamped;
+  std::size_t page_size = 0;
+  std::string page;
+  CheckedFile* main = nullptr;  ///< Set if this is a WAL.
 
   sqlite3_file* inner() { return reinterpret_cast<sqlite3_file*>(this + 1); }
+  int read(void* buffer, std::size_t size, sqlite3_int64 offset) {
+    return inner()->pMethods->xRead(inner(), buffer, static_cast<int>(size), offset);
+  }
+  void learn_layout(std::string_view header) {
+    const std::uint64_t size = ByteReader{header.substr(page_size_offset)}.fixed(2);
+    page_size = size == 1 ? 65'536 : size;
+    checks.reserved = header[reserve_offset] == page_checksum_bytes;
+  }
 };
 
 CheckedFile& checked(sqlite3_file* file) {
   return *static_cast<CheckedFile*>(file);
 }
 
-bool is_page(int size, sqlite3_int64 offset) {
-  return size >= 512 && std::has_single_bit(static_cast<unsigned>(size)) && offset % size == 0;
+// Such a page begins with the number of the next one, and with how many free pages it lists. A
+// page of a table begins with its kind, which is not 0, and the rest of a long value with a page's
+// number and then with text or compressed bytes.
+bool lists_free_pages(std::string_view page) {
+  return page[0] == 0 && ByteReader{page.substr(4)}.fixed(4) <= page.size() / 4 - 4;
+}
+
+void blank_checksum(char* page, std::size_t size) {
+  std::memset(page + size - page_checksum_bytes, 0, page_checksum_bytes);
 }
 
 std::uint64_t checksum_of(std::string_view page, sqlite3_int64 offset) {
@@ -43,7 +65,7 @@ std::uint64_t checksum_of(std::string_view page, sqlite3_int64 offset) {
          {std::pair{0U, 18U}, {21U, 24U}, {28U, 40U}, {44U, 60U}, {64U, 92U}}) {
       seed = hash64(page.substr(begin, end - begin), seed);
     }
-    page.remove_prefix(100);
+    page.remove_prefix(header_bytes);
   }
   // Four chains keep the multiplier busy. Each step is one-to-one, so no single change is lost.
   std::array<std::uint64_t, 4> lanes{seed, 1, 2, 3};
@@ -59,47 +81,91 @@ std::uint64_t checksum_of(std::string_view page, sqlite3_int64 offset) {
   return sum == 0 ? 1 : sum;
 }
 
-// Another process may rewrite the file with the room at any time, and none takes the room away.
+// Another process may rewrite the file with the room at any time.
 bool has_room(CheckedFile& file) {
-  char reserve = 0;
-  if (!file.checks.reserved)
-    file.inner()->pMethods->xRead(file.inner(), &reserve, 1, reserve_offset);
-  return file.checks.reserved = file.checks.reserved || reserve == page_checksum_bytes;
+  if (std::array<char, header_bytes> header{};
+      !file.checks.reserved && file.read(header.data(), header.size(), 0) == SQLITE_OK) {
+    file.learn_layout({header.data(), header.size()});
+  }
+  return file.checks.reserved;
 }
 
-int read_checked(sqlite3_file* base, void* buffer, int size, sqlite3_int64 offset) {
+int read_page(CheckedFile& file, char* buffer, std::size_t size, sqlite3_int64 offset) {
+  if (const int result = file.read(buffer, size, offset); result != SQLITE_OK) return result;
+  const std::string_view page{buffer, size};
+  if (offset == 0) file.learn_layout(page);
+  if (size != file.page_size) return SQLITE_OK;  // SQLite reads it again with the right size.
+  PageChecks& checks = file.checks;
+  const std::uint64_t stored = ByteReader{page.substr(size - page_checksum_bytes)}.fixed();
+  if (!checks.reserved) {
+    // A first page that has its checksum and denies the room for it is damaged just there.
+    return offset == 0 && stored == checksum_of(page, offset) ? SQLITE_IOERR_DATA : SQLITE_OK;
+  }
+  const bool differs = stored != 0 && stored != checksum_of(page, offset);
+  blank_checksum(buffer, size);
+  if (stored == 0) ++checks.unchecked;
+  if (offset == 0) checks.first_page_differs = differs;
+  if (!differs) return SQLITE_OK;
+  // Under a schema format below 4 SQLite ignores DESC in a key, and its own checks do not notice.
+  const bool refused =
+      offset == 0 ? page[schema_format_offset] != 4
+                  : checks.refusing == Refusing::all ||
+                        (checks.refusing == Refusing::all_but_free_list && !lists_free_pages(page));
+  if (!refused) ++checks.mismatches;
+  return refused ? SQLITE_IOERR_DATA : SQLITE_OK;
+}
+
+int read_checked(sqlite3_file* base, void* buffer, int bytes, sqlite3_int64 offset) {
   CheckedFile& file = checked(base);
-  const int result = file.inner()->pMethods->xRead(file.inner(), buffer, size, offset);
-  if (result != SQLITE_OK || !is_page(size, offset)) return result;
-  const std::string_view page{static_cast<char*>(buffer), static_cast<std::size_t>(size)};
-  const std::size_t tail = page.size() - page_checksum_bytes;
-  const std::uint64_t stored = ByteReader{page.substr(tail)}.fixed();
-  const bool room = has_room(file);
-  if (!room || stored == 0) ++file.checks.unchecked;
-  // A first page that has its checksum and denies the room for it is damaged just there.
-  const bool damaged =
-      room ? stored != 0 && (stored != checksum_of(page, offset) ||
-                             (offset == 0 && page[reserve_offset] != page_checksum_bytes))
-           : offset == 0 && stored == checksum_of(page, offset);
-  if (room) std::memset(static_cast<char*>(buffer) + tail, 0, page_checksum_bytes);
-  if (damaged) ++file.checks.mismatches;
-  return damaged && file.checks.enforced ? SQLITE_IOERR_DATA : SQLITE_OK;
+  const auto size = static_cast<std::size_t>(bytes);
+  if (offset == 0 && size > header_bytes)
+    return read_page(file, static_cast<char*>(buffer), size, offset);
+  if (offset < header_bytes || !has_room(file) || size > file.page_size)
+    return file.read(buffer, size, offset);
+  if (size == file.page_size) return read_page(file, static_cast<char*>(buffer), size, offset);
+  // From 3.45 on, SQLite asks for just that part of a page which a long value fills.
+  try {
+    file.page.resize(file.page_size);
+  } catch (const std::bad_alloc&) {
+    return SQLITE_IOERR_NOMEM;
+  }
+  const std::size_t within = static_cast<std::size_t>(offset) % file.page_size;
+  const int result = read_page(file, file.page.data(), file.page_size,
+                               offset - static_cast<sqlite3_int64>(within));
+  file.page.copy(static_cast<char*>(buffer), size, within);
+  return result;
 }
 
+// SQLite writes only whole pages to a main file.
 int write_checked(sqlite3_file* base, const void* buffer, int size, sqlite3_int64 offset) {
   CheckedFile& file = checked(base);
   const std::string_view page{static_cast<const char*>(buffer), static_cast<std::size_t>(size)};
-  if (is_page(size, offset) &&
-      (offset == 0 ? page[reserve_offset] == page_checksum_bytes : has_room(file))) {
+  if (offset == 0) {
+    file.learn_layout(page);
+    file.checks.first_page_differs = false;
+  }
+  if (offset == 0 ? file.checks.reserved : has_room(file)) {
     try {
-      file.stamped.assign(page, 0, page.size() - page_checksum_bytes);
-      append_fixed(file.stamped, checksum_of(page, offset));
+      file.page.assign(page, 0, page.size() - page_checksum_bytes);
+      append_fixed(file.page, checksum_of(page, offset));
     } catch (const std::bad_alloc&) {
       return SQLITE_IOERR_NOMEM;
     }
-    buffer = file.stamped.data();
+    buffer = file.page.data();
   }
   return file.inner()->pMethods->xWrite(file.inner(), buffer, size, offset);
+}
+
+// A page of the free list that another program put into the WAL has an old checksum. It must lose
+// that before it becomes a page of ours, which that program's checkpoint would copy as it is.
+int read_wal(sqlite3_file* base, void* buffer, int bytes, sqlite3_int64 offset) {
+  CheckedFile& file = checked(base);
+  const auto size = static_cast<std::size_t>(bytes);
+  const int result = file.read(buffer, size, offset);
+  char* page = static_cast<char*>(buffer);
+  if (size == file.main->page_size && file.main->checks.reserved && lists_free_pages({page, size}))
+    blank_checksum(page, size);
+  return result;
 }
 
 int control_checked(sqlite3_file* base, int request, void* argument) {
@@ -113,7 +179,7 @@ int control_checked(sqlite3_file* base, int request, void* argument) {
 int close_checked(sqlite3_file* base) {
   CheckedFile& file = checked(base);
   const int result = file.inner()->pMethods->xClose(file.inner());
-  std::destroy_at(&file.stamped);
+  std::destroy_at(&file.page);
   return result;
 }
 
@@ -144,15 +210,24 @@ constexpr Methods checked_methods{
     .xShmBarrier = passed_on<&Methods::xShmBarrier>,
     .xShmUnmap = passed_on<&Methods::xShmUnmap>};
 
+constexpr Methods wal_methods = [] {
+  Methods methods = checked_methods;
+  methods.xRead = read_wal;
+  methods.xWrite = passed_on<&Methods::xWrite>;
+  return methods;
+}();
+
 sqlite3_vfs* system_vfs = nullptr;
 
 int open_checked(sqlite3_vfs* /*vfs*/, const char* name, sqlite3_file* base, int flags,
                  int* granted) {
-  if ((flags & SQLITE_OPEN_MAIN_DB) == 0)
+  if ((flags & (SQLITE_OPEN_MAIN_DB | SQLITE_OPEN_WAL)) == 0)
     return system_vfs->xOpen(system_vfs, name, base, flags, granted);
   auto* file = new (base) CheckedFile{};
+  const bool is_wal = (flags & SQLITE_OPEN_WAL) != 0;
+  if (is_wal) file->main = &checked(sqlite3_database_file_object(name));
   const int result = system_vfs->xOpen(system_vfs, name, file->inner(), flags, granted);
-  if (result == SQLITE_OK) file->pMethods = &checked_methods;
+  if (result == SQLITE_OK) file->pMethods = is_wal ? &wal_methods : &checked_methods;
   return result;
 }
 
@@ -176,17 +251,6 @@ PageChecks& page_checks(Database& db) {
   db.check(
       sqlite3_file_control(db.handle(), "main", page_checks_request, static_cast<void*>(&checks)));
   return *checks;
-}
-
-MismatchCount::MismatchCount(Database& db) : db_{db}, checks_{page_checks(db)} {
-  checks_.enforced = false;
-  checks_.mismatches = 0;
-}
-
-MismatchCount::~MismatchCount() {
-  checks_.enforced = true;
-  // No later read may find a damaged page in the cache.
-  sqlite3_db_release_memory(db_.handle());
 }
 
 }  // namespace omnigraph::store

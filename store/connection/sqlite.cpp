@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <climits>
+#include <new>
 #include <utility>
 
 #include "store/base/activity.hpp"
@@ -102,6 +103,7 @@ Database::Database(const Path& path, Access access, std::string role,
     : role_{std::move(role)} {
   int flags = access == Access::read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access == Access::create) flags |= SQLITE_OPEN_CREATE;
+  if (access == Access::in_memory) flags |= SQLITE_OPEN_MEMORY;
   // An absolute path is never taken for ":memory:" or a URI.
   const int result = sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &handle_,
                                      flags | SQLITE_OPEN_NOMUTEX, vfs);
@@ -158,7 +160,8 @@ void Database::rollback() noexcept {
 void Database::check(int result) const {
   if (result == SQLITE_OK) return;
   const auto message = fmt::format("cannot use {}: {}", role_, sqlite3_errmsg(handle_));
-  if (result == SQLITE_IOERR_DATA) throw damaged_store("a page does not match its checksum");
+  if (result == SQLITE_IOERR_DATA) throw page_mismatch();
+  if (result == SQLITE_IOERR_NOMEM) throw std::bad_alloc{};
   if (const int cause = sqlite3_system_errno(handle_);
       (result & 0xFF) == SQLITE_CANTOPEN && (cause == EMFILE || cause == ENFILE)) {
     errno = cause;
@@ -167,6 +170,8 @@ void Database::check(int result) const {
   switch (result & 0xFF) {
     case SQLITE_INTERRUPT:
       throw activity::Interrupted{};
+    case SQLITE_NOMEM:
+      throw std::bad_alloc{};
     case SQLITE_BUSY:
     case SQLITE_PROTOCOL:
       throw Error{ErrorKind::busy, message, "try again, or raise --busy-timeout"};
@@ -185,6 +190,14 @@ void Database::check(int result) const {
     default:
       throw Error{ErrorKind::internal, message};
   }
+}
+
+Error page_mismatch() {
+  return {ErrorKind::internal,
+          "a page of the store does not match its checksum: it is damaged, or another program "
+          "has edited it",
+          "run 'omnigraph optimize', which checks all of the history and mends the store if that "
+          "is whole"};
 }
 
 std::string repeat_values(std::string_view head, std::string_view row, std::size_t rows) {

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "store/base/error.hpp"
 #include "store/base/file.hpp"
 
 struct sqlite3;
@@ -90,7 +91,7 @@ class Statement {
 /// One SQLite connection, for one thread at a time. Every failure throws Error.
 class Database {
  public:
-  enum class Access : std::uint8_t { read_only, read_write, create };
+  enum class Access : std::uint8_t { read_only, read_write, create, in_memory };
 
   /// `role` is what errors call the file, such as "the store".
   Database(const Path& path, Access access, std::string role, std::chrono::milliseconds patience,
@@ -138,6 +139,9 @@ class Database {
   std::int64_t format_ = 0;
   std::unordered_map<std::string, std::vector<sqlite3_stmt*>, Hash, std::equal_to<>> idle_;
 };
+
+/// A page of the store's own tables fails its checksum, which does not yet mean that data is lost.
+[[nodiscard]] Error page_mismatch();
 
 /// `head` followed by `rows` copies of `row`, between commas: a multi-row INSERT.
 [[nodiscard]] std::string repeat_values(std::string_view head, std::string_view row,

@@ -7,6 +7,7 @@
 
 #include "store/base/activity.hpp"
 #include "store/base/error.hpp"
+#include "store/connection/file_checks.hpp"
 
 namespace omnigraph::store {
 
@@ -34,6 +35,7 @@ void Transaction::start_writeback() {
 void Transaction::commit() {
   activity::throw_if_interrupted();
   store_.require_in_place();
+  check_free_list(store_.db());
   activity::begin("syncing");
   const int result = sqlite3_exec(store_.db().handle(), "COMMIT", nullptr, nullptr, nullptr);
   // The frames have their commit mark by then, and the next process may well recover them.
@@ -47,6 +49,7 @@ void Transaction::commit() {
 
 void Transaction::rollback() noexcept {
   if (!std::exchange(open_, false)) return;
+  page_checks(store_.db()).refusing = Refusing::none;
   store_.db().rollback();
   if (turn_)
     sqlite3_exec(store_.db().handle(), "PRAGMA query_only = ON", nullptr, nullptr, nullptr);
@@ -54,7 +57,7 @@ void Transaction::rollback() noexcept {
   turn_.reset();
 }
 
-Savepoint::Savepoint(Database& db) : db_{db} {
+Savepoint::Savepoint(Database& db) : db_{db}, checks_{page_checks(db)} {
   db_.run("SAVEPOINT attempt");
 }
 
@@ -64,6 +67,10 @@ Savepoint::~Savepoint() {
   if (sqlite3_exec(db_.handle(), "ROLLBACK TO attempt; RELEASE attempt", nullptr, nullptr,
                    nullptr) != SQLITE_OK)
     db_.rollback();
+  // After an upgrade that has made SQLite forget the schema, whose pages are shared.
+  const Refusing refusing = std::exchange(checks_.refusing, Refusing::none);
+  sqlite3_exec(db_.handle(), "SELECT 1 FROM branches WHERE false", nullptr, nullptr, nullptr);
+  checks_.refusing = refusing;
 }
 
 void Savepoint::release() {

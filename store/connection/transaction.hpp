@@ -6,6 +6,8 @@
 
 namespace omnigraph::store {
 
+struct PageChecks;
+
 /// A transaction on a store. It rolls back unless it is committed.
 class Transaction {
  public:
@@ -42,6 +44,7 @@ class Savepoint {
 
  private:
   Database& db_;
+  PageChecks& checks_;
   bool released_ = false;
 };
 

@@ -37,7 +37,7 @@ def test_format_1_is_read_as_it_is(tmp_path):
 def test_optimize_upgrades_it_and_changes_no_answer(tmp_path):
     graph, answers = saved_graph(tmp_path)
     graph.run("optimize")
-    assert (format_of(graph), sql(graph.path, "SELECT * FROM lookups")) == (2, [])
+    assert (format_of(graph), sql(graph.path, "SELECT * FROM lookups")) == (3, [])
     assert differing(graph, answers) == []
     assert "@unique" in graph.load([shop("copycat", licence=7)], code=1)["error"]
     assert "@unique" in graph.load([shop("copycat", licence=8)], "--branch", "trial",
@@ -61,8 +61,8 @@ def test_a_follower_outlives_an_upgrade_and_stops_at_a_newer_format(saved):
         assert format_of(saved) == 1
         saved.load([shop("long", goods=["flour"] * 1000)])
         assert json.loads(follower.stdout.readline())["id"] == "long"
-        sql(saved.path, "PRAGMA user_version = 3")
-        assert follower.wait(60) == 1 and "format 3" in follower.stderr.read()
+        sql(saved.path, "PRAGMA user_version = 4")
+        assert follower.wait(60) == 1 and "format 4" in follower.stderr.read()
 
 
 def test_the_store_takes_new_history(saved):
@@ -163,7 +163,7 @@ def test_format_2_is_read_as_it_is_and_after_optimize(tmp_path):
     assert format_of(graph) == 2 and differing(graph, answers) == []
     assert graph.path.read_bytes() == before
     graph.run("optimize")
-    assert differing(graph, answers) == []
+    assert format_of(graph) == 3 and differing(graph, answers) == []
 
 
 def test_the_store_of_format_2_has_all_that_the_format_adds(second):

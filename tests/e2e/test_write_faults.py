@@ -56,14 +56,15 @@ def format_of(graph):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_an_upgrade_from_format_1_happens_with_its_write_or_not_at_all(tmp_path, kind):
-    graph, _ = saved_graph(tmp_path)
+@pytest.mark.parametrize("format", [1, 2])
+def test_an_upgrade_happens_with_its_write_or_not_at_all(tmp_path, format, kind):
+    graph, _ = saved_graph(tmp_path, format)
     command = ("branch", "create", "upgraded")
     events, exported = state_of(graph)
     outcomes = set()
     for copy, done, call in each_fault(graph, kind, *command):
         state = state_of(copy)
-        upgraded = format_of(copy) == 2
+        upgraded = format_of(copy) == 3
         outcomes.add(upgraded)
         assert state == (events + upgraded, exported)
         if upgraded:

@@ -6,6 +6,7 @@
 
 #include <random>
 
+#include "lib/state/state.hpp"
 #include "store/connection/transaction.hpp"
 #include "tests/unit/work.hpp"
 
@@ -251,7 +252,9 @@ TEST_CASE("a rolling window, with entities that never leave it") {
     }));
   }
   CHECK(nights[99] < nights[1] * 5 / 4);
-  CHECK(rows_in(*graph, "live_sets") == 1);
+  store::Database& db = (*graph).store().db();
+  CHECK(db.integer("SELECT sum(length(positions)) FROM live_sets") * 10 <
+        db.integer("SELECT sum(length(changes)) FROM log"));
 
   // They only save time.
   const std::string with_live_sets = lines_of(*graph);
@@ -261,6 +264,65 @@ TEST_CASE("a rolling window, with entities that never leave it") {
     tx.commit();
   }
   CHECK(lines_of(*graph) == with_live_sets);
+}
+
+TEST_CASE("the graph as it was a hundred commits ago") {
+  for (const int new_each_night : {0, 20}) {
+    CAPTURE(new_each_night);
+    TempGraph graph{ranked};
+    int nights = 0;
+    const auto work_after = [&](int wanted) {
+      for (; nights < wanted; ++nights) {
+        const int first = nights * new_each_night;
+        load_lines(
+            *graph, first, first + 200, [&](int n) { return node_line(n, (nights + n) / 10); },
+            LoadMode::overwrite);
+      }
+      Recorder out;
+      const std::int64_t work =
+          work_of(*graph, [&] { export_graph(*graph, {.at = "HEAD~100"}, out); });
+      CHECK(out.blocks.at(0).changes.size() == 200);
+      return work;
+    };
+    const std::int64_t early = work_after(120);
+    CHECK(work_after(360) < early * 5 / 4);
+  }
+}
+
+TEST_CASE("verifying a store with many branches") {
+  const auto work_with = [](int branches) {
+    TempGraph graph{with_edges("")};
+    load_nodes(*graph, 1000);
+    load_lines(*graph, 0, 2000, [](int n) { return edge_line(n, n % 1000, n / 2); });
+    for (int n = 0; n < branches; ++n) {
+      const std::string name = fmt::format("b{}", n);
+      create_branch(*graph, name);
+      mutate_on(*graph, n % 2 == 0 ? name : "main", set_value(n, -1));
+    }
+    return work_of(*graph, [&] { CHECK(!verify_journal(*graph).problem); });
+  };
+  CHECK(work_with(50) < work_with(1) * 2);
+}
+
+TEST_CASE("a page of a large graph with many small commits") {
+  TempGraph graph{ranked};
+  load_nodes(*graph, 5000);
+  int commits = 0;
+  const auto work_after = [&](int wanted) {
+    for (; commits < wanted; ++commits) graph.mutate(set_value(commits * 7, -1));
+    Reading tx{*graph};
+    State state{tx, tx.commit_at(store::last_seq(tx.db()))};
+    return work_of(*graph, [&] {
+      int next = 4000;
+      state.browse(*state.catalog().change_order()[0], "n004000", [&](std::string_view id, Image) {
+        CHECK(id == fmt::format("n{:06}", next));
+        return ++next < 4100;
+      });
+      CHECK(next == 4100);
+    });
+  };
+  const std::int64_t early = work_after(10);
+  CHECK(work_after(100) < early * 5 / 4);
 }
 
 TEST_CASE("adding, renaming and dropping a property, and asking for one id") {
@@ -301,7 +363,8 @@ TEST_CASE("after a cleanup the store holds what is readable, and nothing else") 
     load_lines(*graph, 0, 1, line, LoadMode::overwrite);
   }
   cleanup(*graph, {.keep = 0, .confirm = true});
-  for (const char* table : {"versions", "holders", "log"}) CHECK(rows_in(*graph, table) == 1);
+  for (const char* table : {"versions", "signposts", "holders", "log"})
+    CHECK(rows_in(*graph, table) == 1);
   optimize(*graph);
   graph.reopen();
   CHECK(read_file(graph.folder / "graph.omni", "bytes").find("n001007") == std::string::npos);

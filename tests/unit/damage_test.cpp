@@ -56,9 +56,12 @@ std::vector<std::optional<std::string>> answers_of(const Path& path, const Path&
       },
       [](Graph& graph, ChangeSink& sink, Output&) { diff(graph, {"side", "main"}, sink); },
       [&](Graph& graph, ChangeSink&, Output& out) {
+        std::filesystem::remove(copy);
         backup(graph, copy);
-        // All but the header's counters, which a copy has of its own.
-        out << read_file(copy, "bytes").substr(100);
+        // Damage that does no harm to the first page is copied with it.
+        out << read_file(copy, "bytes").substr(page_size);
+        Graph copied{copy};
+        out << lines_of(copied);
       }};
   std::vector<std::optional<std::string>> answers;
   for (const auto& command : commands) {
@@ -74,13 +77,20 @@ std::vector<std::optional<std::string>> answers_of(const Path& path, const Path&
 std::map<std::string, std::vector<std::size_t>> bytes_by_table(Graph& graph,
                                                                const std::string& file) {
   std::map<std::string, std::vector<std::size_t>> tables;
-  for (auto pages = graph.store().db().prepare("SELECT name, pageno FROM dbstat"); pages.step();) {
+  auto pages = graph.store().db().prepare(
+      "SELECT name, pageno FROM dbstat WHERE name NOT IN ('sqlite_stat1', '_litestream_seq')");
+  while (pages.step()) {
     const std::size_t end = pages.as<std::size_t>(1) * page_size;
     for (std::size_t at = end - page_size; at < end; ++at) {
       if (file[at] != 0) tables[pages.text(0)].push_back(at);
     }
   }
   return tables;
+}
+
+void set_byte(const Path& path, std::size_t at, int byte) {
+  const auto value = static_cast<char>(byte);
+  REQUIRE(::pwrite(File{path, O_WRONLY}.descriptor(), &value, 1, static_cast<off_t>(at)) == 1);
 }
 
 void flip_bits(const Path& path, int flips) {
@@ -90,7 +100,7 @@ void flip_bits(const Path& path, int flips) {
     Graph graph{path};
     return bytes_by_table(graph, whole);
   }();
-  REQUIRE(tables.size() >= 17);
+  REQUIRE(tables.size() >= 20);
   const auto right = answers_of(path, copy);
   REQUIRE(std::ranges::all_of(right, [](const auto& answer) { return answer.has_value(); }));
 
@@ -100,18 +110,14 @@ void flip_bits(const Path& path, int flips) {
   for (int flip = 0; flip < flips;
        ++flip, table = ++table == tables.end() ? tables.begin() : table) {
     const std::size_t at = table->second[chance() % table->second.size()];
-    const auto set_byte = [&](int byte) {
-      const auto value = static_cast<char>(byte);
-      REQUIRE(::pwrite(File{path, O_WRONLY}.descriptor(), &value, 1, static_cast<off_t>(at)) == 1);
-    };
-    set_byte(whole[at] ^ (1 << (chance() % 8)));
+    set_byte(path, at, whole[at] ^ (1 << (chance() % 8)));
     const auto answers = answers_of(path, copy);
     for (std::size_t command = 0; command < answers.size(); ++command) {
       INFO(table->first, ", byte ", at, ", command ", command);
       REQUIRE((!answers[command] || answers[command] == right[command]));
     }
     refused_backups += answers.back() ? 0 : 1;
-    set_byte(whole[at]);
+    set_byte(path, at, whole[at]);
   }
   CHECK(refused_backups > flips * 9 / 10);
 }
@@ -130,7 +136,60 @@ TEST_CASE("of 1,000 flipped bits over every table, none gives a wrong answer" *
     for (const char* table : {"tags", "holders", "live_sets", "degrees", "memos"})
       REQUIRE(rows_in(graph, table) > 0);
   }
-  flip_bits(folder / "graph.omni", 1000);
+  flip_bits(folder / "graph.omni", 700);
+  // From here on the first page does not match its checksum, and other checks must stand in.
+  store::Database{folder / "graph.omni", store::Database::Access::read_write, "the store", {}}
+      .execute("ANALYZE; CREATE TABLE _litestream_seq (id INTEGER PRIMARY KEY, seq INTEGER)");
+  flip_bits(folder / "graph.omni", 300);
+}
+
+TEST_CASE("no flipped bit in the header of a store that another program has edited does harm" *
+          doctest::test_suite("slow")) {
+  TempGraph graph{"node N { k: String @key  v: I64? }"};
+  for (const char* statement : {R"(insert N { k: "a" })", R"(insert N { k: "b" })",
+                                R"(update N set { v: 1 } where k = "b")"}) {
+    graph.mutate(statement);
+  }
+  const Path path = graph.folder / "copy.omni";
+  backup(*graph, path);
+  store::Database{path, store::Database::Access::read_write, "the store", {}}.execute("ANALYZE");
+  const auto answer = [&] {
+    Graph copy{path};
+    Recorder out;
+    diff(copy, {"HEAD~3"}, out);
+    return lines_of(copy) + std::to_string(out.blocks.at(0).changes.size());
+  };
+  const std::string right = answer();
+  const std::string whole = read_file(path, "bytes");
+  for (std::size_t bit = 0; bit < std::size_t{100} * 8; ++bit) {
+    CAPTURE(bit);
+    set_byte(path, bit / 8, whole[bit / 8] ^ (1 << (bit % 8)));
+    std::string given = right;
+    failure_of([&] { given = answer(); });
+    REQUIRE(given == right);
+    set_byte(path, bit / 8, whole[bit / 8]);
+  }
+}
+
+// From 3.45 on, SQLite asks for just that part of a page which a long value fills.
+TEST_CASE("a part of a page is checked as the whole of it is") {
+  TempGraph graph{"node N { k: String @key }"};
+  const Path path = graph.folder / "copy.omni";
+  backup(*graph, path);
+  const std::string whole = read_file(path, "bytes");
+  Graph copy{path};
+  Reading tx{copy};
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(tx.db().handle(), "main", SQLITE_FCNTL_FILE_POINTER,
+                       static_cast<void*>(&file));
+  std::string part(page_size / 2, ' ');
+  const auto read_part = [&] {
+    return file->pMethods->xRead(file, part.data(), page_size / 2, page_size);
+  };
+  CHECK(read_part() == SQLITE_OK);
+  CHECK(part == whole.substr(page_size, page_size / 2));
+  set_byte(path, page_size + 1000, 1);
+  CHECK(read_part() == SQLITE_IOERR_DATA);
 }
 
 }  // namespace omnigraph::test

@@ -1,4 +1,4 @@
-#include "store/connection/holders.hpp"
+#include "store/holders.hpp"
 
 #include "store/base/activity.hpp"
 
@@ -74,6 +74,13 @@ void insert_holding(Database& db, const Holding& holding) {
          holding.hash, holding.lane, holding.until, holding.type, Blob{holding.id}, holding.since);
 }
 
+void erase_holding(Database& db, const Holding& holding) {
+  db.run(R"sql(
+    DELETE FROM holders
+    WHERE hash = ?1 AND lane = ?2 AND until = coalesce(?3, '') AND type = ?4 AND id = ?5)sql",
+         holding.hash, holding.lane, holding.until, holding.type, Blob{holding.id});
+}
+
 void erase_holdings(Database& db, const std::function<bool(const Holding&)>& is_needless) {
   activity::Ticker ticker;
   Holding row;
@@ -84,11 +91,7 @@ void erase_holdings(Database& db, const std::function<bool(const Holding&)>& is_
     row = {query.integer(0), query.as<TypeNumber>(1),
            query.text(2),    query.as<Lane>(3),
            query.as<Seq>(4), until == Seq::none ? std::nullopt : std::optional{until}};
-    if (!is_needless(row)) continue;
-    db.run(
-        "DELETE FROM holders WHERE hash = ?1 AND lane = ?2 AND until = coalesce(?3, '') AND type = "
-        "?4 AND id = ?5",
-        row.hash, row.lane, row.until, row.type, Blob{row.id});
+    if (is_needless(row)) erase_holding(db, row);
   }
 }
 

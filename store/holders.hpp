@@ -57,6 +57,7 @@ bool scan_holders(Database& db, const View& view, TypeNumber type, std::int64_t 
 
 /// One that is there already begins at the earlier of the two commits.
 void insert_holding(Database& db, const Holding& holding);
+void erase_holding(Database& db, const Holding& holding);
 /// Erases those for which `is_needless` returns true.
 void erase_holdings(Database& db, const std::function<bool(const Holding&)>& is_needless);
 

@@ -1,4 +1,4 @@
--- The tables of format 1. A new store gets these, and then format2.sql.
+-- The tables of format 1. A new store gets these, and then each later format in turn.
 -- docs/store-format.md explains the encodings inside the BLOB columns.
 
 -- A branch is a lane of commits. A deleted branch keeps its row, so lanes are never used again.
