@@ -5,6 +5,7 @@
 #include "lib/client/settings.hpp"
 #include "lib/feed/source.hpp"
 #include "lib/replica/postgres/postgres.hpp"
+#include "lib/server/settings.hpp"
 
 namespace omnigraph::cli {
 

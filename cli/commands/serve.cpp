@@ -1,6 +1,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/signals.hpp"
 #include "lib/io/input.hpp"
+#include "lib/server/settings.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -30,12 +30,6 @@ void add_if_given(QueryValues& query, const char* name, const std::optional<std:
   if (value) query.emplace_back(name, *value);
 }
 
-Error no_narrowed_commit_list() {
-  return {ErrorKind::bad_request,
-          "this server does not offer filters, counts or pages on its list of commits",
-          "leave out every flag but --branch"};
-}
-
 }  // namespace
 
 QueryValues RemoteSource::query_for(const Filter& filter, const Paging& paging) {
@@ -59,7 +53,8 @@ void RemoteSource::add_branch(QueryValues& query, const std::string& branch) {
 
 std::string RemoteSource::commit_route(const std::string& name) {
   if (name.empty()) throw Error{ErrorKind::bad_request, "invalid commit name ''"};
-  return "/commits/" + percent_encoded(name);
+  // Behind a proxy that decodes %2F, this end of a name would pass for the end of a route.
+  return "/commits/" + percent_encoded(name) + (name.ends_with("/changes") ? "~0" : "");
 }
 
 // Omnigraph's server may pass over a parameter of this route, so the answer must show that each
@@ -83,10 +78,11 @@ CommitPage RemoteSource::fetch_commits(const LogRequest& request) {
                     .next_page_token = optional_string(list, "next_page_token"),
                     .complete = list.value("complete", true)};
     for (const Json& commit : list.at("commits")) {
-      if (counted && !commit.contains("counts")) throw no_narrowed_commit_list();
+      if (counted && !commit.contains("counts")) throw OmnigraphAdapter::no_narrowed_commit_list();
       page.commits.push_back(read_commit(commit));
     }
-    if (page.commits.size() > request.limit.value_or(UINT64_MAX)) throw no_narrowed_commit_list();
+    if (page.commits.size() > request.limit.value_or(UINT64_MAX))
+      throw OmnigraphAdapter::no_narrowed_commit_list();
     return page;
   });
 }
@@ -107,7 +103,7 @@ void RemoteSource::list_commits(const LogRequest& request,
 
 CommitPage RemoteSource::commit_page(const LogRequest& request) {
   CommitPage page = fetch_commits(request);
-  if (page.head_commit_id.empty()) throw no_narrowed_commit_list();
+  if (page.head_commit_id.empty()) throw OmnigraphAdapter::no_narrowed_commit_list();
   return page;
 }
 

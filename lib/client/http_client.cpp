@@ -9,6 +9,7 @@
 #include <exception>
 #include <utility>
 
+#include "lib/state/graph.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "store/base/activity.hpp"
@@ -89,6 +90,7 @@ class HttpClient::Impl {
   explicit Impl(const std::string& url) : url_{plain_url(url)}, silence_{allowed_silence()} {
     if (!easy_ || !multi_) throw Error{ErrorKind::internal, "libcurl cannot start"};
     set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_USERAGENT, fmt::format("omnigraph/{}", release_version()).c_str());
     set(CURLOPT_PATH_AS_IS, 1L);
     set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     set(CURLOPT_BUFFERSIZE, 256L << 10);
@@ -98,8 +100,8 @@ class HttpClient::Impl {
     set(CURLOPT_HEADERDATA, this);
     set(CURLOPT_WRITEFUNCTION, &pass_to<&Impl::take_body>);
     set(CURLOPT_WRITEDATA, this);
-    // The curl command reads these variables, but its library does not.
-    for (const char* name : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
+    // The curl command reads these variables, but its library does not. The later one wins.
+    for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
       if (const char* file = nonempty_variable(name)) {
         set(CURLOPT_CAINFO, file);
         set(CURLOPT_PROXY_CAINFO, file);
@@ -197,7 +199,9 @@ class HttpClient::Impl {
     if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) {
       throw Error{ErrorKind::internal,
                   fmt::format("the certificate of {} is not trusted: {}", url_, reason),
-                  "for a private authority, set SSL_CERT_FILE to its certificate"};
+                  fmt::format("for a private authority, set {} to its certificate",
+                              nonempty_variable("CURL_CA_BUNDLE") != nullptr ? "CURL_CA_BUNDLE"
+                                                                             : "SSL_CERT_FILE")};
     }
     const long tunnel = number(CURLINFO_HTTP_CONNECTCODE);
     if (tunnel >= 300 && tunnel < 500) {

@@ -7,9 +7,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace omnigraph {
+
+using QueryValues = std::vector<std::pair<std::string, std::string>>;
 
 struct HttpAnswer {
   int status = 0;

@@ -90,10 +90,8 @@ class PageReader::Impl {
     try {
       json::document document = parser_.iterate(body.data(), size, body.size());
       json::object page = document.get_object();
-      last_of_page_.clear();
-      page_is_uniform_.reset();
       if (feed) {
-        read_blocks(page["blocks"]);
+        for (json::object block : page["blocks"].get_array()) read_block(block, true);
       } else {
         read_block(page, false);
       }
@@ -123,15 +121,6 @@ class PageReader::Impl {
   std::optional<std::string> open_commit;
 
  private:
-  void read_blocks(json::array blocks) {
-    if (typed_ && served_.id.empty()) {
-      for (json::object block : blocks)
-        last_of_page_ = std::string_view{block["cause"]["graph_commit_id"]};
-      blocks.reset().value();
-    }
-    for (json::object block : blocks) read_block(block, true);
-  }
-
   void read_block(json::object& sent, bool needs_cause) {
     Block block = read_block_head(sent);
     if (needs_cause && !block.cause) throw bad_reply("a block has no cause");
@@ -139,31 +128,19 @@ class PageReader::Impl {
     json::array changes = sent["changes"];
     if (open_commit != commit) {
       close_block();
-      const bool empty = changes.is_empty();
-      saw_empty_block = saw_empty_block || empty;
+      if (changes.is_empty()) saw_empty_block = true;
       if (!block.catalog_id.empty()) {
         use(catalogs_.named(block.catalog_id, commit));
-      } else if (typed_ && may_have_new_schema(block, empty)) {
+      } else if (typed_ && (!served_.catalog || !block.renamed_types.empty())) {
         use(catalogs_.at(commit));
       }
       block.catalog = served_.catalog;
-      open_commit = previous_commit_ = commit;
+      open_commit = commit;
       older_end_ = block.from_id;
       ++blocks_begun;
       sink_.begin_block(block);
     }
     for (json::object change : changes) read_change(change);
-  }
-
-  // Release 0.1 names no catalogs. There a schema changes only in a commit without changes, which
-  // a principal may not be shown at all. One question then settles the rest of most pages.
-  bool may_have_new_schema(const Block& block, bool empty) {
-    if (!served_.catalog || !block.renamed_types.empty()) return true;
-    const bool follows = block.cause && block.cause->parent_id == previous_commit_;
-    if (!served_.exact || (follows && !empty)) return false;
-    if (!page_is_uniform_)
-      page_is_uniform_ = catalogs_.at(last_of_page_).catalog == served_.catalog;
-    return !*page_is_uniform_;
   }
 
   void use(ServedCatalog served) {
@@ -211,11 +188,11 @@ class PageReader::Impl {
       return *known->second;
     const auto find_in = [&](const ServedCatalog& served) {
       const Type* type = served.catalog->find(kind, name);
-      return type != nullptr && (!served.exact || type->id == id) ? type : nullptr;
+      return type != nullptr && (!served.exact() || type->id == id) ? type : nullptr;
     };
     const Type* type = find_in(served_);
-    if (type != nullptr && served_.exact) return *(types_[id] = type);
-    if (type == nullptr && !served_.exact) {
+    if (type != nullptr && served_.exact()) return *(types_[id] = type);
+    if (type == nullptr && !served_.exact()) {
       use(catalogs_.at(""));
       type = find_in(served_);
     } else if (type == nullptr && older_end_) {
@@ -249,7 +226,7 @@ class PageReader::Impl {
       ++place;
       if (property == type.properties.end()) throw schema_differs(type.unknown_property(name));
       try {
-        if (served_.catalog && !served_.exact && !value.empty())
+        if (served_.catalog && !served_.exact() && !value.empty())
           value = canonical_value(value, type.name, *property);
       } catch (const BadInput& fault) {
         throw schema_differs(fault.what());
@@ -264,10 +241,7 @@ class PageReader::Impl {
   bool typed_;
   json::parser parser_;
 
-  std::string previous_commit_;
   std::optional<std::string> older_end_;
-  std::string last_of_page_;
-  std::optional<bool> page_is_uniform_;  ///< Its last block is in the catalog of the open one.
 
   ServedCatalog served_;
   ServedCatalog older_;

@@ -27,7 +27,7 @@ class PageReader {
   void close_block();
 
   [[nodiscard]] std::uint64_t blocks_begun() const;
-  /// Whether a block had no changes, as one that changes the schema has from an older server.
+  /// Whether a block had no changes, as one that changes the schema has from Omnigraph's server.
   [[nodiscard]] bool saw_empty_block() const;
   /// The commit whose block is open; for a diff, its newer end.
   [[nodiscard]] const std::optional<std::string>& open_commit() const;

@@ -31,12 +31,7 @@ Baseline RemoteSource::write_snapshot_at(const Scope& scope, const std::string& 
   std::string last;
   activity::begin("receiving bytes");
   transport_.post(route, compact(body), [&](const HttpAnswer& answer, std::string_view bytes) {
-    // Another server may pass over a key that it does not know.
-    if (extended && !answer.header(release_header)) {
-      throw Error{ErrorKind::bad_request,
-                  "this server does not offer a baseline at an earlier commit or of some entities",
-                  "leave out --at, --where, --id, --property and --ignore"};
-    }
+    if (extended) OmnigraphAdapter::require_narrowed_baselines(answer);
     activity::advance(bytes.size());
     const std::size_t start = bytes.substr(0, bytes.size() - 1).rfind('\n') + 1;
     if (start > 0 || last.ends_with('\n')) out << std::exchange(last, {}) << bytes.substr(0, start);

@@ -5,13 +5,12 @@
 #include "lib/client/page_reader.hpp"
 #include "lib/client/read_document.hpp"
 #include "lib/client/remote_source.hpp"
-#include "lib/client/watched_sink.hpp"
 #include "lib/filter/narrowing.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/names.hpp"
 #include "lib/text/strings.hpp"
+#include "lib/value/watched_sink.hpp"
 #include "store/base/activity.hpp"
-#include "store/base/warning.hpp"
 
 namespace omnigraph {
 namespace {
@@ -29,54 +28,31 @@ std::pair<std::string, std::string> start_value(const Start& start) {
 
 }  // namespace
 
-std::string RemoteSource::get_wishing(const std::string& route, const QueryValues& query,
-                                      const QueryValues& wishes, std::chrono::seconds held) {
-  while (true) {
-    QueryValues asked = query;
-    for (const auto& wish : wishes) {
-      if (!unknown_wishes_.contains(wish.first)) asked.push_back(wish);
-    }
-    try {
-      return transport_.get(route, asked, held);
-    } catch (const NotOffered& refusal) {
-      const bool wished =
-          std::ranges::count(wishes, refusal.parameter, &QueryValues::value_type::first) > 0;
-      if (!wished || !unknown_wishes_.insert(refusal.parameter).second) throw;
-    }
-  }
-}
-
 // A server that carries no steps still stops at every boundary, and a typed reader follows any
 // other change through each block's catalog.
 void RemoteSource::add_schema_changes(const Filter& filter, QueryValues& query,
-                                      QueryValues& wishes) const {
+                                      QueryValues& optional) const {
   if (filter.schema_changes == SchemaChanges::none) return;
   const bool all = filter.schema_changes == SchemaChanges::all;
-  (all && values_ == Values::as_sent ? query : wishes)
+  (all && values_ == Values::as_sent ? query : optional)
       .emplace_back("schema_changes", all ? "all" : "evolving");
-}
-
-void RemoteSource::warn_of_missing_steps(const Filter& filter) {
-  if (filter.schema_changes == SchemaChanges::all && unknown_wishes_.contains("schema_changes") &&
-      !std::exchange(warned_of_steps_, true))
-    warn("this server cannot send the steps of a schema change, and a commit here may have some");
 }
 
 std::string RemoteSource::fetch_feed_page(const PollRequest& request, const Start& start,
                                           std::uint64_t commits_left, bool may_wait) {
   QueryValues query = query_for(request.scope.filter, request.paging);
-  QueryValues wishes;
+  QueryValues optional;
   add_branch(query, request.scope.branch);
   query.push_back(start_value(start));
-  add_schema_changes(request.scope.filter, query, wishes);
+  add_schema_changes(request.scope.filter, query, optional);
   if (request.max_commits) {
-    (request.max_commits_is_a_wish ? wishes : query)
+    (request.max_commits_is_a_wish ? optional : query)
         .emplace_back("max_commits", std::to_string(commits_left));
   }
   const auto held =
       may_wait ? std::min(std::chrono::ceil<std::chrono::seconds>(request.wait), 20s) : 0s;
-  if (held > 0s) wishes.emplace_back("wait", std::to_string(held.count()));
-  return get_wishing("/changes", query, wishes, held);
+  if (held > 0s) optional.emplace_back("wait", std::to_string(held.count()));
+  return transport_.get("/changes", query, optional, held);
 }
 
 PollResult RemoteSource::poll(const PollRequest& request, ChangeSink& sink) {
@@ -100,12 +76,12 @@ PollResult RemoteSource::poll(const PollRequest& request, ChangeSink& sink) {
       if (begun == 0 || !at_a_commit) throw;
       return {.cursor = next.value, .stopped_by = error};
     }
-    if (reader.saw_empty_block()) warn_of_missing_steps(request.scope.filter);
+    if (reader.saw_empty_block()) transport_.adapter().warn_of_missing_steps(request.scope.filter);
     const bool done = page.cursor && (page.caught_up || reader.blocks_begun() >= most ||
                                       activity::stop_requested());
     if (done || request.paging.one_page) {
       reader.close_block();
-      if (reader.blocks_begun() == 0 && request.wait > 0ms && unknown_wishes_.contains("wait"))
+      if (reader.blocks_begun() == 0 && request.wait > 0ms && transport_.adapter().lacks("wait"))
         std::this_thread::sleep_for(250ms);
       return {page.cursor, page.next_page_token, page.caught_up};
     }
@@ -124,12 +100,12 @@ std::optional<std::string> RemoteSource::read_block(BlockQuery block, ChangeSink
   PageReader reader{sink, catalogs_, values};
   do {
     QueryValues query = query_for(block.filter, block.paging);
-    QueryValues wishes;
+    QueryValues optional;
     query.insert(query.end(), block.query.begin(), block.query.end());
-    add_schema_changes(block.filter, query, wishes);
+    add_schema_changes(block.filter, query, optional);
     if (block.token) query.emplace_back("page_token", *block.token);
     const auto next =
-        reader.read_block_page(get_wishing(block.route, query, wishes)).next_page_token;
+        reader.read_block_page(transport_.get(block.route, query, optional, 0s)).next_page_token;
     if (next && next == block.token) throw bad_reply("its pages make no progress");
     block.token = next;
     // A name such as HEAD may move between pages. A diff's token keeps its ends by itself.
@@ -137,7 +113,7 @@ std::optional<std::string> RemoteSource::read_block(BlockQuery block, ChangeSink
       block.route = commit_route(reader.open_commit().value_or("")) + "/changes";
   } while (block.token && !one_page);
   reader.close_block();
-  if (reader.saw_empty_block()) warn_of_missing_steps(block.filter);
+  if (reader.saw_empty_block()) transport_.adapter().warn_of_missing_steps(block.filter);
   return block.token;
 }
 

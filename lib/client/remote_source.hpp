@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 
 #include "lib/client/served_catalogs.hpp"
@@ -9,8 +8,7 @@
 
 namespace omnigraph {
 
-/// The feed of a graph on a server: this release's, 0.1's or Omnigraph's. What a server lacks is
-/// done without if the result is the same, done here if that is exact, and otherwise refused.
+/// The feed of a graph on a server, ours or Omnigraph's.
 class RemoteSource final : public FeedSource {
  public:
   explicit RemoteSource(const ClientSettings& settings)
@@ -55,22 +53,16 @@ class RemoteSource final : public FeedSource {
   static void add_branch(QueryValues& query, const std::string& branch);
   [[nodiscard]] static std::string commit_route(const std::string& name);
 
-  /// Asks for `query`, and for those `wishes` that the server knows.
-  std::string get_wishing(const std::string& route, const QueryValues& query,
-                          const QueryValues& wishes, std::chrono::seconds held = {});
-  void add_schema_changes(const Filter& filter, QueryValues& query, QueryValues& wishes) const;
+  void add_schema_changes(const Filter& filter, QueryValues& query, QueryValues& optional) const;
   std::string fetch_feed_page(const PollRequest& request, const Start& start,
                               std::uint64_t commits_left, bool may_wait);
   std::optional<std::string> read_block(BlockQuery block, ChangeSink& sink, Values values);
   std::optional<std::string> read_narrowed_block(BlockQuery block, ChangeSink& sink);
-  void warn_of_missing_steps(const Filter& filter);
   CommitPage fetch_commits(const LogRequest& request);
 
   Transport transport_;
   ServedCatalogs catalogs_;
   Values values_;
-  std::set<std::string> unknown_wishes_;
-  bool warned_of_steps_ = false;
 };
 
 }  // namespace omnigraph

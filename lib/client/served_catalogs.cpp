@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include "lib/client/read_document.hpp"
-#include "lib/replica/arrangement.hpp"
-#include "lib/schema/plan.hpp"
 #include "lib/text/digest.hpp"
 
 namespace omnigraph {
@@ -15,21 +13,14 @@ ServedCatalog read_exact_catalog(const Json& served) {
     if (auto decoded = base64_decode(text, Base64::standard_padded)) return std::move(*decoded);
     throw bad_reply("its catalog is not base64");
   };
-  const std::string lineages = bytes(served.at("lineages"));
-  return {std::make_shared<Catalog>(served.at("schema_source"),
-                                    served.contains("retypings")
-                                        ? decode_lineages(lineages, bytes(served["retypings"]))
-                                        : decode_lineages(lineages)),
-          true, optional_string(served, "catalog_commit_id").value_or("")};
+  return {std::make_shared<Catalog>(
+              served.at("schema_source"),
+              decode_lineages(bytes(served.at("lineages")), bytes(served.at("retypings")))),
+          served.at("catalog_commit_id")};
 }
 
-// Omnigraph's server shows its newest schema only, and no type ids: names stand in for those.
 ServedCatalog read_bare_schema(const Json& served) {
-  const std::string source = served.at("schema_source");
-  std::vector<Lineage> lineages = plan_schema(Catalog{}, source, "the served schema").lineages;
-  for (Lineage& lineage : lineages)
-    lineage.id = replica::stand_in_id(lineage.kind, lineage.names.back());
-  return {std::make_shared<Catalog>(source, std::move(lineages)), false};
+  return {OmnigraphAdapter::catalog_of(served.at("schema_source"))};
 }
 
 }  // namespace
@@ -43,7 +34,7 @@ ServedCatalog ServedCatalogs::at(const std::string& commit_id) {
     }
   } catch (const NotOffered&) {
     // Once the route has answered, a bare 404 is some proxy's.
-    if (last_.exact) throw;
+    if (last_.exact()) throw;
     has_catalog_route_ = false;
   }
   if (!has_catalog_route_) answer = transport_.get("/schema");

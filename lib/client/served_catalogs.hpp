@@ -11,9 +11,10 @@ namespace omnigraph {
 /// A schema that a server gave.
 struct ServedCatalog {
   std::shared_ptr<const Catalog> catalog;
-  bool exact =
-      false;       ///< It is the asked commit's, with real type ids. Otherwise it is the newest.
-  std::string id;  ///< The commit that set it, if the server says.
+  std::string id;  ///< The commit that set it. Omnigraph's server does not say.
+
+  /// Whether it is the asked commit's, with real type ids. Otherwise it is the newest.
+  [[nodiscard]] bool exact() const { return !id.empty(); }
 };
 
 /// Fetches the schemas of a server's commits. A repeated answer gives the same Catalog object.

@@ -1,12 +1,11 @@
 #include "lib/client/transport.hpp"
 
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <thread>
 
-#include "lib/cursor/bookmark.hpp"
+#include "lib/client/headers.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json.hpp"
 #include "lib/text/strings.hpp"
@@ -21,8 +20,6 @@ using namespace std::chrono_literals;
 constexpr int most_attempts = 4;
 constexpr std::chrono::seconds longest_asked_pause = 60s;
 constexpr std::chrono::milliseconds longest_own_pause = 10s;
-constexpr std::string_view contract_header = "Omnigraph-Http-Api";
-constexpr std::pair newest_known_contract{0, 15};
 
 bool is_outage(int status) {
   return status == 429 || (status >= 502 && status <= 504);
@@ -35,17 +32,6 @@ ErrorKind kind_for(int status) {
     if (traits_of(kind).status == status) return kind;
   }
   return ErrorKind::internal;
-}
-
-// Release 0.1 and Omnigraph say only in words what our server says by these keys.
-void add_keys_for_words(Json& body, int status, const std::string& message) {
-  std::string name;
-  if (status == 400 && message.starts_with(rejection_prefix)) body["rejected_position"] = true;
-  if (status == 404 && message.starts_with("no such route")) body["unknown_route"] = true;
-  if (status == 400 &&
-      RE2::PartialMatch(
-          message, "^(?:unknown query parameter|(?:unknown|invalid) body key) '(\\w+)'", &name))
-    body["unknown_parameter"] = name;
 }
 
 // Without our body, a 409 or a 410 is some proxy's, and says nothing about the feed.
@@ -70,7 +56,7 @@ void add_keys_for_words(Json& body, int status, const std::string& message) {
   Json body = parse_strictly(answer.body);
   if (!body.contains("error") || !body["error"].is_string()) throw_bare_status(answer.status);
   const std::string message = body["error"];
-  if (!answer.header(release_header)) add_keys_for_words(body, answer.status, message);
+  OmnigraphAdapter::add_error_keys(answer, body);
 
   const bool rejected = body.contains("rejected_position");
   const bool no_route = body.contains("unknown_route");
@@ -89,17 +75,6 @@ void add_keys_for_words(Json& body, int status, const std::string& message) {
   if (!parameter.is_string()) throw Error{error};
   error.hint = "this server does not offer what one of the flags needs; leave it out";
   throw NotOffered{error, parameter};
-}
-
-void warn_of_unknown_contract(const std::string& contract) {
-  std::pair version{0, 0};
-  if (RE2::FullMatch(contract, R"((\d+)\.(\d+)(?:\.\d+)?)", &version.first, &version.second) &&
-      version <= newest_known_contract)
-    return;
-  warn(
-      fmt::format("the server speaks version {} of Omnigraph's HTTP API, and this program knows "
-                  "those up to {}.{}; check its answers",
-                  excerpt(contract), newest_known_contract.first, newest_known_contract.second));
 }
 
 // False if `go_on` ends it early.
@@ -129,24 +104,11 @@ Transport::Transport(const ClientSettings& settings)
   headers_.push_back(fmt::format("Authorization: Bearer {}", token));
 }
 
-// Omnigraph's server names the version that it wants in every answer, its refusal included.
-HttpAnswer Transport::attempt(HttpCall call) {
-  for (bool first = true;; first = false) {
-    call.headers = headers_;
-    if (!contract_.empty())
-      call.headers.push_back(fmt::format("{}: {}", contract_header, contract_));
-    HttpAnswer answer = client_.attempt(call);
-    const std::string wanted = answer.header(contract_header).value_or("");
-    if (wanted.empty() || wanted == contract_ || printable(wanted) != wanted) return answer;
-    warn_of_unknown_contract(contract_ = wanted);
-    if (answer.status != 400 || !first) return answer;
-  }
-}
-
-std::string Transport::exchange(const HttpCall& call) {
+std::string Transport::exchange(HttpCall call) {
+  call.headers = headers_;
   std::chrono::milliseconds backoff = 50ms;
   for (std::uint64_t number = 1;; ++number) {
-    HttpAnswer answer = attempt(call);
+    HttpAnswer answer = adapter_.attempt(client_, call);
     if (!answer.outage && answer.status == 200) return std::move(answer.body);
     if (answer.streamed || !(answer.outage || is_outage(answer.status))) throw_failure(answer);
 
@@ -172,7 +134,18 @@ std::string Transport::get(const std::string& route, const QueryValues& query,
   for (const auto& [name, value] : query)
     call.target +=
         fmt::format("{}{}={}", std::exchange(separator, '&'), name, percent_encoded(value));
-  return exchange(call);
+  return exchange(std::move(call));
+}
+
+std::string Transport::get(const std::string& route, const QueryValues& query,
+                           const QueryValues& optional, std::chrono::seconds held) {
+  while (true) {
+    try {
+      return get(route, adapter_.with_known(query, optional), held);
+    } catch (const NotOffered& refusal) {
+      if (!adapter_.do_without(refusal.parameter, optional)) throw;
+    }
+  }
 }
 
 void Transport::post(const std::string& route, const std::string& body,

@@ -8,12 +8,11 @@
 #include <vector>
 
 #include "lib/client/http_client.hpp"
+#include "lib/client/omnigraph_adapter.hpp"
 #include "lib/client/settings.hpp"
 #include "store/base/error.hpp"
 
 namespace omnigraph {
-
-using QueryValues = std::vector<std::pair<std::string, std::string>>;
 
 /// The server said something that this protocol does not allow.
 [[nodiscard]] Error bad_reply(std::string_view problem);
@@ -34,9 +33,14 @@ class Transport {
   /// `route` is what follows `/graphs/{id}`. `held` is how long the query asks the server to wait.
   [[nodiscard]] std::string get(const std::string& route, const QueryValues& query = {},
                                 std::chrono::seconds held = {});
+  /// The same with those of the `optional` parameters that the server knows.
+  [[nodiscard]] std::string get(const std::string& route, const QueryValues& query,
+                                const QueryValues& optional, std::chrono::seconds held);
   /// Streams the answer to `receive`. Once that has had a byte, nothing is retried.
   void post(const std::string& route, const std::string& body,
             const std::function<void(const HttpAnswer&, std::string_view)>& receive);
+
+  [[nodiscard]] OmnigraphAdapter& adapter() { return adapter_; }
 
   /// While this lives and `keep_waiting` returns true, an outage is waited out, with warnings.
   class Patience {
@@ -53,14 +57,13 @@ class Transport {
   };
 
  private:
-  HttpAnswer attempt(HttpCall call);
-  std::string exchange(const HttpCall& call);
+  std::string exchange(HttpCall call);
 
   HttpClient client_;
   std::string graph_path_;
   std::vector<std::string> headers_;
   std::function<bool()> keep_waiting_;
-  std::string contract_;  ///< The version of its API that Omnigraph's server has asked for.
+  OmnigraphAdapter adapter_;
 };
 
 }  // namespace omnigraph

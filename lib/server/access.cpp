@@ -4,22 +4,14 @@
 
 #include <algorithm>
 
-#include "lib/state/transaction.hpp"
+#include "lib/state/lookups.hpp"
 #include "store/base/error.hpp"
-#include "store/branches.hpp"
-#include "store/commits.hpp"
 
 namespace omnigraph {
 namespace {
 
 Error only_own(const std::string& actor) {
   return {ErrorKind::forbidden, fmt::format("actor '{}' may see its own commits only", actor)};
-}
-
-bool on_branch(store::Database& db, const Commit& commit, const std::string& name) {
-  const auto branch = store::find_live_branch(db, name);
-  const auto row = store::find_commit(db, commit.id);
-  return branch && row && store::view_of(db, store::commit_at(db, branch->head)).sees(*row);
 }
 
 }  // namespace
@@ -54,7 +46,8 @@ std::optional<std::string> Access::principal_on(const std::string& branch) const
 
 bool Access::sees(Graph& graph, const Commit& commit) const {
   const auto has_it = [&](const std::string& branch) {
-    return on_branch(Reading{graph}.db(), commit, branch);
+    Reading tx{graph};
+    return branch_has_commit(tx, branch, commit.id);
   };
   return std::ranges::any_of(grants_, [&](const Grant& grant) {
     return admits(grant, commit.actor) &&

@@ -1,9 +1,8 @@
-#include <algorithm>
 #include <tuple>
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/server/graph_routes.hpp"
-#include "lib/state/ancestry.hpp"
+#include "lib/state/lookups.hpp"
 #include "lib/state/names.hpp"
 
 namespace omnigraph {
@@ -37,9 +36,7 @@ void require_granted_token(GraphCall& on, Reading& tx, const std::string& token,
                            const std::optional<std::pair<store::Seq, store::Seq>>& merging) {
   const Bookmark mark = Bookmark::decode(token, Bookmark::Use::diff_page);
   on.require_granted_mark(mark.head);
-  const auto older = store::find_commit(tx.db(), mark.commit);
-  if (!older || !merging ||
-      std::ranges::count(merge_bases(tx.db(), merging->first, merging->second), older->seq) == 0)
+  if (!merging || !is_merge_base(tx, mark.commit, merging->first, merging->second))
     on.require_granted_mark(mark.commit);
 }
 

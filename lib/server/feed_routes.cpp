@@ -1,10 +1,11 @@
 #include <thread>
 
-#include "lib/client/watched_sink.hpp"
 #include "lib/cursor/bookmark.hpp"
 #include "lib/feed/baseline.hpp"
 #include "lib/server/graph_routes.hpp"
+#include "lib/state/lookups.hpp"
 #include "lib/state/names.hpp"
+#include "lib/value/watched_sink.hpp"
 #include "store/base/activity.hpp"
 
 namespace omnigraph {
@@ -29,7 +30,7 @@ Start take_start(Parameters& query) {
 // Differs whenever a poll of the branch could answer differently.
 std::string tip_of(Graph& graph, const std::string& name) {
   Reading tx{graph};
-  const auto branch = store::find_live_branch(tx.db(), name);
+  const auto branch = look_up_branch(tx, name);
   return branch ? branch->lifetime + tx.commit_at(branch->head).id : "";
 }
 
@@ -40,7 +41,7 @@ bool await_new_tip(GraphCall& on, const std::string& branch, const std::string& 
   on.graph.reset();
   const auto place = on.long_polls.take();
   while (Deadline::clock::now() < deadline && !activity::stop_requested() &&
-         !on.connection.peer_has_left()) {
+         !on.request.client_has_left()) {
     std::this_thread::sleep_for(long_poll_interval);
     if (auto graph = on.pool.borrow(); tip_of(*graph, branch) != seen) {
       on.graph = std::move(graph);
@@ -112,7 +113,8 @@ Reply post_baseline(GraphCall& on) {
   on.require_granted_names(scope.filter);
   // The status goes out before the first line, so what can be refused is refused now.
   LocalSource{*on.graph}.check_snapshot_at(scope, at);
-  return {.stream = [graph = on.graph, scope, at, place = on.baselines.take()](Output& out) {
+  Reply reply{.headers = {{"Content-Type", "application/x-ndjson; charset=utf-8"}}};
+  reply.stream = [graph = on.graph, scope, at, place = on.baselines.take()](Output& out) {
     const Baseline baseline = LocalSource{*graph}.write_snapshot_at(scope, at, out);
     // What was read may be partly of each store.
     if (graph->store().replaced())
@@ -120,8 +122,8 @@ Reply post_baseline(GraphCall& on) {
     JsonOut json{out, JsonOut::Layout::compact};
     write_baseline(json.begin_object().key("baseline"), baseline);
     json.end_object().end_line();
-    out.flush();
-  }};
+  };
+  return reply;
 }
 
 }  // namespace omnigraph

@@ -5,6 +5,7 @@
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/history/select.hpp"
+#include "lib/state/lookups.hpp"
 #include "lib/state/names.hpp"
 
 namespace omnigraph {
@@ -17,7 +18,7 @@ struct NewestCatalogs {
 
 NewestCatalogs newest_catalogs(Reading& tx, const Access& access) {
   NewestCatalogs newest;
-  for (const store::Branch& branch : store::live_branches(tx.db())) {
+  for (const store::Branch& branch : all_branches(tx)) {
     store::Seq& own = access.sees_branch(branch.name) ? newest.granted : newest.hidden;
     own = std::max(own, tx.commit_at(branch.head).catalog);
   }
@@ -33,8 +34,7 @@ std::optional<Commit> GraphCall::resolve_granted(const std::string& name,
   try {
     const std::string base = CommitName::parse(name).base;
     const std::string base_branch = base == "HEAD" ? branch : base;
-    const bool hidden_branch =
-        store::find_live_branch(tx.db(), base_branch) && !access.sees_branch(base_branch);
+    const bool hidden_branch = look_up_branch(tx, base_branch) && !access.sees_branch(base_branch);
     if (!hidden_branch && on_granted_branch(resolve_commit(tx, base, branch).id))
       return resolve_commit(tx, name, branch);
   } catch (const Error& error) {

@@ -10,13 +10,13 @@
 #include "lib/server/parameters.hpp"
 #include "lib/server/pool.hpp"
 #include "lib/server/reply.hpp"
+#include "lib/server/request.hpp"
 
 namespace omnigraph {
 
 /// A request that is authenticated, and allowed some access to its graph.
 struct GraphCall {
   const HttpRequest& request;
-  const Connection& connection;
   std::string commit;  ///< The name in the path, if the route has one.
   Parameters query;
   Access access;

@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 #include <netdb.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <memory>
-#include <thread>
 
 #include "lib/text/strings.hpp"
 #include "store/base/error.hpp"
@@ -78,21 +75,6 @@ Listener::Listener(const std::string& bind) {
 
 Listener::~Listener() {
   ::close(socket_);
-}
-
-std::optional<int> Listener::accept(std::chrono::milliseconds patience) const {
-  pollfd wanted{socket_, POLLIN, 0};
-  if (::poll(&wanted, 1, static_cast<int>(patience.count())) <= 0) return std::nullopt;
-  const int client = ::accept4(socket_, nullptr, nullptr, SOCK_CLOEXEC);
-  if (client >= 0) {
-    set_socket_option(client, IPPROTO_TCP, TCP_NODELAY, 1);
-    return client;
-  }
-  if (errno == EBADF || errno == EINVAL || errno == ENOTSOCK)
-    throw io_error("accept connections at", url_);
-  // Any other failure is one client's, or a shortage that passes. The pause keeps it from spinning.
-  std::this_thread::sleep_for(std::chrono::milliseconds{1});
-  return std::nullopt;
 }
 
 }  // namespace omnigraph

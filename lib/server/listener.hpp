@@ -1,7 +1,5 @@
 #pragma once
 
-#include <chrono>
-#include <optional>
 #include <string>
 
 namespace omnigraph {
@@ -16,8 +14,7 @@ class Listener {
   ~Listener();
 
   [[nodiscard]] const std::string& url() const { return url_; }
-  /// The socket of the next client, which the caller owns; absent if none comes within `patience`.
-  [[nodiscard]] std::optional<int> accept(std::chrono::milliseconds patience) const;
+  [[nodiscard]] int socket() const { return socket_; }
 
  private:
   int socket_ = -1;

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "lib/client/settings.hpp"
+#include "lib/server/settings.hpp"
 
 namespace omnigraph {
 

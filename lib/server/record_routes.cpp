@@ -5,6 +5,7 @@
 #include "lib/journal/document.hpp"
 #include "lib/refs/branches.hpp"
 #include "lib/server/graph_routes.hpp"
+#include "lib/state/lookups.hpp"
 #include "lib/state/names.hpp"
 #include "lib/text/digest.hpp"
 
@@ -106,7 +107,7 @@ Reply get_catalog(GraphCall& on) {
   const auto id = on.query.take("commit");
   on.query.finish();
   Reading tx{*on.graph};
-  auto commit = id ? store::find_commit(tx.db(), *id) : std::nullopt;
+  auto commit = id ? look_up_commit(tx, *id) : std::nullopt;
   // The feed shows a change of schema to every principal.
   if (commit && (commit->sets_catalog() || commit->changes_schema)) commit->actor.reset();
   if (id && !(commit && on.access.sees(*on.graph, *commit))) throw commit_not_found(*id);

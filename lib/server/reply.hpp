@@ -2,24 +2,22 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "lib/format/json_out.hpp"
-#include "lib/server/connection.hpp"
-#include "lib/server/request.hpp"
 #include "store/base/error.hpp"
 
 namespace omnigraph {
 
 struct Reply {
   int status = 200;
+  std::map<std::string, std::string> headers;  ///< `Content-Type` is JSON unless it is here.
   std::vector<std::string> body;  ///< In pieces, so that a long one is never moved to grow.
-  /// In place of a body: writes and flushes it. Throwing breaks the connection off.
+  /// In place of a body: writes it. Throwing breaks the connection off.
   std::function<void(Output&)> stream;
-  std::string hint;              ///< An error's next step. The body has no place for it.
-  std::string allow;             ///< The method that a 405 would have taken.
   std::shared_ptr<void> memory;  ///< The body's share of what all unsent replies may hold.
 };
 
@@ -30,13 +28,8 @@ struct Reply {
 
 [[nodiscard]] Error server_busy();
 [[nodiscard]] Reply error_reply(const Error& error);
-[[nodiscard]] Reply error_reply(const UnreadableRequest& fault);
-/// The answer for the exception being handled. It never shows a path or SQL.
-[[nodiscard]] Reply failure();
-
-/// The status line and the headers, with the empty line after them.
-[[nodiscard]] std::string head_of(const Reply& reply, const HttpRequest& request);
-/// Throws if the connection cannot carry another request after this.
-void send_reply(Connection& connection, const Reply& reply, const HttpRequest& request);
+/// What a client is told of the exception being handled. It never shows a path or SQL: the cause of
+/// an internal error goes to stderr.
+[[nodiscard]] Error error_for_client();
 
 }  // namespace omnigraph

@@ -39,21 +39,23 @@ GraphRoute match_graph_route(std::string_view path) {
   constexpr std::string_view commits = "/commits/";
   if (!path.starts_with(commits)) throw no_route();
   path.remove_prefix(commits.size());
-  const std::string_view name = path.substr(0, path.find('/'));
-  const std::string_view rest = path.substr(name.size());
-  if (name.empty() || (!rest.empty() && rest != "/changes")) throw no_route();
-  return {.answer = rest.empty() ? get_commit : get_commit_changes,
-          .commit = percent_decoded(name)};
+  // A name may have a slash, since a proxy such as nginx decodes %2F.
+  constexpr std::string_view changes = "/changes";
+  const bool of_changes = path.ends_with(changes);
+  if (of_changes) path.remove_suffix(changes.size());
+  if (path.empty() || path.ends_with('/')) throw no_route();
+  return {.answer = of_changes ? get_commit_changes : get_commit, .commit = percent_decoded(path)};
 }
 
 bool takes_method(std::string_view methods, const std::string& method) {
-  return methods.find(method == "HEAD" ? "GET" : method) != std::string_view::npos;
+  if (method == "POST") return methods.ends_with("POST");
+  return (method == "GET" || method == "HEAD") && methods.starts_with("GET");
 }
 
 Reply wrong_method(std::string_view allowed) {
   Reply reply = error_reply({ErrorKind::bad_request, fmt::format("this route takes {}", allowed)});
   reply.status = 405;
-  reply.allow = allowed;
+  reply.headers["Allow"] = allowed;
   return reply;
 }
 
@@ -86,19 +88,10 @@ void Routes::tend_graphs() {
   for (auto& [id, pool] : graphs_) pool.tend();
 }
 
-Reply Routes::answer(const HttpRequest& request, const Connection& connection) {
-  try {
-    return route(request, connection);
-  } catch (const std::exception&) {
-    return failure();
-  }
-}
-
-Reply Routes::route(const HttpRequest& request, const Connection& connection) {
-  const std::string_view target = request.target;
-  std::string_view path = target.substr(0, target.find('?'));
+Reply Routes::answer(const HttpRequest& request) {
+  std::string_view path = request.path;
   Parameters query;
-  query.add_query(target.substr(std::min(target.size(), path.size() + 1)));
+  query.add_query(request.query);
   if (path == "/healthz" || path == "/openapi.json") {
     if (!takes_method("GET", request.method)) return wrong_method("GET");
     query.finish();
@@ -124,9 +117,8 @@ Reply Routes::route(const HttpRequest& request, const Connection& connection) {
   if (pool == graphs_.end())
     throw Error{ErrorKind::not_found, fmt::format("graph '{}' not found", excerpt(graph))};
   Access access{actor, std::move(grants), take_principal(query, request)};
-  GraphCall call{request,           connection,   match.commit,          std::move(query),
-                 std::move(access), pool->second, pool->second.borrow(), long_polls_,
-                 baselines_};
+  GraphCall call{request,      match.commit,          std::move(query), std::move(access),
+                 pool->second, pool->second.borrow(), long_polls_,      baselines_};
   try {
     return match.answer(call);
   } catch (Error& error) {

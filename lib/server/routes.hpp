@@ -6,6 +6,7 @@
 #include "lib/server/policy.hpp"
 #include "lib/server/pool.hpp"
 #include "lib/server/reply.hpp"
+#include "lib/server/request.hpp"
 
 namespace omnigraph {
 
@@ -14,13 +15,11 @@ class Routes {
  public:
   explicit Routes(const ServerSettings& settings);
 
-  [[nodiscard]] Reply answer(const HttpRequest& request, const Connection& connection);
+  [[nodiscard]] Reply answer(const HttpRequest& request);
   /// To be called now and then, whether or not requests come.
   void tend_graphs();
 
  private:
-  Reply route(const HttpRequest& request, const Connection& connection);
-
   Policy policy_;
   std::map<std::string, GraphPool> graphs_;
   Quota long_polls_{64};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/client/settings.hpp"
+#include "lib/server/settings.hpp"
 
 namespace omnigraph {
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import socket
 import ssl
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
-from support import BINARY, BUILD, MARKET, SCHEMA, Graph, environment, run, shop
+from support import BINARY, BUILD, MARKET, SCHEMA, Graph, environment, run, shop, wait_until
 
 NETWORK = (BUILD / "omnigraph-http").exists()
 needs_network = pytest.mark.skipif(not NETWORK, reason="this build has no omnigraph-http")
@@ -79,13 +80,14 @@ def as_printed(page):
 
 
 class Answer(namedtuple("Answer", "status headers text")):
-    """An HTTP response. Header names are in lower case."""
+    """An HTTP response. Header names are in lower case, and `date` is left out."""
 
     @classmethod
     def parse(cls, raw):
         head, _, body = raw.partition(b"\r\n\r\n")
         first, *lines = head.decode().split("\r\n")
         headers = {name.lower(): value for name, value in (x.split(": ", 1) for x in lines)}
+        headers.pop("date", None)
         return cls(int(first.split()[1]), headers, body.decode())
 
     @property
@@ -108,9 +110,9 @@ class Server(Endpoint):
     """`omnigraph serve`. Leaving the `with` block asserts that it was well and stops cleanly."""
 
     def __init__(self, *stores, flags=("--unauthenticated",), env=None, host="127.0.0.1", port=0,
-                 program=BINARY):
+                 program=BINARY, wrapper=()):
         require_network()
-        command = [program, "serve", "--bind", f"{host}:{port}", *flags]
+        command = [*wrapper, program, "serve", "--bind", f"{host}:{port}", *flags]
         for store in stores:
             command += ["--store", store]
         self._log = tempfile.TemporaryFile("a+")
@@ -189,6 +191,37 @@ class Server(Endpoint):
 
     def sockets(self):
         return sum(path.is_socket() for path in Path(f"/proc/{self.process.pid}/fd").iterdir())
+
+
+class Nginx(Endpoint):
+    """Debian's nginx, which offers a server under the path prefix `/data`."""
+
+    CONFIG = """daemon off; master_process off; pid pid; events {}
+        http { access_log off; %s
+               server { listen 127.0.0.1:%d; location /data/ { proxy_pass %s/; } } }"""
+
+    def __init__(self, server):
+        program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
+        if not program:
+            pytest.skip("nginx is not installed")
+        self._folder = tempfile.TemporaryDirectory()
+        folder = Path(self._folder.name)
+        with socket.create_server(("127.0.0.1", 0)) as placeholder:
+            port = placeholder.getsockname()[1]
+        spools = "".join(f"{name}_temp_path .; "
+                         for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        (folder / "nginx.conf").write_text(self.CONFIG % (spools, port, server.url))
+        self.process = subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
+        self.url = f"http://127.0.0.1:{port}/data"
+        wait_until((folder / "pid").exists)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait()
+        self._folder.cleanup()
 
 
 def rest_of(connection):

@@ -92,30 +92,12 @@ def test_the_client_prints_what_the_store_does(server, store, tmp_path, command)
                                                                  local.stderr.split("\nhint")[0])
 
 
-def as_release_0_1(server):
-    """For a Mock: the server, less all that has been added to it since."""
-    def reply(request):
-        for name in request.query.keys() & {"schema_changes", "where", "id", "property", "ignore"}:
-            return 400, {"error": f"unknown query parameter '{name}'", "code": "bad_request"}
-        status, text, _ = relayed(server, request)
-        if request.method == "POST":
-            return status, text
-        body = json.loads(text)
-        for part in [body, *body.get("blocks", [])]:
-            for key in ("catalog_commit_id", "retypings", "rejected_position", "resume_commit_id"):
-                part.pop(key, None)
-        return status, body
-    return reply
-
-
-@pytest.fixture(params=["current", "0.1"])
-def served(request, tmp_path):
-    """A store with the types Keep and X, and a server of either release in front of it."""
+@pytest.fixture
+def served(tmp_path):
+    """A store with the types Keep and X, and its server behind a mock that keeps the requests."""
     graph = Graph(tmp_path, KEEP + "node X { k: String @key  a: String? }", "market.omni")
-    with Server(graph.path) as server:
-        relay = as_release_0_1(server) if request.param == "0.1" else lambda r: relayed(server, r)
-        with Mock(relay) as mock:
-            yield graph, mock
+    with Server(graph.path) as server, Mock(lambda request: relayed(server, request)) as mock:
+        yield graph, mock
 
 
 KEEP = "node Keep { k: String @key  n: I32?  m: I32? } "
@@ -160,7 +142,7 @@ def test_blocks_in_one_schema_cost_no_request_each(served):
     assert sum(request.path == GRAPH + "/catalog" for request in mock.requests) <= 2
 
 
-def test_ignored_updates_are_left_out_by_one_end_or_the_other(served):
+def test_ignored_updates_are_left_out_of_every_page(served):
     graph, mock = served
     graph.load([keep("a"), keep("b")])
     graph.load([keep("a", n=1), keep("b", n=1, m=1)])

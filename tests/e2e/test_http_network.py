@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 from faults import running
-from servers import Mock, Server, in_turn, relayed
+from servers import Mock, Nginx, Server, in_turn, relayed
 from support import Graph, json_lines, run, shop, wait_until
 
 NO_COMMITS = (200, {"commits": []})
@@ -18,7 +18,7 @@ IMPATIENT = {"OMNIGRAPH_HTTP_TIMEOUT": "1s"}
 
 def list_commits(url, code=0, **env):
     return run("commit", "list", "--server", url, "--graph", "market", code=code,
-               env={"OMNIGRAPH_BEARER_TOKEN": "secret", **env})
+               env={"OMNIGRAPH_BEARER_TOKEN": "secret", "CURL_CA_BUNDLE": "", **env})
 
 
 def certificate(folder, name, others):
@@ -55,6 +55,30 @@ def test_the_certificate_must_be_trusted(tmp_path):
         assert mock.requests == []
         subprocess.run(["openssl", "rehash", folder], check=True)
         list_commits(mock.url, SSL_CERT_FILE=other, SSL_CERT_DIR=folder)
+
+
+def test_curl_s_own_bundle_wins_and_the_client_names_itself(tmp_path):
+    other, _ = certificate(tmp_path, "other", "IP:127.0.0.1")
+    served = certificate(tmp_path, "served", "IP:127.0.0.1")
+    with Mock(in_turn(NO_COMMITS), served) as mock:
+        refused = list_commits(mock.url, 1, CURL_CA_BUNDLE=other, SSL_CERT_FILE=served[0])
+        list_commits(mock.url, CURL_CA_BUNDLE=served[0], SSL_CERT_FILE=other)
+    assert "set CURL_CA_BUNDLE" in refused.stderr
+    version = run("version").stdout.split()[1]
+    assert [request.headers["User-Agent"] for request in mock.requests] == [f"omnigraph/{version}"]
+
+
+def test_the_client_works_through_nginx_with_a_path_prefix(market):
+    for name in ("feature/x", "feature/changes"):
+        market.run("branch", "create", name)
+        market.load([shop(name)], "--branch", name)
+    with Server(f"market={market.path}") as server, Nginx(server) as proxy:
+        for command in ("commit changes feature/x", "commit show feature/x~1 --json",
+                        "commit changes feature/changes", "commit show feature/changes --json",
+                        "commit changes feature/x^ --limit 1",
+                        "diff main feature/x", "changes poll --start beginning --branch feature/x",
+                        f"changes baseline --out {market.folder / 'out'} --branch feature/x"):
+            assert proxy.client(*command.split()).stdout == market.run(*command.split()).stdout
 
 
 def test_http_goes_through_its_proxy_unless_the_host_is_excepted():

@@ -7,7 +7,7 @@ import pytest
 from servers import UNKNOWN_COMMIT, Server, ruins, town
 from support import ROOT, json_lines
 
-DOCUMENT = json.loads((ROOT / "lib" / "http" / "openapi.json").read_text())
+DOCUMENT = json.loads((ROOT / "lib" / "server" / "openapi.json").read_text())
 ROUTES = list(DOCUMENT["paths"])
 GUARDED = [route for route in ROUTES if route not in ("/healthz", "/openapi.json")]
 REQUIRED = {"from": "HEAD~5", "source": "draft"}

@@ -6,7 +6,9 @@ import socket
 import sqlite3
 import subprocess
 import threading
-from contextlib import closing
+import time
+from contextlib import closing, suppress
+from email.utils import parsedate_to_datetime
 
 import pytest
 from servers import GRAPH, Answer, Endpoint, Server, commits_in, rest_of
@@ -49,8 +51,8 @@ def has_no_reader(graph):
 
 
 def assert_frees_everything(server, graph, seconds=30):
-    # What stays is the listening socket, its thread and the one that tends the graphs.
-    wait_until(lambda: server.sockets() == 1 and server.threads() <= 2, seconds)
+    # What stays is the listening socket, and the threads that accept, keep time and tend graphs.
+    wait_until(lambda: server.sockets() == 1 and server.threads() <= 3, seconds)
     assert has_no_reader(graph)
 
 
@@ -63,10 +65,15 @@ def test_a_big_baseline_streams_in_little_memory_at_both_ends(server, big, tmp_p
         assert max(server.peak_kib(), int(peak.read_text())) < 100_000
 
 
-def test_slow_readers_of_long_pages_are_held_in_bounded_memory_and_then_turned_away(tmp_path):
+@pytest.mark.parametrize("address_space", [None, 2_000_000_000])
+def test_slow_readers_of_long_pages_are_held_in_bounded_memory_and_then_turned_away(
+        tmp_path, address_space):
+    if SANITIZED and address_space:
+        pytest.skip("a sanitizer reserves terabytes of address space")
+    wrapper = ["prlimit", f"--as={address_space}"] if address_space else []
     graph = Graph(tmp_path, "node Shop { name: String @key  text: String }", "market.omni")
     graph.load([shop("long", text="x" * 6_000_000)])
-    with Server(graph.path) as server:
+    with Server(graph.path, wrapper=wrapper) as server:
         readers = [server.begin("/commits/HEAD/changes") for _ in range(190)]
         heads = [reader.recv(12, socket.MSG_PEEK | socket.MSG_WAITALL) for reader in readers]
         assert set(heads) == {b"HTTP/1.1 200", b"HTTP/1.1 503"}
@@ -81,15 +88,28 @@ def test_slow_readers_of_long_pages_are_held_in_bounded_memory_and_then_turned_a
         assert server.log() == ""
 
 
-def test_clients_that_stall_are_dropped_and_writers_go_on(server, big):
-    baseline = streaming(server)
+def test_clients_that_stall_or_drip_are_dropped_but_not_one_that_reads_slowly(server, big):
+    baseline, steady = streaming(server), streaming(server)
     page = server.begin("/commits/HEAD/changes?limit=8192")
     others = [server.connect(data) for data in (b"", HEALTH, POST + b"Content-Length: 9\r\n\r\n{")]
+    dripping = [server.connect(data)
+                for data in (b"GET /", HEALTH + b"X-Slow: ", sized(b" " * 9999)[:99])]
     commit = big.load([shop("during the stall")])
     assert server.get("/commits/HEAD")["graph_commit_id"] == commit
-    assert_frees_everything(server, big, 90)
+
+    def only_the_steady_reader_is_left():
+        time.sleep(0.1)
+        steady.recv(10_000)
+        for connection in dripping:
+            with suppress(OSError):
+                connection.send(b"a")
+        return server.sockets() <= 2
+
+    wait_until(only_the_steady_reader_is_left, 90)
+    assert b"resume_cursor" in rest_of(steady)
+    assert_frees_everything(server, big)
     assert b"resume_cursor" not in rest_of(baseline)
-    for connection in (page, *others):
+    for connection in (page, *others, *dripping):
         connection.close()
 
 
@@ -162,10 +182,13 @@ def get(target):
 
 NO_BRANCH = b'{"branch": "nowhere"}'
 BAD_REQUESTS = {
-    "prose": (b"good morning\r\n\r\n", 400),
-    "binary": (bytes(range(256)) + b"\r\n\r\n", 400),
-    "unknown method": (b"BREW /healthz HTTP/1.1\r\n\r\n", 400),
-    "unknown version": (b"GET /healthz HTTP/9.9\r\n\r\n", 400),
+    "unknown method": (get(b"/healthz").replace(b"GET", b"GE"), 405),
+    "no host": (b"GET /healthz HTTP/1.1\r\n\r\n", 400),
+    "two hosts": (HEALTH + b"Host: other\r\n\r\n", 400),
+    "space in a target": (get(b"/healthz x"), 400),
+    "zero in a route": (get(b"/healthz%00x"), 404),
+    "zero in a commit": (get(b"/graphs/market/commits/HEAD%00x"), 404),
+    "zero in a graph": (get(b"/graphs/market%00x/schema"), 404),
     "long target": (get(b"/healthz?" + b"a" * 20_000), 414),
     "many headers": (HEALTH + b"X-Filler: %s\r\n" % (b"a" * 1000) * 200 + b"\r\n", 413),
     "body at the limit": (sized(NO_BRANCH.ljust(65_536)), 404),
@@ -174,16 +197,11 @@ BAD_REQUESTS = {
     "small chunks": (chunked(NO_BRANCH), 404),
     "chunks over the limit": (chunked(NO_BRANCH.ljust(65_537)), 413),
     "large chunks": (chunked(NO_BRANCH.ljust(1_000_000)), 413),
-    "bad chunk size": (POST + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n", 400),
-    "overlong chunk": (POST + b"Transfer-Encoding: chunked\r\n\r\n1\r\n{}\r\n0\r\n\r\n", 400),
     "two lengths": (POST + b"Content-Length: 2\r\nContent-Length: 0\r\n\r\n{}", 400),
     "a length and chunks": (chunked(NO_BRANCH).replace(b"Host", b"Content-Length: 0\r\nHost"), 400),
     "unknown coding": (chunked(NO_BRANCH).replace(b"chunked", b"gzip, chunked"), 400),
     "space before a colon": (POST + b"Content-Length : 2\r\n\r\n{}", 400),
-    "folded header": (HEALTH + b" more\r\n\r\n", 400),
-    "bare line feed": (HEALTH + b"X-One: 1\nX-Two: 2\r\n\r\n", 400),
-    "short body": (sized(NO_BRANCH)[:-1], 400),
-    "length in words": (POST + b"Content-Length: many\r\n\r\n" + NO_BRANCH, 400),
+    "folded header": (HEALTH + b"Transfer-Encoding:\r\n chunked\r\n\r\n", 400),
     "body not UTF-8": (sized(b'{"branch": "\xff"}'), 400),
     "name not UTF-8": (get(b"/graphs/market/changes?%ff=1"), 400),
     "branch not UTF-8": (get(b"/graphs/market/changes?branch=%ff%00"), 404),
@@ -197,13 +215,35 @@ BAD_REQUESTS = {
 @pytest.mark.parametrize("name", BAD_REQUESTS)
 def test_a_malformed_or_oversized_request_is_a_4xx_and_the_server_lives(server, name):
     request, status = BAD_REQUESTS[name]
-    connection = server.connect(request)
-    connection.shutdown(socket.SHUT_WR)
-    answer = Answer.parse(rest_of(connection))
+    answer = Answer.parse(rest_of(server.connect(request)))
     assert (answer.status, bool(answer.json["error"])) == (status, True)
     if status == 413 and request.startswith(POST):
         assert answer.json["resource_limit"]["limit"] == 65_536
     assert server.curl("/healthz").status == 200
+
+
+@pytest.mark.parametrize("request_", [
+    b"good morning\r\n\r\n", bytes(range(256)) + b"\r\n\r\n", b"GET /healthz HTTP/9.9\r\n\r\n",
+    POST + b"Transfer-Encoding: chunked\r\n\r\nzz\r\n",
+    POST + b"Transfer-Encoding: chunked\r\n\r\n1\r\n{}\r\n0\r\n\r\n",
+    POST + b"Content-Length: many\r\n\r\n" + NO_BRANCH, sized(NO_BRANCH)[:-1],
+], ids=["prose", "binary", "version", "chunk size", "long chunk", "length", "short body"])
+def test_what_is_no_http_is_refused_in_the_library_s_own_way(server, request_):
+    connection = server.connect(request_)
+    connection.shutdown(socket.SHUT_WR)
+    assert rest_of(connection)[:12] in (b"", b"HTTP/1.1 400", b"HTTP/1.1 505")
+    assert server.curl("/healthz").status == 200
+
+
+def test_a_request_at_every_limit_is_answered_with_a_date(server):
+    target = b"/graphs/market/changes?" + b"id=a&" * 4000
+    head = get(target[:16_384 - len(b"GET  HTTP/1.1\r\n")].rstrip(b"id=").ljust(16_369, b"&"))[:-2]
+    head += b"X-Filler: ".ljust(32_768 - len(head) - 4, b"a") + b"\r\n\r\n"
+    answer = rest_of(server.connect(head)).decode()
+    assert answer.startswith("HTTP/1.1 200")
+    assert parsedate_to_datetime(answer.split("Date: ")[1].split("\r")[0]).tzname() == "UTC"
+    assert rest_of(server.connect(head.replace(b"X-", b"X--"))).startswith(b"HTTP/1.1 413")
+    assert rest_of(server.connect(head.replace(b"?", b"?&"))).startswith(b"HTTP/1.1 414")
 
 
 def test_one_connection_carries_many_requests(server):

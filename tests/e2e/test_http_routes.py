@@ -162,7 +162,7 @@ def test_a_baseline_is_the_snapshot_and_then_its_record(server, store, tmp_path,
     (f"/commits/{UNKNOWN_COMMIT}/changes", 404, UNKNOWN_COMMIT),
     ("/commits/HEAD/changes?cursor=a", 400, "cursor"),
     ("/v1/fak/events?since=999", 400, ""),
-    ("/commits/HEAD/parents", 404, "route"),
+    ("/commits/HEAD/", 404, "route"),
     ("", 404, "route"),
 ])
 def test_a_bad_request_gets_its_status(server, store, route, status, words):

@@ -1,0 +1,32 @@
+#include "lib/state/lookups.hpp"
+
+#include <algorithm>
+
+#include "lib/state/ancestry.hpp"
+
+namespace omnigraph {
+
+std::optional<store::Branch> look_up_branch(Reading& tx, std::string_view name) {
+  return store::find_live_branch(tx.db(), name);
+}
+
+std::optional<store::CommitRow> look_up_commit(Reading& tx, std::string_view id) {
+  return store::find_commit(tx.db(), id);
+}
+
+std::vector<store::Branch> all_branches(Reading& tx) {
+  return store::live_branches(tx.db());
+}
+
+bool branch_has_commit(Reading& tx, std::string_view branch, std::string_view id) {
+  const auto found = look_up_branch(tx, branch);
+  const auto commit = look_up_commit(tx, id);
+  return found && commit && tx.view_of(tx.commit_at(found->head)).sees(*commit);
+}
+
+bool is_merge_base(Reading& tx, std::string_view id, store::Seq a, store::Seq b) {
+  const auto commit = look_up_commit(tx, id);
+  return commit && std::ranges::count(merge_bases(tx.db(), a, b), commit->seq) > 0;
+}
+
+}  // namespace omnigraph

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "lib/state/transaction.hpp"
+
+/// Questions about branches and commits to which "no" is an answer, and not an error.
+namespace omnigraph {
+
+[[nodiscard]] std::optional<store::Branch> look_up_branch(Reading& tx, std::string_view name);
+/// By its whole id.
+[[nodiscard]] std::optional<store::CommitRow> look_up_commit(Reading& tx, std::string_view id);
+/// In name order.
+[[nodiscard]] std::vector<store::Branch> all_branches(Reading& tx);
+
+/// Whether the commit is on the branch's first-parent chain.
+[[nodiscard]] bool branch_has_commit(Reading& tx, std::string_view branch, std::string_view id);
+/// Whether a merge of `a` and `b` could start from the commit.
+[[nodiscard]] bool is_merge_base(Reading& tx, std::string_view id, store::Seq a, store::Seq b);
+
+}  // namespace omnigraph
