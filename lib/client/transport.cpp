@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "lib/client/headers.hpp"
+#include "lib/io/backoff.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/activity.hpp"
 #include "store/base/warning.hpp"
 
 namespace omnigraph {
@@ -77,17 +76,6 @@ ErrorKind kind_for(int status) {
   throw NotOffered{error, parameter};
 }
 
-// False if `go_on` ends it early.
-bool pause_while(std::chrono::milliseconds span, const std::function<bool()>& go_on) {
-  for (const auto end = std::chrono::steady_clock::now() + span;
-       std::chrono::steady_clock::now() < end;) {
-    activity::throw_if_interrupted();
-    if (activity::stop_requested() || (go_on && !go_on())) return false;
-    std::this_thread::sleep_for(10ms);
-  }
-  return true;
-}
-
 }  // namespace
 
 Error bad_reply(std::string_view problem) {
@@ -106,7 +94,7 @@ Transport::Transport(const ClientSettings& settings)
 
 std::string Transport::exchange(HttpCall call) {
   call.headers = headers_;
-  std::chrono::milliseconds backoff = 50ms;
+  Backoff backoff{100ms, longest_own_pause};
   for (std::uint64_t number = 1;; ++number) {
     HttpAnswer answer = adapter_.attempt(client_, call);
     if (!answer.outage && answer.status == 200) return std::move(answer.body);
@@ -120,10 +108,7 @@ std::string Transport::exchange(HttpCall call) {
           answer.outage.value_or(fmt::format("the server answered with status {}", answer.status)) +
           "; trying again");
     }
-    backoff = std::min(backoff * 2, longest_own_pause);
-    if (!pause_while(std::max<std::chrono::milliseconds>(std::chrono::seconds{bounded}, backoff),
-                     keep_waiting_))
-      throw_failure(answer);
+    if (!backoff.wait(std::chrono::seconds{bounded}, keep_waiting_)) throw_failure(answer);
   }
 }
 
