@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lib/state/authorship.hpp"
 #include "lib/state/lookups.hpp"
 #include "store/base/error.hpp"
 
@@ -45,12 +46,18 @@ std::optional<std::string> Access::principal_on(const std::string& branch) const
 }
 
 bool Access::sees(Graph& graph, const Commit& commit) const {
-  const auto has_it = [&](const std::string& branch) {
-    Reading tx{graph};
-    return branch_has_commit(tx, branch, commit.id);
-  };
+  Reading tx{graph};
+  if (commit.actor || !(asked_ || std::ranges::any_of(grants_, &Grant::own_commits_only)))
+    return sees(tx, commit.id, commit.actor);
+  const auto row = look_up_commit(tx, commit.id);
+  return row && sees(tx, commit.id, author_of(tx, *row));
+}
+
+bool Access::sees(Reading& tx, const std::string& id,
+                  const std::optional<std::string>& author) const {
+  const auto has_it = [&](const std::string& branch) { return branch_has_commit(tx, branch, id); };
   return std::ranges::any_of(grants_, [&](const Grant& grant) {
-    return admits(grant, commit.actor) &&
+    return admits(grant, author) &&
            (!grant.branches || std::ranges::any_of(*grant.branches, has_it));
   });
 }

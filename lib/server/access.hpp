@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lib/server/policy.hpp"
-#include "lib/state/graph.hpp"
+#include "lib/state/transaction.hpp"
 #include "store/records.hpp"
 
 namespace omnigraph {
@@ -21,6 +21,9 @@ class Access {
   [[nodiscard]] std::optional<std::string> principal_on(const std::string& branch) const;
   /// A grant for a branch covers the commits on its first-parent chain.
   [[nodiscard]] bool sees(Graph& graph, const Commit& commit) const;
+  /// The same for the commit with this id, as if it were the work of `author`.
+  [[nodiscard]] bool sees(Reading& tx, const std::string& id,
+                          const std::optional<std::string>& author) const;
   [[nodiscard]] bool sees(const JournalEvent& event) const;
   /// The part of this access that no principal narrows, for answers that mix everyone's commits.
   /// Throws a 403 if there is none.

@@ -50,7 +50,8 @@ Commit GraphCall::visible_commit(const std::string& name, const std::string& bra
 }
 
 bool GraphCall::on_granted_branch(const std::string& id) const {
-  return access.sees(*graph, {.id = id});
+  Reading tx{*graph};
+  return access.sees(tx, id, std::nullopt);
 }
 
 void GraphCall::require_granted_mark(const std::string& id) const {

@@ -107,10 +107,13 @@ Reply get_catalog(GraphCall& on) {
   const auto id = on.query.take("commit");
   on.query.finish();
   Reading tx{*on.graph};
-  auto commit = id ? look_up_commit(tx, *id) : std::nullopt;
+  const auto commit = id ? look_up_commit(tx, *id) : std::nullopt;
   // The feed shows a change of schema to every principal.
-  if (commit && (commit->sets_catalog() || commit->changes_schema)) commit->actor.reset();
-  if (id && !(commit && on.access.sees(*on.graph, *commit))) throw commit_not_found(*id);
+  const auto visible = [&](const store::CommitRow& row) {
+    const bool of_schema = row.sets_catalog() || row.changes_schema;
+    return of_schema ? on.on_granted_branch(row.id) : on.access.sees(*on.graph, row);
+  };
+  if (id && !(commit && visible(*commit))) throw commit_not_found(*id);
   const store::Seq set_by = commit ? commit->catalog : on.schema_in_force();
   const auto catalog = tx.catalog(set_by);
   return json_reply([&](JsonOut& json) {

@@ -223,3 +223,17 @@ def test_a_range_off_the_granted_branches_is_listed_without_its_ends(tmp_path):
     with serving(graph) as server:
         page = server.get("/commits", range="HEAD^2..HEAD", limit=1, **VIEWER)
     assert list(page) == ["commits"] and len(page["commits"]) == 1
+
+
+def test_a_merge_without_an_actor_shows_no_principal_another_s_changes(market):
+    market.run("branch", "create", "side")
+    market.load([shop("secret")], "--branch", "side", "--as", "ops")
+    market.load([shop("mine")], "--as", "editor")
+    market.run("branch", "merge", "side")
+    merge = market.head()
+    with serving(market) as server:
+        for route in (f"/commits/{merge}", f"/commits/{merge}/changes"):
+            server.get(route, 404, **EDITOR)
+            server.get(route, principal="ops", **ALL)
+        for route in ("/commits", "/changes?start=beginning"):
+            assert f'"graph_commit_id": "{merge}"' not in json.dumps(server.get(route, **EDITOR))
