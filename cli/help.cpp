@@ -12,7 +12,6 @@
 namespace omnigraph::cli {
 namespace {
 
-constexpr std::size_t page_width = 100;
 constexpr std::size_t flag_column = 30;
 constexpr std::size_t command_column = 20;
 constexpr std::size_t family_column = 51;
@@ -41,20 +40,6 @@ constexpr std::array<std::pair<int, std::string_view>, 10> exit_meanings{{
     {8, "the handler failed"},
     {75, "busy: try again"},
 }};
-
-// `text` from column `margin` on, after `lead`, broken between words.
-std::string hanging(const std::string& lead, std::size_t margin, const std::string& text) {
-  std::string out;
-  std::string line = lead;
-  if (!lead.empty() && lead.size() + 2 > margin) out = std::exchange(line, "") + "\n";
-  line.resize(margin, ' ');
-  for (const std::string& word : split(text, ' ')) {
-    if (line.size() > margin && line.size() + 1 + word.size() > page_width)
-      out += std::exchange(line, std::string(margin, ' ')) + "\n";
-    line += (line.size() > margin ? " " : "") + word;
-  }
-  return out + line + "\n";
-}
 
 std::string option_lists(const CommandInfo& info) {
   std::string out;
@@ -104,6 +89,19 @@ std::string program_commands(const CommandInfo& program) {
 }
 
 }  // namespace
+
+std::string hanging(const std::string& lead, std::size_t margin, const std::string& text, std::size_t width) {
+  std::string out;
+  std::string line = lead;
+  if (!lead.empty() && lead.size() + 2 > margin) out = std::exchange(line, "") + "\n";
+  line.resize(margin, ' ');
+  for (const std::string& word : split(text, ' ')) {
+    if (line.size() > margin && line.size() + 1 + word.size() > width)
+      out += std::exchange(line, std::string(margin, ' ')) + "\n";
+    line += (line.size() > margin ? " " : "") + word;
+  }
+  return out + line + "\n";
+}
 
 std::vector<const CommandInfo*> leaves_of(const CommandInfo& info) {
   if (info.children.empty()) return {&info};

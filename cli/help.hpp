@@ -14,6 +14,10 @@ inline constexpr const char* program_summary =
 /// The commands under `info` that do something, the main ones first.
 [[nodiscard]] std::vector<const CommandInfo*> leaves_of(const CommandInfo& info);
 
+/// `text` from column `margin` on, after `lead`, broken between words to fit `width`.
+[[nodiscard]] std::string hanging(const std::string& lead, std::size_t margin, const std::string& text,
+                                  std::size_t width = 100);
+
 struct OptionGroup {
   std::string heading;
   std::vector<const OptionInfo*> options;

@@ -22,6 +22,7 @@ const std::vector<CommandEntry>& command_table() {
       {"log", "List commits, a line each", declare_log},
       {"show", "Show a commit and what it changed", declare_show},
       {"blame", "Show which commit set each value of an entity", declare_blame},
+      {"sql", "Ask the store and its history in SQL", declare_sql},
       {"ui", "Browse the history in a browser", declare_ui},
       {"history", "Show the changes of one entity", declare_history},
       {"import", "Make files the content of their types, as one commit", declare_import},

@@ -48,6 +48,7 @@ Declaration declare_schema_show;
 Declaration declare_serve;
 Declaration declare_show;
 Declaration declare_snapshot;
+Declaration declare_sql;
 Declaration declare_tag_create;
 Declaration declare_tag_delete;
 Declaration declare_tag_list;

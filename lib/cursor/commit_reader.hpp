@@ -33,6 +33,10 @@ class CommitReader {
   bool send(Block block, ChangeSink& sink, PageBudget& budget);
   [[nodiscard]] std::uint32_t ordinal() const { return static_cast<std::uint32_t>(next_ - 1); }
 
+  /// For a reader that pulls: the change that is next, or null at the commit's end.
+  [[nodiscard]] const Change* current() const { return ready_ ? &change_ : nullptr; }
+  void step() { ready_ = advance(); }
+
   /// Sends all of one commit.
   void send_whole(const store::CommitRow& commit, ChangeSink& sink);
 

@@ -1,0 +1,197 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "cli/commands/commands.hpp"
+#include "cli/help.hpp"
+#include "lib/format/grid.hpp"
+#include "lib/io/input.hpp"
+#include "lib/sql/query.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
+#include "store/base/warning.hpp"
+
+namespace omnigraph::cli {
+namespace {
+
+/// A printer of a query's result.
+class ResultWriter : public SqlSink {
+ public:
+  virtual void finish() {}
+};
+
+class GridResult final : public ResultWriter {
+ public:
+  GridResult(Output& out, const WriterOptions& options) : out_{out}, options_{options} {}
+
+  void columns(const std::vector<std::string>& names) override {
+    grid_ = make_grid_writer(out_, names, options_);
+  }
+  void row(std::span<const SqlValue> values) override { grid_->row(values); }
+  void finish() override { grid_->finish(); }
+
+ private:
+  Output& out_;
+  const WriterOptions& options_;
+  std::unique_ptr<GridWriter> grid_;
+};
+
+void write_sql_value(JsonOut& json, const SqlValue& value) {
+  if (value.form == SqlValue::Form::text) {
+    json.value(value.text);
+  } else {
+    json.raw(value.form == SqlValue::Form::null ? "null" : std::string_view{value.text});
+  }
+}
+
+/// `{columns, rows}`, where a row is an array.
+class JsonResult final : public ResultWriter {
+ public:
+  explicit JsonResult(Output& out) : json_{out, JsonOut::Layout::indented} {}
+
+  void columns(const std::vector<std::string>& names) override {
+    json_.begin_object().key("columns").begin_array();
+    for (const std::string& name : names) json_.value(name);
+    json_.end_array().key("rows").begin_array();
+  }
+  void row(std::span<const SqlValue> values) override {
+    json_.begin_array();
+    for (const SqlValue& value : values) write_sql_value(json_, value);
+    json_.end_array();
+  }
+  void finish() override { json_.end_array().end_object().end_line(); }
+
+ private:
+  JsonOut json_;
+};
+
+/// An object on a line for each row.
+class RowsResult final : public ResultWriter {
+ public:
+  explicit RowsResult(Output& out) : json_{out, JsonOut::Layout::compact} {}
+
+  // A reader of JSON keeps only one of two equal keys.
+  void columns(const std::vector<std::string>& names) override {
+    std::set<std::string> taken;
+    for (const std::string& name : names) {
+      std::string key = printable(name);
+      for (int number = 2; !taken.insert(key).second; ++number)
+        key = fmt::format("{}_{}", printable(name), number);
+      keys_.push_back(key);
+    }
+  }
+  void row(std::span<const SqlValue> values) override {
+    json_.begin_object();
+    for (std::size_t i = 0; i < values.size(); ++i) write_sql_value(json_.escaped_key(keys_[i]), values[i]);
+    json_.end_object().end_line();
+  }
+
+ private:
+  JsonOut json_;
+  std::vector<std::string> keys_;
+};
+
+std::string name_in_sql(const std::string& name) {
+  const bool plain = std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+  if (plain && std::isdigit(static_cast<unsigned char>(name[0])) == 0) return name;
+  std::string quoted = "\"";
+  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+void print_tables(Context& context, const std::string& branch) {
+  const std::vector<SqlTable> tables = list_sql_tables(context.graph(), branch);
+  const Style style = context.style();
+  for (const auto& [name, columns] : tables) {
+    std::vector<std::string> spelled(columns.size());
+    std::ranges::transform(columns, spelled.begin(), name_in_sql);
+    context.out() << style.paint(Style::Ink::bold, printable(name_in_sql(name))) << '\n';
+    context.out() << hanging("", 2, printable(joined(spelled, ", ")), style.width);
+  }
+  const std::string first = name_in_sql(tables.front().name);
+  const std::string changes = tables[tables.size() - 2].name;
+  context.print("");
+  context.print("Examples:");
+  for (const std::string& query :
+       {fmt::format("SELECT * FROM {} LIMIT 10", first),
+        fmt::format("SELECT count(*) FROM {}('HEAD~1')", first),
+        fmt::format("SELECT property, count(*) FROM {} WHERE op = 'update' GROUP BY 1", changes)}) {
+    const bool needs_care = query.find_first_of("\"$`\\!") != std::string::npos;
+    context.print("  omnigraph sql " + (needs_care ? shell_word(query) : '"' + query + '"'));
+  }
+}
+
+void add_parameter(SqlRequest& request, const std::string& argument) {
+  const std::size_t equals = argument.find('=');
+  const std::size_t start = argument.find_first_of(":@$") == 0 ? 1 : 0;
+  if (equals == std::string::npos || equals == start ||
+      !request.parameters.emplace(argument.substr(start, equals - start), argument.substr(equals + 1)).second) {
+    throw Error{ErrorKind::usage, fmt::format("--param takes NAME=VALUE, once for each name, not '{}'", argument)};
+  }
+}
+
+}  // namespace
+
+void declare_sql(Command& command, Context& context) {
+  command.notes = {
+      "Runs one query in SQLite's SQL on the store in place. A type is a table: Shop is its head, "
+      "Shop('COMMIT') its past, and Shop_history has every version. The table changes has a row for "
+      "each changed property, and commits one for each commit. With no query, it reads one from "
+      "standard input, or on a terminal lists the tables.",
+      {"sql 'SELECT property, count(*) FROM changes GROUP BY 1'",
+       "sql \"SELECT name FROM Shop EXCEPT SELECT name FROM Shop('HEAD~1')\"",
+       "sql 'SELECT * FROM Shop_history WHERE name = :name' --param name=bakery"},
+      {6, 7}};
+  struct Flags {
+    SqlRequest request;
+    std::optional<std::string> query;
+    std::optional<Format> format;
+    WriterOptions options;
+    bool exit_code = false;
+  };
+  auto& flags = command.state<Flags>();
+  command.option("query", "QUERY", "The query; - is standard input", flags.query);
+  command
+      .option("--param", "NAME=VALUE", "The value of :NAME in the query",
+              [&](const std::string& argument) { add_parameter(flags.request, argument); })
+      .repeatable();
+  branch_flag(command, flags.request.branch);
+  command.flag("--exit-code", "Exit with 7 if there is any row", flags.exit_code);
+  command.section("Output");
+  command.choice("--format", "text|csv|rows|markdown|json", "How to print (default: text on a terminal, else csv)",
+                 [&](const std::string& name) { flags.format = format_named(name); });
+  command.flag("--full", "Cut no value to fit", flags.options.full);
+  command.flag("--raw", "With csv: no guard against spreadsheet formulas", flags.options.raw);
+
+  command.action = [&] {
+    if (!flags.query && ::isatty(STDIN_FILENO) != 0) return print_tables(context, flags.request.branch);
+    if (context.json() && flags.format.value_or(Format::json) != Format::json)
+      throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
+    WriterOptions& options = flags.options;
+    options.style = context.style();
+    options.format = context.json() ? Format::json : flags.format.value_or(options.style.terminal ? Format::text : Format::csv);
+    if (options.format == Format::json) context.expect_json_errors();
+    context.allow_pager(options.format == Format::text);
+    Graph& graph = context.graph();
+    const std::string query = flags.query.value_or("-");
+    flags.request.query = query == "-" ? read_file("-", "query_bytes") : query;
+
+    std::unique_ptr<ResultWriter> writer;
+    if (options.format == Format::json) {
+      writer = std::make_unique<JsonResult>(context.out());
+    } else if (options.format == Format::rows) {
+      writer = std::make_unique<RowsResult>(context.out());
+    } else {
+      writer = std::make_unique<GridResult>(context.out(), options);
+    }
+    const SqlResult result = run_sql(graph, flags.request, *writer);
+    writer->finish();
+    context.out().flush();
+    for (const std::string& warning : result.warnings) warn(warning);
+    if (flags.exit_code && result.rows > 0) context.set_exit(ErrorKind::check_failed);
+  };
+}
+
+}  // namespace omnigraph::cli
