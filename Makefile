@@ -2,6 +2,7 @@
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 180
 MAKEFLAGS += --no-print-directory
+export PATH := $(PATH):$(CURDIR)/build-tools/bin
 
 configure = cmake --preset $(1) --log-level=WARNING >/dev/null
 build = cmake --build --preset $(1) --parallel $(JOBS)
@@ -61,4 +62,4 @@ deb:
 	@cd build && cpack
 
 clean:
-	rm -rf build build-sanitize build-threads build-fuzz build-lint
+	rm -rf build build-sanitize build-threads build-fuzz build-lint build-tools

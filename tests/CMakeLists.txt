@@ -49,7 +49,7 @@ target_link_libraries(fault_shim PRIVATE ${CMAKE_DL_LIBS})
 set(sanitized
     compatibility "consume_(folder|postgres|replicas|sqlite)" damage filters "format.*" history
     "http_(client|evolution|review|robustness|upstream)" "import.*" "load.*" mutate
-    names_and_json reports "schema.*" threads values)
+    names_and_json reports "schema.*" sql threads values)
 list(JOIN sanitized "|" sanitized)
 
 # A missing pytest fails these tests, and not the build.
