@@ -10,7 +10,7 @@ set_source_files_properties(state/graph.cpp PROPERTIES
 target_include_directories(omnigraph_lib PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/public>)
 target_link_libraries(omnigraph_lib
   PUBLIC omnigraph_store
-  PRIVATE fmt::fmt simdjson::simdjson PkgConfig::omnigraph_nettle PkgConfig::omnigraph_re2 ZLIB::ZLIB
+  PRIVATE SQLite::SQLite3 fmt::fmt simdjson::simdjson PkgConfig::omnigraph_nettle PkgConfig::omnigraph_re2 ZLIB::ZLIB
           PkgConfig::omnigraph_archive PkgConfig::omnigraph_expat PkgConfig::omnigraph_utf8proc
           Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp ${PROJECT_SOURCE_DIR}/lib/server/request.cpp)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
 list(FILTER fuzz_sources EXCLUDE REGEX libfuzzer_main)
 add_library(fuzz_targets STATIC ${fuzz_sources})
 target_link_libraries(fuzz_targets PUBLIC omnigraph_lib PRIVATE PkgConfig::omnigraph_re2)

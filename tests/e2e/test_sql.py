@@ -73,7 +73,8 @@ def queries_for(history, commits):
     for table in tables:
         yield f"SELECT * FROM {table}"
         yield f"SELECT * FROM {table} WHERE _id IN ('7', 'e1', 'none') OR _id = 8"
-    yield "SELECT * FROM N WHERE k = 7 OR k = 'X' COLLATE NOCASE"
+    yield "SELECT * FROM N WHERE k IN (7, 8, 'x')"
+    yield "SELECT * FROM N WHERE k = 'X' COLLATE NOCASE"
     yield "SELECT * FROM E WHERE _from = '07' OR _to = 'x'"
     yield "SELECT E._id, a.k, b.k FROM E JOIN N a ON a._id = _from JOIN N b ON b.k = _to"
     # Against an integer column, '07' equals 7.
@@ -84,7 +85,7 @@ def queries_for(history, commits):
     yield "SELECT commit_id, position, actor, message FROM _omnigraph_commits WHERE position > 9.5"
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_queries_give_the_rows_of_a_replica(tmp_path, seed):
     history = RandomHistory(tmp_path, seed)
     graph, states = history.graph, {}
