@@ -90,7 +90,8 @@ std::string program_commands(const CommandInfo& program) {
 
 }  // namespace
 
-std::string hanging(const std::string& lead, std::size_t margin, const std::string& text, std::size_t width) {
+std::string hanging(const std::string& lead, std::size_t margin, const std::string& text,
+                    std::size_t width) {
   std::string out;
   std::string line = lead;
   if (!lead.empty() && lead.size() + 2 > margin) out = std::exchange(line, "") + "\n";

@@ -15,8 +15,8 @@ inline constexpr const char* program_summary =
 [[nodiscard]] std::vector<const CommandInfo*> leaves_of(const CommandInfo& info);
 
 /// `text` from column `margin` on, after `lead`, broken between words to fit `width`.
-[[nodiscard]] std::string hanging(const std::string& lead, std::size_t margin, const std::string& text,
-                                  std::size_t width = 100);
+[[nodiscard]] std::string hanging(const std::string& lead, std::size_t margin,
+                                  const std::string& text, std::size_t width = 100);
 
 struct OptionGroup {
   std::string heading;

@@ -29,6 +29,7 @@ struct VersionRange {
                                                   std::int64_t earliest, std::int64_t latest);
 
 /// The newest reclaimed commit of `view` that does not follow `last`.
-[[nodiscard]] std::optional<CommitRow> last_reclaimed_up_to(Database& db, const View& view, Seq last);
+[[nodiscard]] std::optional<CommitRow> last_reclaimed_up_to(Database& db, const View& view,
+                                                            Seq last);
 
 }  // namespace omnigraph::store

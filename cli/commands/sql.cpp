@@ -84,7 +84,8 @@ class RowsResult final : public ResultWriter {
   }
   void row(std::span<const SqlValue> values) override {
     json_.begin_object();
-    for (std::size_t i = 0; i < values.size(); ++i) write_sql_value(json_.escaped_key(keys_[i]), values[i]);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      write_sql_value(json_.escaped_key(keys_[i]), values[i]);
     json_.end_object().end_line();
   }
 
@@ -94,7 +95,8 @@ class RowsResult final : public ResultWriter {
 };
 
 std::string name_in_sql(const std::string& name) {
-  const bool plain = std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+  const bool plain =
+      std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
   if (plain && std::isdigit(static_cast<unsigned char>(name[0])) == 0) return name;
   std::string quoted = "\"";
   for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
@@ -127,8 +129,11 @@ void add_parameter(SqlRequest& request, const std::string& argument) {
   const std::size_t equals = argument.find('=');
   const std::size_t start = argument.find_first_of(":@$") == 0 ? 1 : 0;
   if (equals == std::string::npos || equals == start ||
-      !request.parameters.emplace(argument.substr(start, equals - start), argument.substr(equals + 1)).second) {
-    throw Error{ErrorKind::usage, fmt::format("--param takes NAME=VALUE, once for each name, not '{}'", argument)};
+      !request.parameters
+           .emplace(argument.substr(start, equals - start), argument.substr(equals + 1))
+           .second) {
+    throw Error{ErrorKind::usage,
+                fmt::format("--param takes NAME=VALUE, once for each name, not '{}'", argument)};
   }
 }
 
@@ -137,7 +142,8 @@ void add_parameter(SqlRequest& request, const std::string& argument) {
 void declare_sql(Command& command, Context& context) {
   command.notes = {
       "Runs one query in SQLite's SQL on the store in place. A type is a table: Shop is its head, "
-      "Shop('COMMIT') its past, and Shop_history has every version. The table changes has a row for "
+      "Shop('COMMIT') its past, and Shop_history has every version. The table changes has a row "
+      "for "
       "each changed property, and commits one for each commit. With no query, it reads one from "
       "standard input, or on a terminal lists the tables.",
       {"sql 'SELECT property, count(*) FROM changes GROUP BY 1'",
@@ -160,18 +166,22 @@ void declare_sql(Command& command, Context& context) {
   branch_flag(command, flags.request.branch);
   command.flag("--exit-code", "Exit with 7 if there is any row", flags.exit_code);
   command.section("Output");
-  command.choice("--format", "text|csv|rows|markdown|json", "How to print (default: text on a terminal, else csv)",
+  command.choice("--format", "text|csv|rows|markdown|json",
+                 "How to print (default: text on a terminal, else csv)",
                  [&](const std::string& name) { flags.format = format_named(name); });
   command.flag("--full", "Cut no value to fit", flags.options.full);
   command.flag("--raw", "With csv: no guard against spreadsheet formulas", flags.options.raw);
 
   command.action = [&] {
-    if (!flags.query && ::isatty(STDIN_FILENO) != 0) return print_tables(context, flags.request.branch);
+    if (!flags.query && ::isatty(STDIN_FILENO) != 0)
+      return print_tables(context, flags.request.branch);
     if (context.json() && flags.format.value_or(Format::json) != Format::json)
       throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
     WriterOptions& options = flags.options;
     options.style = context.style();
-    options.format = context.json() ? Format::json : flags.format.value_or(options.style.terminal ? Format::text : Format::csv);
+    options.format =
+        context.json() ? Format::json
+                       : flags.format.value_or(options.style.terminal ? Format::text : Format::csv);
     if (options.format == Format::json) context.expect_json_errors();
     context.allow_pager(options.format == Format::text);
     Graph& graph = context.graph();

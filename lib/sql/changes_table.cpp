@@ -45,7 +45,8 @@ class CommitsScan final : public TableScan {
   explicit CommitsScan(Session& session) : session_{session} {}
 
   void start(const Search& search) override {
-    walk_ = std::make_unique<CommitWalk>(session_, positions_for(session_, search), search.newest_first);
+    walk_ = std::make_unique<CommitWalk>(session_, positions_for(session_, search),
+                                         search.newest_first);
   }
   bool next() override { return (commit_ = walk_->next()) != nullptr; }
 
@@ -131,11 +132,14 @@ class ChangesScan final : public TableScan {
   }
 
   std::string row_key() override {
-    return fmt::format("{} {} {} {}", commit_->version, life_->last().id, slots_.size(), change_.id);
+    return fmt::format("{} {} {} {}", commit_->version, life_->last().id, slots_.size(),
+                       change_.id);
   }
 
  private:
-  TypeLife& life_of(TypeNumber type) { return lives_.try_emplace(type, session_, type).first->second; }
+  TypeLife& life_of(TypeNumber type) {
+    return lives_.try_emplace(type, session_, type).first->second;
+  }
 
   [[nodiscard]] std::set<TypeNumber> types_for(const Comparison* name) const {
     std::set<TypeNumber> types;
@@ -161,7 +165,8 @@ class ChangesScan final : public TableScan {
       store::scan_versions_of(session_.tx.db(), session_.view, type, *id,
                               [&](const store::Version& version) {
                                 const store::Seq seq = store::seq_of(version.position);
-                                if (seq >= first && seq <= last) positions_.push_back(version.position);
+                                if (seq >= first && seq <= last)
+                                  positions_.push_back(version.position);
                                 return seq > first;
                               });
     }

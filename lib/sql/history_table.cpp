@@ -26,8 +26,9 @@ class HistoryScan final : public TableScan {
     const store::CommitRow& oldest = session_.oldest();
     store::VersionRange range = positions_for(session_, search);
     if (oldest.seq != Seq::root && range.first <= oldest.version) {
-      session_.warn(fmt::format("cleanup has shortened the history of {}: it begins at position {}, {}",
-                                life_.last().name, oldest.version, time_text(oldest.created_at)));
+      session_.warn(
+          fmt::format("cleanup has shortened the history of {}: it begins at position {}, {}",
+                      life_.last().name, oldest.version, time_text(oldest.created_at)));
     }
     range.intersect({oldest.version, session_.head.version});
     sorted_.reset();
@@ -39,8 +40,9 @@ class HistoryScan final : public TableScan {
     } else if (!range.empty()) {
       if (range.first == oldest.version) add_oldest_graph();
       // Any later commit may end one of the wanted versions.
-      each_change({std::max(range.first, oldest.version + 1), session_.head.version},
-                  [&](const Change& change, Seq seq) { add(change.id, seq, change.op, change.after); });
+      each_change(
+          {std::max(range.first, oldest.version + 1), session_.head.version},
+          [&](const Change& change, Seq seq) { add(change.id, seq, change.op, change.after); });
     }
     sorted_ = std::make_unique<Sorter::Reader>(changes_->read());
     has_more_ = sorted_->next();
@@ -101,7 +103,8 @@ class HistoryScan final : public TableScan {
     CommitReader reader{session_.tx, Selection{{.types = {life_.last().name}}, *session_.catalog}};
     for (CommitWalk walk{session_, range}; const store::CommitRow* commit = walk.next();) {
       for (reader.open(*commit); reader.current() != nullptr; reader.step()) {
-        if (reader.current()->type->number == life_.last().number) visit(*reader.current(), commit->seq);
+        if (reader.current()->type->number == life_.last().number)
+          visit(*reader.current(), commit->seq);
       }
     }
   }
@@ -132,12 +135,14 @@ class HistoryScan final : public TableScan {
                               return true;
                             });
     if (const Type* type = oldest_type()) {
-      if (const MaybeImage image = oldest_graph_->find(*type, id)) add(id, oldest, Op::insert, *image);
+      if (const MaybeImage image = oldest_graph_->find(*type, id))
+        add(id, oldest, Op::insert, *image);
     }
   }
 
   // The commit that ends all versions by dropping the type, if there is one. A merge may have
-  // brought that schema, so it is the first of the chain whose schema is newer than the type's last.
+  // brought that schema, so it is the first of the chain whose schema is newer than the type's
+  // last.
   Seq dropping_commit() {
     if (!life_.is_dropped() || dropped_at_ != Seq::none) return dropped_at_;
     std::int64_t low = session_.oldest().version;
@@ -182,8 +187,9 @@ VirtualTable history_table(Session& session, TypeNumber type) {
                                  {std::string{valid_to}, "TEXT"},
                                  {std::string{commit_from}, "TEXT", Meaning::commit},
                                  {std::string{commit_to}, "TEXT"}});
-  return {columns, 1e7,
-          [&session, life, layout] { return std::make_unique<HistoryScan>(session, *life, layout); }};
+  return {columns, 1e7, [&session, life, layout] {
+            return std::make_unique<HistoryScan>(session, *life, layout);
+          }};
 }
 
 }  // namespace omnigraph::sql

@@ -45,8 +45,10 @@ void read_result(sqlite3_stmt* query, int column, SqlValue& value) {
     set_real_text(value.text, sqlite3_value_double(result));
   } else {
     const auto* bytes = static_cast<const char*>(sqlite3_value_blob(result));
-    value.text.assign(bytes == nullptr ? "" : bytes, static_cast<std::size_t>(sqlite3_value_bytes(result)));
-    if (type == SQLITE_BLOB) value.text = "base64:" + base64_encode(value.text, Base64::standard_padded);
+    value.text.assign(bytes == nullptr ? "" : bytes,
+                      static_cast<std::size_t>(sqlite3_value_bytes(result)));
+    if (type == SQLITE_BLOB)
+      value.text = "base64:" + base64_encode(value.text, Base64::standard_padded);
   }
 }
 
@@ -113,7 +115,8 @@ class QueryConnection {
     if (sqlite3_stmt_readonly(query.get()) == 0) throw refusal();
     while (*rest != '\0') {
       if (prepare_next(rest))
-        throw Error{ErrorKind::bad_request, "there is more than one statement", "run one at a time"};
+        throw Error{ErrorKind::bad_request, "there is more than one statement",
+                    "run one at a time"};
     }
     return query;
   }
@@ -145,7 +148,8 @@ class QueryConnection {
   }
 
  private:
-  static constexpr const char* tables_hint = "'omnigraph sql' on a terminal lists the tables and their columns";
+  static constexpr const char* tables_hint =
+      "'omnigraph sql' on a terminal lists the tables and their columns";
 
   static int stop_if_due(void* data) noexcept {
     auto& session = *static_cast<sql::Session*>(data);
@@ -159,7 +163,8 @@ class QueryConnection {
   }
 
   static Error refusal() {
-    return {ErrorKind::bad_request, "a query only reads: writes, ATTACH, PRAGMA and extensions are refused",
+    return {ErrorKind::bad_request,
+            "a query only reads: writes, ATTACH, PRAGMA and extensions are refused",
             "change the graph with 'omnigraph import' or 'omnigraph mutate'"};
   }
 
@@ -177,19 +182,23 @@ class QueryConnection {
     if (session_.failure) std::rethrow_exception(session_.failure);
     if (result == SQLITE_NOMEM) throw std::bad_alloc{};
     const std::string message = sqlite3_errmsg(db_.get());
-    if (result == SQLITE_AUTH || message.starts_with("not authorized") || message.ends_with("may not be modified"))
+    if (result == SQLITE_AUTH || message.starts_with("not authorized") ||
+        message.ends_with("may not be modified"))
       throw refusal();
     if (result == SQLITE_FULL || result == SQLITE_IOERR || result == SQLITE_CANTOPEN)
-      throw Error{ErrorKind::internal, "cannot sort for the query: " + message, "free some space in $TMPDIR"};
+      throw Error{ErrorKind::internal, "cannot sort for the query: " + message,
+                  "free some space in $TMPDIR"};
     constexpr std::string_view no_table = "no such table: ";
     if (message.starts_with(no_table)) {
       std::vector<std::string> names(tables_.size());
       std::ranges::transform(tables_, names.begin(), &sql::NamedTable::name);
-      throw Error{ErrorKind::bad_request, message + did_you_mean(message.substr(no_table.size()), names), tables_hint};
+      throw Error{ErrorKind::bad_request,
+                  message + did_you_mean(message.substr(no_table.size()), names), tables_hint};
     }
     Error error{ErrorKind::bad_request, message, "the query is in SQLite's SQL"};
     if (message.starts_with("no such column"))
-      error.hint = fmt::format("text stands in 'single' quotes, and a name in \"double\" ones; {}", tables_hint);
+      error.hint = fmt::format("text stands in 'single' quotes, and a name in \"double\" ones; {}",
+                               tables_hint);
     throw Error{error};
   }
 
@@ -211,7 +220,8 @@ SqlResult run_sql(Graph& graph, const SqlRequest& request, SqlSink& sink) {
   const int count = sqlite3_column_count(query.get());
   std::vector<std::string> names;
   names.reserve(static_cast<std::size_t>(count));
-  for (int column = 0; column < count; ++column) names.emplace_back(sqlite3_column_name(query.get(), column));
+  for (int column = 0; column < count; ++column)
+    names.emplace_back(sqlite3_column_name(query.get(), column));
   sink.columns(names);
 
   SqlResult result;

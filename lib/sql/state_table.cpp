@@ -24,7 +24,8 @@ class StateScan final : public TableScan {
     all_.reset();
     ids_.clear();
     const Comparison* argument = search.equal(Meaning::argument);
-    if (const std::string name = argument != nullptr ? argument->text : "HEAD"; !state_ || name != name_)
+    if (const std::string name = argument != nullptr ? argument->text : "HEAD";
+        !state_ || name != name_)
       go_to(name);
     if (shape_->type == nullptr) return;
     if (auto id = id_for(*shape_->type, search)) {
@@ -70,15 +71,17 @@ class StateScan final : public TableScan {
     const store::CommitRow commit = resolve_commit(session_.tx, name, session_.branch);
     if (commit.retention > store::Retention::state) {
       const store::CommitRow& oldest = session_.oldest();
-      throw Error{ErrorKind::gap, fmt::format("cleanup has reclaimed the graph as it was at '{}'", name),
-                  fmt::format("name a commit with position >= {}, such as '{}'", oldest.version, oldest.id),
-                  gap_at(commit).details};
+      throw Error{
+          ErrorKind::gap, fmt::format("cleanup has reclaimed the graph as it was at '{}'", name),
+          fmt::format("name a commit with position >= {}, such as '{}'", oldest.version, oldest.id),
+          gap_at(commit).details};
     }
     name_ = name;
     state_ = std::make_unique<State>(session_.tx, commit);
     shape_ = &life_.shape_at(commit.catalog);
     if (shape_->type == nullptr && warned_.insert(0).second)
-      session_.warn(fmt::format("there is no type {} at '{}', so it has no rows there", life_.last().name, name));
+      session_.warn(fmt::format("there is no type {} at '{}', so it has no rows there",
+                                life_.last().name, name));
   }
 
   // Once for each column, since a join may name thousands of commits.
@@ -94,8 +97,8 @@ class StateScan final : public TableScan {
     const Type& type = *shape_->type;
     if (search.equal(end) == nullptr) return false;
     const Slot slot = end == Meaning::from ? from_slot : to_slot;
-    const auto node =
-        id_for(shape_->catalog->at(slot == from_slot ? type.from_type : type.to_type), search.equal(end));
+    const auto node = id_for(shape_->catalog->at(slot == from_slot ? type.from_type : type.to_type),
+                             search.equal(end));
     if (!node) return false;
     const std::string json = json_string(*node);
     std::string tuple;

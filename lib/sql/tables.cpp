@@ -42,8 +42,11 @@ class ColumnLayout {
     for (const auto& [name, slot] : by_name) {
       const auto [place, added] = placed_.try_emplace(slot, result_.columns.size(), "");
       auto& [index, property] = place->second;
-      if (added) append({{}, {}, spells_id(life_.last(), slot) ? Meaning::key : Meaning::none, hidden}, slot);
-      result_.columns[index].declared_type = sqlite_dialect.column_type(shape.properties[slot]->type);
+      if (added)
+        append({{}, {}, spells_id(life_.last(), slot) ? Meaning::key : Meaning::none, hidden},
+               slot);
+      result_.columns[index].declared_type =
+          sqlite_dialect.column_type(shape.properties[slot]->type);
       if (std::exchange(property, name) == name) continue;
       result_.columns[index].name.clear();
       unnamed.push_back(index);
@@ -117,12 +120,14 @@ std::vector<NamedTable> tables_of(Session& session) {
   std::vector<NamedTable> tables;
   tables.reserve(2 * types.size() + 4);
   for (std::size_t i = 0; i < types.size(); ++i)
-    tables.push_back({wanted[i], [&session, type = types[i]] { return state_table(session, type); }, i < live});
+    tables.push_back(
+        {wanted[i], [&session, type = types[i]] { return state_table(session, type); }, i < live});
   for (std::size_t i = 0; i < types.size(); ++i) {
     tables.push_back({names.claim(wanted[i], "_history"),
                       [&session, type = types[i]] { return history_table(session, type); }});
   }
-  for (const auto& [name, make] : {std::pair{"changes", &changes_table}, {"commits", &commits_table}}) {
+  for (const auto& [name, make] :
+       {std::pair{"changes", &changes_table}, {"commits", &commits_table}}) {
     const auto made = [&session, make = make] { return make(session); };
     const bool is_free = !names.taken(name);
     if (is_free) tables.push_back({name, made});

@@ -30,7 +30,9 @@ class TypeLife {
   [[nodiscard]] const Type& last() const { return *last_; }
   [[nodiscard]] store::Seq last_schema() const { return last_seq_; }
   [[nodiscard]] bool is_dropped() const { return last_catalog_ != session_.catalog; }
-  [[nodiscard]] bool is_end(Slot slot) const { return last_->kind == Kind::edge && slot <= to_slot; }
+  [[nodiscard]] bool is_end(Slot slot) const {
+    return last_->kind == Kind::edge && slot <= to_slot;
+  }
   /// The latest name of the property in a last slot, or `_from` or `_to`.
   [[nodiscard]] std::string_view name_at(Slot slot) const;
   /// The result lasts as long as this object.

@@ -237,7 +237,8 @@ constexpr sqlite3_module table_module{
         },
     .xFilter = start_scan,
     .xNext = advance_scan,
-    .xEof = [](sqlite3_vtab_cursor* cursor) { return static_cast<OpenScan*>(cursor)->ended ? 1 : 0; },
+    .xEof =
+        [](sqlite3_vtab_cursor* cursor) { return static_cast<OpenScan*>(cursor)->ended ? 1 : 0; },
     .xColumn = read_column};
 
 }  // namespace
@@ -251,9 +252,9 @@ const Comparison* Search::equal(Meaning meaning) const {
 
 void add_virtual_table(sqlite3* db, Session& session, const NamedTable& table) {
   // SQLite frees the registration, also if this fails.
-  const int result =
-      sqlite3_create_module_v2(db, table.name.c_str(), &table_module, new Registration{session, table},
-                               [](void* data) { delete static_cast<Registration*>(data); });
+  const int result = sqlite3_create_module_v2(
+      db, table.name.c_str(), &table_module, new Registration{session, table},
+      [](void* data) { delete static_cast<Registration*>(data); });
   if (result != SQLITE_OK) throw std::bad_alloc{};
 }
 

@@ -67,6 +67,11 @@ class RandomHistory:
         self.graph.load(lines, mode="overwrite")
 
 
+def by_name(columns, rows):
+    """A replica adds a column at the end of its table, so their order does not count."""
+    return sorted(repr(sorted(zip(columns, row), key=repr)) for row in rows)
+
+
 def queries_for(history, commits):
     commit, time = history.chance.choice(commits)
     tables = ["N", "E", "N_history", "E_history"] + ["X"] * history.has_extra
@@ -107,9 +112,7 @@ def test_queries_give_the_rows_of_a_replica(tmp_path, seed):
             theirs = replica.execute(query)
             names = [column[0] for column in theirs.description]
             ours = graph.json("sql", query)
-            # A replica adds a column at the end of its table, so their order may differ.
-            assert sorted(repr(sorted(zip(ours["columns"], row), key=repr)) for row in ours["rows"]
-                          ) == sorted(repr(sorted(zip(names, row), key=repr)) for row in theirs), query
+            assert by_name(ours["columns"], ours["rows"]) == by_name(names, theirs), query
 
     past = ask(graph, "SELECT commit_id, _id, _from, _to, w FROM commits, E(commit_id)"
                       " WHERE position >= 6")
@@ -163,8 +166,9 @@ def test_the_past_has_todays_names_and_hides_dropped_properties(tmp_path):
     assert graph.json("sql", "SELECT * FROM U")["columns"] == ["_id", "k", "later", "new"]
     done = graph.run("sql", "SELECT new, gone FROM U(:c)", "--param", f"c={first}")
     assert (done.stdout, done.stderr) == ("new,gone\n1.0,2\n", "")
-    for query, name in ((f"SELECT later FROM U('{first}')", "later"), ("SELECT gone FROM U", "gone")):
-        assert f"warning: U has no property '{name}' at" in graph.run("sql", query).stderr
+    for name, table in (("later", f"U('{first}')"), ("gone", "U")):
+        done = graph.run("sql", f"SELECT {name} FROM {table}")
+        assert f"warning: U has no property '{name}' at" in done.stderr
     assert sorted(ask(graph, "SELECT type, property, after FROM changes WHERE op = 'update'")) == [
         ("U", "gone", 4), ("U", "new", 3.0)]
 
@@ -225,7 +229,7 @@ def test_refusals(market, query, said):
 
 
 def test_formats_parameters_and_the_exit_code(market):
-    query = "SELECT :t AS a, :n + 0.2 AS a, NULL AS \"b\"\"\", '' AS c, x'00ff' AS d, :z AS e;\n-- end"
+    query = "SELECT :t a, :n + 0.2 a, NULL \"b\"\"\", '' c, x'00ff' d, :z e;\n-- end"
     flags = "--param", "t==1+1", "--param", "n=0.1", "--param", "z=007"
     assert market.run("sql", *flags, input=query).stdout.splitlines() == [
         'a,a,"b""",c,d,e', "'=1+1,0.30000000000000004,,\"\",base64:AP8=,007"]

@@ -31,7 +31,8 @@ std::vector<std::int64_t> query_work_after(int commits) {
   load_lines(*graph, 0, commits * 20, [](int n) {
     return fmt::format(R"({{"edge":"E","id":"e{0}","from":"n0","to":"n{0}","data":{{}}}})", n);
   });
-  for (int n = 0; n < commits; ++n) graph.mutate(fmt::format(R"(update N set {{ v: 1 }} where k = "n{}")", n));
+  for (int n = 0; n < commits; ++n)
+    graph.mutate(fmt::format(R"(update N set {{ v: 1 }} where k = "n{}")", n));
   std::vector<std::int64_t> work;
   work.reserve(narrow_queries.size());
   for (const char* query : narrow_queries) {
@@ -55,7 +56,8 @@ TEST_CASE("a narrow query after ten times the history") {
 TEST_CASE("a query's limits on rows and time") {
   TempGraph graph;
   IgnoredRows sink;
-  SqlRequest request{"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"};
+  SqlRequest request{
+      "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"};
   request.max_rows = 3;
   const SqlResult result = run_sql(*graph, request, sink);
   CHECK(result.rows == 3);
