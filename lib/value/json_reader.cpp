@@ -39,11 +39,10 @@ namespace {
 struct JsonSpeller {
   std::string_view owner;
   const Property& property;
-  Precision precision = Precision::exact;
 
   void append(std::string& out, json::value value, Token token, std::size_t depth) {
     if (token.form < Form::array) {
-      precision = std::max(precision, append_scalar(out, token, owner, property));
+      append_scalar(out, token, owner, property);
     } else if (depth == max_json_depth) {
       throw wrong_value(owner, property,
                         fmt::format("a value of more than {} levels", max_json_depth));
@@ -88,9 +87,8 @@ Precision read_value(std::string& out, json::value value, std::string_view owner
   const Token token = read_token(value);
   if (token.form == Form::null) return Precision::exact;
   if (property.type.scalar == Scalar::json) {
-    JsonSpeller speller{owner, property};
-    speller.append(out, value, token, 0);
-    return speller.precision;
+    JsonSpeller{owner, property}.append(out, value, token, 0);
+    return Precision::exact;
   }
   if (!property.type.is_array()) return append_scalar(out, token, owner, property);
   if (token.form != Form::array) throw wrong_value(owner, property, token.describe());

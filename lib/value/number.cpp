@@ -53,16 +53,7 @@ bool append_float(std::string& out, std::string_view text) {
   std::array<char, 32> shortest{};
   const char* end =
       std::to_chars(shortest.begin(), shortest.end(), value, std::chars_format::scientific).ptr;
-  Decimal number = decimal_of({shortest.data(), end});
-  if (number.negative) out += '-';
-  if (number.point > -5 && number.point <= 16) {
-    append_plain(out, number);
-    if (number.point >= std::ssize(number.digits)) out += ".0";
-  } else {
-    const std::int64_t exponent = std::exchange(number.point, 1) - 1;
-    append_plain(out, number);
-    out += fmt::format("e{:+}", exponent);
-  }
+  append_fraction(out, decimal_of({shortest.data(), end}));
   return true;
 }
 
@@ -92,6 +83,18 @@ bool append_integer(std::string& out, std::string_view text) {
 }
 
 }  // namespace
+
+void append_fraction(std::string& out, Decimal number) {
+  if (number.negative) out += '-';
+  if (number.point > -5 && number.point <= 16) {
+    append_plain(out, number);
+    if (number.point >= std::ssize(number.digits)) out += ".0";
+  } else {
+    const std::int64_t exponent = std::exchange(number.point, 1) - 1;
+    append_plain(out, number);
+    out += fmt::format("e{:+}", exponent);
+  }
+}
 
 bool append_number(std::string& out, std::string_view text, Scalar scalar) {
   if (!is_json_number(text)) return false;

@@ -81,8 +81,8 @@ bool is_rounded(Token token, std::string_view stored, Scalar scalar) {
          lost_digits(token.text, stored, scalar);
 }
 
-Precision append_json_scalar(std::string& out, Token token, std::string_view owner,
-                             const Property& property) {
+void append_json_scalar(std::string& out, Token token, std::string_view owner,
+                        const Property& property) {
   if (token.form > Form::string || (token.form == Form::number && !is_json_number(token.text)))
     throw wrong_value(owner, property, token.describe());
   std::string number;
@@ -93,13 +93,17 @@ Precision append_json_scalar(std::string& out, Token token, std::string_view own
   } else if (token.text.find_first_of(".eE") == std::string_view::npos) {
     out += token.text == "-0" ? "0" : token.text;
   } else if (append_number(number, token.text, Scalar::f64)) {
-    const Decimal decimal = decimal_of(number);
-    out += decimal.point >= std::ssize(decimal.digits) ? float_as_id(number) : number;
-    if (lost_digits(token.text, number, Scalar::f64)) return Precision::rounded;
+    const std::string_view exact =
+        lost_digits(token.text, number, Scalar::f64) ? token.text : std::string_view{number};
+    const Decimal decimal = decimal_of(exact);
+    if (decimal.point >= std::ssize(decimal.digits)) {
+      out += float_as_id(exact);
+    } else {
+      append_fraction(out, decimal);
+    }
   } else {
     throw wrong_value(owner, property, token.describe());
   }
-  return Precision::exact;
 }
 
 std::string_view accepted_forms(Scalar scalar) {
@@ -156,7 +160,10 @@ Precision append_scalar(std::string& out, Token token, std::string_view owner,
                                excerpt(token.text), owner, property.name,
                                joined(type.words, ", "))};
   }
-  if (type.scalar == Scalar::json) return append_json_scalar(out, token, owner, property);
+  if (type.scalar == Scalar::json) {
+    append_json_scalar(out, token, owner, property);
+    return Precision::exact;
+  }
   const std::size_t begin = out.size();
   if (!append_fitting(out, token, type.scalar)) {
     throw wrong_value(owner, property,

@@ -67,6 +67,16 @@ def test_json_is_stored_in_one_spelling(graph, spellings, stored):
         assert graph.changes(graph.load(line(text))) == []
 
 
+@pytest.mark.parametrize("one, other", [
+    ("0.12345678901234567891", "0.12345678901234567892"), ("1e-400", "2e-400"),
+    ("-1.23456789012345675e+16", "-1.23456789012345676e+16")])
+def test_a_number_that_a_float_would_round_keeps_its_digits(graph, one, other):
+    graph.load(line(f"[{one}]"))
+    assert f'"my doc":[{one}]' in graph.run("export").stdout
+    assert graph.changes(graph.load(line(f"[{one.replace('e', 'E')}]"))) == []
+    assert brief(graph.changes(graph.load(line(f"[{other}]")))) == ["update A x"]
+
+
 @pytest.mark.parametrize("text", ["[" * 201 + "]" * 201, '{"a":1,"a":2}', "1e999", "[1,]"],
                          ids=lambda text: text[:9])
 def test_what_json_does_not_hold(graph, text):
