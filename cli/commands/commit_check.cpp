@@ -63,14 +63,14 @@ std::uint64_t run_check(Context& context, const CheckFlags& flags) {
   const std::string format = flags.format.value_or(context.json() ? "json" : "text");
   if (context.json() && format != "json")
     throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
-  if (flags.max_rows && format != "markdown")
-    throw Error{ErrorKind::usage, "--max-rows goes with --format markdown only"};
+  if (flags.max_rows && format != "markdown" && format != "html")
+    throw Error{ErrorKind::usage, "--max-rows goes with --format markdown or html only"};
   context.allow_pager(format == "text");
   if (format == "text") return check_as_text(context, flags.request);
   if (format == "junit") return write_check_junit(context.graph(), flags.request, context.out());
-  if (format == "markdown") {
-    return write_check_markdown(context.graph(), flags.request, context.out(),
-                                flags.max_rows.value_or(WriterOptions{}.max_rows));
+  if (format == "markdown" || format == "html") {
+    const auto write = format == "html" ? write_check_html : write_check_markdown;
+    return write(context.graph(), flags.request, context.out(), flags.max_rows);
   }
   context.expect_json_errors();
   std::uint64_t violations = 0;
@@ -115,9 +115,9 @@ void declare_commit_check(Command& command, Context& context) {
                request.allow_schema_change);
   command.flag("--net-only", "Hold only the net change to the rules on changes", request.net_only);
   command.section("Output");
-  command.choice("--format", "text|json|markdown|junit", "How to report (default: text)",
+  command.choice("--format", "text|json|markdown|html|junit", "How to report (default: text)",
                  [&](const std::string& name) { flags.format = name; });
-  command.option("--max-rows", "N", "With markdown: violations to list (default: 50)",
+  command.option("--max-rows", "N", "With markdown or html: the most violations to list",
                  flags.max_rows);
 
   command.action = [&] {

@@ -36,7 +36,6 @@ class Export {
       if (request.kind) filter.kinds = {*request.kind};
       where_.emplace(filter, state_.catalog(), Where::Namesakes::present);
     }
-    if (request.id) select_id(*request.id);
     for (const std::string& id : request.ids) select_id(id);
     if (request.around) select_around(*request.around, request.depth);
   }

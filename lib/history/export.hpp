@@ -16,8 +16,7 @@ struct ExportRequest {
   std::string branch{main_branch};
   std::optional<std::string> at;  ///< A retained commit, in place of the branch's head.
   std::set<std::string> types;    ///< As they were called at that commit; empty for all.
-  std::optional<std::string> id;
-  std::set<std::string> ids;  ///< Only the entities with these ids. Each must be some entity's.
+  std::set<std::string> ids;      ///< Only the entities with these ids. Each must be some entity's.
   std::optional<std::string> where;  ///< An expression, by the names at that commit or before.
   std::optional<Kind> kind;
   /// `TYPE:ID`: only that node, the edges within `depth` steps of it, and their ends.
