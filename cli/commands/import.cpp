@@ -1,6 +1,7 @@
 #include "lib/import/import.hpp"
 
 #include "cli/commands/commands.hpp"
+#include "cli/commands/import_flags.hpp"
 #include "cli/commands/load_flags.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/import/plan/names.hpp"
@@ -30,70 +31,43 @@ ImportFile file_of(const std::string& argument, const std::optional<std::string>
 void declare_targets(Command& command, ImportFlags& flags) {
   ImportRequest& request = flags.request;
   command
-      .option("files", "FILE", "CSV, TSV, JSON or JSON Lines; - is stdin; TYPE=FILE names the type",
-              flags.files)
+      .option(
+          "files", "FILE",
+          "A table, workbook, archive, database or folder; - is stdin; TYPE=FILE names the type",
+          flags.files)
       .required();
-  command.flag("--git", "Replay the file's history in git, a commit for each version",
-               request.is_history);
   command.option("--type", "TYPE", "The type (default: from the file's name)", flags.type);
-  command.option("--key", "COLUMN", "A new type's key (default: id, or the first column)",
-                 request.key);
-  command.flag("--no-key", "Give a new type no key, and match whole rows", request.no_key);
-  command.option("--edge", "TYPE", "The rows are edges of this type", request.edge);
-}
-
-void declare_kept_flags(Command& command, Settings& settings) {
-  const auto kept = [&](const char* name, const char* value, const char* help, Setting setting) {
-    return command.option(name, value, help, [&settings, setting](const std::string& argument) {
-      settings[setting].push_back(argument);
-    });
-  };
-  kept("--src", "COLUMN:TYPE", "Where an edge begins (kept)", Setting::src);
-  kept("--dst", "COLUMN:TYPE", "Where an edge ends (kept)", Setting::dst);
-  kept("--delimiter", "CHARACTER", "The separator, or 'tab' (kept; default: found for each file)",
-       Setting::delimiter);
-  kept("--skip", "N", "The lines above the header (kept; default: title lines)", Setting::skip);
-  kept("--header", "A,B,C", "The columns of a file that has no header (kept)", Setting::header);
-  kept("--records", "A.B", "The array that holds the rows of a JSON object (kept)",
-       Setting::records);
-  kept("--flatten", "KEY", "Make this object's keys columns (kept)", Setting::flatten).repeatable();
-  kept("--omit", "COLUMN", "Leave this column out (kept)", Setting::omit).repeatable();
-  kept("--null", "WORD", "Read this word as null (kept)", Setting::null).repeatable();
-  kept("--column", "NAME:TYPE", "Declare a column's type (kept)", Setting::column).repeatable();
-  kept("--date-order", "dmy|mdy", "How to read 01/02/2026 (kept)", Setting::date_order);
-  kept("--decimal-mark", "point|comma", "How to read 1,234 and 1.234 (kept)",
-       Setting::decimal_mark);
-}
-
-void declare_policies(Command& command, ImportRequest& request) {
-  command.choice("--input", "csv|json|jsonl", "The format (default: by name or first character)",
-                 [&](const std::string& word) {
-                   request.format = word == "csv"    ? ImportFormat::csv
-                                    : word == "json" ? ImportFormat::json
-                                                     : ImportFormat::jsonl;
-                 });
-  command.option("--encoding", "NAME", "The text's encoding, such as windows-1252 (default: UTF-8)",
-                 request.encoding);
-  command.choice("--mode", "overwrite|merge", "With merge, nothing is deleted (default: overwrite)",
-                 [&](const std::string& word) { request.merge = word == "merge"; });
+  const auto git =
+      command.flag("--git", "Replay the files' history in git, a commit for each version",
+                   [&] { request.versions = Versions::git; });
+  command
+      .flag("--dated", "Take the files as versions, by the dates in their names",
+            [&] { request.versions = Versions::dated; })
+      .excludes(git);
   command.choice(
-      "--drift", "fail|add|follow", "How far changed columns may alter the type (default: add)",
+      "--drift", "fail|add|follow", "How far a changed file may alter the type (default: add)",
       [&](const std::string& word) {
         request.drift = word == "fail" ? Drift::fail : word == "add" ? Drift::add : Drift::follow;
       });
-  command
-      .option("--rename", "OLD=NEW", "The property OLD is now the column NEW",
-              [&](const std::string& text) {
-                const std::size_t sign = text.find('=');
-                if (sign == std::string::npos)
-                  throw Error{ErrorKind::usage, "--rename takes OLD=NEW"};
-                request.renames[text.substr(0, sign)] = text.substr(sign + 1);
-              })
-      .repeatable();
-  command.flag("--pad", "Fill rows that have too few cells with null", request.pad);
-  command.choice("--on-duplicate", "first|last", "Which of the rows with one key to take",
-                 [&](const std::string& word) {
-                   request.on_duplicate = word == "first" ? OnDuplicate::first : OnDuplicate::last;
+}
+
+void declare_edges(Command& command, ImportRequest& request) {
+  const Command::Section section{command, "Edges"};
+  command.option("--edge", "TYPE", "The rows are edges of this type", request.edge);
+  kept_flag(command, request.settings, Setting::src, "--src", "COLUMN:TYPE",
+            "Where an edge begins");
+  kept_flag(command, request.settings, Setting::dst, "--dst", "COLUMN:TYPE", "Where an edge ends");
+}
+
+void declare_policies(Command& command, ImportRequest& request) {
+  const Command::Section section{command, "What is committed"};
+  command.choice("--mode", "overwrite|merge", "With merge, nothing is deleted (default: overwrite)",
+                 [&](const std::string& word) { request.merge = word == "merge"; });
+  rename_flag(command, request);
+  command.option("--max-skips", "N|P%",
+                 "With --git or --dated: fail if more versions are skipped (default: 25%)",
+                 [&](const std::string& text) {
+                   request.max_skips = DeleteLimit::parse(text, "skipped versions");
                  });
   load_flags(command, request);
 }
@@ -101,31 +75,49 @@ void declare_policies(Command& command, ImportRequest& request) {
 void write_imported(JsonOut& json, const ImportRequest& request, const ImportResult& result) {
   write_steps(json.begin_object().key("schema_changes"), result.schema_changes);
   json.key("types").begin_array();
-  for (const auto& [name, rows, rejected, counts] : result.types) {
-    json.begin_object().field("name", name).field("rows", rows).field("rejected", rejected);
-    json.field("insert", counts.inserts).field("update", counts.updates);
-    json.field("delete", counts.deletes).end_object();
+  for (const ImportResult::Imported& type : result.types) {
+    json.begin_object().field("name", type.name).field("rows", type.rows);
+    json.field("rejected", type.rejected).field("insert", type.counts.inserts);
+    json.field("update", type.counts.updates).field("delete", type.counts.deletes);
+    if (type.forgotten > 0) json.field("forgotten", type.forgotten);
+    json.end_object();
   }
   json.end_array();
-  if (request.is_history)
+  if (request.versions != Versions::none)
     json.field("versions_taken", result.versions_taken)
         .field("versions_skipped", result.versions_skipped);
   write_receipt(json, result.commit);
 }
 
-void print_imported(Context& context, const ImportRequest& request, const ImportResult& result) {
-  for (const std::string& declaration : result.new_types) {
-    for (const std::string& line : split(declaration, '\n')) context.print(line);
+// What the import has made and decided, a line at a time.
+std::vector<std::string> news_of(const ImportResult& result) {
+  std::vector<std::string> lines;
+  for (const std::string& declaration : result.new_types)
+    std::ranges::move(split(declaration, '\n'), std::back_inserter(lines));
+  lines.insert(lines.end(), result.decisions.begin(), result.decisions.end());
+  for (const ImportResult::Imported& type : result.types) {
+    if (!type.key_is_guessed || !type.key.empty()) continue;
+    lines.push_back(fmt::format(
+        "{0} has no key, so whole rows are matched; to set one, import it anew with --key, or run: "
+        "omnigraph rewrite --out new.omni --key {0}.COLUMN",
+        type.name));
   }
+  return lines;
+}
+
+void print_imported(Context& context, const ImportRequest& request, const ImportResult& result) {
+  for (const std::string& line : news_of(result)) context.print(line);
   for (const SchemaStep& step : result.schema_changes) {
     if (step.action != SchemaStep::Action::add_type) context.print("schema: " + step.text);
   }
-  for (const auto& [name, rows, rejected, counts] : result.types) {
-    context.out() << fmt::format("{}: {}{}, {}\n", name, counted(rows, "row"),
-                                 rejected > 0 ? fmt::format(", {} rejected", rejected) : "",
-                                 context.style().summary(counts));
+  for (const ImportResult::Imported& type : result.types) {
+    context.out() << fmt::format(
+        "{}: {}{}{}, {}\n", type.name, counted(type.rows, "row"),
+        type.rejected > 0 ? fmt::format(", {} rejected", type.rejected) : "",
+        type.forgotten > 0 ? fmt::format(", {} forgotten", type.forgotten) : "",
+        context.style().summary(type.counts));
   }
-  if (request.is_history) {
+  if (request.versions != Versions::none) {
     context.print(fmt::format("took {}, skipped {}", counted(result.versions_taken, "version"),
                               result.versions_skipped));
   }
@@ -152,9 +144,7 @@ void run_import(Context& context, ImportFlags& flags) {
     result = import_files(store, request);
   };
   if (flags.dry_run.preview(context, request, run)) {
-    for (const std::string& declaration : result.new_types) {
-      for (const std::string& line : split(declaration, '\n')) context.tell(line);
-    }
+    for (const std::string& line : news_of(result)) context.tell(line);
     return;
   }
   run();
@@ -169,19 +159,17 @@ void run_import(Context& context, ImportFlags& flags) {
 
 void declare_import(Command& command, Context& context) {
   command.notes = {
-      "Makes each file the whole content of a type, in one commit that holds what differs. A "
-      "missing "
-      "store or type is made, with types of columns that change no value. Where a file can be read "
-      "in "
-      "two ways, it keeps the text or names the flag that decides. The type remembers the flags "
-      "that "
-      "are marked as kept.",
+      "Makes each table the whole content of a type, in one commit that holds what differs. A "
+      "missing store or type is made, with a key and types of columns that change no value. Where "
+      "a file can be read in two ways, it keeps the text or names the flag that decides. The type "
+      "remembers the flags that are marked as kept.",
       {"import shops.csv --store shops.omni",
        "import Shops=shops-tuesday.csv --store shops.omni --drift follow --rejects rejects.jsonl"},
       {4, 7, 75}};
   auto& flags = command.state<ImportFlags>();
   declare_targets(command, flags);
-  declare_kept_flags(command, flags.request.settings);
+  reading_flags(command, flags.request);
+  declare_edges(command, flags.request);
   declare_policies(command, flags.request);
   flags.dry_run.declare(command, nullptr);
   command.action = [&] { run_import(context, flags); };

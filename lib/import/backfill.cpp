@@ -8,7 +8,6 @@
 
 #include "lib/import/job.hpp"
 #include "lib/import/plan/targets.hpp"
-#include "lib/import/read/decode.hpp"
 #include "lib/import/read/git.hpp"
 #include "lib/state/names.hpp"
 #include "lib/text/strings.hpp"
@@ -76,7 +75,7 @@ class Backfill {
   // Empty while the type is yet to be made.
   std::string memo(Reading& tx, const store::Branch& owner) const {
     const auto catalog = tx.catalog_of(branch(tx));
-    const Type* type = targets_of(request_, *catalog, &tx)[0].stored;
+    const Type* type = targets_of({{request_.files[0]}}, request_, *catalog, &tx)[0].stored;
     return type == nullptr
                ? ""
                : fmt::format("import/git/{}/{}/{}", owner.lifetime, type->id, git_.path());
@@ -184,9 +183,9 @@ class Backfill {
     std::optional<StoredText> content = git_.next_content();
     try {
       if (!content) throw Error{ErrorKind::bad_request, "the file is deleted"};
-      std::vector<Source> sources;
-      sources.push_back({name, decoded(std::move(*content), name, request_.encoding)});
-      Job job{graph_.get(), request_, sources, rejects_ ? &*rejects_ : nullptr};
+      std::vector<Input> inputs;
+      add_inputs(inputs, request_.files[0], tables_in({name, std::move(*content)}, request_.input));
+      Job job{graph_.get(), request_, inputs, rejects_ ? &*rejects_ : nullptr, &shelf_};
       write(job, version);
       for (const Remark& remark : job.remarks()) tally(remark);
     } catch (const TooManyBadRows& error) {
@@ -205,8 +204,8 @@ class Backfill {
                          .date = std::min(version.time, now_micros())};
     if (head.seq != store::Seq::root) options.date = std::max(*options.date, head.created_at);
     if (result_.versions_taken == 0) options.if_commit = request_.if_commit;
-    add(job.commit(graph, tx, options, &carry_));
-    mark_ = {version.hash, carry_.commit_id, version.hash};
+    add(job.commit(graph, tx, options));
+    mark_ = {version.hash, tx.commit_at(branch(tx).head).id, version.hash};
     if (options.date == version.time) return;
     tally({"time", fmt::format("the version {} of {} is dated {}, since no commit is in the future "
                                "or before its parent",
@@ -271,7 +270,7 @@ class Backfill {
   std::size_t next_ = 0;
   bool has_news_ = false;  ///< There are versions that no earlier run has tried.
   BackfillMark mark_;
-  Carry carry_;
+  HashShelf shelf_;
 
   ImportResult result_;
   std::uint64_t kept_ = 0;  ///< How many of its commits are on disk.
@@ -289,7 +288,12 @@ ImportResult backfill(const Path& store, const ImportRequest& request) {
     throw Error{ErrorKind::usage, "--git takes one file, and no --dry-run, --date or --message",
                 "each version brings its own time and message"};
   }
-  return Backfill{store, request}.run();
+  ImportRequest preset = request;
+  preset.lenient = true;
+  preset.drift = request.drift.value_or(Drift::follow);
+  preset.max_deletes = request.max_deletes.value_or(DeleteLimit{100, true});
+  preset.max_rejects = request.max_rejects.value_or(DeleteLimit{50, true});
+  return Backfill{store, preset}.run();
 }
 
 }  // namespace omnigraph::importing

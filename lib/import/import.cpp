@@ -2,9 +2,6 @@
 
 #include "lib/import/backfill.hpp"
 #include "lib/import/job.hpp"
-#include "lib/import/plan/targets.hpp"
-#include "lib/import/read/decode.hpp"
-#include "lib/io/input.hpp"
 #include "lib/text/ulid.hpp"
 #include "lib/write/create.hpp"
 #include "lib/write/write.hpp"
@@ -13,64 +10,91 @@
 namespace omnigraph {
 namespace {
 
-using importing::Job;
-
 /// Unwinds the store that a dry run has made for its preview.
 struct PreviewIsOver {};
 
-std::vector<importing::Source> read_sources(const ImportRequest& request,
-                                            const std::optional<RejectsFile>& rejects) {
-  std::vector<importing::Source> sources;
-  for (const ImportFile& named : request.files) {
-    const File file = open_input(named.path);
-    if (rejects) rejects->refuse_to_replace(file);
-    const std::string name = named.path == "-" ? "stdin" : named.path;
-    sources.push_back(
-        {name, importing::decoded(StoredText::of(file, name), name, request.encoding)});
+class Import {
+ public:
+  Import(Path store, ImportRequest request)
+      : store_{std::move(store)}, request_{std::move(request)}, shelf_{store_} {}
+
+  ImportResult run() {
+    if (std::filesystem::exists(store_)) {
+      graph_ = std::make_unique<Graph>(store_, request_.patience);
+      // A misspelt branch should not cost a long read.
+      std::ignore = target_catalog(*graph_, request_.branch, request_.from);
+    }
+    for (const ImportFile& file : request_.files) mode_ &= mode_like(file.path);
+    if (request_.rejects)
+      rejects_.emplace(*request_.rejects, store_, mode_, request_.preview != nullptr);
+    for (const ImportFile& file : request_.files) {
+      if (rejects_) rejects_->refuse_to_replace(file.path);
+      add_inputs(inputs_, file, tables_at(file.path, request_.input));
+    }
+    if (!graph_ && !take_into_new_store()) {
+      // Another import has made the store meanwhile, so this one goes second.
+      graph_ = std::make_unique<Graph>(store_, request_.patience);
+      request_.makes_types = true;
+    }
+    if (graph_) {
+      importing::Job job = job_for(graph_.get());
+      commit(job, *graph_);
+    }
+    shelf_.write();
+    for (const importing::Remark& remark : remarks_) warn(remark.text);
+    return std::move(result_);
   }
-  return sources;
-}
+
+ private:
+  importing::Job job_for(Graph* graph) {
+    return {graph, request_, inputs_, rejects_ ? &*rejects_ : nullptr, &shelf_};
+  }
+
+  void commit(importing::Job& job, Graph& graph) {
+    Writing tx{graph};
+    result_ = RejectsFile::filled_by(rejects_, [&] { return job.commit(graph, tx, request_); });
+    tx.commit();
+    remarks_ = job.remarks();
+  }
+
+  // False, with nothing done, if the store is there by now.
+  bool take_into_new_store() {
+    importing::Job job = job_for(nullptr);
+    const bool is_dry = request_.preview != nullptr;
+    const Path path =
+        is_dry ? std::filesystem::temp_directory_path() / ("omnigraph-" + new_ulid()) : store_;
+    bool begun = false;
+    const auto fill = [&](Graph& graph) {
+      begun = true;
+      commit(job, graph);
+      if (is_dry) throw PreviewIsOver{};
+    };
+    try {
+      create_store(path, job.schema_source(), "schema", request_.date, fill, mode_);
+    } catch (const PreviewIsOver&) {  // NOLINT(bugprone-empty-catch)
+    } catch (const Error&) {
+      if (begun || !std::filesystem::exists(path)) throw;
+    }
+    return begun;
+  }
+
+  Path store_;
+  ImportRequest request_;
+  HashShelf shelf_;
+  std::unique_ptr<Graph> graph_;
+  mode_t mode_ = open_file_mode;
+  std::optional<RejectsFile> rejects_;
+  std::vector<importing::Input> inputs_;
+  importing::Remarks remarks_;
+  ImportResult result_;
+};
 
 }  // namespace
 
 ImportResult import_files(const Path& store, const ImportRequest& request) {
   importing::check_request(request);
-  if (request.is_history) return importing::backfill(store, request);
-  std::unique_ptr<Graph> graph;
-  if (std::filesystem::exists(store)) {
-    graph = std::make_unique<Graph>(store, request.patience);
-    // A misspelt branch or type should not cost a long read.
-    Reading tx{*graph};
-    std::ignore =
-        importing::targets_of(request, *target_catalog(*graph, request.branch, request.from), &tx);
-  }
-  std::optional<RejectsFile> rejects;
-  if (request.rejects) rejects.emplace(*request.rejects, store);
-  const std::vector<importing::Source> sources = read_sources(request, rejects);
-  Job job{graph.get(), request, sources, rejects ? &*rejects : nullptr};
-
-  ImportResult result;
-  const auto write = [&](Graph& target) {
-    Writing tx{target};
-    result = RejectsFile::filled_by(rejects, [&] { return job.commit(target, tx, request); });
-    tx.commit();
-  };
-  if (graph) {
-    write(*graph);
-  } else if (request.preview == nullptr) {
-    create_store(store, job.schema_source(), "schema", request.date, write);
-  } else {
-    try {
-      create_store(std::filesystem::temp_directory_path() / ("omnigraph-" + new_ulid()),
-                   job.schema_source(), "schema", request.date, [&](Graph& scratch) {
-                     write(scratch);
-                     throw PreviewIsOver{};
-                   });
-    } catch (const PreviewIsOver&) {  // NOLINT(bugprone-empty-catch)
-    }
-  }
-  for (const importing::Remark& remark : job.remarks()) warn(remark.text);
-  return result;
+  if (request.versions != Versions::none) return importing::backfill(store, request);
+  return Import{store, request}.run();
 }
 
 }  // namespace omnigraph

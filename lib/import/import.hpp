@@ -8,12 +8,14 @@
 #include <string>
 #include <vector>
 
+#include "lib/import/read/options.hpp"
 #include "lib/load/load.hpp"
 
-/// Tables as they come, in CSV or JSON, into the types of a graph. docs/import.md has the rules.
+/// Tables as they come into the types of a graph. docs/import.md has the rules.
 namespace omnigraph {
 
-enum class ImportFormat : std::uint8_t { csv, json, jsonl };
+/// Where the versions of a backfill come from.
+enum class Versions : std::uint8_t { none, git, dated };
 
 /// How far an import may alter a type whose columns differ from the file's.
 enum class Drift : std::uint8_t {
@@ -38,6 +40,11 @@ enum class Setting : std::uint8_t {
   column,
   src,
   dst,
+  skip_last,
+  quote,
+  escape,
+  label,
+  guessed,  ///< No flag: `key`, if the import chose the type's key.
 };
 using Settings = std::map<Setting, std::vector<std::string>>;
 
@@ -51,16 +58,21 @@ struct ImportRequest : WriteOptions {
   std::optional<std::string> edge;  ///< Names an edge type.
   std::vector<std::string> key;
   bool no_key = false;
-  /// Makes a commit of each version that the one file has in its git repository, from the last that
-  /// an earlier import took.
-  bool is_history = false;
+  /// For new types, by name: the key that several versions have shown, or none if it is empty.
+  std::map<std::string, std::vector<std::string>> guessed_keys;
+  /// Makes a commit of each version of the files, from the last that an earlier import took.
+  Versions versions = Versions::none;
   bool merge = false;               ///< Nothing is deleted.
   std::optional<std::string> from;  ///< Creates a missing branch from this one.
+  bool makes_types =
+      false;  ///< A file whose type the store lacks makes it, even if it is not named.
 
-  std::optional<ImportFormat> format;
-  std::optional<std::string> encoding;
+  importing::InputOptions input;
   Settings settings;  ///< Each replaces what the type has kept.
 
+  /// For files that nobody can correct: bad rows are set aside even without `rejects`, and a flag
+  /// that names a missing column only warns.
+  bool lenient = false;
   std::optional<Drift> drift;
   std::map<std::string, std::string> renames;  ///< From a property's name to a column's.
   bool pad = false;
@@ -69,8 +81,9 @@ struct ImportRequest : WriteOptions {
   std::optional<DeleteLimit> max_rejects;
   std::optional<DeleteLimit> max_deletes;
   std::optional<DeleteLimit> max_changes;
+  std::optional<DeleteLimit> max_skips;  ///< Of a backfill's versions.
   std::chrono::milliseconds patience = default_patience;
-  /// Of a history: told how many versions are done, and of how many.
+  /// Of a backfill: told how many versions are done, and of how many.
   std::function<void(std::size_t, std::size_t)> on_version;
 };
 
@@ -80,20 +93,25 @@ struct ImportResult {
     std::uint64_t rows = 0;  ///< The rejected ones included.
     std::uint64_t rejected = 0;
     Counts counts;
+    std::uint64_t forgotten = 0;   ///< Rows that were left out, as `rewrite --forget` asked.
+    std::vector<std::string> key;  ///< Its properties; of an edge type, `src` and `dst` too.
+    bool key_is_guessed = false;   ///< By this import. So is the lack of one.
   };
 
   std::optional<Commit> commit;  ///< The last one. Absent for a dry run, or if none was needed.
   std::vector<SchemaStep> schema_changes;
   std::vector<std::string> new_types;  ///< Their declarations.
+  /// What was decided about the layout of a new type's file, in words.
+  std::vector<std::string> decisions;
   std::vector<Imported> types;
   bool branch_created = false;
-  std::uint64_t versions_taken = 0;  ///< Of a history.
+  std::uint64_t versions_taken = 0;  ///< Of a backfill.
   std::uint64_t versions_skipped = 0;
 };
 
 /// Makes the files the content of their types, in one commit, even if nothing differs. A missing
 /// store is made. If it throws, there is no new store, no schema step and no commit; but of a
-/// history, the versions before the failing one stand.
+/// backfill, the versions before the failing one stand.
 ImportResult import_files(const Path& store, const ImportRequest& request);
 
 }  // namespace omnigraph

@@ -4,79 +4,67 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/drift.hpp"
-#include "lib/import/plan/inference.hpp"
 #include "lib/import/plan/keys.hpp"
-#include "lib/import/plan/roles.hpp"
 #include "lib/import/plan/settings.hpp"
-#include "lib/import/plan/skipped_rows.hpp"
-#include "lib/import/plan/spellings.hpp"
-#include "lib/import/plan/targets.hpp"
-#include "lib/import/read/decode.hpp"
+#include "lib/import/review.hpp"
+#include "lib/import/row_reader.hpp"
 #include "lib/schema/printer.hpp"
+#include "lib/text/digest.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/text/suggestions.hpp"
-#include "lib/value/entity_key.hpp"
 #include "lib/write/schema_checks.hpp"
 #include "lib/write/write.hpp"
 
 namespace omnigraph::importing {
 namespace {
 
-constexpr DeleteLimit half_of_the_rows{50, true};
-
 BadRows::Policy policy_for(const ImportRequest& request, RejectsFile* rejects) {
-  if (request.is_history) return {request.max_rejects.value_or(half_of_the_rows), rejects};
-  if (rejects == nullptr) return {};
+  if (rejects == nullptr && !request.lenient) return {};
   return {request.max_rejects.value_or(default_max_rejects), rejects};
 }
 
-std::string memo_of_records(const Type& type) {
-  return "import/records/" + type.id;
+std::shared_ptr<const Catalog> catalog_to_read_by(Graph* graph, const ImportRequest& request) {
+  return graph == nullptr ? std::make_shared<Catalog>()
+                          : target_catalog(*graph, request.branch, request.from);
 }
 
-// Whether two rows of `type` have one id and differ.
-bool has_rivals(LoadInput& input, const Type& type) {
-  const std::string prefix = entity_key(type, "");
-  std::string key;
-  std::string image;
-  for (auto rows = input.named.read(); rows.next();) {
-    const Image own = WantedLine::unpack(rows.value()).image;
-    if (!rows.key().starts_with(prefix) || own == WantedLine::rejected) continue;
-    if (rows.key() == key && own != image) return true;
-    key = rows.key();
-    image = own;
-  }
-  return false;
+std::vector<Table> opened(Graph* graph, const ImportRequest& request,
+                          const std::vector<Input>& inputs, const Catalog& catalog) {
+  const auto tx = graph == nullptr ? nullptr : std::make_unique<Reading>(*graph);
+  return open_tables(inputs, request, catalog, tx.get());
 }
 
-void check_ends(const Table& table, const ImportRequest& request, const Catalog& catalog,
-                const std::vector<Table>& tables) {
-  std::vector<std::string> nodes;
-  for (const Type* type : catalog.change_order()) {
-    if (type->kind == Kind::node) nodes.push_back(type->name);
+// All but the schema that decides which entity the text of a row makes. Empty if the parts differ.
+std::string reading_of(const Table& table, const Settings& settings, const ImportRequest& request) {
+  std::string reading;
+  append_sized(reading, table.parts[0].source->facts().reading);
+  for (const Part& part : table.parts) {
+    if (part.source->facts().reading != table.parts[0].source->facts().reading) return {};
   }
-  for (const Table& other : tables) {
-    if (other.kind == Kind::node) nodes.push_back(other.name);
+  for (const auto& [setting, arguments] : settings) {
+    for (const std::string& argument : arguments)
+      append_sized(reading += static_cast<char>(setting), argument);
   }
-  for (const Setting end : {Setting::src, Setting::dst}) {
-    const std::string name = TypedColumn::parse(value_of(request.settings, end).value_or("")).type;
-    const char* flag = end == Setting::src ? "--src" : "--dst";
-    if (name.empty()) continue;
-    if (std::ranges::count(nodes, name) == 0) {
-      throw Error{
-          ErrorKind::bad_request,
-          fmt::format("{}: unknown node type '{}'{}", flag, name, did_you_mean(name, nodes)),
-          "import the nodes first, or in the same command"};
-    }
-    if (table.stored == nullptr) continue;
-    const std::string& own = end == Setting::src ? table.stored->from_name : table.stored->to_name;
-    if (name != own) {
-      throw Error{ErrorKind::bad_request,
-                  fmt::format("{}: that end of {} is {}, and not {}", flag, table.name, own, name),
-                  "the ends of an edge type never change"};
-    }
+  for (const auto& [old_name, new_name] : request.renames)
+    append_sized(reading, old_name + "=" + new_name);
+  return reading;
+}
+
+std::vector<std::string> key_of(const Type& type) {
+  std::vector<std::string> names;
+  for (const Slot slot : type.key) {
+    const Property* property = type.property_at(slot);
+    names.push_back(property != nullptr ? property->name : slot == from_slot ? "src" : "dst");
   }
+  return names;
+}
+
+void add_decisions(std::vector<std::string>& decisions, const Table& table) {
+  const TableFacts& facts = table.parts[0].source->facts();
+  if (!facts.header.empty() && facts.header != "first" && !table.settings.contains(Setting::header))
+    decisions.push_back(fmt::format(
+        "{} has no header, so its columns are numbered; --header A,B,C names them", table.files()));
+  if (facts.records.size() > 1 && !table.settings.contains(Setting::records))
+    decisions.push_back(fmt::format("{} has its rows under '{}'", table.files(), facts.records));
 }
 
 }  // namespace
@@ -89,217 +77,247 @@ void check_request(const ImportRequest& request) {
   require(std::ranges::count(request.files, "-", &ImportFile::path) < 2, "stdin is named twice");
   require(!request.no_key || request.key.empty() || request.files.size() > 1,
           "--key and --no-key exclude each other");
-  require(!request.max_rejects || request.rejects || request.is_history,
+  require(!request.max_rejects || request.rejects || request.versions != Versions::none,
           "--max-rejects needs --rejects FILE");
   std::ignore = overridden({}, request.settings);
-  if (request.encoding) check_encoding(*request.encoding);
+  check_options(request.input);
 }
 
-Job::Job(Graph* graph, const ImportRequest& request, const std::vector<Source>& sources,
-         RejectsFile* rejects)
-    : request_{request}, sources_{sources}, bad_rows_{origins_, policy_for(request, rejects)} {
-  plan(graph);
-  read_rows();
-}
-
-void Job::gather_tables(Reading* tx) {
-  std::uint64_t number = 1;
-  for (const Target& target : targets_of(request_, *old_catalog_, tx)) {
-    auto table = std::ranges::find(tables_, target.name, &Table::name);
-    if (table == tables_.end()) {
-      const Settings kept =
-          target.stored == nullptr ? Settings{} : settings_in(target.stored->notes);
-      table = tables_.insert(
-          table, {target.name, target.kind, target.stored, overridden(kept, request_.settings)});
-    }
-    const Source& source = sources_[table_of_file_.size()];
-    table_of_file_.push_back(static_cast<std::size_t>(table - tables_.begin()));
-    table->parts.push_back({&source, std::exchange(number, number + source.text.size())});
-  }
-}
-
-void Job::plan(Graph* graph) {
-  std::unique_ptr<Reading> tx;
-  std::unique_ptr<State> stored;
-  if (graph != nullptr) {
-    tx = std::make_unique<Reading>(*graph);
-    const store::Branch branch = target_branch(*tx, request_.branch, request_.from);
-    stored = std::make_unique<State>(*tx, tx->commit_at(branch.head));
-    old_catalog_ = stored->shared_catalog();
-  }
-  gather_tables(tx.get());
-  for (Table& table : tables_) {
-    if (table.kind == Kind::edge) check_ends(table, request_, *old_catalog_, tables_);
-    if (table.stored != nullptr) table.usual_records = tx->recall(memo_of_records(*table.stored));
-    survey(table, request_, remarks_);
-  }
-  assign_roles(tables_, request_, remarks_);
-  find_keys(tables_, request_);
-
-  std::vector<Type> types;
-  for (Table& table : tables_) {
-    survey_keyed_rows(table);
-    if (table.stored != nullptr) find_untyped(*tx, *stored, table);
-    settle_spellings(table, request_, remarks_);
-    if (table.stored == nullptr) {
-      types.push_back(new_type_for(table, request_, remarks_));
-    } else if (auto altered = follow_drift(table, *stored, request_, remarks_)) {
-      types.push_back(std::move(*altered));
-    }
-  }
-  plan_schema_with(types, stored.get());
-  if (!stored) return;
-  for (Table& table : tables_)
-    question_skipped_rows(table, *catalog_, type_of(table), *stored, remarks_);
-}
-
-void Job::plan_schema_with(const std::vector<Type>& types, State* stored) {
-  catalog_ = old_catalog_;
-  if (types.empty()) return;
-  std::string source = source_with(*old_catalog_, types);
-  SchemaPlan plan;
+Job::Job(Graph* graph, const ImportRequest& request, const std::vector<Input>& inputs,
+         RejectsFile* rejects, HashShelf* shelf)
+    : request_{request},
+      inputs_{inputs},
+      shelf_{request.merge ? nullptr : shelf},
+      old_catalog_{catalog_to_read_by(graph, request)},
+      tables_{opened(graph, request, inputs, *old_catalog_)},
+      bad_rows_{origins_, policy_for(request, rejects)} {
   try {
-    plan = stored == nullptr ? plan_schema(*old_catalog_, source, "schema")
-                             : plan_on(*stored, source, "schema", DropMode::soft);
-    require_supported(plan);
-  } catch (Error& error) {
-    if (error.kind == ErrorKind::bad_request) {
-      error.hint =
-          "nothing was written; the file needs a change of schema that the type's rules forbid, so "
-          "correct the file, or lift the rule with 'schema apply'";
-    }
+    prepare(graph, Shortcuts::all);
+  } catch (const NeedsAllRows&) {
+    prepare(graph, Shortcuts::none);
+  }
+}
+
+// The shortcuts set known rows aside, and try a guessed key on the first rows alone. Wherever the
+// other rows might have told something else, this throws NeedsAllRows.
+void Job::prepare(Graph* graph, Shortcuts shortcuts) {
+  entities_.reset();
+  bad_rows_.clear();
+  std::optional<Reading> tx;
+  std::optional<State> state;
+  std::optional<Stored> stored;
+  if (graph != nullptr) {
+    head_ = target_branch(tx.emplace(*graph), request_.branch, request_.from).head;
+    require_same_schema(*graph, request_.branch, request_.from, *old_catalog_);
+    stored.emplace(Stored{*tx, state.emplace(*tx, tx->commit_at(head_), old_catalog_)});
+  }
+  const std::vector<Table> tables = survey(shortcuts == Shortcuts::all && tx ? &*tx : nullptr);
+  const bool is_sifted =
+      std::ranges::any_of(tables, [](const Table& one) { return one.rows_set_aside > 0; });
+  try {
+    plan_ = plan_import(tables, request_, stored ? &*stored : nullptr,
+                        shortcuts == Shortcuts::all ? KeyProof::first_rows : KeyProof::all_rows);
+  } catch (const Error&) {
+    if (is_sifted) throw NeedsAllRows{};
     throw;
   }
-  if (!plan.steps.empty())
-    catalog_ = std::make_shared<Catalog>(std::move(source), std::move(plan.lineages));
-}
-
-const Type& Job::type_of(const Table& table) const {
-  return *catalog_->find(table.kind, table.name);
-}
-
-void Job::read_rows() {
-  TableRows rows{tables_, *catalog_, bad_rows_};
-  input_ = std::make_unique<LoadInput>(sort_entities(rows, *catalog_));
-  nameless_ = rows.nameless();
-  if (const Sightings lines = rows.swallowed(); lines.count > 0) {
-    remarks_.push_back(
-        {"swallowed",
-         fmt::format("quotes in rejected rows span {}, which may be rows of their "
-                     "own and are left out too; the first such quote is on {}",
-                     counted(lines.count, "more line"), origins_.place_of(lines.first))});
+  for (const TablePlan& one : plan_.tables) {
+    if (one.table.rows_set_aside > 0 && (plan_.catalog != old_catalog_ || !one.rows_stand_alone))
+      throw NeedsAllRows{};
   }
-  for (const Source& source : sources_) source.text.require_unchanged();
-  for (const Table& table : tables_) {
-    const Type& type = type_of(table);
-    for (const std::string& id : table.skipped_ids) input_->add_rejected(type, id, 0);
-    if (table.key_is_a_guess && has_rivals(*input_, type))
-      throw no_key_found(table, "has the same value in rows that differ");
-    for (const Column& column : table.columns) {
-      if (column.role != Column::Role::property || !column.has_escaped_null ||
-          type.find_property(column.property)->type.scalar != Scalar::string) {
-        continue;
-      }
-      remarks_.push_back(
-          {"\\N " + column.name,
-           fmt::format(
-               "{}: the column '{}' holds \\N, which stays text; --null '\\N' makes it null",
-               table.files(), column.name)});
+
+  Entities entities = read_entities(plan_, stored ? &*stored : nullptr, hashes_, bad_rows_);
+  if (is_sifted && entities.garbled.count > 0) throw NeedsAllRows{};
+  for (std::size_t at = 0; at < tables.size(); ++at) {
+    const TablePlan& one = plan_.tables[at];
+    for (const Part& part : one.table.parts) part.source->text().bytes.require_unchanged();
+    if (one.key_is_unproven && one.keyed && !is_proven(one, entities)) throw NeedsAllRows{};
+    if (hashes_[at]) entities.input.add_set_aside(*hashes_[at]);
+  }
+  entities_.emplace(std::move(entities));
+}
+
+// With `tx`, it sets aside the rows that the shelf knows.
+std::vector<Table> Job::survey(Reading* tx) {
+  hashes_.clear();
+  std::vector<Table> tables;
+  tables.reserve(tables_.size());
+  for (Table table : tables_) {
+    const std::string reading = reading_of(table, table.settings, request_);
+    const bool is_hashed = shelf_ != nullptr && !reading.empty();
+    const std::string name =
+        "import-" + Sha256{}.add(name_of(table.kind)).add(table.name).hex().substr(0, 16);
+    RowHashes* hashes =
+        hashes_.emplace_back(is_hashed ? std::make_unique<RowHashes>(name) : nullptr).get();
+    if (hashes != nullptr && tx != nullptr && table.stored != nullptr &&
+        cut_part(*tx, table) == nullptr) {
+      hashes->recall(*shelf_, reading, *tx, head_, {table.stored});
+      if (hashes->knows_rows()) set_known_rows_aside(table, *hashes);
     }
+    tables.push_back(surveyed(std::move(table)));
   }
-  for (std::string& text :
-       input_->rounding_warnings([&](std::uint64_t number) { return origins_.place_of(number); })) {
-    remarks_.push_back({text.substr(0, text.find(": rounded ")), std::move(text)});
-  }
+  return tables;
 }
 
-LoadPlan Job::load_plan() {
-  LoadPlan plan{.tool = "import",
+bool Job::is_proven(const TablePlan& plan, Entities& entities) {
+  const auto reasons = bad_rows_.summary().by_reason;
+  return !reasons.contains(std::string{empty_key}) && !reasons.contains("missing end") &&
+         !has_duplicates(entities.input, plan_.type_of(plan));
+}
+
+LoadPlan Job::load_plan(const Entities& entities) {
+  LoadPlan load{.tool = "import",
                 .from = request_.from,
                 .max_deletes = request_.max_deletes,
                 .max_changes = request_.max_changes,
-                .keep_half = !request_.max_deletes && !request_.is_history,
+                .keep_half = !request_.max_deletes,
                 .bad_rows = &bad_rows_};
-  if (catalog_ != old_catalog_ && !old_catalog_->source().empty())
-    plan.schema_source = catalog_->source();
-  for (const Table& table : tables_) {
-    const Type& type = type_of(table);
-    TypeLoad& load = plan.types[type.number];
-    load.replace = !request_.merge;
-    load.twins = request_.on_duplicate == OnDuplicate::reject  ? Twins::refuse_unless_equal
-                 : request_.on_duplicate == OnDuplicate::first ? Twins::first
-                                                               : Twins::last;
-    for (const std::string& name : table.kept) load.kept_slots.push_back(type.slot_of(name));
-    plan.all_rows += table.rows();
+  if (plan_.catalog != old_catalog_ && !old_catalog_->source().empty())
+    load.schema_source = plan_.catalog->source();
+  for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
+    const TablePlan& one = plan_.tables[at];
+    const Type& type = plan_.type_of(one);
+    TypeLoad& rules = load.types[type.number];
+    rules.replace = !request_.merge && (entities.garbled.count == 0 || one.table.stored == nullptr);
+    rules.duplicates = request_.on_duplicate == OnDuplicate::reject
+                           ? DuplicatePolicy::refuse_unless_equal
+                       : request_.on_duplicate == OnDuplicate::first ? DuplicatePolicy::first
+                                                                     : DuplicatePolicy::last;
+    for (const std::string& name : one.kept) rules.kept_slots.push_back(type.slot_of(name));
+    if (!rules.replace || !one.rows_stand_alone) hashes_[at].reset();
+    rules.hashes = hashes_[at].get();
+    load.all_rows += one.table.rows();
   }
-  return plan;
+  return load;
 }
 
-ImportResult Job::commit(Graph& graph, Writing& tx, const WriteOptions& options, Carry* carry) {
-  if (!old_catalog_->source().empty())
+ImportResult Job::commit(Graph& graph, Writing& tx, const WriteOptions& options) {
+  if (!old_catalog_->source().empty()) {
     require_same_schema(graph, request_.branch, request_.from, *old_catalog_);
-  LoadPlan plan = load_plan();
-  if (carry != nullptr && !request_.merge) {
-    TypeLoad& load = plan.types.begin()->second;
-    load.after = &carry->after;
-    const store::Seq head = target_branch(tx, request_.branch, request_.from).head;
-    if (carry->before.whole() && !plan.schema_source && tx.commit_at(head).id == carry->commit_id)
-      load.before = &carry->before;
+    try {
+      if (plan_.catalog != old_catalog_)
+        require_newest_schema(tx, target_branch(tx, request_.branch, request_.from));
+    } catch (const Error& error) {
+      throw BranchRefusal{error};
+    }
   }
-  LoadOutcome outcome = commit_entities(tx, options, *input_, plan);
-  input_.reset();
-  if (!outcome.commit) return result_of(std::move(outcome));
-
-  if (carry != nullptr) {
-    std::swap(carry->before, carry->after);
-    carry->commit_id = outcome.commit->id;
+  try {
+    return try_commit(tx, options);
+  } catch (const NeedsAllRows&) {
+    prepare(&graph, Shortcuts::none);
+    return try_commit(tx, options);
   }
-  // A new type has its real id only in the catalog that was stored.
-  const auto stored_type = [&](const Table& table) -> const Type& {
-    return outcome.catalog->at(type_of(table).number);
-  };
-  for (const Table& table : tables_) {
-    remember_untyped(tx, table, stored_type(table));
-    const std::optional<std::string>& records = table.parts.back().dump->records();
-    if (records && records != table.usual_records)
-      tx.remember(memo_of_records(stored_type(table)), *records);
-  }
-  for (std::size_t file = 0; file < sources_.size(); ++file)
-    remember_target(tx, request_.files[file].path, stored_type(tables_[table_of_file_[file]]));
-  return result_of(std::move(outcome));
 }
 
-ImportResult Job::result_of(LoadOutcome outcome) {
+ImportResult Job::try_commit(Writing& tx, const WriteOptions& options) {
+  for (const auto& hashes : hashes_) {
+    if (hashes) hashes->require_head(target_branch(tx, request_.branch, request_.from).head);
+  }
+  Entities entities = std::move(entities_).value();
+  ImportReview review{plan_, tx, origins_, request_.drift == Drift::follow};
+  LoadPlan load = load_plan(entities);
+  load.review = &review;
+  const auto roundings = entities.input.rounding_warnings(
+      [&](std::uint64_t number) { return origins_.place_of(number); });
+  LoadOutcome outcome;
+  try {
+    outcome = commit_entities(tx, options, entities.input, load);
+  } catch (HasBadRows& error) {
+    add_ways_on(error);
+    throw;
+  } catch (TooManyBadRows& error) {
+    add_ways_on(error);
+    throw;
+  }
+  if (outcome.commit) remember(tx, *outcome.commit, *outcome.catalog);
+
+  for (const TablePlan& one : plan_.tables)
+    remarks_.insert(remarks_.end(), one.remarks.begin(), one.remarks.end());
+  for (const std::string& text : roundings)
+    remarks_.push_back({text.substr(0, text.find(": rounded ")), text});
+  remarks_.insert(remarks_.end(), review.remarks().begin(), review.remarks().end());
+  remark_on_rows(outcome, entities);
+  return result_of(std::move(outcome), entities);
+}
+
+void Job::add_ways_on(Error& error) {
+  const BadRows::Summary bad = bad_rows_.summary();
+  const auto has = [&](std::string_view reason) {
+    return bad.by_reason.contains(std::string{reason});
+  };
+  if (has("too few cells")) error.hint += "; --pad fills short rows with null";
+  if (has("too many cells"))
+    error.hint += "; if the header was misread, see --delimiter and --skip";
+  if (has("duplicate key")) error.hint += "; --on-duplicate first|last picks one row";
+  if (request_.lenient || (!has("duplicate key") && !has(empty_key))) return;
+  for (std::size_t at = 0; at < tables_.size(); ++at) {
+    if (!bad.by_type.contains(tables_[at].name)) continue;
+    // The new key must do for the rows that were set aside too.
+    TablePlan whole = plan_.tables[at];
+    whole.table = surveyed(tables_[at]);
+    if (whole.table.column_names() != plan_.tables[at].table.column_names()) continue;
+    if (auto hint = hint_at_new_key(whole)) error.other_hints.push_back(std::move(*hint));
+  }
+}
+
+void Job::remember(Writing& tx, const Commit& commit, const Catalog& catalog) {
+  for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
+    const TablePlan& one = plan_.tables[at];
+    // A new type has its real id only in the catalog that was stored.
+    const Type& type = catalog.at(plan_.type_of(one).number);
+    remember_untyped(tx, one, type);
+    remember_place(tx, one.table, request_);
+    remember_line_end(tx, one.table, type);
+    for (const Part& part : one.table.parts) remember_target(tx, inputs_[part.input], type);
+    if (!hashes_[at]) continue;
+    hashes_[at]->memo = memo_of_shapes(one.table);
+    const Settings& next_time = one.table.is_alterable() ? one.notes : one.table.settings;
+    shelf_->keep(std::move(*hashes_[at]), reading_of(one.table, next_time, request_), tx, commit);
+  }
+}
+
+void Job::remark_on_rows(const LoadOutcome& outcome, const Entities& entities) {
+  const auto remark = [&](const char* topic, const Sightings& rows, std::string_view noun,
+                          std::string_view words) {
+    if (rows.count == 0) return;
+    remarks_.push_back({topic, fmt::format(fmt::runtime(words), counted(rows.count, noun),
+                                           origins_.place_of(rows.first))});
+  };
+  if (!bad_rows_.empty()) remarks_.push_back({"bad rows", bad_rows_.warning()});
+  const bool could_delete = !request_.merge && std::ranges::any_of(tables_, [](const Table& one) {
+    return one.stored != nullptr;
+  });
+  if (could_delete)
+    remark("garbled", entities.garbled, "rejected row",
+           "nothing is deleted, since the key is garbled in {}; the first is {}");
+  if (outcome.commit && outcome.commit->counts.deletes > 0) {
+    remark("keyless", entities.keyless, "rejected row",
+           "no key can be read in {}, so what was deleted may include their entities; the first is "
+           "{}");
+  }
+  remark("equal rows", outcome.equal_duplicates, "repeated row",
+         "counted {} once; the first repeat is {}");
+  if (request_.on_duplicate != OnDuplicate::reject)
+    remark("duplicates", outcome.lost_duplicates, "row",
+           "--on-duplicate left out {}; the first clash is on {}");
+}
+
+ImportResult Job::result_of(LoadOutcome outcome, const Entities& entities) {
   ImportResult result{.commit = std::move(outcome.commit),
                       .branch_created = outcome.branch_created};
-  if (catalog_ != old_catalog_)
+  if (plan_.catalog != old_catalog_)
     result.schema_changes =
         as_carried(steps_between(*old_catalog_, *outcome.catalog, Span::one_commit));
   BadRows::Summary bad = bad_rows_.summary();
-  for (const Table& table : tables_) {
-    const Type& type = outcome.catalog->at(type_of(table).number);
-    if (table.stored == nullptr) result.new_types.push_back(source_of(type));
-    result.types.push_back(
-        {type.name, table.rows(), bad.by_type[type.name], outcome.counts[type.number]});
-  }
-  if (bad.rows > 0) remarks_.push_back({"bad rows", bad_rows_.warning()});
-  if (nameless_.count > 0 && result.commit && result.commit->counts.deletes > 0) {
-    remarks_.push_back(
-        {"nameless", fmt::format("no key can be read for sure in {}, so what was "
-                                 "deleted may include their entities; the first is {}",
-                                 counted(nameless_.count, "rejected row"),
-                                 origins_.place_of(nameless_.first))});
-  }
-  if (const Sightings& twins = outcome.equal_twins; twins.count > 0) {
-    remarks_.push_back({"equal rows", fmt::format("counted {} once; the first repeat is {}",
-                                                  counted(twins.count, "repeated row"),
-                                                  origins_.place_of(twins.first))});
-  }
-  if (const Sightings& twins = outcome.lost_twins;
-      twins.count > 0 && request_.on_duplicate != OnDuplicate::reject) {
-    remarks_.push_back(
-        {"duplicates", fmt::format("--on-duplicate left out {}; the first clash is on {}",
-                                   counted(twins.count, "row"), origins_.place_of(twins.first))});
+  for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
+    const TablePlan& one = plan_.tables[at];
+    const Type& type = outcome.catalog->at(plan_.type_of(one).number);
+    const bool is_new = one.table.stored == nullptr;
+    if (is_new) result.new_types.push_back(source_of(type));
+    if (is_new) add_decisions(result.decisions, one.table);
+    result.types.push_back({type.name, one.table.rows(), bad.by_type[type.name],
+                            outcome.counts[type.number], entities.forgotten[at], key_of(type),
+                            is_new && one.notes.contains(Setting::guessed)});
   }
   return result;
 }

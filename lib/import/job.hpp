@@ -1,11 +1,12 @@
 #pragma once
 
-#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
-#include "lib/import/plan/table.hpp"
+#include "lib/import/plan/plan.hpp"
 #include "lib/import/table_rows.hpp"
 #include "lib/load/load_commit.hpp"
 
@@ -14,51 +15,57 @@ namespace omnigraph::importing {
 /// Throws for flags that contradict each other, before any file is read.
 void check_request(const ImportRequest& request);
 
-/// What the versions of a history hand on: the entities that the last commit left.
-struct Carry {
-  HeldEntities before;
-  HeldEntities after;
-  std::string commit_id;  ///< That commit.
-};
-
-/// One commit of an import. It is read and sorted when it is made, before any write turn.
+/// One commit of an import: it reads the tables, plans, and puts their rows through the write
+/// path. All but the last is done when it is made, before any write turn.
 class Job {
  public:
-  /// `sources` has one for each file of `request`, and both outlive the Job. `graph` is null if
-  /// there is no store yet.
-  Job(Graph* graph, const ImportRequest& request, const std::vector<Source>& sources,
-      RejectsFile* rejects);
+  /// `graph` is null if there is no store yet. The rest must outlive the Job. Rows that `shelf`
+  /// knows from the last import are set aside unread; a backfill keeps one in memory.
+  Job(Graph* graph, const ImportRequest& request, const std::vector<Input>& inputs,
+      RejectsFile* rejects, HashShelf* shelf = nullptr);
 
   /// The schema that a new store begins with.
-  [[nodiscard]] const std::string& schema_source() const { return catalog_->source(); }
+  [[nodiscard]] const std::string& schema_source() const { return plan_.catalog->source(); }
 
   /// Adds the commit to `tx`, which is on `graph`; or throws and leaves `tx` as it was. Only once.
-  ImportResult commit(Graph& graph, Writing& tx, const WriteOptions& options,
-                      Carry* carry = nullptr);
+  /// An error that the files are not to blame for is a BranchRefusal.
+  ImportResult commit(Graph& graph, Writing& tx, const WriteOptions& options);
 
   /// What to warn of, once the commit stands.
   [[nodiscard]] const Remarks& remarks() const { return remarks_; }
 
  private:
-  void plan(Graph* graph);
-  void gather_tables(Reading* tx);
-  void plan_schema_with(const std::vector<Type>& types, State* stored);
-  void read_rows();
-  [[nodiscard]] const Type& type_of(const Table& table) const;
-  [[nodiscard]] LoadPlan load_plan();
-  [[nodiscard]] ImportResult result_of(LoadOutcome outcome);
+  enum class Shortcuts : std::uint8_t { none, all };
+
+  void prepare(Graph* graph, Shortcuts shortcuts);
+  [[nodiscard]] std::vector<Table> survey(Reading* tx);
+  [[nodiscard]] bool is_proven(const TablePlan& plan, Entities& entities);
+  [[nodiscard]] ImportResult try_commit(Writing& tx, const WriteOptions& options);
+  [[nodiscard]] LoadPlan load_plan(const Entities& entities);
+  void add_ways_on(Error& error);
+  void remember(Writing& tx, const Commit& commit, const Catalog& catalog);
+  void remark_on_rows(const LoadOutcome& outcome, const Entities& entities);
+  [[nodiscard]] ImportResult result_of(LoadOutcome outcome, const Entities& entities);
 
   const ImportRequest& request_;
-  const std::vector<Source>& sources_;
-  std::shared_ptr<const Catalog> old_catalog_ = std::make_shared<Catalog>();
-  std::shared_ptr<const Catalog> catalog_;
-  std::vector<Table> tables_;
-  std::vector<std::size_t> table_of_file_;
-  Remarks remarks_;
-  Sightings nameless_;
+  const std::vector<Input>& inputs_;
+  HashShelf* shelf_;
+  std::shared_ptr<const Catalog> old_catalog_;
+  std::vector<Table> tables_;  ///< As they were opened.
   TableOrigins origins_{tables_};
   BadRows bad_rows_;
-  std::unique_ptr<LoadInput> input_;
+
+  // What `prepare` makes of them.
+  store::Seq head_ = store::Seq::none;
+  std::vector<std::unique_ptr<RowHashes>> hashes_;  ///< By table; null where none are kept.
+  Plan plan_;
+  std::optional<Entities> entities_;
+  Remarks remarks_;
+};
+
+/// The branch cannot take the schema that sound files need, since another has a newer one.
+struct BranchRefusal : Error {
+  explicit BranchRefusal(const Error& error) : Error{error} {}
 };
 
 }  // namespace omnigraph::importing

@@ -1,19 +1,18 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "lib/import/plan/table.hpp"
-#include "lib/schema/catalog.hpp"
+#include "lib/import/plan/plan.hpp"
 #include "lib/value/fields.hpp"
 #include "lib/value/value.hpp"
 
 namespace omnigraph::importing {
 
 /// Appends `cell` as a value of `property`, or nothing if it means null there. Throws BadInput.
-/// `separator` is that of the cell's file, or 0.
 Precision append_cell(std::string& out, const Cell& cell, std::string_view owner,
-                      const Property& property, char separator, Spelling spelling);
+                      const Property& property, Spelling spelling);
 
 /// What is wrong with one row.
 struct BadRow {
@@ -21,18 +20,21 @@ struct BadRow {
   std::string detail;
 };
 
+inline constexpr std::string_view empty_key = "empty key";
+inline constexpr std::string_view misfit = "value of the wrong type";
+
 /// Turns the rows of one part into entities of `type`. For one thread.
 class RowReader {
  public:
-  RowReader(const Table& table, const Part& part, const Catalog& catalog, const Type& type);
+  /// `part` is the place of one among the parts of the plan's table.
+  RowReader(const TablePlan& plan, std::size_t part, const Catalog& catalog, const Type& type);
 
   /// Reads a sound row. Absent if all is well, and then `id`, `image` and `rounded` are set.
   [[nodiscard]] std::optional<BadRow> read(const Row& row);
-  /// Sets only `id`, as if the cells stood `shift` places further left. False if there is none.
-  [[nodiscard]] bool identify(const Row& row, std::ptrdiff_t shift = 0);
-  /// The ids that a bad row may have meant: a cell too many or too few may have moved its key, and
-  /// a separator without quotes may have split it.
-  [[nodiscard]] std::vector<std::string> possible_ids(const Row& row);
+  /// The same for `id` alone, which any row may show.
+  [[nodiscard]] std::optional<BadRow> identify(const Row& row);
+  /// The values of the last row; after `identify`, only those of its key.
+  [[nodiscard]] const Fields& fields() const { return fields_; }
 
   std::string id;  ///< Empty if neither a key nor a column gives one.
   std::string image;
@@ -40,7 +42,7 @@ class RowReader {
 
  private:
   struct Binding {
-    Column::Role role = Column::Role::unused;
+    ColumnPlan::Role role = ColumnPlan::Role::unused;
     Slot slot = 0;
     const Property* property = nullptr;
     const Type* end = nullptr;
@@ -54,13 +56,12 @@ class RowReader {
     std::size_t size;
   };
 
-  void begin();
+  [[nodiscard]] std::optional<BadRow> take_cells(const Row& row, bool only_the_key);
   void take(const Cell& cell, const Binding& binding);
   void append_end(const Cell& cell, const Binding& binding);
   [[nodiscard]] std::optional<BadRow> finish_id();
 
   const Type& type_;
-  char separator_;
   std::vector<Binding> bindings_;  ///< By the part's own columns.
   std::vector<const Property*> required_;
   std::string values_;

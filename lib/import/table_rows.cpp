@@ -1,79 +1,266 @@
 #include "lib/import/table_rows.hpp"
 
 #include <algorithm>
+#include <mutex>
+
+#include "lib/import/row_reader.hpp"
+#include "lib/state/forgotten_keys.hpp"
+#include "lib/text/json_text.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/value/entity_key.hpp"
+#include "lib/value/ids.hpp"
 
 namespace omnigraph::importing {
+namespace {
 
-TableRows::TableRows(const std::vector<Table>& tables, const Catalog& catalog, BadRows& bad_rows)
-    : catalog_{catalog}, bad_rows_{bad_rows} {
-  activity::begin("reading rows");
-  for (const Table& table : tables) {
-    for (const Part& part : table.parts) {
-      has_huge_rows_ = has_huge_rows_ || part.dump->has_huge_rows();
-      for (const Dump::Piece& piece : part.dump->pieces()) tasks_.push_back({&table, &part, piece});
-    }
+constexpr std::size_t most_doubtful_keys = 10'000;
+
+struct Sifted {
+  std::vector<Piece> unknown;
+  std::uint64_t known = 0;
+  std::vector<std::pair<std::uint64_t, RowHash>> rows;  ///< Of the piece in hand, by offset.
+};
+
+void sift(RowSource::Cursor& cursor, const Piece& piece, RowHashes& hashes, Sifted& sifted) {
+  sifted.rows.clear();
+  for (std::string_view text = cursor.skim(); !text.empty(); text = cursor.skim())
+    sifted.rows.emplace_back(cursor.offset(), hashes.hash_of(text));
+  bool in_a_run = false;
+  for (const auto& [offset, hash] : sifted.rows) {
+    const bool is_known = hashes.claim(hash);
+    if (is_known && in_a_run) sifted.unknown.back().end = offset;
+    if (!is_known && !in_a_run) sifted.unknown.push_back({offset, piece.end});
+    in_a_run = !is_known;
+    sifted.known += is_known ? 1 : 0;
   }
+  activity::advance(sifted.rows.size());
 }
 
-void TableRows::read(LoadInput& input) {
-  const Part* part = nullptr;
-  const Type* type = nullptr;
-  std::unique_ptr<Dump::Cursor> cursor;
-  std::unique_ptr<RowReader> reader;
-  for (std::size_t at = next_++; at < tasks_.size(); at = next_++) {
-    const Task& task = tasks_[at];
-    if (std::exchange(part, task.part) != task.part) {
-      type = catalog_.find(task.table->kind, task.table->name);
-      cursor = std::make_unique<Dump::Cursor>(*part->dump);
-      reader = std::make_unique<RowReader>(*task.table, *part, catalog_, *type);
-    }
-    cursor->go_to(task.piece);
-    std::uint64_t count = 0;
-    for (const Row* row = cursor->next(); row != nullptr; row = cursor->next(), ++count) {
-      if (row->repeats_header) continue;
-      const std::uint64_t number = part->first_number + row->offset;
-      if (const auto bad =
-              row->fault.empty() ? reader->read(*row) : BadRow{row->fault, row->detail}) {
-        bad_rows_.add(number, type->name, bad->reason, bad->detail);
-        spare(input, *type, *part, *reader, *row);
-        continue;
+// `export` puts a ' before text that a spreadsheet would run. Where the stored value is the one
+// behind it, the row has that value.
+void undo_guards(RowReader& row, const Type& type, const Type& stored_type, State& stored) {
+  std::vector<std::string> texts(type.slot_count);
+  Fields fields{row.image};
+  Fields bare = fields;
+  for (Slot slot = 0; slot < type.slot_count; ++slot) {
+    if (!fields[slot].starts_with("\"'") || !is_guarded(unquote(fields[slot]))) continue;
+    bare.set(slot, texts[slot] = std::string{fields[slot]}.erase(1, 1));
+  }
+  std::string bare_id = row.id.substr(is_guarded(row.id) ? 1 : 0);
+  if (!type.key.empty()) derive_id(bare_id, type, bare);
+  // In a file that has guards, the row of a stored '=1 begins with two of them.
+  if (row.id.empty() || (bare_id == row.id && bare.packed() == row.image)) return;
+  if (!stored.contains(stored_type, row.id) && stored.contains(stored_type, bare_id))
+    row.id = bare_id;
+  const Fields old{stored.find(stored_type, row.id).value_or("")};
+  for (Slot slot = 0; slot < type.slot_count; ++slot) {
+    if (!texts[slot].empty() && old[slot] == bare[slot]) fields.set(slot, bare[slot]);
+  }
+  row.image = fields.packed();
+}
+
+class TableRows : public EntityReader {
+ public:
+  TableRows(const Plan& plan, const Stored* stored,
+            const std::vector<std::unique_ptr<RowHashes>>& hashes, BadRows& bad_rows)
+      : plan_{plan}, stored_{stored}, hashes_{hashes}, bad_rows_{bad_rows} {
+    const auto keys =
+        stored == nullptr ? std::nullopt : std::optional<ForgottenKeys>{std::in_place, stored->tx};
+    for (std::size_t at = 0; at < plan.tables.size(); ++at) {
+      const TablePlan& one = plan.tables[at];
+      const Type& type = plan.type_of(one);
+      const bool has_guards =
+          one.table.stored != nullptr && std::ranges::any_of(one.columns, [](const Column& column) {
+            return (column.shapes & shape::guarded) != 0;
+          });
+      targets_.push_back(
+          {&type, keys ? keys->test_for(*plan.catalog, type) : ForgottenKeys::Test{}, has_guards});
+      // Only one thread may ask the store.
+      needs_one_thread_ = needs_one_thread_ || has_guards;
+      for (const Part& part : one.table.parts) {
+        needs_one_thread_ = needs_one_thread_ || part.source->has_huge_rows();
+        for (const Piece& piece : part.pieces) {
+          tasks_.push_back({at, &part, &piece});
+          bytes_ += piece.end - piece.begin;
+        }
       }
-      input.add(*type, reader->id, reader->image, number);
-      for (const Property* property : reader->rounded) input.note_rounded(*type, *property, number);
     }
-    activity::advance(count);
+    forgotten_.resize(targets_.size());
+  }
+
+  [[nodiscard]] bool is_long() override { return bytes_ > 2 * piece_bytes && !needs_one_thread_; }
+
+  void read(LoadInput& input) override {
+    const Part* part = nullptr;
+    std::unique_ptr<RowSource::Cursor> cursor;
+    std::unique_ptr<RowReader> reader;
+    for (std::size_t at = next_++; at < tasks_.size(); at = next_++) {
+      const Task& task = tasks_[at];
+      if (std::exchange(part, task.part) != task.part) {
+        const TablePlan& one = plan_.tables[task.table];
+        cursor = std::make_unique<RowSource::Cursor>(*part->source);
+        reader = std::make_unique<RowReader>(one, one.table.place_of(*part), *plan_.catalog,
+                                             *targets_[task.table].type);
+      }
+      cursor->go_to(*task.piece);
+      std::uint64_t count = 0;
+      for (const Row* row = cursor->next(); row != nullptr; row = cursor->next(), ++count) {
+        if (!row->repeats_header) take(task, *row, *reader, input);
+      }
+      activity::advance(count);
+    }
+  }
+
+  Entities finish(LoadInput input) {
+    // A key that a shifted cell shows is believed if it is a stored entity's, and no other row's.
+    for (const auto& [key, number] : doubtful_) {
+      const Type* type =
+          stored_ == nullptr ? nullptr : stored_->state.catalog().find(type_in_key(key));
+      if (type != nullptr && !stored_->state.contains(*type, id_in_key(key)))
+        garbled_.add({1, number});
+    }
+    for (auto rows = input.named.read(); !doubtful_.empty() && rows.next();) {
+      const auto twin = doubtful_.find(rows.key());
+      if (twin != doubtful_.end() && WantedLine::unpack(rows.value()).is_row())
+        garbled_.add({1, twin->second});
+    }
+    return {std::move(input), std::move(forgotten_), garbled_, keyless_};
+  }
+
+ private:
+  struct Destination {
+    const Type* type;
+    ForgottenKeys::Test forgotten;
+    bool has_guards;
+  };
+  struct Task {
+    std::size_t table;
+    const Part* part;
+    const Piece* piece;
+  };
+
+  void take(const Task& task, const Row& row, RowReader& reader, LoadInput& input) {
+    const auto& [type, forgotten, has_guards] = targets_[task.table];
+    const std::uint64_t number = task.part->first_number + row.offset;
+    const auto bad = row.fault.empty() ? reader.read(row) : BadRow{row.fault, row.detail};
+    const auto unreadable = bad ? reader.identify(row) : std::nullopt;
+    if (!unreadable && !forgotten.empty() && forgotten.has(reader.fields())) {
+      const std::scoped_lock lock{mutex_};
+      ++forgotten_[task.table];
+      return;
+    }
+    if (bad) {
+      bad_rows_.add(number, type->name, bad->reason, bad->detail);
+      spare(task, row, reader, unreadable, input);
+      return;
+    }
+    if (has_guards)
+      undo_guards(reader, *type, *plan_.tables[task.table].table.stored, stored_->state);
+    const RowHashes* hashes = reader.rounded.empty() ? hashes_[task.table].get() : nullptr;
+    input.add(*type, reader.id, reader.image, number,
+              hashes == nullptr ? RowHash{} : hashes->hash_of(row.text));
+    for (const Property* property : reader.rounded) input.note_rounded(*type, *property, number);
+  }
+
+  // Keeps the entity whose key a bad row shows.
+  void spare(const Task& task, const Row& row, const RowReader& reader,
+             const std::optional<BadRow>& unreadable, LoadInput& input) {
+    const Type& type = *targets_[task.table].type;
+    const std::uint64_t number = task.part->first_number + row.offset;
+    const bool shows_a_key = !unreadable && !reader.id.empty();
+    if (shows_a_key) input.add_rejected(type, reader.id, number);
+    if (shows_a_key && !row.garbled) return;
+
+    const std::scoped_lock lock{mutex_};
+    if (!shows_a_key && (!unreadable || (!row.garbled && unreadable->reason != misfit))) {
+      keyless_.add({1, number});
+    } else if (!shows_a_key || row.text.find_first_of("\r\n") != std::string_view::npos ||
+               doubtful_.size() == most_doubtful_keys) {
+      // A stray quote joins all the rows up to the next one.
+      garbled_.add({1, number});
+    } else if (!begins_with_its_key(task, row)) {
+      doubtful_.emplace(entity_key(type, reader.id), number);
+    }
+  }
+
+  // Nothing before the first cell can have moved it. But in a row of one cell a wrong separator
+  // may have joined it to the rest, and a cell that begins with a space may be its second half.
+  [[nodiscard]] bool begins_with_its_key(const Task& task, const Row& row) const {
+    const TablePlan& one = plan_.tables[task.table];
+    return targets_[task.table].type->key.size() == 1 &&
+           one.columns[task.part->columns[0]].is_key && row.cells.size() > 1 &&
+           !row.cells[1].text.starts_with(' ');
+  }
+
+  const Plan& plan_;
+  const Stored* stored_;
+  const std::vector<std::unique_ptr<RowHashes>>& hashes_;
+  BadRows& bad_rows_;
+  std::vector<Destination> targets_;  ///< By table.
+  std::vector<Task> tasks_;
+  std::uint64_t bytes_ = 0;
+  bool needs_one_thread_ = false;
+  std::atomic<std::size_t> next_ = 0;
+
+  std::mutex mutex_;  ///< Guards the rest.
+  std::vector<std::uint64_t> forgotten_;
+  std::map<std::string, std::uint64_t, std::less<>> doubtful_;  ///< Entity keys, and their rows.
+  Sightings garbled_;
+  Sightings keyless_;
+};
+
+}  // namespace
+
+void set_known_rows_aside(Table& table, RowHashes& hashes) {
+  activity::begin("finding changed rows");
+  for (Part& part : table.parts) {
+    const auto shares = over_pieces<Sifted>(
+        part,
+        [&](auto& cursor, const Piece& piece, Sifted& own) { sift(cursor, piece, hashes, own); });
+    part.pieces.clear();
+    for (const Sifted& share : shares) {
+      part.pieces.insert(part.pieces.end(), share.unknown.begin(), share.unknown.end());
+      table.rows_set_aside += share.known;
+    }
+    std::ranges::sort(part.pieces, {}, &Piece::begin);
+  }
+  for (ByteReader memo{hashes.memo}; table.rows_set_aside > 0 && !memo.empty();) {
+    const std::string name{memo.sized()};
+    table.shapes_set_aside[name] = memo.varint();
   }
 }
 
-// Keeps every entity that a bad row might stand for. A stray quote joins all the rows up to the
-// next quote, so each line of a garbled row counts too.
-void TableRows::spare(LoadInput& input, const Type& type, const Part& part, RowReader& reader,
-                      const Row& row) {
-  const std::uint64_t number = part.first_number + row.offset;
-  bool named = false;
-  const auto spare_ids_of = [&](const Row& one) {
-    for (const std::string& id : reader.possible_ids(one)) {
-      input.add_rejected(type, id, number);
-      named = true;
-    }
-  };
-  spare_ids_of(row);
-  std::uint64_t lines = 0;
-  if (row.garbled && row.text.find_first_of("\r\n") != std::string_view::npos) {
-    part.dump->each_line(row.text, row.offset, [&](const Row& line) {
-      spare_ids_of(line);
-      ++lines;
-    });
+std::string memo_of_shapes(const Table& table) {
+  std::string memo;
+  for (const Column& column : table.columns) {
+    append_sized(memo, column.name);
+    append_varint(memo, column.shapes);
   }
-  const std::scoped_lock lock{mutex_};
-  if (!named || row.garbled) nameless_.add({1, number});
-  if (lines > 1) swallowed_.add({lines - 1, number});
+  return memo;
+}
+
+Entities read_entities(const Plan& plan, const Stored* stored,
+                       const std::vector<std::unique_ptr<RowHashes>>& hashes, BadRows& bad_rows) {
+  activity::begin("reading rows");
+  TableRows rows{plan, stored, hashes, bad_rows};
+  return rows.finish(sort_entities(rows, *plan.catalog));
+}
+
+bool has_duplicates(LoadInput& input, const Type& type) {
+  const std::string prefix = entity_key(type, "");
+  std::string key;
+  for (auto rows = input.named.read(); rows.next();) {
+    if (!rows.key().starts_with(prefix) || !WantedLine::unpack(rows.value()).is_row()) continue;
+    if (rows.key() == key) return true;
+    key = rows.key();
+  }
+  return false;
 }
 
 const Part& TableOrigins::part_of(std::uint64_t number) const {
   for (const Table& table : tables_) {
     for (const Part& part : table.parts) {
-      if (number - part.first_number < part.source->text.size()) return part;
+      if (number - part.first_number < part.source->size()) return part;
     }
   }
   throw Error{ErrorKind::internal, "a row belongs to no file"};
@@ -81,21 +268,26 @@ const Part& TableOrigins::part_of(std::uint64_t number) const {
 
 RowOrigins::Origin TableOrigins::origin_of(std::uint64_t number) {
   const Part& part = part_of(number);
-  return {part.source->name, part.source->text.line_at(number - part.first_number)};
+  return {part.source->name(), part.source->text().bytes.line_at(number - part.first_number)};
+}
+
+std::string TableOrigins::place_of(std::uint64_t number) {
+  const Part& part = part_of(number);
+  return part.source->text().place(number - part.first_number);
 }
 
 std::string TableOrigins::text_of(std::uint64_t number) {
   const Part& part = part_of(number);
   const std::uint64_t offset = number - part.first_number;
   if (!cursor_ || number < cursor_at_ || number >= cursor_end_) {
-    const auto piece = std::ranges::upper_bound(part.dump->pieces(), offset, {}, &Dump::Piece::end);
-    cursor_.emplace(*part.dump).go_to({offset, piece->end});
+    const auto piece = std::ranges::upper_bound(part.pieces, offset, {}, &Piece::end);
+    cursor_.emplace(*part.source).go_to({offset, piece->end});
     cursor_end_ = part.first_number + piece->end;
   }
   cursor_at_ = number + 1;
-  const Row* row = cursor_->next();
-  while (row != nullptr && row->offset < offset) row = cursor_->next();
-  return row == nullptr ? "" : std::string{row->text};
+  std::string_view text = cursor_->skim();
+  while (!text.empty() && cursor_->offset() < offset) text = cursor_->skim();
+  return std::string{text};
 }
 
 }  // namespace omnigraph::importing

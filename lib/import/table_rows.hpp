@@ -1,49 +1,35 @@
 #pragma once
 
-#include <atomic>
-#include <mutex>
+#include <memory>
 #include <optional>
 #include <vector>
 
-#include "lib/import/plan/table.hpp"
-#include "lib/import/row_reader.hpp"
+#include "lib/import/plan/plan.hpp"
 #include "lib/load/load_input.hpp"
 #include "lib/load/load_rejects.hpp"
 
-/// The rows of an import's tables, as `load` takes its lines.
+/// The third step of an import: the rows of its tables, as `load` takes its lines.
 namespace omnigraph::importing {
 
-class TableRows : public EntityReader {
- public:
-  /// `catalog` has a type for each table.
-  TableRows(const std::vector<Table>& tables, const Catalog& catalog, BadRows& bad_rows);
+/// Leaves in the pieces of `table` only the rows that `hashes` does not know.
+void set_known_rows_aside(Table& table, RowHashes& hashes);
+/// What that needs to know next time of the rows of `table`, as `RowHashes::memo`.
+[[nodiscard]] std::string memo_of_shapes(const Table& table);
 
-  [[nodiscard]] bool is_long() override { return tasks_.size() > 2 && !has_huge_rows_; }
-  void read(LoadInput& input) override;
-  /// The bad rows in which no key can be read for sure.
-  [[nodiscard]] Sightings nameless() const { return nameless_; }
-  /// The lines of garbled rows, but for the first of each.
-  [[nodiscard]] Sightings swallowed() const { return swallowed_; }
-
- private:
-  struct Task {
-    const Table* table;
-    const Part* part;
-    Dump::Piece piece;
-  };
-
-  void spare(LoadInput& input, const Type& type, const Part& part, RowReader& reader,
-             const Row& row);
-
-  const Catalog& catalog_;
-  BadRows& bad_rows_;
-  std::vector<Task> tasks_;
-  bool has_huge_rows_ = false;
-  std::atomic<std::size_t> next_ = 0;
-  std::mutex mutex_;
-  Sightings nameless_;
-  Sightings swallowed_;
+struct Entities {
+  LoadInput input;
+  std::vector<std::uint64_t> forgotten;  ///< By table.
+  Sightings garbled;  ///< Bad rows that may stand for any entity of a type with a key.
+  Sightings keyless;  ///< Bad rows that have no key to show.
 };
+
+/// `hashes` is by table. `stored` is null if there is no store.
+[[nodiscard]] Entities read_entities(const Plan& plan, const Stored* stored,
+                                     const std::vector<std::unique_ptr<RowHashes>>& hashes,
+                                     BadRows& bad_rows);
+
+/// Whether two rows of `type` have one id.
+[[nodiscard]] bool has_duplicates(LoadInput& input, const Type& type);
 
 class TableOrigins : public RowOrigins {
  public:
@@ -51,12 +37,13 @@ class TableOrigins : public RowOrigins {
 
   [[nodiscard]] Origin origin_of(std::uint64_t number) override;
   [[nodiscard]] std::string text_of(std::uint64_t number) override;
+  [[nodiscard]] std::string place_of(std::uint64_t number) override;
 
  private:
   [[nodiscard]] const Part& part_of(std::uint64_t number) const;
 
   const std::vector<Table>& tables_;
-  std::optional<Dump::Cursor> cursor_;
+  std::optional<RowSource::Cursor> cursor_;
   std::uint64_t cursor_at_ = 0;   ///< The cursor's next row has at least this number,
   std::uint64_t cursor_end_ = 0;  ///< and its piece ends at this one.
 };

@@ -1,6 +1,7 @@
 #include "lib/load/load.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -46,24 +47,98 @@ void question_empty_input(const LoadRequest& request) {
 }
 
 std::map<TypeNumber, TypeLoad> type_loads(const LoadRequest& request, const Catalog& catalog,
-                                          const LoadInput& input) {
+                                          const LoadInput& input, RowHashes* hashes) {
   std::map<TypeNumber, TypeLoad> loads;
   for (const Type* type : catalog.change_order()) {
     loads[type->number] = {.replace = request.mode == LoadMode::overwrite &&
                                       (request.all_types || input.lines_of(*type) > 0 ||
                                        std::ranges::count(request.empty_types, type->name) > 0),
-                           .twins = request.mode == LoadMode::merge && type->key.empty()
-                                        ? Twins::last
-                                        : Twins::refuse};
+                           .duplicates = request.mode == LoadMode::merge && type->key.empty()
+                                             ? DuplicatePolicy::last
+                                             : DuplicatePolicy::refuse};
+    if (loads[type->number].replace) loads[type->number].hashes = hashes;
   }
   return loads;
 }
 
-}  // namespace
+struct Loader {
+  Graph& graph;
+  const LoadRequest& request;
+  const Catalog& catalog;
+  const File& data;
+  std::optional<RejectsFile>& rejects;
+  std::optional<LineOrigins>& origins;
 
-DeleteLimit DeleteLimit::parse(std::string_view text) {
-  return parse(text, "deletes");
-}
+  LoadResult run(bool sets_lines_aside) {
+    HashShelf shelf{graph.store().path()};
+    RowHashes all_hashes{"load"};
+    RowHashes* hashes = request.mode == LoadMode::overwrite ? &all_hashes : nullptr;
+    if (hashes != nullptr && sets_lines_aside) {
+      Reading tx{graph};
+      hashes->recall(shelf, "", tx, target_branch(tx, request.branch, request.from).head,
+                     catalog.change_order());
+    }
+    std::optional<BadRows> bad_rows;
+    if (origins && rejects)
+      bad_rows.emplace(
+          *origins, BadRows::Policy{request.max_rejects.value_or(default_max_rejects), &*rejects});
+    LoadPlan plan{.tool = "load",
+                  .from = request.from,
+                  .only_new = request.mode == LoadMode::append,
+                  .max_deletes = request.max_deletes,
+                  .max_changes = request.max_changes,
+                  .bad_rows = bad_rows ? &*bad_rows : nullptr};
+    LoadInput input = read(plan, hashes);
+
+    LoadResult result;
+    for (const Type* type : catalog.export_order()) {
+      if (input.lines_of(*type) > 0)
+        result.types.push_back({type->kind, type->name, input.lines_of(*type)});
+    }
+    const std::vector<std::string> warnings =
+        input.rounding_warnings([](std::uint64_t line) { return fmt::format("line {}", line); });
+
+    Writing tx{graph};
+    require_same_schema(graph, request.branch, request.from, catalog);
+    all_hashes.require_head(target_branch(tx, request.branch, request.from).head);
+    LoadOutcome outcome =
+        RejectsFile::filled_by(rejects, [&] { return commit_entities(tx, request, input, plan); });
+    if (hashes != nullptr && outcome.commit)
+      shelf.keep(std::move(all_hashes), "", tx, *outcome.commit);
+    tx.commit();
+    shelf.write();
+
+    result.branch_created = outcome.branch_created;
+    result.commit = std::move(outcome.commit);
+    for (const std::string& warning : warnings) warn(warning);
+    if (bad_rows && !bad_rows->empty()) count_rejected(result, *bad_rows);
+    return result;
+  }
+
+  LoadInput read(LoadPlan& plan, RowHashes* hashes) const {
+    EntityLines lines{data, catalog, plan.bad_rows, hashes};
+    LoadInput input = sort_entities(lines, catalog);
+    lines.throw_faults();
+    if (hashes != nullptr) input.add_set_aside(*hashes);
+    plan.all_rows = lines.rows();
+    plan.nameless_row = lines.first_nameless();
+    if (plan.all_rows == 0) question_empty_input(request);
+    plan.types = type_loads(request, catalog, input, hashes);
+    return input;
+  }
+
+  static void count_rejected(LoadResult& result, BadRows& bad_rows) {
+    const BadRows::Summary summary = bad_rows.summary();
+    result.rejected = summary.rows;
+    for (LoadResult::Loaded& type : result.types) {
+      if (const auto late = summary.by_type.find(type.name); late != summary.by_type.end())
+        type.lines -= std::min(type.lines, late->second);
+    }
+    warn(bad_rows.warning());
+  }
+};
+
+}  // namespace
 
 DeleteLimit DeleteLimit::parse(std::string_view text, std::string_view what) {
   if (const auto count = parse_count(text)) return {static_cast<double>(*count), false};
@@ -91,56 +166,24 @@ LoadResult load(Graph& graph, const File& data, const LoadRequest& request) {
   check_load_request(request, *catalog);
   std::optional<RejectsFile> rejects;
   std::optional<LineOrigins> origins;
-  std::optional<BadRows> bad_rows;
   if (request.rejects) {
-    rejects.emplace(*request.rejects, graph.store().path()).refuse_to_replace(data);
-    bad_rows.emplace(origins.emplace(data, request.data_name),
-                     BadRows::Policy{request.max_rejects.value_or(default_max_rejects), &*rejects});
+    const Path input = fmt::format("/dev/fd/{}", data.descriptor());
+    rejects
+        .emplace(*request.rejects, graph.store().path(), mode_like(input),
+                 request.preview != nullptr)
+        .refuse_to_replace(input);
+    origins.emplace(data, request.data_name);
   }
-  LoadPlan plan{.tool = "load",
-                .from = request.from,
-                .only_new = request.mode == LoadMode::append,
-                .max_deletes = request.max_deletes,
-                .max_changes = request.max_changes,
-                .bad_rows = bad_rows ? &*bad_rows : nullptr};
-  LoadInput input = [&] {
-    EntityLines lines{origins ? origins->file() : data, *catalog, plan.bad_rows};
-    LoadInput sorted = sort_entities(lines, *catalog);
-    lines.throw_faults();
-    plan.all_rows = lines.rows();
-    plan.nameless_row = lines.first_nameless();
-    return sorted;
-  }();
-  if (plan.all_rows == 0) question_empty_input(request);
-  plan.types = type_loads(request, *catalog, input);
-
-  LoadResult result;
-  for (const Type* type : catalog->export_order()) {
-    if (input.lines_of(*type) > 0)
-      result.types.push_back({type->kind, type->name, input.lines_of(*type)});
+  const File& file = origins ? origins->file() : data;
+  // Lines are set aside only if they can be read again.
+  const bool can_rewind = file.is_regular() && ::lseek(file.descriptor(), 0, SEEK_CUR) == 0;
+  Loader loader{graph, request, *catalog, file, rejects, origins};
+  try {
+    return loader.run(can_rewind);
+  } catch (const NeedsAllRows&) {
+    file.rewind();
+    return loader.run(false);
   }
-  std::vector<std::string> warnings =
-      input.rounding_warnings([](std::uint64_t line) { return fmt::format("line {}", line); });
-
-  Writing tx{graph};
-  require_same_schema(graph, request.branch, request.from, *catalog);
-  LoadOutcome outcome =
-      RejectsFile::filled_by(rejects, [&] { return commit_entities(tx, request, input, plan); });
-  tx.commit();
-
-  result.branch_created = outcome.branch_created;
-  result.commit = std::move(outcome.commit);
-  if (bad_rows && !bad_rows->empty()) {
-    const BadRows::Summary summary = bad_rows->summary();
-    result.rejected = summary.rows;
-    for (LoadResult::Loaded& type : result.types) {
-      if (const auto late = summary.by_type.find(type.name); late != summary.by_type.end())
-        type.lines -= std::min(type.lines, late->second);
-    }
-    warnings.push_back(bad_rows->warning());
-  }
-  for (const std::string& warning : warnings) warn(warning);
-  return result;
 }
 
 }  // namespace omnigraph

@@ -23,9 +23,7 @@ struct DeleteLimit {
   double amount = 0;
   bool percent = false;  ///< Of any one type, rather than a count over all.
 
-  /// Reads `N` or `P%`.
-  [[nodiscard]] static DeleteLimit parse(std::string_view text);
-  /// The same for a limit on something else, which `what` names in the error.
+  /// Reads `N` or `P%`. The error calls it a limit on `what`.
   [[nodiscard]] static DeleteLimit parse(std::string_view text, std::string_view what);
   /// Whether `count`, out of `whole`, is more than it allows.
   [[nodiscard]] bool exceeded_by(std::uint64_t count, std::uint64_t whole) const;

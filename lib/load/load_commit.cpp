@@ -22,7 +22,9 @@ class LoadGuards {
 
   std::optional<Error> breach() {
     Counts all;
-    for (const auto& [type, counts] : write_.runs()) {
+    const std::vector<store::Run>& runs = write_.runs();
+    if (auto error = plan_.review == nullptr ? std::nullopt : plan_.review->verdict()) return error;
+    for (const auto& [type, counts] : runs) {
       all += counts;
       if (auto error = breach_in(write_.base().catalog().at(type), counts)) return error;
     }
@@ -43,7 +45,10 @@ class LoadGuards {
       return error;
     if (!plan_.keep_half || counts.deletes == 0) return std::nullopt;
     const std::uint64_t stored = stored_count(type, counts);
-    if (stored < fewest_guarded_entities || counts.deletes * 2 <= stored) return std::nullopt;
+    const std::uint64_t explained =
+        plan_.review == nullptr ? 0 : plan_.review->explained_deletes(type.number);
+    if (stored < fewest_guarded_entities || (counts.deletes - explained) * 2 <= stored)
+      return std::nullopt;
     return refusal(fmt::format("delete {} of the {} entities of {}, which is over half",
                                counts.deletes, stored, type.name),
                    "; --max-deletes 100% allows it");
@@ -124,14 +129,18 @@ class LoadAttempts {
         orphans_outside = true;
       if (refused_rows) note(problem, found, *refused_rows);
     });
+    if (ChangeReview* review = plan_.review) {
+      review->begin();
+      write.watch([=](const Change& change, std::uint64_t number) { review->see(change, number); });
+    }
 
     const PutReport report = put_entities(write, input_, plan_, refusals_);
     const std::optional<Error> breach =
         LoadGuards{tx_, write, plan_, report, options_.preview != nullptr}.breach();
     LoadOutcome outcome{.branch_created = write.created_branch(),
                         .catalog = write.base().shared_catalog(),
-                        .equal_twins = report.equal_twins,
-                        .lost_twins = report.lost_twins};
+                        .equal_duplicates = report.equal_duplicates,
+                        .lost_duplicates = report.lost_duplicates};
     for (const auto& [type, counts] : write.runs()) outcome.counts[type] = counts;
 
     if (bad_ != nullptr) bad_->require_few(plan_.all_rows);
@@ -144,10 +153,15 @@ class LoadAttempts {
       outcome.commit = write.finish();
     } catch (const Error& error) {
       if (!has_problems || error.kind != ErrorKind::bad_request) throw;
+      // A row that was set aside may be at fault too, as an edge is that has lost an end.
+      if (report.has_rows_set_aside &&
+          (bad_ == nullptr || !bad_->allowed() || found.edges.size() > 0))
+        throw NeedsAllRows{};
       if (refused_rows) bad_->absorb(*refused_rows);
       if (breach && !doomed && (bad_ == nullptr || !bad_->allowed())) throw Error{*breach};
-      if (fails_for_bad_rows()) throw bad_rows_refusal();
+      if (fails_for_bad_rows()) bad_->require_none();
       if (learn(std::move(found), report)) return std::nullopt;
+      if (report.has_rows_set_aside) throw NeedsAllRows{};
       Error refusal = breach.value_or(error);
       if (!breach && orphans_outside) {
         refusal.other_hints.emplace_back(
@@ -170,17 +184,6 @@ class LoadAttempts {
       const Type& type = catalog.at(entry.first);
       return type.kind == Kind::edge || type.constraints.size() > (type.key.empty() ? 0U : 1U);
     });
-  }
-
-  [[nodiscard]] Error bad_rows_refusal() const {
-    const auto reasons = bad_->summary().by_reason;
-    std::string hint =
-        "nothing was written; correct the rows, or set them aside with --rejects FILE";
-    if (reasons.contains("too few cells")) hint += "; --pad fills short rows with null";
-    if (reasons.contains("too many cells"))
-      hint += "; if the header was misread, see --delimiter and --skip";
-    if (reasons.contains("duplicate key")) hint += "; --on-duplicate first|last picks one row";
-    return bad_->refusal(ErrorKind::bad_request, "", hint);
   }
 
   void note(const Problem& problem, Refusals& found, BadRows& rows) const {

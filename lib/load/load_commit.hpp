@@ -13,42 +13,34 @@
 /// The second half of `load` and `import`: sorted entities into one commit.
 namespace omnigraph {
 
-/// All the entities of one type, in id order and in memory, unless they are too many.
-class HeldEntities {
- public:
-  void clear() {
-    bytes_.clear();
-    whole_ = true;
-  }
-  void add(std::string_view id, Image image) {
-    whole_ = whole_ && bytes_.size() < most_bytes;
-    if (!whole_) return;
-    append_sized(bytes_, id);
-    append_sized(bytes_, image);
-  }
-  [[nodiscard]] bool whole() const { return whole_; }
-  /// Each is two sized strings: its id and its image.
-  [[nodiscard]] ByteReader read() const { return ByteReader{bytes_}; }
-
- private:
-  static constexpr std::size_t most_bytes = std::size_t{30} << 20;
-
-  std::string bytes_;
-  bool whole_ = false;
-};
-
 /// What becomes of several rows with one id.
-enum class Twins : std::uint8_t { refuse, refuse_unless_equal, first, last };
+enum class DuplicatePolicy : std::uint8_t { refuse, refuse_unless_equal, first, last };
 
 /// How the rows of one type meet its stored entities.
 struct TypeLoad {
   bool replace = false;  ///< An entity that no row names is deleted.
-  Twins twins = Twins::refuse;
+  DuplicatePolicy duplicates = DuplicatePolicy::refuse;
   /// The input lacks these, and stored values stay. Needs the plan's `bad_rows`.
   std::vector<Slot> kept_slots;
-  /// With `replace`: what is stored, so that only the rows which differ from it touch the store.
-  const HeldEntities* before = nullptr;
-  HeldEntities* after = nullptr;  ///< With `replace`: receives what is stored afterwards.
+  RowHashes* hashes = nullptr;  ///< With `replace`: learns the rows, for the next input.
+};
+
+/// A guard that looks at each change of a commit.
+class ChangeReview {
+ public:
+  ChangeReview() = default;
+  ChangeReview(const ChangeReview&) = delete;
+  ChangeReview& operator=(const ChangeReview&) = delete;
+  virtual ~ChangeReview() = default;
+
+  /// A commit may be attempted more than once.
+  virtual void begin() = 0;
+  /// `number` is that of the change's row, or 0.
+  virtual void see(const Change& change, std::uint64_t number) = 0;
+  /// After the last change: the refusal, if there is one.
+  [[nodiscard]] virtual std::optional<Error> verdict() = 0;
+  /// Then: how many deletes of a type are no sign of an input that is cut off.
+  [[nodiscard]] virtual std::uint64_t explained_deletes(TypeNumber type) const = 0;
 };
 
 struct LoadPlan {
@@ -65,6 +57,8 @@ struct LoadPlan {
   /// Set if a bad row might stand for any entity, and so none may be deleted.
   std::optional<std::uint64_t> nameless_row;
 
+  ChangeReview* review = nullptr;
+
   /// Takes the rows that turn out bad here. With none, they fail the write as its Problems.
   BadRows* bad_rows = nullptr;
   std::uint64_t all_rows = 0;  ///< The bad ones included.
@@ -75,8 +69,8 @@ struct LoadOutcome {
   bool branch_created = false;
   std::shared_ptr<const Catalog> catalog;
   std::map<TypeNumber, Counts> counts;
-  Sightings equal_twins;  ///< Rows that repeat another.
-  Sightings lost_twins;   ///< Rows that differ from the one that was picked.
+  Sightings equal_duplicates;  ///< Rows that repeat another.
+  Sightings lost_duplicates;   ///< Rows that differ from the one that was picked.
 };
 
 /// An input is read before the write turn. This throws unless the schema that it was read by is

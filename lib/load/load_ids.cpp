@@ -14,6 +14,25 @@ constexpr std::size_t matching_memory = std::size_t{48} << 20;
 // Up to this many sources, their edges are cheaper to find by index than by reading the type.
 constexpr std::size_t few_sources = 2000;
 
+// Every other entity of the type belongs to a row that was set aside.
+void offer_vacated(LoadInput& input, State& stored, const Type& type, Sorter& candidates) {
+  const std::string prefix = entity_key(type, "");
+  std::string key;
+  std::string match;
+  auto lines = input.named.read();
+  for (bool more = lines.next(); more;) {
+    key = lines.key();
+    bool is_free = key.starts_with(prefix);
+    do {
+      is_free = is_free && WantedLine::unpack(lines.value()).form == WantedLine::Form::vacated;
+    } while ((more = lines.next()) && lines.key() == key);
+    if (const MaybeImage image = is_free ? stored.find(type, id_in_key(key)) : std::nullopt) {
+      match_key(match, type, *image);
+      candidates.add(match, id_in_key(key));
+    }
+  }
+}
+
 /// The stored entities that anonymous lines might be, by `match_key` and then by id.
 Sorter candidates_for(LoadInput& input, State& stored) {
   std::map<TypeNumber, std::set<std::string>> sources;
@@ -29,6 +48,10 @@ Sorter candidates_for(LoadInput& input, State& stored) {
   std::string key;
   for (const Type* type : stored.catalog().change_order()) {
     if (!sources.contains(type->number)) continue;
+    if (input.set_aside_of(*type) > 0) {
+      offer_vacated(input, stored, *type, candidates);
+      continue;
+    }
     const auto offer = [&](std::string_view id, Image image) {
       key = entity_key(*type, id);
       while (more_named && named.key() < key) more_named = named.next();

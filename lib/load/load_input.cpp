@@ -36,11 +36,14 @@ LoadInput::LoadInput(const Catalog& catalog, std::size_t share)
       anonymous{anonymous_memory / share},
       lines_(catalog.lineages().size()) {}
 
-void LoadInput::add(const Type& type, std::string_view id, Image image, std::uint64_t number) {
+void LoadInput::add(const Type& type, std::string_view id, Image image, std::uint64_t number,
+                    RowHash hash) {
   // Names and an id cannot fill the other half.
   if (image.size() > max_line_bytes / 2) require_exportable(type, id, image);
   ++lines_[static_cast<std::size_t>(type.number)];
-  WantedLine{number, image}.pack(value_);
+  WantedLine{number, hash == RowHash{} ? WantedLine::Form::row : WantedLine::Form::hashed_row, hash,
+             image}
+      .pack(value_);
   if (id.empty()) {
     match_key(key_, type, image);
     anonymous.add(key_, value_);
@@ -52,8 +55,14 @@ void LoadInput::add(const Type& type, std::string_view id, Image image, std::uin
 }
 
 void LoadInput::add_rejected(const Type& type, std::string_view id, std::uint64_t number) {
-  WantedLine{number, WantedLine::rejected}.pack(value_);
+  WantedLine{number, WantedLine::Form::rejected}.pack(value_);
   named.add(entity_key(type, id), value_);
+}
+
+void LoadInput::add_set_aside(RowHashes& hashes) {
+  WantedLine{0, WantedLine::Form::vacated}.pack(value_);
+  set_aside_ = hashes.end_claims([&](std::string_view key) { named.add(key, value_); });
+  for (const auto& [type, count] : set_aside_) lines_[static_cast<std::size_t>(type)] += count;
 }
 
 void LoadInput::note_rounded(const Type& type, const Property& property, std::uint64_t number) {

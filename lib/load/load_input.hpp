@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lib/io/sorter.hpp"
+#include "lib/load/row_hashes.hpp"
 #include "lib/state/state.hpp"
 #include "store/base/bytes.hpp"
 
@@ -18,20 +19,32 @@ namespace omnigraph {
 /// follow the order of the input; its reader knows what line each means.
 struct WantedLine {
   static constexpr std::size_t number_bytes = 6;
-  /// Stands for the image of a bad row, which leaves its entity as it is. No value has this byte.
-  static constexpr Image rejected = "\x01";
+  enum class Form : char {
+    row,
+    hashed_row,
+    rejected,  ///< A bad row, which leaves its entity as it is.
+    vacated,   ///< No row: a stored entity whose row of last time is not there any more.
+  };
 
-  std::uint64_t number;
+  std::uint64_t number = 0;
+  Form form = Form::row;
+  RowHash hash;  ///< Of a `hashed_row`.
   Image image;
 
+  [[nodiscard]] bool is_row() const { return form <= Form::hashed_row; }
   void pack(std::string& out) const {
     out.clear();
     append_fixed(out, number, number_bytes);
+    out += static_cast<char>(form);
+    if (form == Form::hashed_row) hash.append_to(out);
     out += image;
   }
   [[nodiscard]] static WantedLine unpack(std::string_view bytes) {
     ByteReader reader{bytes};
-    return {reader.fixed(number_bytes), reader.rest()};
+    WantedLine line{reader.fixed(number_bytes), static_cast<Form>(reader.take(1)[0])};
+    if (line.form == Form::hashed_row) line.hash = RowHash::read(reader);
+    line.image = reader.rest();
+    return line;
   }
 };
 
@@ -53,14 +66,22 @@ class LoadInput {
   explicit LoadInput(const Catalog& catalog, std::size_t share = 1);
 
   /// `id` is empty if the input gives none. Throws if `export` could not write it as one line.
-  void add(const Type& type, std::string_view id, Image image, std::uint64_t number);
+  void add(const Type& type, std::string_view id, Image image, std::uint64_t number,
+           RowHash hash = {});
   /// Spares the entity that a bad row names.
   void add_rejected(const Type& type, std::string_view id, std::uint64_t number);
+  /// Takes note of the rows that `hashes` has set aside, and of the entities that they leave over.
+  void add_set_aside(RowHashes& hashes);
   void note_rounded(const Type& type, const Property& property, std::uint64_t number);
   void absorb(LoadInput&& other);
 
   [[nodiscard]] std::uint64_t lines_of(const Type& type) const {
     return lines_[static_cast<std::size_t>(type.number)];
+  }
+  /// How many of those were set aside.
+  [[nodiscard]] std::uint64_t set_aside_of(const Type& type) const {
+    const auto found = set_aside_.find(type.number);
+    return found == set_aside_.end() ? 0 : found->second;
   }
   /// A warning for each property with rounded values. `place` words a number, as in "line 3".
   [[nodiscard]] std::vector<std::string> rounding_warnings(
@@ -71,6 +92,7 @@ class LoadInput {
 
  private:
   std::vector<std::uint64_t> lines_;  ///< By type number.
+  std::map<TypeNumber, std::uint64_t> set_aside_;
   /// The types and properties are those of the catalog, which outlives the input.
   std::map<std::pair<const Type*, const Property*>, Sightings> rounded_;
   std::string key_;

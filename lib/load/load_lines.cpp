@@ -4,18 +4,26 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 namespace omnigraph {
 namespace {
 
-std::string at_line(const LineBlock& block, const std::exception& fault) {
-  return fmt::format("line {}: {}", block.line_number(), fault.what());
+struct NumberedLine {
+  std::string_view text;
+  std::uint64_t number;
+  RowHash hash;
+};
+
+std::string at_line(std::uint64_t number, const std::exception& fault) {
+  return fmt::format("line {}: {}", number, fault.what());
 }
 
 }  // namespace
 
-EntityLines::EntityLines(const File& data, const Catalog& catalog, BadRows* bad_rows)
-    : catalog_{catalog}, bad_rows_{bad_rows}, reader_{data} {
+EntityLines::EntityLines(const File& data, const Catalog& catalog, BadRows* bad_rows,
+                         RowHashes* hashes)
+    : catalog_{catalog}, bad_rows_{bad_rows}, hashes_{hashes}, reader_{data} {
   activity::begin("reading lines");
   reader_.read(first_);
 }
@@ -47,22 +55,31 @@ bool EntityLines::take(LineBlock& block) {
 void EntityLines::parse(LineParser& parser, LineBlock& block, LoadInput& part) {
   bool faultless = true;
   std::uint64_t count = 0;
-  for (std::string_view line; block.next(line);) {
+  std::vector<NumberedLine> lines;
+  for (std::string_view line; block.next(line);)
+    lines.push_back(
+        {line, block.line_number(), hashes_ == nullptr ? RowHash{} : hashes_->hash_of(line)});
+  for (const auto& [line, number, hash] : lines) {
+    if (hashes_ != nullptr && hashes_->claim(hash)) {
+      ++count;
+      continue;
+    }
     try {
       const EntityLine* entity = parser.parse(line);
       if (entity == nullptr) continue;
-      part.add(*entity->type, entity->id, entity->image, block.line_number());
+      part.add(*entity->type, entity->id, entity->image, number,
+               entity->rounded.empty() ? hash : RowHash{});
       for (const Property* property : entity->rounded)
-        part.note_rounded(*entity->type, *property, block.line_number());
+        part.note_rounded(*entity->type, *property, number);
     } catch (const BadInput& fault) {
       if (std::exchange(faultless, false) && block.is_first() &&
           dynamic_cast<const BadFile*>(&fault) != nullptr) {
-        throw Error{ErrorKind::bad_request, at_line(block, fault), "nothing was written"};
+        throw Error{ErrorKind::bad_request, at_line(number, fault), "nothing was written"};
       }
-      reject(parser, line, block.line_number(), fault.what(), part);
+      reject(parser, line, number, fault.what(), part);
     } catch (const Error& error) {
       if (error.kind != ErrorKind::over_limit) throw;
-      throw Error{error.kind, at_line(block, error), error.hint, error.details};
+      throw Error{error.kind, at_line(number, error), error.hint, error.details};
     }
     ++count;
   }

@@ -16,7 +16,8 @@ namespace omnigraph {
 class EntityLines : public EntityReader {
  public:
   /// Bad lines go to `bad_rows`. Without that they end the reading, and `throw_faults` tells why.
-  EntityLines(const File& data, const Catalog& catalog, BadRows* bad_rows);
+  /// Lines that `hashes` knows are set aside.
+  EntityLines(const File& data, const Catalog& catalog, BadRows* bad_rows, RowHashes* hashes);
 
   [[nodiscard]] bool is_long() override { return !reader_.at_end(); }
   void read(LoadInput& part) override;
@@ -35,6 +36,7 @@ class EntityLines : public EntityReader {
 
   const Catalog& catalog_;
   BadRows* bad_rows_;
+  RowHashes* hashes_;
   Problems problems_;
   std::atomic<std::uint64_t> rows_ = 0;
 

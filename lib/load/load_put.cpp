@@ -24,25 +24,22 @@ Error already_stored(const Type& type, std::string_view id, std::uint64_t line) 
 /// Passes the wanted entities of one type to a Write, in id order.
 class TypePutter {
  public:
-  TypePutter(Write& write, const Type& type, const TypeLoad& rules)
-      : write_{write}, type_{type}, rules_{rules} {
-    if (rules.after != nullptr) rules.after->clear();
-    if (rules.before != nullptr) {
-      held_ = rules.before->read();
-      next_held();
-    } else if (rules.replace) {
-      write.replace_all(type);
-    }
+  TypePutter(Write& write, const Type& type, const TypeLoad& rules, std::uint64_t set_aside)
+      : write_{write},
+        type_{type},
+        rules_{rules},
+        is_sifted_{set_aside > 0},
+        survivors_{set_aside} {
+    if (rules.replace && !is_sifted_) write.replace_all(type);
   }
 
-  /// Returns whether the entity existed.
-  bool put(std::string_view id, MaybeImage image, std::uint64_t number) {
-    if (image && rules_.after != nullptr) rules_.after->add(id, *image);
-    remove_held_before(id);
-    const bool at_held = held_image_ && held_id_ == id;
-    const bool existed = (at_held && held_image_ == image) || write_.put(type_, id, image, number);
-    if (at_held) next_held();
+  /// Returns whether the entity existed. `key` is its entity key.
+  bool put(std::string_view key, MaybeImage image, const WantedLine& row, bool is_vacated) {
+    const bool existed = write_.put(type_, id_in_key(key), image, row.number);
+    // Then a row that was set aside has this id too.
+    if (existed && is_sifted_ && !is_vacated) throw NeedsAllRows{};
     if (existed && image) ++survivors_;
+    if (image && rules_.hashes != nullptr) rules_.hashes->add(key, row.hash);
     return existed;
   }
 
@@ -61,31 +58,14 @@ class TypePutter {
     return completed_ = fields.packed();
   }
 
-  std::uint64_t finish() {
-    remove_held_before(std::nullopt);
-    return survivors_;
-  }
+  [[nodiscard]] std::uint64_t survivors() const { return survivors_; }
 
  private:
-  void next_held() {
-    held_image_.reset();
-    if (held_.empty()) return;
-    held_id_ = held_.sized();
-    held_image_ = held_.sized();
-  }
-
-  void remove_held_before(std::optional<std::string_view> id) {
-    for (; held_image_ && (!id || held_id_ < *id); next_held())
-      write_.put(type_, held_id_, std::nullopt);
-  }
-
   Write& write_;
   const Type& type_;
   const TypeLoad& rules_;
-  ByteReader held_;
-  std::string_view held_id_;
-  MaybeImage held_image_;
-  std::uint64_t survivors_ = 0;
+  bool is_sifted_;  ///< The input names only the entities whose rows have changed.
+  std::uint64_t survivors_;
   std::string stored_;
   std::string completed_;
 };
@@ -95,6 +75,7 @@ class InputPutter {
  public:
   InputPutter(Write& write, LoadInput& input, const LoadPlan& plan, Refusals& refusals)
       : write_{write},
+        input_{input},
         plan_{plan},
         refused_rows_{refusals.rows},
         rows_{input.named.read()},
@@ -103,49 +84,62 @@ class InputPutter {
         more_edges_{edges_.next()} {}
 
   PutReport run() {
+    for (const auto& [type, rules] : plan_.types) {
+      if (rules.hashes != nullptr) rules.hashes->forget_added();
+    }
     for (const Type* type : write_.base().catalog().change_order()) {
       const auto rules = plan_.types.find(type->number);
       if (rules == plan_.types.end()) continue;
-      TypePutter putter{write_, *type, rules->second};
+      TypePutter putter{write_, *type, rules->second, input_.set_aside_of(*type)};
+      report_.has_rows_set_aside |= input_.set_aside_of(*type) > 0;
       completes_ = !rules->second.kept_slots.empty();
       const std::string prefix = entity_key(*type, "");
       while (more_rows_ && rows_.key().starts_with(prefix)) {
-        const std::optional<WantedLine> row = take_rows_of_one_id(*type, rules->second.twins);
+        const std::optional<WantedLine> row = take_rows_of_one_id(*type, rules->second.duplicates);
         put(putter, *type, row);
       }
-      report_.survivors[type->number] = putter.finish();
+      report_.survivors[type->number] = putter.survivors();
     }
     return std::move(report_);
   }
 
  private:
   // Absent if none of them is good.
-  std::optional<WantedLine> take_rows_of_one_id(const Type& type, Twins twins) {
+  std::optional<WantedLine> take_rows_of_one_id(const Type& type, DuplicatePolicy duplicates) {
     key_ = rows_.key();
     numbers_.clear();
+    is_vacated_ = is_spared_ = false;
     bool differ = false;
+    RowHash last_hash;
     do {
-      const auto [number, image] = WantedLine::unpack(rows_.value());
-      if (image == WantedLine::rejected) continue;
+      const auto [number, form, hash, image] = WantedLine::unpack(rows_.value());
+      is_vacated_ |= form == WantedLine::Form::vacated;
+      is_spared_ |= form == WantedLine::Form::rejected;
+      if (form > WantedLine::Form::hashed_row) continue;
+      last_hash = hash;
       if (!numbers_.empty()) {
         const bool equal = image == image_;
         differ = differ || !equal;
-        (equal ? report_.equal_twins : report_.lost_twins).add({1, number});
+        (equal ? report_.equal_duplicates : report_.lost_duplicates).add({1, number});
       }
-      if (numbers_.empty() || twins == Twins::last) image_ = image;
+      if (numbers_.empty() || duplicates == DuplicatePolicy::last) image_ = image;
       numbers_.push_back(number);
     } while ((more_rows_ = rows_.next()) && rows_.key() == key_);
 
     if (numbers_.empty()) return std::nullopt;
-    if (numbers_.size() > 1 &&
-        (twins == Twins::refuse || (twins == Twins::refuse_unless_equal && differ))) {
-      refuse_twins(type);
+    if (numbers_.size() > 1 && (duplicates == DuplicatePolicy::refuse ||
+                                (duplicates == DuplicatePolicy::refuse_unless_equal && differ))) {
+      refuse_duplicates(type);
       if (plan_.bad_rows != nullptr && plan_.bad_rows->allowed()) return std::nullopt;
     }
-    return WantedLine{twins == Twins::last ? numbers_.back() : numbers_.front(), image_};
+    // Only a row that has its id to itself may be set aside next time.
+    return WantedLine{
+        .number = duplicates == DuplicatePolicy::last ? numbers_.back() : numbers_.front(),
+        .hash = numbers_.size() == 1 && !is_spared_ ? last_hash : RowHash{},
+        .image = image_};
   }
 
-  void refuse_twins(const Type& type) {
+  void refuse_duplicates(const Type& type) {
     const std::string_view id = id_in_key(key_);
     for (std::size_t at = 0; at < numbers_.size(); ++at) {
       const std::uint64_t other = numbers_[at == 0 ? 1 : at - 1];
@@ -168,18 +162,19 @@ class InputPutter {
     report_.refusals_met += (loses_an_end ? 1U : 0U) + (refused ? 1U : 0U);
     if (loses_an_end) {
       if (row) plan_.bad_rows->add(row->number, type.name, "missing end", edges_.value());
-      putter.put(id, std::nullopt, 0);
+      putter.put(key_, std::nullopt, {}, is_vacated_);
       return;
     }
     if (row && !refused) {
       const Image image = putter.completed(id, row->image);
       if (!lacks_a_value(type, image, *row)) {
-        const bool was_stored = putter.put(id, image, row->number);
+        const bool was_stored = putter.put(key_, image, *row, is_vacated_);
         if (was_stored && plan_.only_new) throw already_stored(type, id, row->number);
         return;
       }
     }
-    putter.put(id, putter.stored(id), 0);
+    const bool is_named = is_spared_ || !numbers_.empty();
+    putter.put(key_, is_named ? putter.stored(id) : std::nullopt, {}, is_vacated_);
   }
 
   // A new entity has no stored value for a required property that the input leaves out.
@@ -195,6 +190,7 @@ class InputPutter {
   }
 
   Write& write_;
+  const LoadInput& input_;
   const LoadPlan& plan_;
   const std::vector<std::uint64_t>& refused_rows_;
   Sorter::Reader rows_;
@@ -208,6 +204,8 @@ class InputPutter {
   std::string key_;
   std::string image_;
   std::vector<std::uint64_t> numbers_;  ///< Of its good rows.
+  bool is_spared_ = false;
+  bool is_vacated_ = false;
 };
 
 }  // namespace

@@ -27,25 +27,29 @@ std::string RowOrigins::place_of(std::uint64_t number) {
   return fmt::format("line {} of {}", origin.line, origin.file);
 }
 
-RejectsFile::RejectsFile(const Path& path, const Path& store) : path_{path} {
+RejectsFile::RejectsFile(const Path& path, const Path& store, mode_t mode, bool dry_run)
+    : path_{path} {
   if (path == "-") {
     throw Error{ErrorKind::usage, "--rejects needs a file",
                 "name one; /dev/stderr shows the rows, and /dev/null drops them"};
   }
   if (path.string().starts_with("/dev/std") ||
       (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))) {
-    streamed_.emplace(stream_.emplace(path, O_WRONLY | O_APPEND));
+    if (!dry_run) streamed_.emplace(stream_.emplace(path, O_WRONLY | O_APPEND));
     return;
   }
   const Path destination = resolve_destination(path);
   // The folder of a store that is yet to be made may be missing too.
   if (std::filesystem::exists(std::filesystem::absolute(store).parent_path()))
     refuse_overlap(destination, store, "the store");
-  file_.emplace(destination);
+  refuse_database(destination);
+  if (!dry_run) file_.emplace(destination, mode);
 }
 
-void RejectsFile::refuse_to_replace(const File& input) const {
-  if (file_ && input.is_at(path_)) {
+void RejectsFile::refuse_to_replace(const Path& input) const {
+  std::error_code missing;
+  if (std::filesystem::is_regular_file(path_, missing) &&
+      std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, path_, missing)) {
     throw Error{ErrorKind::bad_request,
                 fmt::format("--rejects would overwrite '{}', which is the input", path_.string()),
                 "name another file"};
@@ -126,6 +130,13 @@ Error BadRows::refusal(ErrorKind kind, const std::string& verdict, std::string h
   return error;
 }
 
+void BadRows::require_none() {
+  if (empty()) return;
+  throw HasBadRows{
+      refusal(ErrorKind::bad_request, "",
+              "nothing was written; correct the rows, or set them aside with --rejects FILE")};
+}
+
 void BadRows::require_few(std::uint64_t all_rows) {
   if (empty() || !policy_.limit || !policy_.limit->exceeded_by(summary().rows, all_rows)) return;
   write_out();
@@ -145,7 +156,7 @@ void BadRows::write_out() {
 
 std::string BadRows::warning() {
   std::string text = "rejected " + summary().text();
-  if (policy_.file != nullptr)
+  if (policy_.file != nullptr && policy_.file->takes_rows())
     return fmt::format("{}; see '{}'", text, policy_.file->path().string());
   each([&](const Row& row) {
     text += fmt::format("; the first is {}: {}", origins_.place_of(row.number), row.detail);

@@ -41,15 +41,23 @@ struct TooManyBadRows : Error {
   explicit TooManyBadRows(const Error& error) : Error{error} {}
 };
 
+/// The refusal of an input that may have no bad rows.
+struct HasBadRows : Error {
+  explicit HasBadRows(const Error& error) : Error{error} {}
+};
+
 /// JSON Lines of `file`, `line`, `reason` and `row`. They appear on `install`, in place of what was
 /// there; a device or a pipe gets them as they come.
 class RejectsFile {
  public:
-  /// Throws if `path` would overwrite `store`.
-  RejectsFile(const Path& path, const Path& store);
+  /// Throws if `path` would overwrite `store`. A new file gets `mode`. For a dry run it only makes
+  /// those checks, and takes no rows.
+  RejectsFile(const Path& path, const Path& store, mode_t mode = open_file_mode,
+              bool dry_run = false);
 
-  /// Throws if it would overwrite the file that is open as `input`.
-  void refuse_to_replace(const File& input) const;
+  /// Throws if it would overwrite `input`, where "-" is standard input.
+  void refuse_to_replace(const Path& input) const;
+  [[nodiscard]] bool takes_rows() const { return file_ || streamed_; }
   [[nodiscard]] const Path& path() const { return path_; }
   void add(const RowOrigins::Origin& origin, std::string_view reason, std::string_view row);
   void install();
@@ -105,8 +113,8 @@ class BadRows {
   [[nodiscard]] RowOrigins& origins() const { return origins_; }
   [[nodiscard]] Summary summary();
 
-  /// The counts and the first rows, as the error that ends the write.
-  [[nodiscard]] Error refusal(ErrorKind kind, const std::string& verdict, std::string hint);
+  /// Throws HasBadRows, with the counts and the first rows, if there are any.
+  void require_none();
   /// Throws TooManyBadRows, after adding them to the file, if they are too many of `all_rows`.
   void require_few(std::uint64_t all_rows);
   /// Adds them to the policy's file, if it has one.
@@ -120,6 +128,7 @@ class BadRows {
 
   template <class Visit>
   void each(Visit visit);
+  [[nodiscard]] Error refusal(ErrorKind kind, const std::string& verdict, std::string hint);
 
   RowOrigins& origins_;
   Policy policy_;

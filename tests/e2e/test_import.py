@@ -1,6 +1,9 @@
 """Where an import's files go: types, keys, edges, branches, and what it prints."""
 
 import json
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from dumps import Importer
@@ -31,7 +34,7 @@ def test_an_equal_dump_still_commits(new):
 
 
 @pytest.mark.parametrize("file, type", [
-    ("airports-2026-03-01.csv", "Airports"), ("air_routes.v2.tsv", "AirRoutes"),
+    ("airports-2026-03-01.csv", "Airports"), ("air_routes (2).tsv", "AirRoutes"),
     ("2026-03-01T08-00Z stock list.csv", "StockList"), ("sales 1 Mar 2026.csv", "Sales")])
 def test_a_type_is_named_after_its_file(new, file, type):
     assert new.take(SHOPS, name=file)["name"] == type
@@ -40,19 +43,24 @@ def test_a_type_is_named_after_its_file(new, file, type):
 def test_outside_a_new_store_a_type_is_made_only_by_name(new):
     new.take(SHOPS, name="shops.csv")
     assert "did you mean 'Shops'" in new.refuse(SHOPS, name="shop.csv")
-    assert new.take(SHOPS, "--type", "Stalls", name="dump-1.csv")["steps"] == ["add_type"]
-    assert new.take(SHOPS, name="dump-2.csv")["name"] == "Stalls"
-    new.take(SHOPS, "--type", "Vans", name="dump-3.csv")
-    assert new.take(SHOPS, name="dump-1.csv")["name"] == "Stalls"
-    assert "--type" in new.refuse(SHOPS, name="dump-4.csv")
+    assert new.take(SHOPS, "--type", "Stalls", name="dump-2026-03-01.csv")["steps"] == ["add_type"]
+    assert new.take(SHOPS, name="dump-2026-03-02.csv")["name"] == "Stalls"
+    new.take(SHOPS, "--type", "Vans", name="dump-2026-03-03.csv")
+    assert new.take(SHOPS, name="dump-2026-03-01.csv")["name"] == "Stalls"
+    assert "--type" in new.refuse(SHOPS, name="dump-2026-03-04.csv")
     new.take(SHOPS, "--type", "Vans", name="shops.csv")
     assert "last went to Vans" in new.refuse(SHOPS, name="shops.csv")
 
 
+def test_a_number_that_is_no_date_tells_two_files_apart(new):
+    new.take(SHOPS, name="ipv4.csv")
+    assert "--type Ipv6" in new.refuse(SHOPS, name="ipv6.csv")
+
+
 def test_letters_that_a_type_cannot_have_still_tell_files_apart(new):
-    new.take(SHOPS, name="data 北京 1.csv")
-    assert new.take(SHOPS, name="data 北京 2.csv")["name"] == "Data"
-    assert "--type" in new.refuse(SHOPS, name="data 上海 1.csv")
+    new.take(SHOPS, name="data 北京 2025.csv")
+    assert new.take(SHOPS, name="data 北京 2026.csv")["name"] == "Data"
+    assert "--type" in new.refuse(SHOPS, name="data 上海 2025.csv")
 
 
 def test_a_flag_for_one_file_leaves_the_other_type_alone(new):
@@ -63,26 +71,53 @@ def test_a_flag_for_one_file_leaves_the_other_type_alone(new):
 
 
 def test_stdin_defaults_to_the_only_type(new):
-    assert "--type" in new.run("import", "-", input=SHOPS, code=1).stderr
-    new.run("import", "-", "--type", "Shops", input=SHOPS)
+    new.run("import", "-", input=SHOPS)
     assert new.json("import", "-", input='{"code": "A", "name": "mill"}')["types"][0]["delete"] == 2
     new.run("import", "Vans=-", input=SHOPS)
-    assert "Shops, Vans" in refused(new, "import", "-", input=SHOPS)
+    assert "Rows, Vans" in refused(new, "import", "-", input=SHOPS)
 
 
-def test_the_key_is_id_or_the_first_column(new, tmp_path_factory):
-    new.take("name,ID\nmill,7\nmill,8\n")
-    assert list(new.rows()) == ["7", "8"]
-    for rows in ["x,1,a\nx,2,b\n", ",1,a\nx,2,b\n"]:
-        error = Importer(tmp_path_factory.mktemp("other")).refuse("kind,no,the code\n" + rows)
-        assert "'kind'" in error and "would do: --key no, --key 'the code';" in error
+def test_without_a_likely_key_the_output_says_how_to_set_one(new):
+    shown = new.run("import", new.write("t.csv", "kind,n\nx,1.5\nx,1.5\n")).stdout
+    assert "T has no key" in shown and "--key" in shown and "+2 ~0 -0" in shown
 
 
-def test_a_key_never_changes(new):
+def test_a_guessed_key_holds_for_every_row_and_not_only_the_first(new):
+    rows = "".join(f"c{n},k{n}\n" for n in range(20_500))
+    new.take("code,sku\n" + rows + "c7,other\n")
+    assert "@key(sku)" in new.schema()
+
+
+def test_a_guessed_key_that_fails_names_one_that_would_do(new):
+    new.take("name,town,n\nmill,Leeds,1\nkiosk,York,2\n")
+    assert "--key T.name --key T.town\n" in new.refuse("name,town,n\nmill,Leeds,1\nmill,York,2\n")
+    assert "rewrite --out new.omni --key T.town\n" in new.refuse("town,n\nLeeds,1\nYork,2\n")
+
+
+def test_one_part_of_a_key_may_be_empty(new):
+    new.take("a,b,n\nx,,1\nx,5,2\n")
+    assert list(new.rows()) == ['["x",""]', '["x","5"]']
+    assert "empty key" in new.refuse("a,b,n\nx,,1\n,,2\n")
+
+
+def test_a_label_is_guessed_or_given_and_follows_its_column(new):
+    new.take("id,kind,title\n1,a,Mill\n2,a,Kiosk\n")
+    assert '@label("title")' in new.schema()
+    new.take("id,kind,title\n1,a,Mill\n2,a,Kiosk\n", "--label", "KIND")
+    new.take("id,sort,title\n1,a,Mill\n2,a,Kiosk\n", "--rename", "kind=sort")
+    assert '@label("sort")' in new.schema()
+    assert "no column 'nam'" in new.refuse("id,sort,title\n1,a,Mill\n", "--label", "nam")
+    new.take("id,title\n1,Mill\n2,Kiosk\n", "--drift", "follow")
+    assert "@label" not in new.schema()
+
+
+def test_no_flag_changes_a_stored_key(new):
     new.take("a,b,c\n1,x,p\n1,y,q\n", "--key", "a", "--key", "B")
     assert list(new.rows()) == ['["1","x"]', '["1","y"]']
     assert "whose key is a, b" in new.refuse("a,b,c\n1,x,p\n", "--key", "c")
     assert "whose key is a, b" in new.refuse("a,b,c\n1,x,p\n", "--no-key")
+    assert "rewrite --out new.omni --key T.a" in new.refuse("a,b,c\n1,x,p\n", "--key", "a")
+    assert new.take("a,b,c\n1,x,p\n1,y,q\n", "--key", "b", "--key", "a")["counts"] == (0, 0, 0)
     assert "no column 'b'" in new.refuse("a,c\n1,p\n", "--drift", "follow")
     assert new.take("a,d,c\n1,x,p\n1,y,q\n", "--rename", "b=d")["counts"] == (0, 0, 0)
 
@@ -108,15 +143,22 @@ def test_nodes_and_their_edges_go_in_one_commit(new):
 def test_an_end_is_spelled_as_its_key_may_be_and_a_key_tells_parallel_edges(new):
     new.take("id\n1\n2\n", name="shops.csv")
     edges = "start,end,line\n1.0, 2,x\n1,2,y\n"
-    assert "duplicate key" in new.refuse(edges, *EDGE)
+    assert "duplicate key" in new.refuse(edges + "1,2,x\n1,2,y\n", *EDGE, "--key", "start")
     assert new.take(edges, *EDGE, "--key", "line")["counts"] == (2, 0, 0)
     assert "missing end: 1" in new.refuse(edges + "01,2,z\n")
     assert "unknown node type 'Shop'" in new.refuse(edges, "--edge", "Way", "--src", "start:Shop")
     assert "--dst COLUMN:TYPE" in new.refuse(edges, "--edge", "Way", *EDGE[2:4], code=2)
 
 
+def test_equal_edges_with_no_key_all_count(new):
+    new.take(SHOPS, name="shops.csv")
+    assert new.take(ROUTES + "A,B,3\n", *EDGE)["counts"] == (3, 0, 0)
+    assert new.take(ROUTES)["counts"] == (0, 0, 1)
+
+
 def test_files_of_one_type_are_parts_of_one_dump(new):
     parts = new.write("part-1.csv", "k,n\na,1\n"), new.write("part-2.csv", "N;K\n2,5;b\n")
+    parts += ("--type", "Part")
     new.run("import", *parts)
     assert new.rows() == {"a": {"k": "a", "n": 1.0}, "b": {"k": "b", "n": 2.5}}
     new.write("part-2.csv", "k\nb\n")
@@ -141,6 +183,39 @@ def test_a_dry_run_writes_nothing_and_makes_no_store(new):
     shown = new.run("import", new.write("t.csv", "code,name,n\nA,mill,1\n"), "--dry-run").stdout
     assert "add property T.n" in shown and "delete node T B" in shown
     assert new.head() == head and "n:" not in new.schema()
+
+
+def test_a_dry_run_leaves_the_file_of_rejects_alone(new):
+    new.write("bad.jsonl", "last night's")
+    new.run("import", new.write("t.csv", SHOPS + "D\n"), "--dry-run", "--rejects", "bad.jsonl",
+            "--max-rejects", 1)
+    assert (new.folder / "bad.jsonl").read_text() == "last night's"
+
+
+def test_what_is_made_of_a_private_file_is_private(new):
+    new.write("t.csv", "id,a\n" + "".join(f"{n},x\n" for n in range(10_000)))
+    (new.folder / "t.csv").chmod(0o600)
+    new.run("import", "t.csv", "--rejects", "bad.jsonl")
+    made = [new.path, new.folder / "bad.jsonl", *new.folder.glob("*.hashes/*")]
+    assert [path.stat().st_mode & 0o777 for path in made] == [0o600] * 3
+    shutil.copy(new.path, new.folder / "other.omni")
+    assert "other.omni" in refused(new, "import", "t.csv", "--rejects", "other.omni")
+
+
+def test_two_first_imports_at_once_take_turns(new):
+    os.mkfifo(new.folder / "vans.csv")
+    with ThreadPoolExecutor() as pool:
+        late = pool.submit(new.run, "import", "vans.csv")
+        with open(new.folder / "vans.csv", "w") as pipe:
+            new.take(SHOPS, name="shops.csv")
+            pipe.write(SHOPS)
+    assert "Vans: 3 rows" in late.result().stdout and len(new.export()) == 6
+
+
+def test_a_schema_that_is_too_long_has_the_name_of_its_limit(new):
+    names = ",".join(f"{n:0>250}x" for n in range(16_300))
+    done = new.run("import", new.write("t.csv", names + "\n"), "--no-key", "--json", code=1)
+    assert "schema_bytes" in done.stdout + done.stderr
 
 
 def test_the_flags_of_a_commit(new):
@@ -177,7 +252,8 @@ node Note { text: String? }
 edge Fits: Part -> Part { d: F64? }"""
 
 
-@pytest.mark.parametrize("format, name", [("csv", "t.csv"), ("rows", "t.jsonl")])
+@pytest.mark.parametrize("format, name", [
+    (["csv", "--raw"], "t.csv"), (["csv"], "t.csv"), (["rows"], "t.jsonl")])
 def test_an_export_imports_as_no_change(tmp_path, format, name):
     graph = Importer(tmp_path, EVERY_TYPE)
     graph.load([
@@ -187,10 +263,12 @@ def test_an_export_imports_as_no_change(tmp_path, format, name):
             "j": "base64:aGk=", "k": "m", "l": {"b": [10**30, None], "a": "x"},
             "M, n": "=1\r\nNA"}},
         {"type": "Part", "data": {"sku": "NA", "d": 1e300, "l": "5", "h": [], "M, n": "null"}},
+        {"type": "Part", "data": {"sku": "-5 deg", "M, n": "'=2"}},
+        {"type": "Part", "data": {"sku": "'x", "M, n": ""}},
+        {"edge": "Fits", "from": "-5 deg", "to": "'x", "data": {}},
         {"type": "Note", "id": "n 1", "data": {"text": "a;b"}}, {"type": "Note", "data": {}},
         {"edge": "Fits", "from": " 007", "to": "NA", "data": {"d": -0.5}}])
     for type in ("Part", "Note", "Fits"):
-        raw = ["--raw"] if format == "csv" else []
-        text = graph.run("export", "--type", type, "--format", format, *raw, encoding=None).stdout
+        text = graph.run("export", "--type", type, "--format", *format, encoding=None).stdout
         result = graph.take(text, "--type", type, name=name)
         assert (result["counts"], result["warnings"]) == ((0, 0, 0), "")

@@ -71,13 +71,21 @@ def test_a_column_without_values_takes_the_type_of_the_first(new):
     assert new.rows() == {"a": {"k": "a", "n": 6, "zip": "7"}}
 
 
-def test_a_json_key_that_no_row_has_stays_as_null(new):
+def test_a_json_key_that_every_shared_row_had_is_a_column(new):
     new.take('[{"k": "a", "n": 1, "s": "x"}]', name="t.json")
-    result = new.take('[{"k": "a", "s": "x"}]', name="t.json")
-    assert (result["steps"], new.column("n")) == ([], [None]) and "'n'" in result["warnings"]
+    assert "'n' is gone" in new.refuse('[{"k": "a", "s": "x"}]', name="t.json", code=7)
+    assert "renamed to 'm'" in new.refuse('[{"k": "a", "m": 1, "s": "x"}]', name="t.json", code=7)
+    result = new.take('[{"k": "a", "s": "y"}]', "--mode", "merge", name="t.json")
+    assert (result["counts"], new.column("n")) == ((0, 1, 0), [1])
+
+
+def test_a_json_key_that_only_some_rows_had_becomes_null(new):
+    new.take('[{"k": "a", "n": 1, "s": "x"}, {"k": "c"}]', name="t.json")
+    result = new.take('[{"k": "a", "s": "x"}, {"k": "c"}]', name="t.json")
+    assert (result["steps"], new.column("n"), result["warnings"]) == ([], [None, None], "")
     nested = '[{"k": "a", "s": "x"}, {"k": "b", "s": [1]}]'
     assert "needs Json" in new.refuse(nested, name="t.json", code=7)
-    assert new.take(nested, *FOLLOW, name="t.json")["counts"] == (1, 0, 0)
+    assert new.take(nested, *FOLLOW, name="t.json")["counts"] == (1, 0, 1)
 
 
 BAD = 'a0,k0\na1,k1,x,y\n"a"2,k2,x\na3,,x\na4,k4,x\nother,k4,x\n'
@@ -94,7 +102,7 @@ def test_a_rejected_row_deletes_nothing(new):
     new.take(table("a,k,b", 70), "--key", "k")
     before = new.rows()
     rest = table("a,k,b", 70).splitlines(keepends=True)[7:]
-    bad = BAD + "a,5,k5,x\n"
+    bad = BAD + "a5,k5,x,y\n"
     result = new.take("a,k,b\n" + bad + "".join(rest), "--rejects", "bad.jsonl")
     assert (result["rows"], result["rejected"], result["counts"]) == (71, 7, (0, 0, 1))
     assert "bad.jsonl" in result["warnings"] and {**new.rows(), "k3": before["k3"]} == before
@@ -109,8 +117,8 @@ def test_a_rejected_row_deletes_nothing(new):
 def test_a_rejected_row_with_no_key_decides_no_type_and_a_delete_beside_it_is_told(new):
     flags = ("--rejects", "bad.jsonl", "--max-rejects", 1)
     assert "no key" not in new.take("id,v\n1,5\n2,6\n,total\n", *flags)["warnings"]
-    assert "no key can be read" in new.take("id,v\n1,5\n2;6\n", *flags)["warnings"]
-    assert new.take("id,v\n1,5\n,total\n", *flags)["rejected"] == 1 and new.column("v") == [5]
+    assert "no key can be read" in new.take("id,v\n1,5\n,total\n", *flags)["warnings"]
+    assert new.column("v") == [5]
 
 
 def test_a_new_row_cannot_lack_a_required_value_that_stored_ones_keep(tmp_path):
@@ -129,7 +137,7 @@ def test_a_declaration_follows_its_column_and_never_narrows(new):
     new.take("k,v,s\na,1,x\n", "--column", "v:I64")
     new.take("k,w,s\na,1,x\n", "--rename", "v=w")
     assert "bad row" in new.refuse("k,w,s\na,1.5,x\n")
-    assert "--omit s" in new.refuse("k,w,s\na,1,2\n", "--column", "s:I64")
+    assert "--column T.s:I64" in new.refuse("k,w,s\na,1,2\n", "--column", "s:I64")
     new.take("k,w,s\na,1,2\n", "--omit", "s")
     new.take("k,w,s\na,1,2\n", "--omit", "", "--column", "s:I64")
     assert new.column("s") == [2]
@@ -198,17 +206,75 @@ def test_an_import_that_is_stopped_at_any_step_is_whole_or_absent(new, kind, fir
     assert outcomes == {old, state_of(new)}
 
 
-def test_a_stray_quote_deletes_none_of_the_rows_that_it_joins(new):
-    rows = [f"{key},x\n" for key in range(100)]
-    new.take("id,v\n" + "".join(rows))
-    rows[10], rows[50] = '10,"12 inch\n', '50,"a, b"\n'
-    result = new.take("id,v\n" + "".join(rows), "--rejects", "bad.jsonl")
-    assert result["counts"] == (0, 0, 0) and "span 40 more lines" in result["warnings"]
+@pytest.mark.parametrize("header, row, deletes", [
+    ("k,n,v", "k1,1,x,y", 1), ("k,n,v", "k9,1", 1), ("n,k,v", "1,k1", 1),
+    ("k,n,v", "k1;1;x", 0), ("k,n,v", "k, 1,1,x", 0), ("n,k,v", "1,5,k1,x", 0),
+    ("n,k,v", "1,k0,k1,x", 0), ("k,n,v", 'k1,"1\nk2,2,"x', 0)])
+def test_a_bad_row_spares_its_key_and_a_garbled_key_spares_all(new, header, row, deletes):
+    new.take(table(header, 3), "--key", "k")
+    night = table(header, 1 if "k9" not in row else 2) + row + "\n"
+    result = new.take(night, "--rejects", "bad.jsonl", "--max-rejects", 1)
+    assert result["counts"] == (0, 0, deletes) and "k1" in new.rows()
+    assert ("nothing is deleted" in result["warnings"]) == (deletes == 0)
 
 
-@pytest.mark.parametrize("row, deletes", [("1,Smith, J,a", 0), ("1,Smith; J;a", 1)])
-def test_a_garbled_key_is_spared_or_its_delete_is_told(new, row, deletes):
-    new.take('n,name,v\n1,"Smith, J",a\n2,Jones,b\n', "--key", "name")
-    result = new.take(f"n,name,v\n{row}\n2,Jones,b\n", "--rejects", "bad.jsonl", "--max-rejects", 1)
-    assert result["counts"] == (0, 0, deletes)
-    assert ("no key can be read for sure" in result["warnings"]) == bool(deletes)
+@pytest.mark.parametrize("night, cause", [
+    ("id,n\n1,12345\n2,12", "lacks 1 stored row"),
+    ("id,n\n1,12345\n2,12345\n3,12", "changes its last row")])
+def test_a_download_that_ends_inside_a_cell_is_refused(new, night, cause):
+    new.take("id,n\n1,12345\n2,12345\n3,12345\n")
+    assert cause in new.refuse(night, code=7)
+    assert "cut off" in new.take(night, *FOLLOW)["warnings"]
+    assert new.take("id,n\n1,7")["warnings"] == ""
+
+
+def test_a_missing_line_end_alone_is_no_cut(new):
+    new.take("id,n\n1,5\n2,6\n")
+    result = new.take("id,n\n1,7\n2,6")
+    assert (result["counts"], result["warnings"]) == ((0, 1, 0), "")
+
+
+@pytest.mark.parametrize("first, night, cause", [
+    ("id,ean\n1,0401\n2,x\n", "id,ean\n1,401\n2,x\n", "leading zeros"),
+    ("id,ean\n1,4006381333931\n2,x\n", "id,ean\n1,4.00638E+12\n2,x\n", "exponent"),
+    ("id,f\n1,4006381333931.5\n", "id,f\n1,4.00638E+12\n", "exponent"),
+    ("zip,n\n0417,5\n9,6\n", "zip,n\n417,5\n9,6\n", "leading zeros"),
+    (table("day,n", day=lambda n: f"2026-03-{n + 1:02}"),
+     table("day,n", day=lambda n: f"3/{n + 1}/26"), "date"),
+    (table("k,n"), table("k,n", k=lambda n: f"K{n}" if n < 2 else f"k{n}"), "case")])
+def test_a_respelling_that_loses_digits_or_changes_keys_is_refused(new, first, night, cause):
+    new.take(first)
+    error = new.refuse(night, code=7)
+    assert cause in error and "line 2 of t.csv" in error and "--drift follow" in error
+    assert cause in new.take(night, *FOLLOW)["warnings"]
+
+
+def test_any_other_respelling_is_committed_and_told(new):
+    new.take("k,s\na,café\nb,x\nc,y\n")
+    result = new.take("k,s\na,cafe\u0301\nb,x \nC,y\n")
+    assert result["counts"] == (1, 2, 1)
+    assert all(cause in result["warnings"] for cause in ("Unicode form", "blanks", "case"))
+
+
+def test_a_fraction_that_a_float_would_respell_needs_text(new):
+    new.take("id,v\n1,3.1\n2,3.9\n")
+    night = "id,v\n1,3.10\n2,3.9\n"
+    assert "needs String" in new.refuse(night, code=7)
+    assert new.take(night, "--column", "v:F64")["counts"] == (0, 0, 0)
+
+
+@pytest.mark.parametrize("first, cell, code, hint", [
+    ("4000", "4.000", 1, "--decimal-mark"), ("1.5", "2,5", 7, "--decimal-mark comma"),
+    ("2026-03-14", "3/14/26", 7, "short year")])
+def test_a_value_in_another_spelling_gets_its_cause_first(new, first, cell, code, hint):
+    new.take(f"id\tv\n1\t{first}\n")
+    assert hint in new.refuse(f"id\tv\n1\t{cell}\n", code=code).splitlines()[1]
+
+
+def test_thousands_of_renamed_columns_are_found(new):
+    def wide(prefix):
+        return "id," + ",".join(f"{prefix}{n}" for n in range(1500)) + "\n1" + ",x" * 1500 + "\n"
+
+    new.take(wide("a"))
+    result = new.take(wide("b"), *FOLLOW)
+    assert (result["steps"].count("rename_property"), result["counts"]) == (1500, (0, 0, 0))

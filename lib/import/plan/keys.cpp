@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "lib/import/plan/roles.hpp"
+#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/steps.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "store/base/bytes.hpp"
@@ -13,162 +14,295 @@
 namespace omnigraph::importing {
 namespace {
 
-constexpr std::size_t most_suggested_keys = 8;
-constexpr std::uint64_t rows_of_a_glance = 1000;
+constexpr std::uint64_t rows_of_a_glance = 200;
+constexpr std::uint64_t rows_of_a_look = 20'000;
+constexpr std::size_t most_columns_tried = 16;
 
-bool is_complete(const Table& table, const Column& column) {
-  return column.role == Column::Role::property && column.filled == table.sound_rows() &&
-         (column.shapes & (shape::structure | shape::blank)) == 0;
+bool counts_the_rows(const Table& table, std::size_t column) {
+  if (table.columns[column].shapes != shape::integer) return false;
+  std::uint64_t count = 0;
+  std::uint64_t first = 0;
+  bool counting = true;
+  table.each_row([&](const Part& part, const Row& row) {
+    const Cell* cell = part.cell(row, column);
+    const auto number = cell == nullptr ? std::nullopt : parse_count(trimmed(cell->text));
+    if (count == 0 && number == 1) first = 1;
+    counting = number == first + count++;
+    return counting && count < rows_of_a_look;
+  });
+  return counting;
 }
 
-// Takes out of `columns` those in which two of the first rows agree and are not equal. It only
-// feeds a hint, so hashes will do.
-void drop_repeating(const Table& table, std::set<std::size_t>& columns, std::uint64_t rows) {
-  const std::hash<std::string_view> hash;
-  Sorter cells{std::size_t{64} << 20};
-  std::string key;
-  for (const Part& part : table.parts) {
-    part.dump->each_row([&](const Row& row) {
-      if (rows == 0 || !row.is_sound()) return rows > 0;
-      std::string whole;
-      append_fixed(whole, hash(row.text));
-      for (const Cell& cell : row.cells) {
-        if (!columns.contains(part.columns[cell.column])) continue;
-        key.clear();
-        append_fixed(key, part.columns[cell.column], 2);
-        append_fixed(key, hash(cell.text));
-        cells.add(key, whole);
-      }
-      return --rows > 0;
-    });
-  }
-  key.clear();
-  std::string row;
-  for (auto reader = cells.read(); reader.next(); key = reader.key(), row = reader.value()) {
-    if (reader.key() == key && reader.value() != row) columns.erase(ByteReader{key}.fixed(2));
-  }
+bool is_unique(const Table& table, const Key& key, KeyProof proof) {
+  const std::uint64_t rows = table.sound_rows();
+  return count_repeats(table, key, rows_of_a_glance) == 0 &&
+         (rows <= rows_of_a_glance || count_repeats(table, key, rows_of_a_look) == 0) &&
+         (rows <= rows_of_a_look || proof == KeyProof::first_rows ||
+          count_repeats(table, key, rows) == 0);
 }
 
-std::vector<std::string> possible_keys(const Table& table) {
-  std::set<std::size_t> columns;
-  for (std::size_t at = 0; at < table.columns.size(); ++at) {
-    if (is_complete(table, table.columns[at])) columns.insert(at);
+// The keys that one file suggests, the likeliest first.
+std::vector<Key> likely_keys(const TablePlan& draft, const Key& candidates) {
+  std::vector<Key> keys;
+  for (const std::size_t at : candidates) {
+    const std::string& name = draft.columns[at].name;
+    if (is_named_like_id(name))
+      keys.insert(lowered(name) == "id" ? keys.begin() : keys.end(), {at});
   }
-  drop_repeating(table, columns, rows_of_a_glance);
-  while (columns.size() > most_suggested_keys) columns.erase(std::prev(columns.end()));
-  drop_repeating(table, columns, UINT64_MAX);
-  std::vector<std::string> flags;
-  flags.reserve(columns.size());
-  for (const std::size_t at : columns)
-    flags.push_back("--key " + shell_word(table.columns[at].name));
-  return flags;
+  keys.resize(std::min(keys.size(), most_columns_tried));
+  if (!candidates.empty()) keys.push_back({candidates[0]});
+  std::ranges::move(composite_keys(draft, candidates), std::back_inserter(keys));
+  return keys;
 }
 
-void guess_key(Table& table, const ImportRequest& request) {
-  // Such as "404: Not Found", whose type would turn away every later version.
-  if (request.is_history && table.columns.size() == 1 && table.rows() == 0)
-    throw Error{ErrorKind::bad_request, fmt::format("{} is one line, and no table", table.files())};
-  Column* column = table.find("id");
-  if (column != nullptr && column->role != Column::Role::property) column = nullptr;
-  // A column of that name is meant to be the key, so its faults are bad rows, if those may be.
-  const bool trusted = column != nullptr && (request.rejects || request.is_history ||
-                                             request.on_duplicate != OnDuplicate::reject);
-  if (column == nullptr) {
-    const auto first = std::ranges::find(table.columns, Column::Role::property, &Column::role);
-    if (first == table.columns.end()) {
-      throw Error{
-          ErrorKind::bad_request,
-          fmt::format("{} has no columns to make the type {} from", table.files(), table.name),
-          "nothing was written; import a file that has rows first"};
+void guess_key(TablePlan& draft, const ImportRequest& request, KeyProof proof) {
+  const Table& table = draft.table;
+  const bool picks_a_row = request.on_duplicate != OnDuplicate::reject;
+  draft.key_is_unproven = proof == KeyProof::first_rows && table.sound_rows() > rows_of_a_look;
+  if (table.kind == Kind::edge) {
+    Key ends;
+    for (std::size_t at = 0; at < draft.columns.size(); ++at) {
+      const ColumnPlan::Role role = draft.columns[at].role;
+      if (role == ColumnPlan::Role::from || role == ColumnPlan::Role::to) ends.push_back(at);
     }
-    column = &*first;
+    draft.keyed = picks_a_row || is_unique(table, ends, proof);
+  } else {
+    const std::vector<Key> keys = likely_keys(draft, key_candidates(draft));
+    // These flags expect rows that repeat or lack the key, so the likeliest need not be unique.
+    const auto is_trusted = [&](const Key& key) {
+      return picks_a_row || (request.rejects && lowered(draft.columns[key[0]].name) == "id");
+    };
+    const auto key = std::ranges::find_if(
+        keys, [&](const Key& one) { return is_trusted(one) || is_unique(table, one, proof); });
+    draft.keyed = key != keys.end();
+    if (!draft.keyed) return;
+    for (const std::size_t at : *key) draft.columns[at].is_key = true;
+    if (is_trusted(*key)) draft.key_is_unproven = false;
   }
-  column->is_key = true;
-  table.key_is_a_guess = !trusted;
-  if (!trusted && !is_complete(table, *column))
-    throw no_key_found(table, "lacks a plain value in some rows");
+  if (picks_a_row) draft.key_is_unproven = false;
 }
 
-void find_stored_key(Table& table) {
+// Returns false, and marks none, unless the table has each of them.
+bool mark_key(TablePlan& draft, const std::vector<std::string>& names) {
+  std::vector<ColumnPlan*> columns;
+  for (const std::string& name : names) {
+    const ColumnPlan* column = columns.emplace_back(draft.find(name));
+    if (column == nullptr || !column->is_property()) return false;
+  }
+  for (ColumnPlan* column : columns) column->is_key = true;
+  return !columns.empty();
+}
+
+void find_new_key(TablePlan& draft, const ImportRequest& request, KeyProof proof) {
+  const Table& table = draft.table;
+  if (table.kind == Kind::node && std::ranges::none_of(draft.columns, &ColumnPlan::is_property)) {
+    throw Error{
+        ErrorKind::bad_request,
+        fmt::format("{} has no columns to make the type {} from", table.files(), table.name),
+        "nothing was written; import a file that has rows first"};
+  }
+  // Such as "404: Not Found", whose type would turn away every later version.
+  if (request.lenient && table.columns.size() == 1 && table.rows() == 0)
+    throw Error{ErrorKind::bad_request, fmt::format("{} is one line, and no table", table.files())};
+  if (std::ranges::any_of(draft.columns, &ColumnPlan::is_key)) return;
+  draft.keyed = !request.no_key;
+  if (request.no_key || mark_key(draft, table.parts[0].source->facts().key)) return;
+  draft.notes[Setting::guessed] = {"key"};
+  const auto shown = request.guessed_keys.find(table.name);
+  if (shown == request.guessed_keys.end() || table.kind == Kind::edge) {
+    guess_key(draft, request, proof);
+  } else if (shown->second.empty()) {
+    draft.keyed = false;
+  } else if (!mark_key(draft, shown->second)) {
+    throw missing_column(table, "the key of most versions", joined(shown->second, "', '"),
+                         "name another with --key");
+  }
+}
+
+void find_stored_key(TablePlan& draft) {
+  const Table& table = draft.table;
   for (const Slot slot : table.stored->key) {
     const Property* property = table.stored->property_at(slot);
     if (property == nullptr || table.is_void()) continue;
-    const auto column = std::ranges::find(table.columns, property, &Column::stored);
-    if (column == table.columns.end() && table.find(property->name) != nullptr) {
+    const auto column = std::ranges::find(draft.columns, property, &ColumnPlan::stored);
+    if (column == draft.columns.end() && table.find(property->name)) {
       throw Error{ErrorKind::bad_request,
                   fmt::format("the key '{}' of {} cannot be left out", property->name, table.name),
                   "nothing was written; take it out of --omit"};
     }
-    if (column == table.columns.end() || column->missing_in != nullptr) {
-      throw missing_column(table, fmt::format("the key of {}", table.name), property->name,
-                           fmt::format("if it has a new name, say so with --rename {}",
-                                       shell_word(property->name + "=NEW")));
+    if (column == draft.columns.end() || !column->missing_in.empty()) {
+      Error error = missing_column(table, fmt::format("the key of {}", table.name), property->name,
+                                   fmt::format("if it has a new name, say so with --rename {}",
+                                               shell_word(property->name + "=NEW")));
+      if (auto hint = hint_at_new_key(draft)) error.other_hints.push_back(std::move(*hint));
+      throw Error{error};
     }
     column->is_key = true;
   }
 }
 
-// Returns whether `table` has `name` as a part of its key.
-bool take_key(Table& table, std::string name) {
-  if (name.starts_with(table.name + ".") && table.find(name) == nullptr)
-    name.erase(0, table.name.size() + 1);
-  Column* column = table.find(name);
-  if (column == nullptr) {
-    const Property* property =
-        table.stored == nullptr ? nullptr : table.stored->find_property(name);
-    return property != nullptr && std::ranges::count(table.stored->key, property->slot) > 0;
-  }
-  if (column->role == Column::Role::from || column->role == Column::Role::to) return true;
-  if (table.stored == nullptr && column->role == Column::Role::property) column->is_key = true;
-  return column->is_key;
+std::string rekeying(const std::string& type, const std::vector<std::string>& names) {
+  std::string command = "omnigraph rewrite --out new.omni";
+  for (const std::string& name : names) command += " --key " + shell_word(type + "." + name);
+  return names.empty() ? command + " --no-key " + type : command;
 }
 
-Error other_key(const Table& table, const std::string& flag) {
+std::vector<std::string> key_names(const Type& type) {
   std::vector<std::string> names;
-  for (const Slot slot : table.stored->key) {
-    if (const Property* property = table.stored->property_at(slot)) names.push_back(property->name);
+  for (const Slot slot : type.key) {
+    if (const Property* property = type.property_at(slot)) names.push_back(property->name);
   }
+  return names;
+}
+
+Error other_key(const Type& type, const std::vector<std::string>& wanted) {
+  const std::vector<std::string> names = key_names(type);
   return {ErrorKind::bad_request,
-          fmt::format("{} does not go with {}, {}", flag, table.name,
-                      table.stored->key.empty() ? "which has no key"
-                      : names.empty()           ? "whose key is its ends"
-                                                : "whose key is " + joined(names, ", ")),
-          "a key never changes; leave the flag out, or name a new type with --type"};
+          fmt::format("{} does not go with {}, {}",
+                      wanted.empty() ? "--no-key" : "--key " + joined(wanted, " --key "), type.name,
+                      type.key.empty() ? "which has no key"
+                      : names.empty()  ? "whose key is its ends"
+                                       : "whose key is " + joined(names, ", ")),
+          "leave the flag out, or change the key with: " + rekeying(type.name, wanted)};
+}
+
+// Returns the arguments of --key that are about this table and agree with it.
+std::set<std::string> take_given_key(TablePlan& draft, const std::vector<std::string>& given,
+                                     std::optional<Error>& clash) {
+  const Table& table = draft.table;
+  std::set<std::string> arguments;
+  std::vector<std::string> names;
+  for (const std::string& argument : given) {
+    const bool prefixed = argument.starts_with(table.name + ".") && !table.find(argument);
+    const std::string name = argument.substr(prefixed ? table.name.size() + 1 : 0);
+    ColumnPlan* column = draft.find(name);
+    if (table.stored != nullptr && table.is_void()) arguments.insert(argument);
+    if (column == nullptr || column->role == ColumnPlan::Role::unused) continue;
+    arguments.insert(argument);
+    if (table.stored == nullptr) column->is_key = true;
+    if (column->is_property())
+      names.push_back(column->stored != nullptr ? column->stored->name : column->property);
+  }
+  if (table.stored == nullptr || table.is_void() || arguments.empty()) return arguments;
+  const std::vector<std::string> stored = key_names(*table.stored);
+  if (std::set(names.begin(), names.end()) == std::set(stored.begin(), stored.end()))
+    return arguments;
+  clash = other_key(*table.stored, names);
+  return {};
 }
 
 }  // namespace
 
-void find_keys(std::vector<Table>& tables, const ImportRequest& request) {
-  for (Table& table : tables) {
-    if (table.stored != nullptr) find_stored_key(table);
-  }
-  const Table& first = tables.front();
-  for (const std::string& name : request.key) {
-    bool taken = false;
-    for (Table& table : tables) taken = take_key(table, name) || taken;
-    if (taken) continue;
-    if (tables.size() == 1 && first.stored != nullptr) throw other_key(first, "--key " + name);
-    throw missing_column(first, "named by --key", name, "name one that is not omitted");
-  }
-  if (request.no_key && tables.size() == 1 && first.stored != nullptr && !first.stored->key.empty())
-    throw other_key(first, "--no-key");
-  for (Table& table : tables) {
-    if (table.stored == nullptr && table.kind == Kind::node && !request.no_key &&
-        std::ranges::none_of(table.columns, &Column::is_key)) {
-      guess_key(table, request);
+Key key_candidates(const TablePlan& draft) {
+  Key candidates;
+  for (std::size_t at = 0; at < draft.columns.size(); ++at) {
+    const ColumnPlan& column = draft.columns[at];
+    const Shapes shapes = column.shapes;
+    const bool fits = !column.declared || *column.declared == ValueType{} ||
+                      *column.declared == ValueType{Scalar::i64};
+    const bool is_empty = (shapes & ~shape::blank) == 0 && draft.table.rows() > 0;
+    if (!column.is_property() || !fits || is_empty ||
+        (shapes & (shape::structure | shape::too_long_for_a_key)) != 0) {
+      continue;
     }
+    const bool is_fraction =
+        (shapes & (shape::decimal | shape::whole_decimal | shape::number_in_doubt)) != 0 &&
+        holds_only(shapes, shape::number | shape::grouped);
+    if (is_named_like_id(column.name) || (!is_fraction && !counts_the_rows(draft.table, at)))
+      candidates.push_back(at);
   }
+  return candidates;
 }
 
-Error no_key_found(const Table& table, std::string_view fault) {
-  const std::vector<std::string> flags = possible_keys(table);
-  return {
-      ErrorKind::bad_request,
-      fmt::format("{} has no obvious key: the column '{}' {}", table.files(),
-                  std::ranges::find_if(table.columns, &Column::is_key)->name, fault),
-      fmt::format("nothing was written; {}; --key may be repeated, and --no-key matches whole rows",
-                  flags.empty() ? "no single column is complete and unique"
-                                : "these would do: " + joined(flags, ", "))};
+std::vector<Key> composite_keys(const TablePlan& draft, const Key& candidates) {
+  const auto properties = std::ranges::count_if(draft.columns, &ColumnPlan::is_property);
+  std::vector<Key> keys;
+  for (std::ptrdiff_t size = 2; size <= 3 && size <= std::ssize(candidates); ++size) {
+    if (size < properties) keys.emplace_back(candidates.begin(), candidates.begin() + size);
+  }
+  return keys;
+}
+
+std::optional<std::uint64_t> key_hash(const Part& part, const Row& row, const Key& key) {
+  std::uint64_t hash = 0;
+  bool filled = false;
+  for (const std::size_t column : key) {
+    const Cell* cell = part.cell(row, column);
+    const std::string_view text = cell == nullptr ? "" : trimmed(cell->text);
+    hash = hash64(text, hash + 1);
+    filled = filled || !text.empty();
+  }
+  return filled ? std::optional{hash} : std::nullopt;
+}
+
+std::uint64_t count_repeats(const Table& table, const Key& key, std::uint64_t rows) {
+  Sorter hashes{std::size_t{64} << 20};
+  std::uint64_t seen = 0;
+  std::string bytes;
+  table.each_row([&](const Part& part, const Row& row) {
+    if (const auto hash = key_hash(part, row, key)) {
+      bytes.clear();
+      append_fixed(bytes, *hash);
+      hashes.add(bytes);
+    }
+    return ++seen < rows;
+  });
+  bytes.clear();
+  for (auto reader = hashes.read(); reader.next(); bytes = reader.key()) {
+    if (reader.key() != bytes) --seen;
+  }
+  return seen;
+}
+
+std::optional<std::string> hint_at_new_key(const TablePlan& plan) {
+  const Type* type = plan.table.stored;
+  if (type == nullptr || !plan.notes.contains(Setting::guessed)) return std::nullopt;
+  Key candidates = key_candidates(plan);
+  std::erase_if(candidates, [&](std::size_t at) { return plan.columns[at].stored == nullptr; });
+  Key stored;
+  for (std::size_t at = 0; at < plan.columns.size(); ++at) {
+    const ColumnPlan& column = plan.columns[at];
+    if (column.is_key || column.role == ColumnPlan::Role::from ||
+        column.role == ColumnPlan::Role::to)
+      stored.push_back(at);
+  }
+  // One more column comes first, since that key was unique in every earlier version too.
+  std::vector<Key> keys;
+  for (const std::size_t at : candidates) {
+    if (stored.size() < type->key.size() || keys.size() == most_columns_tried) break;
+    if (!plan.columns[at].is_key) keys.emplace_back(stored).push_back(at);
+  }
+  if (type->kind == Kind::node)
+    std::ranges::move(likely_keys(plan, candidates), std::back_inserter(keys));
+  const auto key = std::ranges::find_if(
+      keys, [&](const Key& one) { return is_unique(plan.table, one, KeyProof::all_rows); });
+  std::vector<std::string> names;
+  for (const std::size_t at : key == keys.end() ? Key{} : *key) {
+    if (plan.columns[at].is_property()) names.push_back(plan.columns[at].stored->name);
+  }
+  return "the key was guessed; to change it: " + rekeying(type->name, names);
+}
+
+void find_keys(std::vector<TablePlan>& drafts, const ImportRequest& request, KeyProof proof) {
+  std::set<std::string> taken;
+  std::optional<Error> clash;
+  for (TablePlan& draft : drafts) {
+    taken.merge(take_given_key(draft, request.key, clash));
+    if (draft.table.stored != nullptr && !clash) find_stored_key(draft);
+  }
+  const Table& first = drafts.front().table;
+  for (const std::string& name : request.key) {
+    // In a backfill, the file that has the column may come later.
+    if (taken.contains(name) || (request.lenient && request.files.size() > 1 && !clash)) continue;
+    throw clash.value_or(
+        missing_column(first, "named by --key", name, "name one that is not omitted"));
+  }
+  if (request.no_key && drafts.size() == 1 && first.stored != nullptr && !first.stored->key.empty())
+    throw other_key(*first.stored, {});
+  for (TablePlan& draft : drafts) {
+    if (draft.table.stored == nullptr) find_new_key(draft, request, proof);
+    if (draft.table.stored != nullptr && clash) find_stored_key(draft);
+  }
 }
 
 }  // namespace omnigraph::importing

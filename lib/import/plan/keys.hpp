@@ -1,16 +1,29 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
-#include "lib/import/plan/table.hpp"
+#include "lib/import/plan/plan.hpp"
 
 namespace omnigraph::importing {
 
-/// Marks the key's columns: those of a stored type, those that --key names, or else a guess.
-/// Throws if one is missing, or if no guess is complete.
-void find_keys(std::vector<Table>& tables, const ImportRequest& request);
+/// Columns, by their places in a table.
+using Key = std::vector<std::size_t>;
 
-/// For a guess that has failed: `fault` says how, and the hint lists the columns that would do.
-[[nodiscard]] Error no_key_found(const Table& table, std::string_view fault);
+/// The properties that may be a key or part of one: all but structures, fractions and row numbers.
+[[nodiscard]] Key key_candidates(const TablePlan& draft);
+/// The first two and the first three of `candidates`, unless they are all the properties.
+[[nodiscard]] std::vector<Key> composite_keys(const TablePlan& draft, const Key& candidates);
+
+/// A hash of the row's cells in `key`; absent if they are all empty.
+[[nodiscard]] std::optional<std::uint64_t> key_hash(const Part& part, const Row& row,
+                                                    const Key& key);
+/// How many of the first rows lack `key`, or repeat it.
+[[nodiscard]] std::uint64_t count_repeats(const Table& table, const Key& key, std::uint64_t rows);
+
+/// Where a stored key was guessed: the command that sets one which would do for this table too.
+[[nodiscard]] std::optional<std::string> hint_at_new_key(const TablePlan& plan);
 
 }  // namespace omnigraph::importing

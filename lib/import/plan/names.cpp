@@ -1,9 +1,14 @@
 #include "lib/import/plan/names.hpp"
 
+#include <fmt/format.h>
+#include <re2/re2.h>
+#include <utf8proc.h>
+
 #include <algorithm>
-#include <clocale>
-#include <cwctype>
+#include <array>
+#include <cstdlib>
 #include <map>
+#include <memory>
 
 #include "lib/import/read/cell.hpp"
 #include "lib/schema/types.hpp"
@@ -17,7 +22,36 @@ bool is_letter(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+std::string mapped(std::string_view text, int options) {
+  utf8proc_uint8_t* bytes = nullptr;
+  const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                 std::ssize(text), &bytes, static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owned{bytes, std::free};
+  return size < 0 ? std::string{text} : std::string{bytes, bytes + size};
+}
+
+// Finds one of `dates`, perhaps with a time, after `edge` and before the end of a word.
+std::string date_pattern(std::string_view edge, std::string_view dates) {
+  const std::string_view time =
+      R"((?:[-_. t]| at )?\d\d?(?:[-_.:h]?\d\d){0,2}(?:\.\d+)?(?:z| ?utc| ?[ap]m|\+\d\d:?\d\d)?)";
+  const std::string spelled = fmt::format(
+      fmt::runtime(dates), fmt::arg("y", R"((?:19|20)\d\d)"), fmt::arg("n", R"(\d\d?)"),
+      fmt::arg("_", "[-_., ]{0,2}"),
+      fmt::arg("month",
+               "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|"
+               "aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"));
+  return fmt::format("(?i)(^|{})(?:{})(?:{})?($|[^a-z0-9])", edge, spelled, time);
+}
+
 }  // namespace
+
+std::string composed(std::string_view text) {
+  return mapped(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+}
+
+std::string case_folded(std::string_view text) {
+  return mapped(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+}
 
 std::string tidy_name(std::string_view raw) {
   std::string name;
@@ -44,22 +78,7 @@ std::string tidy_name(std::string_view raw) {
 }
 
 std::string folded_name(std::string_view name) {
-  static const locale_t unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const std::string text = lowered(tidy_name(name));
-  std::string folded;
-  for (std::size_t at = 0; at < text.size();) {
-    auto code = static_cast<wint_t>(static_cast<unsigned char>(text[at++]));
-    if (code < 0x80 || unicode == nullptr) {
-      folded += static_cast<char>(code);
-      continue;
-    }
-    code &= code < 0xE0 ? 0x1FU : 0x0FU;
-    for (; at < text.size() && is_continuation(text[at]); ++at)
-      code = code << 6 | static_cast<wint_t>(text[at] & 0x3F);
-    // The result is only compared, so it need not be UTF-8.
-    folded += '\n' + std::to_string(::towlower_l(code, unicode)) + '\n';
-  }
-  return folded;
+  return case_folded(tidy_name(name));
 }
 
 std::vector<std::optional<std::size_t>> pair_names(const std::vector<std::string>& names,
@@ -89,26 +108,48 @@ bool is_type_name(std::string_view name) {
          std::ranges::all_of(name, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
 }
 
-std::optional<std::string> type_name_for(std::string_view path) {
-  Path file = Path{path}.filename();
-  if (lowered(file.extension().string()) == ".gz") file = file.stem();
-  std::string stem = file.stem().string();
-  std::erase_if(stem, [](char byte) { return (byte & 0x80) != 0; });
-  const bool has_number = std::ranges::any_of(stem, is_digit);
-  std::string name;
-  for (std::size_t at = 0, end = 0; at < stem.size(); at = end + 1) {
-    for (end = at; end < stem.size() && is_letter(stem[end]);) ++end;
-    std::string word = stem.substr(at, end - at);
-    // The T and Z of a time, the v of a version and the month of a date belong to their numbers.
-    const bool by_digit = (at > 0 && is_digit(stem[at - 1])) || is_digit(stem[end]);
-    if (word.empty() || (word.size() == 1 && by_digit && at > 0) ||
-        (has_number && month_named(word) != 0)) {
-      continue;
+bool is_named_like_id(std::string_view name) {
+  static const RE2 pattern{
+      R"((?:(?:^|[^\pL])(?i:id|uu?id|guid|code|key|sku|isbn)|\p{Ll}(?:I[Dd]|UUID|Uuid|Code|Key))$)"};
+  return RE2::PartialMatch(name, pattern);
+}
+
+std::string stem_of(std::string_view path) {
+  static const RE2 extensions{R"((?i)(\.[a-z][a-z0-9]*)?(\.(gz|zst|xz|bz2|zip))?$)"};
+  const Path whole = std::filesystem::absolute(path).lexically_normal();
+  std::string stem = (whole.has_filename() ? whole : whole.parent_path()).filename().string();
+  RE2::Replace(&stem, extensions, "");
+  return stem;
+}
+
+std::string undated(std::string stem) {
+  if (std::ranges::none_of(stem, is_digit)) return stem;
+  // The longer forms go first, so that a number beside a date is not taken for a part of it.
+  static const std::array<RE2, 4> patterns{
+      RE2{R"(() ?\(\d+\)()$)"},
+      RE2{date_pattern("[^a-z0-9]", R"({n}[-_. ]{n}[-_. ]{y}|[0-3]\d[0-3]\d{y}|)"
+                                    "(?:{n}{_})?{month}{_}(?:{n}{_})?{y}")},
+      RE2{date_pattern(R"(\D)", R"({y}[-_. ]{n}(?:[-_. ]{n})?|{y}[01]\d(?:[0-3]\d)?|)"
+                                R"({y}{_}(?:{month}(?:{_}{n})?|[qw]{n})|1\d{{9}}(?:\d{{3}})?)")},
+      RE2{date_pattern("[^a-z0-9]", R"((?:[01]\d[-_. ])?{y}|{n}{_}{month}|{month}{_}{n}|)"
+                                    R"(\d\d[-_.:]\d\d[-_.:]\d\d|\d\d:\d\d|\d\d[01]\d[0-3]\d)")}};
+  for (const RE2& pattern : patterns) {
+    while (RE2::Replace(&stem, pattern, R"(\1 \2)")) {
     }
-    if (word[0] >= 'a') word[0] = static_cast<char>(word[0] - 'a' + 'A');
-    name += word;
   }
-  return name.empty() ? std::nullopt : std::optional{name};
+  return stem;
+}
+
+std::string type_name_for(std::string_view stem) {
+  std::string name;
+  bool begins_a_word = true;
+  for (const char c : mapped(stem, UTF8PROC_DECOMPOSE)) {
+    if ((c & 0x80) != 0) continue;
+    const bool fits = is_letter(c) || is_digit(c);
+    if (fits) name += begins_a_word && c >= 'a' ? static_cast<char>(c - 'a' + 'A') : c;
+    begins_a_word = !fits;
+  }
+  return is_type_name(name) ? name : "Rows" + name;
 }
 
 }  // namespace omnigraph::importing

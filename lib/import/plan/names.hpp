@@ -8,6 +8,10 @@
 /// The names of columns and types, from what files call them.
 namespace omnigraph::importing {
 
+/// `text` in Unicode's composed form, and the same without its case.
+[[nodiscard]] std::string composed(std::string_view text);
+[[nodiscard]] std::string case_folded(std::string_view text);
+
 /// `raw` as a property may be named: trimmed, on one line, and not too long. It may be empty.
 [[nodiscard]] std::string tidy_name(std::string_view raw);
 
@@ -24,7 +28,14 @@ namespace omnigraph::importing {
 
 [[nodiscard]] bool is_type_name(std::string_view name);
 
-/// `Airports` for `dumps/airports-2026-03-01.csv.gz`; absent if no word is left.
-[[nodiscard]] std::optional<std::string> type_name_for(std::string_view path);
+/// Whether its last word is one such as `id`, `code` or `sku`.
+[[nodiscard]] bool is_named_like_id(std::string_view name);
+
+/// The file's name without its extensions.
+[[nodiscard]] std::string stem_of(std::string_view path);
+/// `stem` without what changes from one dump to the next: dates, times and a download's `(1)`.
+[[nodiscard]] std::string undated(std::string stem);
+/// `AirRoutes` for `air_routes`, and `Rows` if it has no letter or digit that a type can have.
+[[nodiscard]] std::string type_name_for(std::string_view stem);
 
 }  // namespace omnigraph::importing

@@ -1,11 +1,10 @@
-#include "lib/import/plan/roles.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "lib/import/plan/names.hpp"
 #include "lib/import/plan/settings.hpp"
+#include "lib/import/plan/steps.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
@@ -13,28 +12,36 @@
 namespace omnigraph::importing {
 namespace {
 
-using Role = Column::Role;
+using Role = ColumnPlan::Role;
 
-void find_end(Table& table, Setting setting, Role role) {
-  const char* flag = role == Role::from ? "--src" : "--dst";
-  const TypedColumn given = TypedColumn::parse(value_of(table.settings, setting).value_or(""));
+void find_end(TablePlan& draft, Role role, const std::vector<std::string>& nodes) {
+  const Table& table = draft.table;
+  const bool is_from = role == Role::from;
+  const char* flag = is_from ? "--src" : "--dst";
+  const char* exported = is_from ? "_from" : "_to";
+  const TypedColumn given =
+      TypedColumn::parse(value_of(draft.notes, is_from ? Setting::src : Setting::dst).value_or(""));
   if (table.stored == nullptr && given.type.empty()) {
     throw Error{ErrorKind::usage,
                 fmt::format("the new edge type {} needs {} COLUMN:TYPE", table.name, flag),
                 "name the column that holds the ids of that end, and their node type"};
   }
-  Column* column = given.column.empty() ? nullptr : table.find(given.column);
-  // That is what 'export' calls it.
-  if (column == nullptr && table.stored != nullptr)
-    column = table.find(role == Role::from ? "_from" : "_to");
+  const bool is_known = std::ranges::count(nodes, given.type) > 0;
+  if (table.stored == nullptr && !is_known) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("{}: unknown node type '{}'{}", flag, given.type,
+                            did_you_mean(given.type, nodes)),
+                "import the nodes first, or in the same command"};
+  }
+  ColumnPlan* column = given.column.empty() ? nullptr : draft.find(given.column);
+  if (column == nullptr && table.stored != nullptr) column = draft.find(exported);
   if (column == nullptr && table.is_void()) return;
   if (column == nullptr) {
-    throw missing_column(
-        table, fmt::format("an end of {}", table.name),
-        given.column.empty() ? (role == Role::from ? "_from" : "_to") : given.column,
-        fmt::format("name its column with {}", flag));
+    throw missing_column(table, fmt::format("an end of {}", table.name),
+                         given.column.empty() ? exported : given.column,
+                         fmt::format("name its column with {}", flag));
   }
-  if (column->role != Role::property) {
+  if (!column->is_property()) {
     throw Error{ErrorKind::usage,
                 fmt::format("{} names the column '{}', which is omitted or the other end", flag,
                             column->name)};
@@ -42,166 +49,189 @@ void find_end(Table& table, Setting setting, Role role) {
   column->role = role;
 }
 
-void name_properties(Table& table) {
-  for (Column& column : table.columns) {
-    column.property = column.name;
-    if (column.role != Role::property || fault_of_name(table.kind, column.name).empty()) continue;
-    do {
-      column.property += '_';
-    } while (std::ranges::count(table.columns, column.property, &Column::name) > 0);
-    column.remark = fmt::format("the name '{}' is reserved; the column is called '{}'", column.name,
-                                column.property);
+// A note may name an end by a former name, so only the flags are held to the type.
+void require_same_ends(const Type& type, const Settings& given) {
+  for (const auto& [end, own] :
+       {std::pair{Setting::src, &type.from_name}, {Setting::dst, &type.to_name}}) {
+    const std::string name = TypedColumn::parse(value_of(given, end).value_or("")).type;
+    if (name.empty() || name == *own) continue;
+    throw Error{ErrorKind::bad_request,
+                fmt::format("that end of {} is {}, and not {}", type.name, *own, name),
+                "the ends of an edge type never change; name a new one with --edge"};
   }
 }
 
-void find_stored_properties(Table& table) {
-  const Type& type = *table.stored;
-  std::vector<Column*> columns;
+void name_properties(TablePlan& draft) {
+  std::vector<ColumnPlan*> columns;
   std::vector<std::string> wanted;
-  for (Column& column : table.columns) {
-    if (column.role == Role::property) wanted.push_back(columns.emplace_back(&column)->property);
+  for (ColumnPlan& column : draft.columns) {
+    column.property = column.name;
+    if (!column.is_property()) continue;
+    if (!fault_of_name(draft.table.kind, column.name).empty()) {
+      do {
+        column.property += '_';
+      } while (std::ranges::count(draft.columns, column.property, &Column::name) > 0);
+      column.remark = fmt::format("the name '{}' is reserved; the column is called '{}'",
+                                  column.name, column.property);
+    }
+    wanted.push_back(columns.emplace_back(&column)->property);
   }
+  const Type* type = draft.table.stored;
+  if (type == nullptr) return;
   std::vector<std::string> names;
-  names.reserve(type.properties.size());
-  for (const Property& property : type.properties) names.push_back(property.name);
+  names.reserve(type->properties.size());
+  for (const Property& property : type->properties) names.push_back(property.name);
   const auto places = pair_names(wanted, names);
   for (std::size_t at = 0; at < columns.size(); ++at) {
-    Column& column = *columns[at];
+    ColumnPlan& column = *columns[at];
     if (const auto place = places[at]) {
-      column.stored = &type.properties[*place];
+      column.stored = &type->properties[*place];
       column.property = column.stored->name;
-    } else if (column.name == "_id" && type.key.empty()) {
+    } else if (column.name == "_id" && type->key.empty()) {
       column.role = Role::id;
     }
   }
 }
 
 // A rename that has been made is no fault, so the flag may stay in a cron line.
-bool take_rename(Table& table, const std::string& old_name, const std::string& new_name) {
-  Column* column = table.find(new_name);
-  if (table.stored == nullptr || column == nullptr) return false;
-  const Property* property = table.stored->find_property(old_name);
+bool take_rename(TablePlan& draft, const std::string& old_name, const std::string& new_name) {
+  ColumnPlan* column = draft.find(new_name);
+  if (draft.table.stored == nullptr || column == nullptr) return false;
+  const Property* property = draft.table.stored->find_property(old_name);
   if (property == nullptr) return column->stored != nullptr;
   if (column->stored != property && !column->is_new()) return false;
   // A column that has the old name is then a new one.
-  const auto holder = std::ranges::find(table.columns, property, &Column::stored);
-  if (holder != table.columns.end()) holder->stored = nullptr;
-  if (holder != table.columns.end() && &*holder == column) column->property = column->name;
+  const auto holder = std::ranges::find(draft.columns, property, &ColumnPlan::stored);
+  if (holder != draft.columns.end()) holder->stored = nullptr;
+  if (holder != draft.columns.end() && &*holder == column) column->property = column->name;
   column->stored = property;
-  if (!table.is_alterable()) column->property = property->name;
+  if (!draft.table.is_alterable()) column->property = property->name;
   return true;
 }
 
-void assign_own_roles(Table& table) {
-  for (const std::string& name : values_of(table.settings, Setting::omit)) {
-    if (Column* column = table.find(name)) column->role = Role::unused;
-  }
-  if (table.kind == Kind::edge) {
-    find_end(table, Setting::src, Role::from);
-    find_end(table, Setting::dst, Role::to);
-  } else {
-    table.settings.erase(Setting::src);
-    table.settings.erase(Setting::dst);
-  }
-  name_properties(table);
-  if (table.stored != nullptr) find_stored_properties(table);
-  for (const std::string& argument : values_of(table.settings, Setting::column)) {
-    const TypedColumn typed = TypedColumn::parse(argument);
-    if (Column* column = table.find(typed.column)) column->declared = typed.value_type();
+// In a backfill, the column may come later.
+void tell_unmet(TablePlan& draft, std::string_view flag, const std::string& name, bool fatal) {
+  const Table& table = draft.table;
+  if (table.is_void()) return;
+  const std::string text = fmt::format("{}: {} has no column '{}'{}", flag, table.files(), name,
+                                       did_you_mean(name, table.column_names()));
+  if (fatal) throw Error{ErrorKind::bad_request, text, "nothing was written"};
+  draft.remarks.push_back({fmt::format("{} {}", flag, name), text});
+}
+
+// Takes each argument of a flag from the tables that lack its column, if another has it.
+void share_out(std::vector<TablePlan>& drafts, const ImportRequest& request, Setting setting,
+               std::string_view flag) {
+  for (const std::string& argument : values_of(request.settings, setting)) {
+    const std::string name =
+        setting == Setting::column ? TypedColumn::parse(argument).column : argument;
+    const auto has_it = [&](const TablePlan& draft) {
+      if (setting != Setting::flatten) return draft.table.find(name).has_value();
+      const std::string prefix = folded_name(name) + ".";
+      return std::ranges::any_of(draft.columns, [&](const Column& column) {
+        return folded_name(column.name).starts_with(prefix);
+      });
+    };
+    if (name.empty()) continue;
+    if (std::ranges::none_of(drafts, has_it)) {
+      tell_unmet(drafts.front(), flag, setting == Setting::flatten ? name + ".*" : name,
+                 !request.lenient && (setting == Setting::column || setting == Setting::label));
+      continue;
+    }
+    for (TablePlan& draft : drafts) {
+      if (has_it(draft) || setting == Setting::flatten) continue;
+      std::erase(draft.notes[setting], argument);
+      if (!draft.notes[setting].empty()) continue;
+      // The flag is not about this table, whose own note therefore stands.
+      draft.notes.erase(setting);
+      if (draft.table.stored != nullptr)
+        draft.notes.insert(settings_in(draft.table.stored->notes).extract(setting));
+    }
   }
 }
 
-/// Holds the flags that name columns to the tables that there are.
-class ColumnFlags {
- public:
-  ColumnFlags(std::vector<Table>& tables, const ImportRequest& request, Remarks& remarks)
-      : tables_{tables}, request_{request}, remarks_{remarks} {}
-
-  void share_out() {
-    for (const std::string& name : values_of(request_.settings, Setting::omit)) {
-      if (!name.empty() && !keep_where_found(Setting::omit, name, name))
-        unmet("--omit", name, false);
-    }
-    for (const std::string& argument : values_of(request_.settings, Setting::column)) {
-      const std::string name = TypedColumn::parse(argument).column;
-      if (!name.empty() && !keep_where_found(Setting::column, argument, name))
-        unmet("--column", name, true);
-    }
-    for (const std::string& name : values_of(request_.settings, Setting::flatten)) {
-      const auto has_it = [&](const Table& table) {
-        return std::ranges::any_of(table.columns, [&](const Column& column) {
-          return folded_name(column.name).starts_with(folded_name(name) + ".");
-        });
-      };
-      if (!name.empty() && std::ranges::none_of(tables_, has_it))
-        unmet("--flatten", name + ".*", false);
+TablePlan draft_for(const Table& table) {
+  TablePlan draft{.table = table, .notes = table.settings};
+  draft.columns.reserve(table.columns.size());
+  for (const Column& column : table.columns) draft.columns.push_back({column});
+  for (const Part& part : table.parts) {
+    const TableFacts& facts = part.source->facts();
+    if (!facts.header.empty()) draft.notes[Setting::header] = {facts.header};
+    if (!facts.records.empty() && table.stored == nullptr)
+      draft.notes[Setting::records] = {facts.records};
+    draft.remarks.insert(draft.remarks.end(), facts.remarks.begin(), facts.remarks.end());
+    if (const Sightings& headers = part.census.repeated_headers; headers.count > 0) {
+      draft.remarks.push_back({"headers", fmt::format("skipped {}; the first is {}",
+                                                      counted(headers.count, "repeated header"),
+                                                      part.source->text().place(headers.first))});
     }
   }
-
-  void take_renames() {
-    for (const auto& [old_name, new_name] : request_.renames) {
-      bool taken = false;
-      for (Table& table : tables_) taken = take_rename(table, old_name, new_name) || taken;
-      if (taken || request_.is_history) continue;
-      throw Error{
-          ErrorKind::bad_request,
-          fmt::format("--rename {0}={1} needs a stored property '{0}' and a new column '{1}'",
-                      old_name, new_name),
-          "nothing was written; 'omnigraph schema show' lists the properties"};
-    }
+  if (table.kind == Kind::node) {
+    draft.notes.erase(Setting::src);
+    draft.notes.erase(Setting::dst);
   }
-
- private:
-  bool keep_where_found(Setting setting, const std::string& argument, const std::string& name) {
-    const auto has_it = [&](Table& table) { return table.find(name) != nullptr; };
-    if (std::ranges::none_of(tables_, has_it)) return false;
-    for (Table& table : tables_) {
-      if (!has_it(table) && std::erase(table.settings[setting], argument) > 0 &&
-          table.settings[setting].empty()) {
-        // The flag is not about this table, whose own note therefore stands.
-        table.settings.erase(setting);
-        if (table.stored != nullptr)
-          table.settings.insert(settings_in(table.stored->notes).extract(setting));
-      }
-    }
-    return true;
-  }
-
-  // In a history, the column may come later.
-  void unmet(std::string_view flag, const std::string& name, bool fatal) {
-    const Table& table = tables_.front();
-    if (table.is_void()) return;
-    const std::string text = fmt::format("{}: {} has no column '{}'{}", flag, table.files(), name,
-                                         did_you_mean(name, table.column_names()));
-    if (fatal && !request_.is_history)
-      throw Error{ErrorKind::bad_request, text, "nothing was written"};
-    remarks_.push_back({fmt::format("{} {}", flag, name), text});
-  }
-
-  std::vector<Table>& tables_;
-  const ImportRequest& request_;
-  Remarks& remarks_;
-};
+  return draft;
+}
 
 }  // namespace
 
-void assign_roles(std::vector<Table>& tables, const ImportRequest& request, Remarks& remarks) {
+std::vector<TablePlan> assign_roles(const std::vector<Table>& tables, const ImportRequest& request,
+                                    const Catalog& catalog) {
   if ((request.settings.contains(Setting::src) || request.settings.contains(Setting::dst)) &&
-      std::ranges::count(tables, Kind::edge, &Table::kind) == 0) {
+      !request.edge && std::ranges::count(tables, Kind::edge, &Table::kind) == 0) {
     throw Error{ErrorKind::usage, "--src and --dst are for an edge type", "name it with --edge"};
   }
-  ColumnFlags flags{tables, request, remarks};
-  flags.share_out();
-  for (Table& table : tables) assign_own_roles(table);
-  flags.take_renames();
-  for (Table& table : tables) {
-    for (Column& column : table.columns) {
-      if (column.is_new() && column.unnamed && (column.shapes & ~shape::blank) == 0)
-        column.role = Role::unused;
-      if (column.role == Role::property && !column.remark.empty())
-        remarks.push_back({column.remark, fmt::format("{}: {}", table.files(), column.remark)});
+  std::vector<TablePlan> drafts;
+  std::vector<std::string> nodes;
+  for (const Type* type : catalog.change_order()) {
+    if (type->kind == Kind::node) nodes.push_back(type->name);
+  }
+  for (const Table& table : tables) {
+    drafts.push_back(draft_for(table));
+    if (table.kind == Kind::node) nodes.push_back(table.name);
+  }
+  share_out(drafts, request, Setting::omit, "--omit");
+  share_out(drafts, request, Setting::column, "--column");
+  share_out(drafts, request, Setting::label, "--label");
+  share_out(drafts, request, Setting::flatten, "--flatten");
+
+  for (TablePlan& draft : drafts) {
+    for (const std::string& name : values_of(draft.notes, Setting::omit)) {
+      if (ColumnPlan* column = draft.find(name)) column->role = Role::unused;
+    }
+    if (draft.table.kind == Kind::edge) {
+      if (draft.table.stored != nullptr) require_same_ends(*draft.table.stored, request.settings);
+      find_end(draft, Role::from, nodes);
+      find_end(draft, Role::to, nodes);
+    }
+    name_properties(draft);
+    for (const std::string& argument : values_of(draft.notes, Setting::column)) {
+      const TypedColumn typed = TypedColumn::parse(argument);
+      if (ColumnPlan* column = draft.find(typed.column)) column->declared = typed.value_type();
     }
   }
+  for (const auto& [old_name, new_name] : request.renames) {
+    bool taken = request.lenient;
+    for (TablePlan& draft : drafts) taken = take_rename(draft, old_name, new_name) || taken;
+    if (taken) continue;
+    throw Error{ErrorKind::bad_request,
+                fmt::format("--rename {0}={1} needs a stored property '{0}' and a new column '{1}'",
+                            old_name, new_name),
+                "nothing was written; 'omnigraph schema show' lists the properties"};
+  }
+  for (TablePlan& draft : drafts) {
+    for (ColumnPlan& column : draft.columns) {
+      if (column.is_new() && column.unnamed && (column.shapes & ~shape::blank) == 0)
+        column.role = Role::unused;
+      if (!column.is_property() || column.remark.empty()) continue;
+      draft.remarks.push_back(
+          {column.remark, fmt::format("{}: {}", draft.table.files(), column.remark)});
+    }
+    const auto label = value_of(draft.notes, Setting::label);
+    if (const ColumnPlan* column = label && !label->empty() ? draft.find(*label) : nullptr)
+      draft.notes[Setting::label] = {column->property};
+  }
+  return drafts;
 }
 
 Error missing_column(const Table& table, std::string_view what, std::string_view name,

@@ -13,10 +13,12 @@
 namespace omnigraph::importing {
 namespace {
 
-constexpr std::array<std::string_view, 12> note_names{
+constexpr std::array<std::string_view, 17> note_names{
     "import_delimiter",    "import_skip",   "import_header", "import_records",
     "import_flatten",      "import_omit",   "import_null",   "import_date_order",
-    "import_decimal_mark", "import_column", "import_src",    "import_dst"};
+    "import_decimal_mark", "import_column", "import_src",    "import_dst",
+    "import_skip_last",    "import_quote",  "import_escape", "label",
+    "import_guessed"};
 
 std::optional<Setting> setting_of(const Note& note) {
   const auto* found = std::ranges::find(note_names, note.name);
@@ -25,8 +27,8 @@ std::optional<Setting> setting_of(const Note& note) {
 }
 
 Error bad_argument(Setting setting, std::string_view argument, std::string hint) {
-  std::string flag{
-      note_names.at(static_cast<std::size_t>(setting)).substr(std::string_view{"import_"}.size())};
+  std::string flag{note_names.at(static_cast<std::size_t>(setting))};
+  flag.erase(0, flag.find('_') + 1);
   std::ranges::replace(flag, '_', '-');
   return {ErrorKind::usage, fmt::format("--{} cannot be '{}'", flag, argument), std::move(hint)};
 }
@@ -36,9 +38,9 @@ void check_argument(Setting setting, const std::string& argument) {
     if (!condition) throw bad_argument(setting, argument, hint);
   };
   require(is_utf8(argument), "give UTF-8 text");
-  if (setting == Setting::delimiter) std::ignore = separator_named(argument);
   if (setting == Setting::column) std::ignore = TypedColumn::parse(argument).value_type();
-  if (setting == Setting::skip) require(parse_count(argument).has_value(), "give a count of lines");
+  if (setting == Setting::skip || setting == Setting::skip_last)
+    require(parse_count(argument).has_value(), "give a count of lines");
   if (setting == Setting::date_order)
     require(argument == "dmy" || argument == "mdy" || argument == "mixed", "give dmy or mdy");
   if (setting == Setting::decimal_mark)
@@ -50,13 +52,14 @@ void check_argument(Setting setting, const std::string& argument) {
 Settings overridden(Settings kept, const Settings& given) {
   for (const auto& [setting, arguments] : given) {
     kept[setting] = arguments;
-    // JSON has empty strings that are not null.
-    if (setting != Setting::null) std::erase(kept[setting], "");
+    // An empty label is kept, as the wish to have none.
+    if (setting != Setting::label) std::erase(kept[setting], "");
     if (kept[setting].empty()) kept.erase(setting);
   }
   for (const auto& [setting, arguments] : kept) {
     for (const std::string& argument : arguments) check_argument(setting, argument);
   }
+  check_layout(layout_of(kept));
   return kept;
 }
 
@@ -93,12 +96,20 @@ bool states(const Settings& settings, Setting setting) {
   return !value_of(settings, setting).value_or("").empty();
 }
 
-char separator_named(std::string_view argument) {
-  if (argument == "tab" || argument == "\\t") return '\t';
-  if (argument.size() == 1 &&
-      std::string_view{"\"\r\n"}.find(argument[0]) == std::string_view::npos)
-    return argument[0];
-  throw bad_argument(Setting::delimiter, argument, "give one ASCII character, or the word tab");
+Layout layout_of(const Settings& settings) {
+  const auto text = [&](Setting setting) { return value_of(settings, setting).value_or(""); };
+  Layout layout{.delimiter = text(Setting::delimiter),
+                .quote = text(Setting::quote),
+                .escape = text(Setting::escape),
+                .skip = parse_count(text(Setting::skip)),
+                .skip_last = parse_count(text(Setting::skip_last)),
+                .header = text(Setting::header),
+                .records = text(Setting::records),
+                .flatten = values_of(settings, Setting::flatten),
+                .nulls = values_of(settings, Setting::null)};
+  for (const std::string& argument : values_of(settings, Setting::column))
+    layout.declared_columns.push_back(TypedColumn::parse(argument).column);
+  return layout;
 }
 
 TypedColumn TypedColumn::parse(std::string_view argument) {

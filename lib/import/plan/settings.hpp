@@ -23,8 +23,8 @@ void write_settings(std::vector<Note>& notes, const Settings& settings);
 /// Whether it has an argument, and not the empty one that forgets a note.
 [[nodiscard]] bool states(const Settings& settings, Setting setting);
 
-/// The byte that an argument of --delimiter means.
-[[nodiscard]] char separator_named(std::string_view argument);
+/// What a reader needs of them.
+[[nodiscard]] Layout layout_of(const Settings& settings);
 
 /// An argument `COLUMN:TYPE`. A column's name may hold colons, and a type's cannot.
 struct TypedColumn {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "lib/import/plan/settings.hpp"
-#include "lib/text/strings.hpp"
+#include "lib/import/plan/steps.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -16,189 +16,163 @@ DateOrder order_shown(Shapes shapes) {
   return DateOrder::unknown;
 }
 
-char mark_shown(Shapes shapes) {
-  if ((shapes & shape::marks) == shape::shows_point) return '.';
-  return (shapes & shape::marks) == shape::shows_comma ? ',' : '\0';
+DateOrder order_for(const SpellingClues& clues, const Settings& settings, const Settings& given) {
+  const auto word = value_of(settings, Setting::date_order);
+  const Shapes shown = (clues.own & shape::orders) != 0 ? clues.own : clues.typed_columns;
+  // Columns that have once differed never settle each other.
+  if (word == "mixed") return order_shown(clues.own);
+  if (!word) return order_shown(clues.type != nullptr ? shown : clues.own);
+  const DateOrder kept = word == "dmy" ? DateOrder::day_first : DateOrder::month_first;
+  if (states(given, Setting::date_order) || (shown & shape::orders) == 0 ||
+      order_shown(shown) == kept)
+    return kept;
+  // One slip must not turn the other dates around.
+  return clues.type == nullptr ? order_shown(clues.own) : DateOrder::unknown;
 }
 
-bool reads_dates(const Column& column) {
+char decimal_mark_for(const SpellingClues& clues, const Settings& settings, const Settings& given) {
+  const Shapes own = clues.own & shape::marks;
+  const Shapes shown = own != 0 || clues.type == nullptr ? own : clues.typed_columns & shape::marks;
+  const bool has_point = (clues.own & shape::point_in_doubt) != 0;
+  if (const auto word = value_of(settings, Setting::decimal_mark)) {
+    const bool is_point = word == "point";
+    const Shapes agreeing = is_point ? shape::shows_point : shape::shows_comma;
+    // A flag is trusted while any value agrees. A note gives way to a single one that does not,
+    // and to a file of commas, which is more likely an export.
+    const bool doubted = states(given, Setting::decimal_mark)
+                             ? own != 0 && (own & agreeing) == 0
+                             : (shown & ~agreeing) != 0 ||
+                                   (!is_point && clues.separator == ',' && has_point && shown == 0);
+    return doubted ? '\0' : is_point ? '.' : ',';
+  }
+  if (shown == shape::shows_point) return '.';
+  if (clues.separator == ';') return shown == shape::shows_comma ? ',' : '\0';
+  if (shown != 0 || clues.has_decimal_commas) return '\0';
+  // Nothing tells, so a point is taken to begin a fraction, and a comma to group a whole number.
+  if (clues.type == nullptr) return '.';
+  if (clues.type->is_integer()) return !has_point && clues.separator == ',' ? '.' : '\0';
+  return (clues.own & shape::comma_in_doubt) == 0 ? '.' : '\0';
+}
+
+// The shapes of `column` that may tell how other columns are spelled.
+Shapes clues_in(const ColumnPlan& column, Shapes shapes) {
   const ValueType* type = column.known_type();
-  return column.role == Column::Role::property && type != nullptr && type->scalar == Scalar::date;
+  if (!column.is_property()) return 0;
+  if (type != nullptr && type->is_number()) return shapes & shape::marks;
+  const bool has_dates =
+      type != nullptr
+          ? type->scalar == Scalar::date
+          : !column.is_key && holds_only(shapes, shape::ordered_date | shape::date_in_doubt);
+  return has_dates ? shapes & shape::orders : 0;
 }
 
-bool reads_numbers(const Column& column) {
+// The doubts that its type cannot live with.
+Shapes doubts_of(const ColumnPlan& column) {
   const ValueType* type = column.known_type();
-  return column.role == Column::Role::property && type != nullptr && type->is_number();
+  if (!column.is_property() || type == nullptr) return 0;
+  return type->is_number()              ? Shapes{shape::number_in_doubt}
+         : type->scalar == Scalar::date ? Shapes{shape::date_in_doubt}
+                                        : 0;
 }
 
-// A column without values may yet take any type, whatever it has now.
-bool may_become_dates(const Column& column) {
-  return column.is_open() && !column.is_key &&
-         (column.shapes &
-          ~(shape::nullish | shape::orders | shape::ordered_date | shape::unsettled_date)) == 0;
+// Keeps an order that the values show, where no flag or note has it yet.
+void keep_date_order(TablePlan& draft, Shapes shown, const ImportRequest& request) {
+  if ((shown & shape::orders) == 0 || states(request.settings, Setting::date_order) ||
+      value_of(draft.notes, Setting::date_order) == "mixed") {
+    return;
+  }
+  const DateOrder order = order_shown(shown);
+  draft.notes[Setting::date_order] = {order == DateOrder::unknown     ? "mixed"
+                                      : order == DateOrder::day_first ? "dmy"
+                                                                      : "mdy"};
 }
 
-class SpellingSettler {
- public:
-  SpellingSettler(Table& table, const ImportRequest& request)
-      : table_{table},
-        order_is_given_{states(request.settings, Setting::date_order)},
-        mark_is_given_{states(request.settings, Setting::decimal_mark)} {
-    if (const auto order = value_of(table.settings, Setting::date_order))
-      order_ = order == "dmy"   ? DateOrder::day_first
-               : order == "mdy" ? DateOrder::month_first
-                                : DateOrder::unknown;
-    if (const auto mark = value_of(table.settings, Setting::decimal_mark))
-      mark_ = mark == "comma" ? ',' : '.';
+void settle_part(TablePlan& draft, std::size_t number, Shapes orders, const Settings& given) {
+  const Part& part = draft.table.parts[number];
+  SpellingClues clues{.separator = part.source->facts().separator, .typed_columns = orders};
+  for (std::size_t at = 0; at < part.columns.size(); ++at) {
+    const Shapes shapes = part.census.columns[at].shapes;
+    clues.typed_columns |= clues_in(draft.columns[part.columns[at]], shapes);
+    if ((shapes & shape::shows_comma) != 0 && holds_only(shapes, shape::number))
+      clues.has_decimal_commas = true;
   }
+  for (std::size_t at = 0; at < part.columns.size(); ++at) {
+    ColumnPlan& column = draft.columns[part.columns[at]];
+    const Shapes doubts = part.census.columns[at].shapes & doubts_of(column);
+    clues.type = column.known_type();
+    clues.own = part.census.columns[at].shapes |
+                (draft.table.columns[part.columns[at]].shapes & shape::orders);
+    const Spelling spelling = spelling_for(clues, draft.table.settings, given);
+    column.spellings[number] = spelling;
+    column.shapes |= settled(clues.own, spelling);
 
-  void run() {
-    for (Part& part : table_.parts)
-      std::ranges::fill(part.decimal_marks, mark_ == ',' ? either_decimal_mark : '\0');
-    look_closer([&](const Part& part, std::size_t at) {
-      const Column& column = column_of(part, at);
-      return (mark_ == ',' && part.dump->separator() != ';') ||
-             ((part.census.columns[at].shapes & shape::text) != 0 &&
-              (reads_dates(column) || reads_numbers(column)));
-    });
-    for (Part& part : table_.parts) settle_marks(part);
-    look_closer([&](const Part& part, std::size_t at) {
-      return part.decimal_marks[at] != 0 &&
-             (part.census.columns[at].shapes & shape::unsettled_number) != 0;
-    });
-    settle_orders();
-    const bool has_points =
-        mark_ == '.' || std::ranges::any_of(table_.columns, [](const Column& one) {
-          return reads_numbers(one) && (one.shapes & (shape::decimal | shape::whole_decimal)) != 0;
-        });
-    for (const Column& column : table_.columns) {
-      if (reads_dates(column))
-        require_settled(column, shape::unsettled_date, "day or month first",
-                        "say which with --date-order dmy|mdy");
-      if (!reads_numbers(column)) continue;
-      const bool may_be_fraction = !has_points && !column.known_type()->is_integer();
-      require_settled(column, shape::unsettled_number | (may_be_fraction ? shape::lone_comma : 0U),
-                      "a fraction or thousands",
-                      mark_is_given_ ? "the file speaks against this --decimal-mark, so give the "
-                                       "other, or correct the file"
-                                     : "say which with --decimal-mark point|comma");
-    }
+    const SpellingClues alone{clues.type, clues.separator, doubts, 0, clues.has_decimal_commas};
+    if (settled(doubts, spelling) != settled(doubts, spelling_for(alone, draft.notes, given)))
+      draft.rows_stand_alone = false;
   }
-
- private:
-  [[nodiscard]] const Column& column_of(const Part& part, std::size_t at) const {
-    return table_.columns[part.columns[at]];
-  }
-
-  // Surveys again, with every cell of the chosen columns read by the mark that they have now.
-  template <class Choose>
-  void look_closer(Choose choose) {
-    for (Part& part : table_.parts) {
-      std::vector<std::optional<Spelling>> thorough(part.columns.size());
-      for (std::size_t at = 0; at < thorough.size(); ++at) {
-        if (choose(part, at)) thorough[at] = Spelling{part.decimal_marks[at]};
-      }
-      if (std::ranges::none_of(thorough, [](const auto& one) { return one.has_value(); })) continue;
-      const Census closer = take_census(*part.dump, thorough);
-      for (std::size_t at = 0; at < thorough.size(); ++at) {
-        if (thorough[at]) part.census.columns[at] = closer.columns[at];
-      }
-      sum_censuses(table_);
-    }
-  }
-
-  // A new column goes by its own values. Those known to hold numbers may follow each other.
-  void settle_marks(Part& part) const {
-    Shapes in_file = 0;
-    for (std::size_t at = 0; at < part.columns.size(); ++at) {
-      const Shapes shapes = part.census.columns[at].shapes;
-      if (reads_numbers(column_of(part, at))) in_file |= shapes;
-    }
-    for (std::size_t at = 0; at < part.columns.size(); ++at) {
-      const Shapes own = part.census.columns[at].shapes;
-      const bool follows = (own & shape::marks) == 0 && reads_numbers(column_of(part, at));
-      const Shapes hinted = ((own & shape::hints_point) != 0 ? shape::shows_point : 0U) |
-                            ((own & shape::hints_comma) != 0 ? shape::shows_comma : 0U);
-      const Shapes shown = !follows ? own : hinted != 0 ? hinted : in_file;
-      if (mark_ == 0) {
-        part.decimal_marks[at] = mark_shown(shown);
-      } else if (!contradicts(mark_is_given_ ? own | hinted : shown)) {
-        part.decimal_marks[at] = mark_;
-      }
-      // Otherwise neither is trusted, since a wrong mark makes a value a thousand times off.
-    }
-  }
-
-  // A flag is doubted only if no value agrees with it, and a note if any does not.
-  [[nodiscard]] bool contradicts(Shapes shown) const {
-    const Shapes own = mark_ == '.' ? shape::shows_point : shape::shows_comma;
-    return (shown & shape::marks & ~own) != 0 && (!mark_is_given_ || (shown & own) == 0);
-  }
-
-  void settle_orders() {
-    Shapes in_table = 0;
-    for (const Column& column : table_.columns) {
-      if (reads_dates(column) || may_become_dates(column)) in_table |= column.shapes;
-    }
-    // Columns that have once differed never settle each other.
-    const bool mixed = value_of(table_.settings, Setting::date_order) == "mixed";
-    const DateOrder common = mixed ? DateOrder::unknown : order_shown(in_table);
-    const bool disputed = mixed || (!order_is_given_ && (in_table & shape::orders) != 0 &&
-                                    (common != order_ || common == DateOrder::unknown));
-    for (Column& column : table_.columns) {
-      const DateOrder own = order_shown(column.shapes);
-      if (!disputed) {
-        column.order = order_;
-      } else if (order_ == DateOrder::unknown) {
-        column.order = (column.shapes & shape::orders) == 0 && reads_dates(column) ? common : own;
-      } else if (own == order_ || column.is_open()) {
-        column.order = own;
-      }
-      // Otherwise the values contradict the note, and one slip must not turn the rest around.
-      if (column.order == DateOrder::unknown) continue;
-      if ((column.shapes & shape::unsettled_date) != 0)
-        column.shapes = (column.shapes & ~shape::unsettled_date) | shape::ordered_date;
-      if ((column.shapes & shape::orders) != 0 && own != column.order)
-        column.shapes |= shape::against_order;
-    }
-    if (!disputed) return;
-    table_.settings[Setting::date_order] = {common == DateOrder::unknown     ? "mixed"
-                                            : common == DateOrder::day_first ? "dmy"
-                                                                             : "mdy"};
-  }
-
-  void require_settled(const Column& column, Shapes doubt, std::string_view readings,
-                       std::string_view way_on) const {
-    if ((column.shapes & doubt) == 0) return;
-    const auto samples =
-        sample_cells(table_, column, [&](Shapes own) { return (own & doubt) != 0; });
-    throw Error{ErrorKind::bad_request,
-                fmt::format("{} is ambiguous in the column '{}': it may be {}", samples.at(0),
-                            column.name, readings),
-                fmt::format("nothing was written; {}", way_on)};
-  }
-
-  Table& table_;
-  bool order_is_given_;
-  bool mark_is_given_;
-  DateOrder order_ = DateOrder::unknown;
-  char mark_ = 0;
-};
+}
 
 }  // namespace
 
-void settle_spellings(Table& table, const ImportRequest& request, Remarks& remarks) {
-  SpellingSettler{table, request}.run();
-  if (value_of(request.settings, Setting::date_order) != "mdy") return;
-  for (const Column& column : table.columns) {
-    const bool has_dates =
-        reads_dates(column) ||
-        (column.is_open() && scalar_for(column.shapes, {}, column.is_key) == Scalar::date);
-    if (!has_dates || (column.shapes & shape::dotted_date) == 0) continue;
-    remarks.push_back({"dotted " + column.name,
-                       fmt::format("{}: the dates with dots in the column '{}' are read day first, "
-                                   "whatever --date-order says",
-                                   table.files(), column.name)});
+Spelling spelling_for(const SpellingClues& clues, const Settings& settings, const Settings& given) {
+  return {decimal_mark_for(clues, settings, given),
+          clues.separator == ';' || value_of(settings, Setting::decimal_mark) == "comma",
+          order_for(clues, settings, given)};
+}
+
+std::string_view spelling_advice(Shapes shapes, const ValueType& type) {
+  if (type.is_number() && (shapes & shape::number_in_doubt) != 0)
+    return "it may be a fraction or thousands; say which with --decimal-mark point|comma";
+  if (type.is_number() && (shapes & shape::shows_comma) != 0 && (shapes & shape::text) != 0)
+    return "read a decimal comma with --decimal-mark comma";
+  if (type.scalar != Scalar::date) return {};
+  if ((shapes & (shape::date_in_doubt | shape::against_order)) != 0)
+    return "it may be day or month first; say which with --date-order dmy|mdy";
+  if ((shapes & shape::short_year) != 0)
+    return "save the dates with years of four digits, since a short year may be in any century";
+  return {};
+}
+
+void settle_spellings(TablePlan& draft, const ImportRequest& request) {
+  Shapes orders = 0;
+  for (ColumnPlan& column : draft.columns) {
+    orders |= clues_in(column, std::exchange(column.shapes, 0)) & shape::orders;
+    column.spellings.resize(draft.table.parts.size());
+  }
+  keep_date_order(draft, orders, request);
+  for (std::size_t number = 0; number < draft.table.parts.size(); ++number)
+    settle_part(draft, number, orders, request.settings);
+
+  const bool states_month_first = value_of(request.settings, Setting::date_order) == "mdy";
+  for (ColumnPlan& column : draft.columns) {
+    // The parts may differ in the width of their fractions.
+    column.shapes = settled(column.shapes, {});
+    const ValueType* type = column.known_type();
+    if (const Shapes doubts = column.shapes & doubts_of(column)) {
+      const bool is_flag_doubted =
+          type->is_number() && states(request.settings, Setting::decimal_mark);
+      throw Error{ErrorKind::bad_request,
+                  fmt::format("{} is ambiguous in the column '{}'",
+                              sample_cells(draft, column, doubts).at(0), column.name),
+                  fmt::format("nothing was written; {}",
+                              is_flag_doubted ? "the file speaks against this --decimal-mark, so "
+                                                "give the other, or correct the file"
+                                              : spelling_advice(doubts, *type))};
+    }
+    const Scalar scalar = type != nullptr ? type->scalar : scalar_for(column.shapes, column.is_key);
+    if (!column.is_property()) continue;
+    if ((column.shapes & shape::inexact) != 0 && !column.declared &&
+        (scalar == Scalar::f64 || scalar == Scalar::i64)) {
+      draft.rows_stand_alone = false;
+      if (has_numbers_that_merge(draft, column)) column.shapes |= shape::lossy;
+    }
+    if (states_month_first && scalar == Scalar::date && (column.shapes & shape::dotted_date) != 0) {
+      draft.rows_stand_alone = false;
+      draft.remarks.push_back(
+          {"dotted " + column.name, fmt::format("{}: the dates with dots in the column '{}' are "
+                                                "read day first, whatever --date-order says",
+                                                draft.table.files(), column.name)});
+    }
   }
 }
 

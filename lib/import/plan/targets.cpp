@@ -1,6 +1,7 @@
 #include "lib/import/plan/targets.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -13,7 +14,7 @@
 namespace omnigraph::importing {
 namespace {
 
-// In place of a type's id, where files that differ only in their numbers went to two types.
+// In place of a type's id, where files that differ only in their dates went to two types.
 constexpr std::string_view several_types = "?";
 
 // Stdin, and the pipes that a shell names, say nothing of their content.
@@ -21,48 +22,81 @@ bool is_nameless(const std::string& path) {
   return path == "-" || path.starts_with("/dev/") || path.starts_with("/proc/");
 }
 
-std::string memo_of_file(const std::string& path) {
-  return "import/file/" + Path{path}.filename().string();
-}
-
 // A type's name cannot have them, but they tell two files apart.
-std::string foreign_letters(const std::string& path) {
-  std::string letters = Path{path}.filename().string();
-  std::erase_if(letters, [](char byte) { return (byte & 0x80) == 0; });
-  return letters;
+std::string foreign_letters(std::string name) {
+  std::erase_if(name, [](char byte) { return (byte & 0x80) == 0; });
+  return name;
 }
 
-std::string stem_of(const std::string& path) {
-  return type_name_for(path).value_or("") + foreign_letters(path);
+std::string lasting_name(const std::string& stem) {
+  return type_name_for(undated(stem)) + foreign_letters(stem);
 }
 
-std::string memo_of_stem(const std::string& path) {
-  return "import/stem/" + stem_of(path);
+std::string memo_of_file(const Input& input) {
+  const std::string& member = input.table.member;
+  return "import/file/" + Path{input.file.path}.filename().string() +
+         (member.empty() ? "" : "/" + member);
+}
+
+std::string memo_of_name(const Input& input) {
+  const std::string& member = input.table.member;
+  return "import/name/" + lasting_name(stem_of(input.file.path)) +
+         (member.empty() ? "" : "/" + lasting_name(member));
+}
+
+// Stores that release 0.2 made know a file by the words of its name, whatever its numbers.
+std::string memo_of_words(const Input& input) {
+  static const RE2 numbers{R"(\d+(?:[a-zA-Z]\d+)*(?:[a-zA-Z]([^a-zA-Z]|$))?)"};
+  static const RE2 version{R"(([^a-zA-Z])[a-zA-Z](\d))"};
+  std::string words = undated(stem_of(input.file.path));
+  const std::string foreign = foreign_letters(words);
+  std::erase_if(words, [](char byte) { return (byte & 0x80) != 0; });
+  RE2::GlobalReplace(&words, version, R"(\1\2)");
+  RE2::GlobalReplace(&words, numbers, " ");
+  return "import/stem/" + (words.find_first_not_of(" -_.") == std::string::npos
+                               ? foreign
+                               : type_name_for(words) + foreign);
 }
 
 class TargetFinder {
  public:
-  TargetFinder(const ImportRequest& request, const Catalog& catalog, Reading* tx)
-      : request_{request}, catalog_{catalog}, tx_{tx} {}
+  TargetFinder(const std::vector<Input>& inputs, const ImportRequest& request,
+               const Catalog& catalog, Reading* tx)
+      : inputs_{inputs}, request_{request}, catalog_{catalog}, tx_{tx} {}
 
-  Target of(const ImportFile& file) {
-    if (file.type) return named(*file.type);
-    if (request_.edge && holds_the_edges(file)) return named(*request_.edge);
-    const std::optional<std::string> name =
-        is_nameless(file.path) ? std::nullopt : type_name_for(file.path);
-    if (const Type* type = stored_for(file)) return {type->name, type->kind, type};
-    if (name && (tx_ == nullptr || is_an_end(*name))) return named(*name);
-    throw Error{
-        ErrorKind::bad_request,
-        name && stored_named(*name) == nullptr
-            ? fmt::format("'{}' would be the type {}, which the store does not have{}", file.path,
-                          *name, did_you_mean(*name, catalog_.names()))
-            : fmt::format("the type of '{}' is not known", file.path),
-        fmt::format("name it with --type {}{}", name.value_or("NAME"),
-                    tx_ == nullptr ? "" : "; the store has " + joined(catalog_.names(), ", "))};
+  Target of(const Input& input) {
+    if (input.file.type) return named(*input.file.type);
+    if (request_.edge && holds_the_edges(input)) return named(*request_.edge);
+    if (const Type* type = stored_for(input)) return {type->name, type->kind, type};
+    const std::string name = name_for(input);
+    // No flag could name one table among several.
+    const bool may_be_new = request_.makes_types || input.has_siblings || is_an_end(name);
+    const bool is_free = stored_named(name) == nullptr;
+    if (tx_ == nullptr || (may_be_new && is_free)) return named(name);
+    throw Error{ErrorKind::bad_request,
+                is_free && !stem_for(input).empty()
+                    ? fmt::format("'{}' would be the type {}, which the store does not have{}",
+                                  input.table.name, name, did_you_mean(name, catalog_.names()))
+                    : fmt::format("the type of '{}' is not known", input.table.name),
+                fmt::format("name it with --type {}; the store has {}", is_free ? name : "NAME",
+                            joined(catalog_.names(), ", "))};
   }
 
  private:
+  // The only sheet of a workbook seldom has a name of its own.
+  [[nodiscard]] std::string stem_for(const Input& input) const {
+    static const RE2 stock{
+        R"((?i)(sheet|tabelle|feuil|hoja|foglio|planilha|blad|data|export)? ?\d*)"};
+    const std::string& member = input.table.member;
+    const bool is_chosen = input.has_siblings || !request_.input.tables.empty();
+    if (!member.empty() && (is_chosen || !RE2::FullMatch(member, stock))) return member;
+    return is_nameless(input.file.path) ? "" : stem_of(input.file.path);
+  }
+
+  [[nodiscard]] std::string name_for(const Input& input) const {
+    return input.file.type.value_or(type_name_for(undated(stem_for(input))));
+  }
+
   [[nodiscard]] const Type* stored_named(const std::string& name) const {
     const Type* edge = catalog_.find(Kind::edge, name);
     if (name == request_.edge) return edge;
@@ -88,15 +122,13 @@ class TargetFinder {
   }
 
   // Beside other files, --edge takes those that are plainly no nodes.
-  bool holds_the_edges(const ImportFile& file) {
-    if (request_.files.size() == 1) return true;
-    const std::string name = type_name_for(file.path).value_or("");
-    if (name == request_.edge) return true;
-    const bool has_its_own = std::ranges::any_of(request_.files, [&](const ImportFile& other) {
-      return (other.type ? other.type : type_name_for(other.path)) == request_.edge;
-    });
+  bool holds_the_edges(const Input& input) {
+    const std::string name = name_for(input);
+    if (inputs_.size() == 1 || name == request_.edge) return true;
+    const bool has_its_own = std::ranges::any_of(
+        inputs_, [&](const Input& other) { return name_for(other) == request_.edge; });
     return !has_its_own && !is_an_end(name) &&
-           (is_nameless(file.path) || stored_for(file) == nullptr);
+           (stem_for(input).empty() || stored_for(input) == nullptr);
   }
 
   const Type* remembered(const std::string& memo) {
@@ -106,23 +138,26 @@ class TargetFinder {
     return found == types.end() ? nullptr : *found;
   }
 
-  const Type* stored_for(const ImportFile& file) {
+  const Type* stored_for(const Input& input) {
     if (tx_ == nullptr) return nullptr;
-    if (is_nameless(file.path))
+    const std::string stem = stem_for(input);
+    if (stem.empty())
       return catalog_.change_order().size() == 1 ? catalog_.change_order()[0] : nullptr;
-    const Type* earlier = remembered(memo_of_file(file.path));
-    const Type* namesake = stored_named(stem_of(file.path));
+    const Type* earlier = remembered(memo_of_file(input));
+    const Type* namesake = stored_named(lasting_name(stem));
     if (namesake != nullptr && earlier != nullptr && namesake != earlier) {
       throw Error{ErrorKind::bad_request,
-                  fmt::format("'{}' is named like the type {}, but last went to {}", file.path,
-                              namesake->name, earlier->name),
+                  fmt::format("'{}' is named like the type {}, but last went to {}",
+                              input.table.name, namesake->name, earlier->name),
                   "say which is meant with --type"};
     }
-    if (namesake != nullptr) return namesake;
-    if (earlier != nullptr || stem_of(file.path).empty()) return earlier;
-    return remembered(memo_of_stem(file.path));
+    if (namesake != nullptr || earlier != nullptr) return namesake != nullptr ? namesake : earlier;
+    if (tx_->recall(memo_of_name(input))) return remembered(memo_of_name(input));
+    const std::string words = memo_of_words(input);
+    return input.has_siblings || words.ends_with('/') ? nullptr : remembered(words);
   }
 
+  const std::vector<Input>& inputs_;
   const ImportRequest& request_;
   const Catalog& catalog_;
   Reading* tx_;
@@ -130,29 +165,35 @@ class TargetFinder {
 
 }  // namespace
 
-std::vector<Target> targets_of(const ImportRequest& request, const Catalog& catalog, Reading* tx) {
-  TargetFinder finder{request, catalog, tx};
+void add_inputs(std::vector<Input>& inputs, const ImportFile& file,
+                std::vector<InputTable> tables) {
+  for (InputTable& table : tables) inputs.push_back({file, std::move(table), tables.size() > 1});
+}
+
+std::vector<Target> targets_of(const std::vector<Input>& inputs, const ImportRequest& request,
+                               const Catalog& catalog, Reading* tx) {
+  TargetFinder finder{inputs, request, catalog, tx};
   std::vector<Target> targets;
-  targets.reserve(request.files.size());
-  for (const ImportFile& file : request.files) targets.push_back(finder.of(file));
-  if (request.edge && std::ranges::count(targets, *request.edge, &Target::name) == 0) {
+  targets.reserve(inputs.size());
+  for (const Input& input : inputs) targets.push_back(finder.of(input));
+  if (request.edge && !request.lenient &&
+      std::ranges::count(targets, *request.edge, &Target::name) == 0) {
     throw Error{ErrorKind::usage, fmt::format("no file goes to --edge {}", *request.edge),
                 fmt::format("name it as {}=FILE", *request.edge)};
   }
   return targets;
 }
 
-void remember_target(Writing& tx, const std::string& path, const Type& type) {
-  if (is_nameless(path)) return;
-  const std::optional<std::string> by_stem = tx.recall(memo_of_stem(path));
-  const std::optional<std::string> by_file = tx.recall(memo_of_file(path));
-  if (by_file == type.id) return;
+void remember_target(Writing& tx, const Input& input, const Type& type) {
+  if (is_nameless(input.file.path)) return;
+  const std::optional<std::string> by_name = tx.recall(memo_of_name(input));
+  const std::optional<std::string> by_file = tx.recall(memo_of_file(input));
   // A nightly file with a date in its name needs no entry of its own.
-  if (by_stem == type.id && !by_file && !stem_of(path).empty()) return;
-  tx.remember(memo_of_file(path), type.id);
-  tx.remember(memo_of_stem(path), !by_stem || by_stem == by_file || by_stem == type.id
-                                      ? std::string_view{type.id}
-                                      : several_types);
+  if (by_file == type.id || (by_name == type.id && !by_file)) return;
+  tx.remember(memo_of_file(input), type.id);
+  tx.remember(memo_of_name(input), !by_name || by_name == by_file || by_name == type.id
+                                       ? std::string_view{type.id}
+                                       : several_types);
 }
 
 }  // namespace omnigraph::importing

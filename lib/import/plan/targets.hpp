@@ -4,10 +4,21 @@
 #include <vector>
 
 #include "lib/import/import.hpp"
+#include "lib/import/read/input.hpp"
 #include "lib/state/transaction.hpp"
 
-/// Which type each file goes to.
+/// Which type each table of an input goes to.
 namespace omnigraph::importing {
+
+/// One table, and the file that has it.
+struct Input {
+  ImportFile file;
+  InputTable table;
+  bool has_siblings = false;  ///< The file has other tables too.
+};
+
+/// Adds the `tables` of one file to `inputs`.
+void add_inputs(std::vector<Input>& inputs, const ImportFile& file, std::vector<InputTable> tables);
 
 struct Target {
   std::string name;
@@ -15,11 +26,12 @@ struct Target {
   const Type* stored = nullptr;  ///< Null for a type that the import makes.
 };
 
-/// One for each file of `request`. `tx` is null where there is no store yet.
-[[nodiscard]] std::vector<Target> targets_of(const ImportRequest& request, const Catalog& catalog,
+/// One for each of `inputs`, whose rows are not read. `tx` is null where there is no store yet.
+[[nodiscard]] std::vector<Target> targets_of(const std::vector<Input>& inputs,
+                                             const ImportRequest& request, const Catalog& catalog,
                                              Reading* tx);
 
-/// Lets later imports of a file with such a name find `type`.
-void remember_target(Writing& tx, const std::string& path, const Type& type);
+/// Lets later imports of an input with such a name find `type`.
+void remember_target(Writing& tx, const Input& input, const Type& type);
 
 }  // namespace omnigraph::importing

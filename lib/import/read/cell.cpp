@@ -16,6 +16,7 @@ constexpr std::array<std::string_view, 7> null_words{"NA",  "N/A",  "NULL", "nul
                                                      "NaN", "#N/A", "\\N"};
 constexpr std::size_t most_float_digits = 17;
 constexpr std::size_t surely_exact_digits = 15;
+constexpr std::size_t widest_fraction = 27;
 constexpr std::size_t none = std::string_view::npos;
 
 std::size_t leading_digits(std::string_view text) {
@@ -48,10 +49,13 @@ Shapes shape_of_number(std::string_view number) {
   if (decimal.digits.size() > most_float_digits || decimal.point < -306 || decimal.point > 309)
     return shape::text;
   std::string out;
-  if (decimal.point == 309 && !append_number(out, number, Scalar::f64)) return shape::text;
-  return decimal.point >= std::ssize(decimal.digits) && append_number(out, number, Scalar::i64)
-             ? shape::whole_decimal
-             : shape::decimal;
+  if (!append_number(out, number, Scalar::f64)) return shape::text;
+  const bool exact = compare_numbers(out, number) == 0;
+  // Programs print a float with spare digits, but nobody prints one so with two decimals.
+  if (!exact && fraction.size() <= 2) return shape::text;
+  const bool is_whole =
+      decimal.point >= std::ssize(decimal.digits) && append_number(out, number, Scalar::i64);
+  return (is_whole ? shape::whole_decimal : shape::decimal) | (exact ? 0 : Shapes{shape::inexact});
 }
 
 bool is_grouped(std::string_view whole, char mark) {
@@ -62,26 +66,25 @@ bool is_grouped(std::string_view whole, char mark) {
   return true;
 }
 
-struct Marks {
-  char decimal = '.';
-  Shapes shapes = 0;
-};
-
-// Which of its marks is the decimal one, in a file where either may be.
-Marks marks_in(std::string_view digits, bool has_exponent, char known) {
+// The mark that `digits` show to be the decimal one, or 0 if it may as well group thousands.
+char decimal_mark_in(std::string_view digits, bool has_exponent) {
   const std::size_t last = digits.find_last_of(".,");
-  if (last == none) return {};
   const char mark = digits[last];
   const char other = mark == '.' ? ',' : '.';
-  const auto shown = [](char decimal) {
-    return Marks{decimal, decimal == '.' ? shape::shows_point : shape::shows_comma};
-  };
-  if (digits.find(other) != none) return shown(mark);
-  if (digits.find(mark) != last) return shown(other);
-  if (digits.size() - last != 4 || has_exponent) return shown(mark);
-  if (!is_grouped(digits, mark))
-    return {mark, mark == '.' ? shape::hints_point : shape::hints_comma};
-  return known == '.' || known == ',' ? Marks{known, 0} : Marks{mark, shape::unsettled_number};
+  if (digits.find(other) != none) return mark;
+  if (digits.find(mark) != last) return other;
+  return digits.size() - last == 4 && !has_exponent && is_grouped(digits, mark) ? '\0' : mark;
+}
+
+Shapes shape_in_doubt(std::string_view digits) {
+  Shapes shapes = digits.find('.') != none ? shape::point_in_doubt : shape::comma_in_doubt;
+  if (digits.ends_with('0')) shapes |= shape::padded_if_fraction;
+  return digits.ends_with("000") ? shapes : shapes | shape::decimal_if_fraction;
+}
+
+Shapes shape_of_fraction(std::string_view fraction) {
+  const Shapes width = Shapes{shape::no_decimals} << std::min(fraction.size(), widest_fraction);
+  return fraction.size() > 1 && fraction.ends_with('0') ? width | shape::padded : width;
 }
 
 // Excel saves a number of twelve digits or more with only six of them.
@@ -90,11 +93,11 @@ bool is_shortened(std::string_view digits, std::string_view exponent) {
 }
 
 // Absent shapes mean that it is no number.
-Meaning meaning_as_number(std::string_view text, char separator, char known_mark,
-                          std::string& scratch) {
+Meaning meaning_as_number(std::string_view text, Spelling spelling, std::string& scratch) {
   const std::string_view sign = text.substr(0, text[0] == '-' ? 1 : 0);
   const std::string_view magnitude = text.substr(sign.size());
-  std::size_t size = leading_digits(magnitude);
+  const std::size_t first_digits = leading_digits(magnitude);
+  std::size_t size = first_digits;
   if (size == magnitude.size() && size > 0)
     return {size > 1 && magnitude[0] == '0' ? shape::text : shape_of_whole(text, size), text};
   while (size < magnitude.size() &&
@@ -104,34 +107,33 @@ Meaning meaning_as_number(std::string_view text, char separator, char known_mark
   const std::string_view digits = magnitude.substr(0, size);
   const std::string_view exponent = magnitude.substr(size);
   if (digits.empty() || (!exponent.empty() && exponent[0] != 'e' && exponent[0] != 'E')) return {0};
-
-  const bool may_be_comma = known_mark == ',' || known_mark == either_decimal_mark;
-  const bool either_mark = separator == ';' || (may_be_comma && separator != 0);
-  // In a file of commas, 1.500 more likely comes from a program that writes decimal points.
-  if (separator == ',' && digits.find(',') == none) known_mark = 0;
-  const Marks marks = either_mark ? marks_in(digits, !exponent.empty(), known_mark) : Marks{};
-  const std::size_t point = std::min(digits.find(marks.decimal), digits.size());
+  const bool has_mark = size > first_digits;
   // Product codes look like 3E10.
-  if (point == digits.size() && !exponent.empty() && exponent.find_first_of("+-") == none)
-    return {0};
+  if (!has_mark && exponent.find_first_of("+-") == none) return {0};
+
+  const char shown = has_mark ? decimal_mark_in(digits, !exponent.empty()) : '.';
+  const char mark = shown != 0 ? shown : spelling.decimal_mark;
+  if (mark == 0) return {shape_in_doubt(digits), text};
+  const std::size_t point = std::min(digits.find(mark), digits.size());
   const std::string_view whole = digits.substr(0, point);
-  const char group = marks.decimal == '.' ? ',' : '.';
+  const std::string_view fraction = digits.substr(std::min(point + 1, digits.size()));
+  const char group = mark == '.' ? ',' : '.';
   const bool grouped = whole.find(group) != none;
-  if (grouped && !((either_mark || separator == ',') && is_grouped(whole, group))) return {0};
+  if (grouped && !is_grouped(whole, group)) return {0};
 
   std::string_view number = text;
-  if (grouped || whole.empty() || marks.decimal != '.') {
+  if (grouped || whole.empty() || mark != '.') {
     scratch.assign(sign).append(whole.empty() ? "0" : "");
     std::ranges::remove_copy(whole, std::back_inserter(scratch), group);
-    if (point < digits.size()) scratch.append(".").append(digits.substr(point + 1));
+    if (point < digits.size()) scratch.append(".").append(fraction);
     number = scratch.append(exponent);
   }
   if (!is_json_number(number)) return {0};
-  if (marks.shapes == shape::unsettled_number) return {marks.shapes, text};
-  Shapes shapes = shape_of_number(number) | marks.shapes;
-  if (grouped) shapes |= shape::respelled;
-  if (grouped && !either_mark && digits.size() <= 7 && point == digits.size())
-    shapes |= shape::lone_comma;
+  if (shown == ',' && !spelling.reads_commas) return {shape::text | shape::shows_comma, text};
+  Shapes shapes = shape_of_number(number);
+  if (has_mark && shown != 0) shapes |= shown == '.' ? shape::shows_point : shape::shows_comma;
+  if (grouped) shapes |= shape::grouped;
+  if (!fraction.empty() && exponent.empty()) shapes |= shape_of_fraction(fraction);
   if (is_shortened(digits, exponent)) shapes |= shape::shortened;
   return {shapes, number};
 }
@@ -140,12 +142,11 @@ bool equals_lowered(std::string_view text, std::string_view word) {
   return std::ranges::equal(text, word, [](char c, char letter) { return (c | 0x20) == letter; });
 }
 
-Meaning meaning_of_trimmed(std::string_view text, char separator, Spelling spelling,
-                           std::string& scratch) {
+Meaning meaning_of_trimmed(std::string_view text, Spelling spelling, std::string& scratch) {
   if (text.empty()) return {shape::blank};
   const char first = text[0];
   if (is_digit(first) || first == '-' || first == '.' || first == ',') {
-    const Meaning number = meaning_as_number(text, separator, spelling.decimal_mark, scratch);
+    const Meaning number = meaning_as_number(text, spelling, scratch);
     if (number.shapes != 0) return number;
   } else if (text.size() <= 5) {
     if (equals_lowered(text, "true")) return {shape::boolean, "true"};
@@ -164,23 +165,26 @@ std::string_view without_spaces(std::string_view text) {
   return text;
 }
 
-bool only(Shapes shapes, Shapes allowed) {
-  return (shapes & ~allowed) == 0;
+// JSON has a spelling for numbers, so a string that holds one is text unless a stored type says
+// otherwise. It has none for dates.
+Meaning meaning_of_string(std::string_view text, DateOrder order, std::string& scratch) {
+  const Meaning meaning = meaning_of_trimmed(text, {'.', false, order}, scratch);
+  if ((meaning.shapes & (shape::nullish | shape::text | shape::grouped)) != 0)
+    return {shape::text | (meaning.shapes & shape::short_year), text};
+  if (meaning.shapes == shape::iso_date && meaning.text == text) return meaning;
+  return {meaning.shapes | shape::respelled, meaning.text};
 }
 
 }  // namespace
 
-Meaning meaning_of(const Cell& cell, char separator, Spelling spelling, std::string& scratch) {
+Meaning meaning_of(const Cell& cell, Spelling spelling, std::string& scratch) {
   switch (cell.form) {
     case Cell::Form::text:
-      return meaning_of_trimmed(without_spaces(cell.text), separator, spelling, scratch);
-    case Cell::Form::string: {
-      const Meaning meaning = meaning_of_trimmed(cell.text, 0, spelling, scratch);
-      if ((meaning.shapes & (shape::nullish | shape::text)) != 0) return {shape::text, cell.text};
-      return {meaning.shapes | shape::respelled, meaning.text};
-    }
+      return meaning_of_trimmed(without_spaces(cell.text), spelling, scratch);
+    case Cell::Form::string:
+      return meaning_of_string(cell.text, spelling.order, scratch);
     case Cell::Form::number:
-      return {shape_of_number(cell.text), cell.text};
+      return {shape_of_number(cell.text) & ~Shapes{shape::inexact}, cell.text};
     case Cell::Form::boolean:
       return {shape::boolean, cell.text};
     default:
@@ -188,33 +192,50 @@ Meaning meaning_of(const Cell& cell, char separator, Spelling spelling, std::str
   }
 }
 
-Scalar scalar_for(Shapes shapes, Spelling spelling, bool is_key) {
+Shapes settled(Shapes shapes, Spelling spelling) {
+  using namespace shape;
+  const auto has = [&](Shapes any) { return (shapes & any) != 0; };
+  if (has(shows_comma) && !spelling.reads_commas) shapes |= text;
+  if (spelling.decimal_mark != 0) {
+    const Shapes as_fraction = spelling.decimal_mark == '.' ? point_in_doubt : comma_in_doubt;
+    if (has(number_in_doubt & ~as_fraction)) shapes |= integer | grouped;
+    if (has(as_fraction)) {
+      shapes |= (has(decimal_if_fraction) ? decimal : whole_decimal) | Shapes{no_decimals} << 3;
+      if (has(padded_if_fraction)) shapes |= padded;
+    }
+    shapes &= ~Shapes{number_in_doubt};
+  }
+  if (spelling.order != DateOrder::unknown) {
+    if (has(date_in_doubt)) shapes = (shapes & ~Shapes{date_in_doubt}) | ordered_date;
+    if (has(spelling.order == DateOrder::day_first ? shows_month_first : shows_day_first))
+      shapes |= against_order;
+  }
+  return has(padded) && std::popcount(shapes & widths) > 1 ? shapes | lossy : shapes;
+}
+
+Scalar scalar_for(Shapes shapes, bool is_key) {
   using namespace shape;
   const Shapes values = shapes & ~((is_key ? blank : nullish) | signs);
-  if (values != 0 && only(values, integer | big_integer)) return Scalar::i64;
-  if (values == 0 || is_key) return Scalar::string;
+  const auto only = [&](Shapes allowed) { return values != 0 && (values & ~allowed) == 0; };
+  if (only(integer | big_integer)) return Scalar::i64;
+  if (is_key) return Scalar::string;
   if ((values & structure) != 0) return Scalar::json;
-  if (values == boolean) return Scalar::boolean;
-  if (values == instant) return Scalar::datetime;
-  if (only(values, date) && std::has_single_bit(values) && (shapes & orders) != orders)
-    return Scalar::date;
-  const bool one_mark =
-      (shapes & (shows_point | hints_point)) == 0 || (shapes & (shows_comma | hints_comma)) == 0;
-  const bool mark_is_clear = (shapes & (marks | hints)) == 0 ||
-                             (one_mark && ((shapes & marks) != 0 || spelling.decimal_mark != 0));
-  return only(values, integer | whole_decimal | decimal) && mark_is_clear ? Scalar::f64
-                                                                          : Scalar::string;
+  if (only(boolean)) return Scalar::boolean;
+  if (only(instant)) return Scalar::datetime;
+  if (only(date) && std::has_single_bit(values) && (shapes & orders) != orders) return Scalar::date;
+  return only(integer | whole_decimal | decimal) && (shapes & marks) != marks ? Scalar::f64
+                                                                              : Scalar::string;
 }
 
 Shapes shapes_read_by(const ValueType& type, bool is_key) {
   using namespace shape;
   if (type.is_array() || !type.words.empty()) return 0;
-  const Shapes common = (is_key ? blank : nullish) | respelled | signs;
+  const Shapes common = (is_key ? blank : nullish) | respelled | grouped | signs;
   switch (type.scalar) {
     case Scalar::boolean:
       return common | boolean;
     case Scalar::i64:
-      return common | integer | big_integer | whole_decimal;
+      return common | integer | big_integer | whole_decimal | lossy;
     case Scalar::f64:
       return common | integer | whole_decimal | decimal;
     case Scalar::date:

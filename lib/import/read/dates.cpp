@@ -26,24 +26,24 @@ class DateParts {
     if (mark == 0 || rest_.empty()) return other();
     if (!is_digit(rest_[0])) {
       const unsigned named = month();
-      return accept(mark) ? date(shape::day_month_date, number(4, 4), named, first) : other();
+      return accept(mark) ? date(shape::day_month_date, last_year(), named, first) : other();
     }
     const unsigned second = number(1, 2);
     if (mark == ' ' || !accept(mark)) return other();
-    const unsigned year = number(4, 4);
+    const unsigned year = last_year();
     return mark == '.' ? date(shape::dotted_date, year, second, first)
                        : ordered_date(order, year, first, second);
   }
 
  private:
-  [[nodiscard]] Meaning other() const { return {shape::text, text_}; }
+  [[nodiscard]] Meaning other() const { return {other_, text_}; }
 
   Meaning read_month_first() {
     const unsigned named = month();
     if (named == 0 || !accept(' ')) return other();
     const unsigned day = number(1, 2);
     accept(',');
-    return accept(' ') ? date(shape::month_day_date, number(4, 4), named, day) : other();
+    return accept(' ') ? date(shape::month_day_date, last_year(), named, day) : other();
   }
 
   Meaning read_year_first() {
@@ -64,9 +64,9 @@ class DateParts {
     const bool day_first = first > 12 || (second <= 12 && order != DateOrder::month_first);
     Meaning meaning = day_first ? date(shape::ordered_date, year, second, first)
                                 : date(shape::ordered_date, year, first, second);
-    if (meaning.shapes == shape::text || first == second) return meaning;
+    if (meaning.shapes == other_ || first == second) return meaning;
     if (first <= 12 && second <= 12)
-      return order == DateOrder::unknown ? Meaning{shape::unsettled_date, text_} : meaning;
+      return order == DateOrder::unknown ? Meaning{shape::date_in_doubt, text_} : meaning;
     if (order == (day_first ? DateOrder::month_first : DateOrder::day_first))
       meaning = {shape::against_order, text_};
     meaning.shapes |= day_first ? shape::shows_day_first : shape::shows_month_first;
@@ -101,7 +101,7 @@ class DateParts {
     if (finer.find_first_not_of('0') != std::string_view::npos) return other();
     scratch_.clear();
     append_instant(scratch_, *millis);
-    return {shape::instant | (finer.empty() ? 0U : shape::respelled), scratch_};
+    return {shape::instant | (finer.empty() ? 0 : Shapes{shape::respelled}), scratch_};
   }
 
   unsigned number(std::size_t fewest, std::size_t most) {
@@ -111,6 +111,11 @@ class DateParts {
       value = value * 10 + static_cast<unsigned>(rest_[count] - '0');
     rest_.remove_prefix(count);
     return count < fewest ? 0 : value;
+  }
+
+  unsigned last_year() {
+    if (rest_.size() == 2 && is_digit(rest_[0])) other_ |= shape::short_year;
+    return number(4, 4);
   }
 
   unsigned month() {
@@ -134,6 +139,7 @@ class DateParts {
   std::string_view text_;
   std::string_view rest_;
   std::string& scratch_;
+  Shapes other_ = shape::text;
 };
 
 }  // namespace
@@ -152,8 +158,8 @@ unsigned month_named(std::string_view word) {
 }
 
 Meaning meaning_as_date(std::string_view text, DateOrder order, std::string& scratch) {
-  // From 1.1.2026 to a time with nanoseconds and an offset.
-  if (text.size() < 8 || text.size() > 40 || !(is_digit(text.back()) || is_digit(text[0])))
+  // From 1.1.26 to a time with nanoseconds and an offset.
+  if (text.size() < 6 || text.size() > 40 || !(is_digit(text.back()) || is_digit(text[0])))
     return {shape::text, text};
   return DateParts{text, scratch}.read(order);
 }

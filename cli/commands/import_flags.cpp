@@ -1,0 +1,80 @@
+#include "cli/commands/import_flags.hpp"
+
+namespace omnigraph::cli {
+namespace {
+
+void column_flags(Command& command, ImportRequest& request) {
+  const Command::Section section{command, "Columns and values"};
+  const auto kept = [&](Setting setting, const char* name, const char* value, const char* help) {
+    return kept_flag(command, request.settings, setting, name, value, help);
+  };
+  command.flag("--no-key", "Give a new type no key, and match whole rows", request.no_key);
+  kept(Setting::label, "--label", "COLUMN", "The column that is shown beside an id");
+  kept(Setting::omit, "--omit", "COLUMN", "Leave this column out").repeatable();
+  kept(Setting::column, "--column", "NAME:TYPE", "Declare a column's type").repeatable();
+  kept(Setting::null, "--null", "WORD", "Read this word as null").repeatable();
+  kept(Setting::date_order, "--date-order", "dmy|mdy", "How to read 01/02/2026");
+  kept(Setting::decimal_mark, "--decimal-mark", "point|comma", "How to read 1,234 and 1.234");
+  command.choice("--on-duplicate", "first|last", "Which of the rows with one key to take",
+                 [&](const std::string& word) {
+                   request.on_duplicate = word == "first" ? OnDuplicate::first : OnDuplicate::last;
+                 });
+}
+
+void file_flags(Command& command, ImportRequest& request) {
+  const Command::Section section{command, "Reading the file"};
+  const auto kept = [&](Setting setting, const char* name, const char* value, const char* help) {
+    return kept_flag(command, request.settings, setting, name, value, help);
+  };
+  importing::InputOptions& input = request.input;
+  const auto pick = [&](const std::string& name) { input.tables.push_back(name); };
+  command.choice("--input", "csv|json|jsonl", "The format (default: by name or first character)",
+                 [&](const std::string& word) { input.format = word; });
+  command.option("--encoding", "NAME", "The text's encoding, such as windows-1252 (default: UTF-8)",
+                 input.encoding);
+  command.option("--convert", "COMMAND", "A command that turns the file into CSV or JSON",
+                 input.convert);
+  command.option("--sheet", "NAME", "Take only this sheet of a workbook", pick).repeatable();
+  command.option("--table", "NAME", "Take only this table of a database, archive or folder", pick)
+      .repeatable();
+  command.flag("--file-per-row", "Each JSON file of a folder is one row", input.file_per_row);
+  kept(Setting::delimiter, "--delimiter", "CHARACTER", "The separator, or 'tab'");
+  kept(Setting::quote, "--quote", "CHARACTER", "The quote, or 'none'");
+  kept(Setting::escape, "--escape", "CHARACTER", "What makes the next character plain text");
+  kept(Setting::skip, "--skip", "N", "The lines above the header");
+  kept(Setting::skip_last, "--skip-last", "N", "The lines below the last row");
+  kept(Setting::header, "--header", "A,B,C", "The columns of a file with no header, or 'first'");
+  kept(Setting::records, "--records", "A.B", "Where a JSON document has its rows");
+  kept(Setting::flatten, "--flatten", "KEY", "Make this object's keys columns").repeatable();
+  command.flag("--pad", "Fill rows that have too few cells with null", request.pad);
+}
+
+}  // namespace
+
+Command::Option kept_flag(Command& command, Settings& settings, Setting setting, const char* name,
+                          const char* value, const std::string& help) {
+  return command.option(
+      name, value, help + " (kept)",
+      [&settings, setting](const std::string& argument) { settings[setting].push_back(argument); });
+}
+
+void rename_flag(Command& command, ImportRequest& request) {
+  command
+      .option("--rename", "OLD=NEW", "The property OLD is now the column NEW",
+              [&](const std::string& text) {
+                const std::size_t sign = text.find('=');
+                if (sign == std::string::npos)
+                  throw Error{ErrorKind::usage, "--rename takes OLD=NEW"};
+                request.renames[text.substr(0, sign)] = text.substr(sign + 1);
+              })
+      .repeatable();
+}
+
+void reading_flags(Command& command, ImportRequest& request) {
+  command.option("--key", "COLUMN", "The column that tells rows apart (default: guessed)",
+                 request.key);
+  column_flags(command, request);
+  file_flags(command, request);
+}
+
+}  // namespace omnigraph::cli

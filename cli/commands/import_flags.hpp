@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "lib/import/import.hpp"
+
+namespace omnigraph::cli {
+
+/// A flag whose arguments a type keeps as notes.
+Command::Option kept_flag(Command& command, Settings& settings, Setting setting, const char* name,
+                          const char* value, const std::string& help);
+
+/// The flags that say how a file is read and what its key is, which `import` and `diff` share.
+void reading_flags(Command& command, ImportRequest& request);
+void rename_flag(Command& command, ImportRequest& request);
+
+}  // namespace omnigraph::cli

@@ -1,0 +1,111 @@
+#include "lib/import/key_chooser.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "lib/import/plan/keys.hpp"
+#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/steps.hpp"
+
+namespace omnigraph::importing {
+namespace {
+
+constexpr std::size_t most_contestants = 64;
+constexpr std::uint64_t most_sampled_hashes = 4'000'000;
+
+struct Contestant {
+  std::size_t place = 0;
+  std::vector<std::uint64_t> hashes;  ///< Sorted, and each once.
+  std::uint64_t repeats = 0;          ///< Rows that lack it or repeat it.
+};
+using Contestants = std::map<std::vector<std::string>, Contestant>;
+
+// Keeps one hash in `stride`, chosen by its value, so that two versions keep the same ones.
+Contestants contestants_of(const Table& table, const ImportRequest& request, std::uint64_t stride) {
+  const TablePlan draft =
+      assign_roles({table}, {.edge = request.edge, .lenient = true}, Catalog{}).front();
+  const Key candidates = key_candidates(draft);
+  std::vector<Key> keys = composite_keys(draft, candidates);
+  for (const std::size_t at : candidates) {
+    const bool has_room =
+        keys.size() < (is_named_like_id(draft.columns[at].name) ? 2 : 1) * most_contestants;
+    if (has_room) keys.push_back({at});
+  }
+  std::vector<Contestant> found(keys.size());
+  std::uint64_t rows = 0;
+  table.each_row([&](const Part& part, const Row& row) {
+    for (std::size_t at = 0; at < keys.size(); ++at) {
+      const auto hash = key_hash(part, row, keys[at]);
+      if (hash && *hash % stride == 0) found[at].hashes.push_back(*hash);
+    }
+    ++rows;
+    return true;
+  });
+  Contestants contestants;
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    auto& [place, hashes, repeats] = found[at];
+    std::ranges::sort(hashes);
+    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+    place = keys[at][0];
+    repeats = rows - std::min<std::uint64_t>(rows, hashes.size() * stride);
+    std::vector<std::string> names;
+    for (const std::size_t column : keys[at]) names.push_back(draft.columns[column].name);
+    if (repeats * 10 <= rows) contestants.emplace(std::move(names), std::move(found[at]));
+  }
+  return contestants;
+}
+
+}  // namespace
+
+void KeyChooser::add_pair(const std::vector<Input>& older, const std::vector<Input>& newer) {
+  const Catalog none;
+  std::vector<std::pair<Table, Table>> pairs;
+  const std::vector<Table> before = open_tables(older, request_, none, nullptr);
+  for (const Table& table : open_tables(newer, request_, none, nullptr)) {
+    const auto namesake = std::ranges::find(before, table.name, &Table::name);
+    if (namesake != before.end()) pairs.emplace_back(surveyed(*namesake), surveyed(table));
+  }
+  for (const auto& [first, second] : pairs) add_pair(first, second);
+}
+
+void KeyChooser::add_pair(const Table& older, const Table& newer) {
+  const std::uint64_t rows = std::max(older.sound_rows(), newer.sound_rows());
+  if (newer.kind == Kind::edge || older.sound_rows() == 0 || newer.sound_rows() == 0) return;
+  const std::uint64_t stride =
+      1 + rows * std::min(newer.columns.size(), most_contestants) / most_sampled_hashes;
+  const Contestants before = contestants_of(older, request_, stride);
+  const Contestants after = contestants_of(newer, request_, stride);
+
+  Contest& contest = contests_[newer.name];
+  contest.versions += 2;
+  for (const Contestants* version : {&before, &after}) {
+    for (const auto& [names, contestant] : *version) {
+      Score& score = contest.scores[names];
+      ++score.unique_versions;
+      score.repeats += contestant.repeats;
+      score.place = contestant.place;
+      const Contestants& others = version == &before ? after : before;
+      const auto other = others.find(names);
+      for (const std::uint64_t hash : contestant.hashes) {
+        if (other == others.end() || !std::ranges::binary_search(other->second.hashes, hash))
+          score.inserts_and_deletes += stride;
+      }
+    }
+  }
+}
+
+void KeyChooser::apply(ImportRequest& request) const {
+  const auto rank = [](const auto& entry) {
+    const auto& [names, score] = entry;
+    return std::tuple{~score.unique_versions,      score.inserts_and_deletes, names.size(),
+                      !is_named_like_id(names[0]), score.repeats > 0,         score.place};
+  };
+  for (const auto& [type, contest] : contests_) {
+    const auto best = std::ranges::min_element(contest.scores, {}, rank);
+    const bool holds =
+        best != contest.scores.end() && best->second.unique_versions * 2 > contest.versions;
+    request.guessed_keys[type] = holds ? best->first : std::vector<std::string>{};
+  }
+}
+
+}  // namespace omnigraph::importing

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lib/import/table.hpp"
+
+namespace omnigraph::importing {
+
+/// Finds the keys of new types from pairs of adjacent versions: of the candidates that are unique
+/// in the most versions, the one that gives the fewest inserts and deletes.
+class KeyChooser {
+ public:
+  /// `request` must outlive it.
+  explicit KeyChooser(const ImportRequest& request) : request_{request} {}
+
+  /// Throws if a version cannot be read, and has then learnt nothing.
+  void add_pair(const std::vector<Input>& older, const std::vector<Input>& newer);
+  /// The same for two surveyed tables of one type, of which it reads only the pieces.
+  void add_pair(const Table& older, const Table& newer);
+  /// Fills in `request.guessed_keys`.
+  void apply(ImportRequest& request) const;
+
+ private:
+  struct Score {
+    std::uint64_t unique_versions = 0;
+    std::uint64_t inserts_and_deletes = 0;
+    std::uint64_t repeats = 0;
+    std::size_t place = 0;
+  };
+  struct Contest {
+    std::uint64_t versions = 0;
+    std::map<std::vector<std::string>, Score> scores;
+  };
+
+  const ImportRequest& request_;
+  std::map<std::string, Contest> contests_;  ///< By type.
+};
+
+}  // namespace omnigraph::importing

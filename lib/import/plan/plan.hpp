@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/import/table.hpp"
+#include "lib/state/state.hpp"
+
+/// The second step of an import: all that it decides, before any entity is made.
+namespace omnigraph::importing {
+
+using Remarks = std::vector<Remark>;
+
+/// What becomes of one column. Its `shapes` are as its spelling reads them.
+struct ColumnPlan : Column {
+  enum class Role : std::uint8_t { property, id, from, to, unused };
+
+  Role role = Role::property;
+  std::string property;               ///< The name of its property, once the import is done.
+  const Property* stored = nullptr;   ///< That property as it is now, if there is one.
+  std::optional<ValueType> declared;  ///< By --column.
+  bool is_key = false;
+  bool untyped = false;  ///< Its property is waiting for the first values, and these are they.
+  std::vector<Spelling> spellings;  ///< In each part of its table.
+
+  [[nodiscard]] bool is_property() const { return role == Role::property; }
+  [[nodiscard]] bool is_new() const { return is_property() && stored == nullptr; }
+  /// Whether its values decide its type.
+  [[nodiscard]] bool is_open() const { return (is_new() || untyped) && !declared; }
+  /// The type that it is read by, unless that is yet to be guessed.
+  [[nodiscard]] const ValueType* known_type() const {
+    if (declared) return &*declared;
+    return stored == nullptr || untyped ? nullptr : &stored->type;
+  }
+};
+
+struct TablePlan {
+  Table table;
+  std::vector<ColumnPlan> columns;  ///< One for each of the table's.
+  Settings notes;                   ///< What the type is to keep.
+  bool keyed = true;                ///< Of a new type: whether it gets a key.
+  bool key_is_unproven = false;     ///< It is guessed from the first rows alone.
+  std::optional<Type> declaration;  ///< Absent if the stored one stays as it is.
+  std::vector<std::string> kept;    ///< Properties that have no column, and keep their values.
+  /// Whether a row would be read and judged alike without the others, and so can be set aside.
+  bool rows_stand_alone = true;
+  Remarks remarks;
+
+  /// The column that a user means by `wanted`; null if there is none.
+  [[nodiscard]] ColumnPlan* find(std::string_view wanted) {
+    const auto at = table.find(wanted);
+    return at ? &columns[*at] : nullptr;
+  }
+};
+
+struct Plan {
+  std::vector<TablePlan> tables;
+  std::shared_ptr<const Catalog> catalog;  ///< The stored one itself, if no schema step is needed.
+
+  [[nodiscard]] const Type& type_of(const TablePlan& one) const {
+    return *catalog->find(one.table.kind, one.table.name);
+  }
+};
+
+/// The branch that an import goes to.
+struct Stored {
+  Reading& tx;
+  State& state;
+};
+
+/// How many rows a guessed key is tried on.
+enum class KeyProof : std::uint8_t { first_rows, all_rows };
+
+/// Decides the keys, spellings and types of surveyed tables, or throws with the flag that would.
+/// It reads the tables and `stored`, which is null where there is no store, and changes nothing.
+[[nodiscard]] Plan plan_import(const std::vector<Table>& tables, const ImportRequest& request,
+                               const Stored* stored, KeyProof proof = KeyProof::all_rows);
+
+/// Notes which properties of `type` are a String only until their first values come.
+void remember_untyped(Writing& tx, const TablePlan& plan, const Type& type);
+
+}  // namespace omnigraph::importing
