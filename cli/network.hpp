@@ -13,6 +13,7 @@ namespace omnigraph::cli {
 struct Network {
   std::unique_ptr<FeedSource> (*connect)(const ClientSettings&);
   void (*serve)(const ServerSettings&);
+  void (*serve_viewer)(const ViewerSettings&);
   decltype(&make_postgres_sink) postgres_sink;
   decltype(&read_postgres_position) postgres_position;
   decltype(&postgres_label) postgres_name;

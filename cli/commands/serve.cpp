@@ -1,3 +1,4 @@
+#include "cli/commands/serve.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/signals.hpp"
 #include "lib/io/input.hpp"
@@ -30,6 +31,16 @@ void read_tokens(ServerSettings& settings) {
 
 }  // namespace
 
+void announce_listening(Context& context, const std::string& url) {
+  if (context.json()) {
+    context.print_json(
+        [&](JsonOut& json) { json.begin_object().field("listening", url).end_object(); });
+  } else {
+    context.print("listening on " + url);
+  }
+  context.out().flush();
+}
+
 void declare_serve(Command& command, Context& context) {
   command.notes = {
       "Offers the reading side of each --store [ID=]PATH over HTTP until SIGTERM; ID defaults to "
@@ -46,7 +57,8 @@ void declare_serve(Command& command, Context& context) {
                  "Where to listen; port 0 picks a free one (default: 127.0.0.1:8080)",
                  settings.bind);
   command.option("--policy", "FILE", "The rules on who may read and export", policy);
-  command.flag("--unauthenticated", "With no tokens: allow everything to everyone",
+  command.flag("--unauthenticated",
+               "With no tokens: let everyone read everything, also in a browser",
                settings.unauthenticated);
 
   command.action = [&] {
@@ -54,15 +66,7 @@ void declare_serve(Command& command, Context& context) {
     for (const std::string& argument : context.addresses()) add_store(settings, argument);
     read_tokens(settings);
     if (policy) settings.policy_json = read_file(*policy, "policy_bytes");
-    settings.on_listening = [&](const std::string& url) {
-      if (context.json()) {
-        context.print_json(
-            [&](JsonOut& json) { json.begin_object().field("listening", url).end_object(); });
-      } else {
-        context.print("listening on " + url);
-      }
-      context.out().flush();
-    };
+    settings.on_listening = [&](const std::string& url) { announce_listening(context, url); };
     context.stop_progress();
     stop_gently_on_signal();
     network.serve(settings);

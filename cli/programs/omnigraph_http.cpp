@@ -3,8 +3,11 @@
 #include "lib/server/server.hpp"
 
 int main(int argc, char** argv) {
-  const omnigraph::cli::Network network{
-      omnigraph::connect, omnigraph::serve, omnigraph::make_postgres_sink,
-      omnigraph::read_postgres_position, omnigraph::postgres_label};
+  const omnigraph::cli::Network network{omnigraph::connect,
+                                        omnigraph::serve,
+                                        omnigraph::serve_viewer,
+                                        omnigraph::make_postgres_sink,
+                                        omnigraph::read_postgres_position,
+                                        omnigraph::postgres_label};
   return omnigraph::cli::run(argc, argv, &network);
 }

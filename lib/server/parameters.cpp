@@ -10,16 +10,22 @@
 
 namespace omnigraph {
 
-void Parameters::add_query(std::string_view query) {
+std::vector<std::pair<std::string, std::string>> pairs_of_query(std::string_view query) {
+  std::vector<std::pair<std::string, std::string>> pairs;
   while (!query.empty()) {
     std::string pair{query.substr(0, query.find('&'))};
     query.remove_prefix(std::min(query.size(), pair.size() + 1));
     if (pair.empty()) continue;
     std::ranges::replace(pair, '+', ' ');
     const std::size_t equals = pair.find('=');
-    values_[percent_decoded(pair.substr(0, equals))].push_back(
-        equals == std::string::npos ? "" : percent_decoded(pair.substr(equals + 1)));
+    pairs.emplace_back(percent_decoded(pair.substr(0, equals)),
+                       equals == std::string::npos ? "" : percent_decoded(pair.substr(equals + 1)));
   }
+  return pairs;
+}
+
+void Parameters::add_query(std::string_view query) {
+  for (auto& [name, value] : pairs_of_query(query)) values_[name].push_back(std::move(value));
 }
 
 void Parameters::add_body(const std::string& body) {

@@ -6,11 +6,16 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "lib/feed/source.hpp"
 
 namespace omnigraph {
+
+/// The names and values in a URL's query, decoded.
+[[nodiscard]] std::vector<std::pair<std::string, std::string>> pairs_of_query(
+    std::string_view query);
 
 /// A request's named values. A route takes those that it knows, and the rest are an error.
 class Parameters {

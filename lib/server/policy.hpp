@@ -29,6 +29,8 @@ class Policy {
   /// Throws unless the settings say clearly who may read.
   explicit Policy(const ServerSettings& settings);
 
+  /// Whether anyone may read anything.
+  [[nodiscard]] bool is_open() const { return actors_by_digest_.empty(); }
   /// The actor of an Authorization header. Throws a 401 for a missing or wrong token.
   [[nodiscard]] std::string authenticate(const std::optional<std::string>& authorization) const;
   /// Never empty: throws a 403 instead.

@@ -66,6 +66,17 @@ Reply json_reply(const std::function<void(JsonOut&)>& write) {
   });
 }
 
+Reply wrong_method(std::string_view allowed) {
+  Reply reply = error_reply({ErrorKind::bad_request, fmt::format("this route takes {}", allowed)});
+  reply.status = 405;
+  reply.headers["Allow"] = allowed;
+  return reply;
+}
+
+Reply redirect_to(const std::string& url) {
+  return {.status = 302, .headers = {{"Location", url}, {"Content-Type", "text/plain"}}};
+}
+
 Error server_busy() {
   return {ErrorKind::busy, "the server is busy"};
 }

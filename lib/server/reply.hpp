@@ -26,6 +26,10 @@ struct Reply {
 [[nodiscard]] Reply written_reply(const std::function<void(Output&)>& write);
 [[nodiscard]] Reply json_reply(const std::function<void(JsonOut&)>& write);
 
+[[nodiscard]] Reply wrong_method(std::string_view allowed);
+/// `url` is relative, so that it holds behind a proxy's path prefix.
+[[nodiscard]] Reply redirect_to(const std::string& url);
+
 [[nodiscard]] Error server_busy();
 [[nodiscard]] Reply error_reply(const Error& error);
 /// What a client is told of the exception being handled. It never shows a path or SQL: the cause of

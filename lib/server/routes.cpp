@@ -4,6 +4,7 @@
 
 #include "lib/server/graph_routes.hpp"
 #include "lib/server/openapi.hpp"
+#include "lib/server/pages.hpp"
 #include "lib/text/escapes.hpp"
 
 namespace omnigraph {
@@ -52,13 +53,6 @@ bool takes_method(std::string_view methods, const std::string& method) {
   return (method == "GET" || method == "HEAD") && methods.starts_with("GET");
 }
 
-Reply wrong_method(std::string_view allowed) {
-  Reply reply = error_reply({ErrorKind::bad_request, fmt::format("this route takes {}", allowed)});
-  reply.status = 405;
-  reply.headers["Allow"] = allowed;
-  return reply;
-}
-
 Reply health() {
   return json_reply([](JsonOut& json) {
     json.begin_object().field("status", "ok").field("version", release_version());
@@ -88,6 +82,13 @@ void Routes::tend_graphs() {
   for (auto& [id, pool] : graphs_) pool.tend();
 }
 
+GraphPool& Routes::pool_of(const std::string& graph) {
+  const auto found = graphs_.find(graph);
+  if (found == graphs_.end())
+    throw Error{ErrorKind::not_found, fmt::format("graph '{}' not found", excerpt(graph))};
+  return found->second;
+}
+
 Reply Routes::answer(const HttpRequest& request) {
   std::string_view path = request.path;
   Parameters query;
@@ -97,6 +98,10 @@ Reply Routes::answer(const HttpRequest& request) {
     query.finish();
     return path == "/healthz" ? health() : Reply{.body = {openapi_json}};
   }
+
+  if (path == "/" && policy_.is_open() && graphs_.size() == 1 &&
+      takes_method("GET", request.method))
+    return redirect_to(fmt::format("graphs/{}/ui/", percent_encoded(graphs_.begin()->first)));
 
   const std::string actor = policy_.authenticate(request.header("authorization"));
   std::string graph;
@@ -109,16 +114,21 @@ Reply Routes::answer(const HttpRequest& request) {
   } else {
     throw no_route();
   }
+  if (policy_.is_open() && (path == "/ui" || path.starts_with("/ui/"))) {
+    // A proxy may name a principal to hide the others' commits, and the pages show them all.
+    if (take_principal(query, request))
+      throw Error{ErrorKind::forbidden,
+                  "the pages show everyone's commits, so no principal may ask for them"};
+    return browser_page(pool_of(graph), baselines_, {graph}, request, path.substr(3));
+  }
   const GraphRoute match = match_graph_route(path);
   if (!takes_method(match.methods, request.method)) return wrong_method(match.methods);
 
   std::vector<Grant> grants = policy_.grants(actor, graph, match.action);
-  const auto pool = graphs_.find(graph);
-  if (pool == graphs_.end())
-    throw Error{ErrorKind::not_found, fmt::format("graph '{}' not found", excerpt(graph))};
+  GraphPool& pool = pool_of(graph);
   Access access{actor, std::move(grants), take_principal(query, request)};
-  GraphCall call{request,      match.commit,          std::move(query), std::move(access),
-                 pool->second, pool->second.borrow(), long_polls_,      baselines_};
+  GraphCall call{request, match.commit,  std::move(query), std::move(access),
+                 pool,    pool.borrow(), long_polls_,      baselines_};
   try {
     return match.answer(call);
   } catch (Error& error) {

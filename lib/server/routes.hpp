@@ -20,6 +20,8 @@ class Routes {
   void tend_graphs();
 
  private:
+  [[nodiscard]] GraphPool& pool_of(const std::string& graph);
+
   Policy policy_;
   std::map<std::string, GraphPool> graphs_;
   Quota long_polls_{64};

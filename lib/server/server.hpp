@@ -8,4 +8,7 @@ namespace omnigraph {
 /// Throws before it listens if a store, the tokens or the policy cannot be used.
 void serve(const ServerSettings& settings);
 
+/// The same for the browser view alone, with the owner's pages.
+void serve_viewer(const ViewerSettings& settings);
+
 }  // namespace omnigraph

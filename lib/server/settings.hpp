@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
@@ -16,6 +17,14 @@ struct ServerSettings {
   std::optional<std::string> default_token;  ///< Without that: the token of the actor "default".
   std::optional<std::string> policy_json;
   bool unauthenticated = false;
+  std::function<void(const std::string& url)> on_listening;
+};
+
+/// The browser view of one store, for whoever has its URL on this machine.
+struct ViewerSettings {
+  Path store;
+  std::uint64_t port = 0;            ///< 0 picks a free one.
+  std::optional<std::string> token;  ///< The secret in the URL; by default a random one.
   std::function<void(const std::string& url)> on_listening;
 };
 

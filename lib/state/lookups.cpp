@@ -18,6 +18,10 @@ std::vector<store::Branch> all_branches(Reading& tx) {
   return store::live_branches(tx.db());
 }
 
+void visit_chain(Reading& tx, const store::CommitRow& head, const store::CommitVisitor& visit) {
+  store::scan_chain_backwards(tx.db(), tx.view_of(head), visit);
+}
+
 bool branch_has_commit(Reading& tx, std::string_view branch, std::string_view id) {
   const auto found = look_up_branch(tx, branch);
   const auto commit = look_up_commit(tx, id);

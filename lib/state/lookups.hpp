@@ -6,7 +6,7 @@
 
 #include "lib/state/transaction.hpp"
 
-/// Questions about branches and commits to which "no" is an answer, and not an error.
+/// Questions about branches and commits, for the rooms that leave the store's tables alone.
 namespace omnigraph {
 
 [[nodiscard]] std::optional<store::Branch> look_up_branch(Reading& tx, std::string_view name);
@@ -14,6 +14,9 @@ namespace omnigraph {
 [[nodiscard]] std::optional<store::CommitRow> look_up_commit(Reading& tx, std::string_view id);
 /// In name order.
 [[nodiscard]] std::vector<store::Branch> all_branches(Reading& tx);
+
+/// Visits `head` and its first parents, newest first, until `visit` returns false.
+void visit_chain(Reading& tx, const store::CommitRow& head, const store::CommitVisitor& visit);
 
 /// Whether the commit is on the branch's first-parent chain.
 [[nodiscard]] bool branch_has_commit(Reading& tx, std::string_view branch, std::string_view id);
