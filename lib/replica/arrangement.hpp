@@ -22,7 +22,7 @@ struct Wanted {
 
 /// What it leaves.
 struct Arranged {
-  std::map<std::string, Target, std::less<>> targets;  ///< By type id.
+  std::map<std::string, TypeTables, std::less<>> targets;  ///< By type id.
   const Table* commits = nullptr;
   std::set<const Table*> created;
   std::vector<std::string> missing_indexes;  ///< For the caller to run, now or after a refill.

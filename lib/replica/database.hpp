@@ -36,7 +36,7 @@ struct Stamp {
 };
 
 /// Where the changes of a type go.
-struct Target {
+struct TypeTables {
   const Table* table = nullptr;
   const Table* history = nullptr;  ///< Null if no versions are to be written.
 };
@@ -90,7 +90,7 @@ class Database {
 
   /// The rows written up to the next `flush` are all that the table is to have.
   virtual void begin_refill(const Table& table, bool is_new) = 0;
-  virtual void write(const Target& target, Op op, std::string_view id, Image image,
+  virtual void write(const TypeTables& target, Op op, std::string_view id, Image image,
                      const Stamp& stamp) = 0;
   /// Only here need the rows satisfy a unique index of the user's.
   virtual void end_block() = 0;

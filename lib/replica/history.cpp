@@ -49,7 +49,7 @@ void close_all_versions(Database& db, const Table& history, const Stamp& stamp) 
   db.execute(closing_sql(db, history, stamp));
 }
 
-void align_versions(Database& db, const Target& target, const Stamp& stamp) {
+void align_versions(Database& db, const TypeTables& target, const Stamp& stamp) {
   std::string names = "_id";
   std::string theirs = "h._id";
   std::string ours = "t._id";

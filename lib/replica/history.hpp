@@ -16,6 +16,6 @@ void close_all_versions(Database& db, const Table& history, const Stamp& stamp);
 
 /// After a refill: closes the versions that differ from the current table, and opens those that
 /// are missing.
-void align_versions(Database& db, const Target& target, const Stamp& stamp);
+void align_versions(Database& db, const TypeTables& target, const Stamp& stamp);
 
 }  // namespace omnigraph::replica

@@ -234,7 +234,7 @@ class ReplicaSink final : public Sink {
   bool refilling_ = false;
   std::set<const Table*> refilled_;
   const Type* last_type_ = nullptr;
-  Target target_;
+  TypeTables target_;
 };
 
 }  // namespace

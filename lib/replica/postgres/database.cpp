@@ -155,7 +155,7 @@ class PostgresDatabase final : public replica::Database {
   void begin_refill(const replica::Table& table, bool is_new) override {
     rows_->begin_refill(table, is_new);
   }
-  void write(const replica::Target& target, Op op, std::string_view id, Image image,
+  void write(const replica::TypeTables& target, Op op, std::string_view id, Image image,
              const replica::Stamp& stamp) override {
     in_bulk([&] { rows_->write(target, op, id, image, stamp); });
   }

@@ -57,50 +57,50 @@ std::string BulkRows::name_of(const Table& table) const {
   return sql_name(settings_.schema) + "." + sql_name(table.name);
 }
 
-BulkRows::Lane& BulkRows::lane_of(const Table& table) {
-  Lane& lane = lanes_[&table];
-  if (!std::exchange(lane.active, true)) {
-    lane.target = {&table};
-    active_.push_back(&lane);
+BulkRows::PendingRows& BulkRows::pending_for(const Table& table) {
+  PendingRows& pending = pending_[&table];
+  if (!std::exchange(pending.active, true)) {
+    pending.target = {&table};
+    active_.push_back(&pending);
   }
-  return lane;
+  return pending;
 }
 
 void BulkRows::begin_refill(const Table& table, bool is_new) {
-  lane_of(table).fill = is_new ? Fill::first : Fill::again;
+  pending_for(table).fill = is_new ? Fill::first : Fill::again;
 }
 
-void BulkRows::write(const replica::Target& target, Op op, std::string_view id, Image image,
+void BulkRows::write(const replica::TypeTables& target, Op op, std::string_view id, Image image,
                      const replica::Stamp& stamp) {
-  Lane& lane = lane_of(*target.table);
-  lane.target = target;
-  const std::size_t before = lane.lines.size();
-  append_row(lane, id, image);
-  ++lane.rows;
-  if (lane.fill == Fill::changes) {
+  PendingRows& pending = pending_for(*target.table);
+  pending.target = target;
+  const std::size_t before = pending.lines.size();
+  append_row(pending, id, image);
+  ++pending.rows;
+  if (pending.fill == Fill::changes) {
     const bool versions = target.history != nullptr;
-    fmt::format_to(std::back_inserter(lane.lines), "\t{}\t{}\t{}\t{}", lane.rows, op == Op::remove,
-                   versions ? std::string_view{stamp.time} : "\\N",
+    fmt::format_to(std::back_inserter(pending.lines), "\t{}\t{}\t{}\t{}", pending.rows,
+                   op == Op::remove, versions ? std::string_view{stamp.time} : "\\N",
                    versions ? std::string_view{stamp.commit_id} : "\\N");
-    lane.has_deletes = lane.has_deletes || op == Op::remove;
+    pending.has_deletes = pending.has_deletes || op == Op::remove;
   }
-  lane.lines += '\n';
-  unsent_bytes_ += lane.lines.size() - before;
-  if (lane.lines.size() >= send_at_bytes) send(lane);
+  pending.lines += '\n';
+  unsent_bytes_ += pending.lines.size() - before;
+  if (pending.lines.size() >= send_at_bytes) send(pending);
   if (unsent_bytes_ < most_unsent_bytes) return;
-  for (Lane* waiting : active_) send(*waiting);
+  for (PendingRows* waiting : active_) send(*waiting);
 }
 
-void BulkRows::append_row(Lane& lane, std::string_view id, Image image) {
-  const Table& table = *lane.target.table;
+void BulkRows::append_row(PendingRows& pending, std::string_view id, Image image) {
+  const Table& table = *pending.target.table;
   check_id(table, id, "id", id);
-  text_.append_text(lane.lines, id);
+  text_.append_text(pending.lines, id);
   fields_.split(image);
   for (const Column& column : table.columns) {
     const std::string_view value = fields_[column.slot.value_or(0)];
     if (column.property.empty() && !value.empty())
       check_id(table, id, column.name, unquote(value, scratch_));
-    text_.append_value(lane.lines += '\t', value, column.type);
+    text_.append_value(pending.lines += '\t', value, column.type);
     if (text_.nuls > 0) note_nuls(table, id, column);
   }
   if (table.columns.size() <= safe_columns) return;
@@ -162,37 +162,37 @@ void BulkRows::explain(const ServerError& error) const {
       {ErrorKind::over_limit, fmt::format("{} ({})", culprit.where, message), start_over}};
 }
 
-void BulkRows::make_stage(Lane& lane) {
-  if (!lane.stage.empty()) return;
+void BulkRows::make_stage(PendingRows& pending) {
+  if (!pending.stage.empty()) return;
   if (std::exchange(stale_stages_, false)) connection_.run("DISCARD TEMP");
   std::string columns = "id text";
-  for (const Column& column : lane.target.table->columns) {
+  for (const Column& column : pending.target.table->columns) {
     columns += fmt::format(", v{} {}", column.slot.value_or(0), dialect().column_type(column.type));
   }
-  lane.stage = fmt::format("pg_temp._omnigraph_stage_{}", ++stages_);
+  pending.stage = fmt::format("pg_temp._omnigraph_stage_{}", ++stages_);
   connection_.run(fmt::format(
       "CREATE TEMP TABLE {} ({}, step bigint, gone boolean, at timestamptz, commit_id text)",
-      lane.stage, columns));
+      pending.stage, columns));
 }
 
 // A COPY stays open for as long as its table is the busy one, so the server works beside us.
-void BulkRows::send(Lane& lane) {
-  if (lane.lines.empty()) return;
-  if (copying_ != &lane) {
+void BulkRows::send(PendingRows& pending) {
+  if (pending.lines.empty()) return;
+  if (copying_ != &pending) {
     end_copy();
-    const Table& table = *lane.target.table;
-    if (lane.fill != Fill::first) make_stage(lane);
+    const Table& table = *pending.target.table;
+    if (pending.fill != Fill::first) make_stage(pending);
     connection_.begin_copy(
-        lane.fill == Fill::first
+        pending.fill == Fill::first
             ? fmt::format("COPY {} ({}) FROM STDIN", name_of(table), for_columns(table, "{0}"))
-        : lane.fill == Fill::again
-            ? fmt::format("COPY {} ({}) FROM STDIN", lane.stage, for_columns(table, "{1}"))
-            : fmt::format("COPY {} FROM STDIN", lane.stage));
-    copying_ = &lane;
+        : pending.fill == Fill::again
+            ? fmt::format("COPY {} ({}) FROM STDIN", pending.stage, for_columns(table, "{1}"))
+            : fmt::format("COPY {} FROM STDIN", pending.stage));
+    copying_ = &pending;
   }
-  connection_.copy(lane.lines);
-  unsent_bytes_ -= lane.lines.size();
-  std::string{}.swap(lane.lines);
+  connection_.copy(pending.lines);
+  unsent_bytes_ -= pending.lines.size();
+  std::string{}.swap(pending.lines);
 }
 
 void BulkRows::end_copy() {
@@ -200,43 +200,43 @@ void BulkRows::end_copy() {
 }
 
 void BulkRows::flush() {
-  for (Lane* lane : active_) send(*lane);
+  for (PendingRows* pending : active_) send(*pending);
   end_copy();
-  for (Lane* lane : std::exchange(active_, {})) {
-    if (lane->fill != Fill::first) {
-      make_stage(*lane);
-      apply(*lane);
+  for (PendingRows* pending : std::exchange(active_, {})) {
+    if (pending->fill != Fill::first) {
+      make_stage(*pending);
+      apply(*pending);
     }
-    *lane = {.stage = lane->stage};
+    *pending = {.stage = pending->stage};
   }
 }
 
-void BulkRows::apply(const Lane& lane) {
-  const Table& table = *lane.target.table;
+void BulkRows::apply(const PendingRows& pending) {
+  const Table& table = *pending.target.table;
   const std::string name = name_of(table);
   // Nothing else gathers statistics on a temporary table.
-  if (lane.rows > 1000) connection_.run(fmt::format("ANALYZE {} (id)", lane.stage));
-  if (lane.fill == Fill::again) {
+  if (pending.rows > 1000) connection_.run(fmt::format("ANALYZE {} (id)", pending.stage));
+  if (pending.fill == Fill::again) {
     // Only what differs is written. TRUNCATE would show an empty table to an older snapshot.
     connection_.run(
         fmt::format("DELETE FROM {} AS t WHERE NOT EXISTS (SELECT FROM {} AS s WHERE s.id = t._id)",
-                    name, lane.stage));
+                    name, pending.stage));
     put_rows(table, fmt::format("{} AS s WHERE NOT EXISTS (SELECT FROM {} AS t WHERE t._id = s.id "
                                 "AND ({}) IS NOT DISTINCT FROM ({}))",
-                                lane.stage, name, for_columns(table, "t.{0}"),
+                                pending.stage, name, for_columns(table, "t.{0}"),
                                 for_columns(table, "s.{1}")));
   } else {
     const std::string last = fmt::format(
         R"((SELECT DISTINCT ON (id COLLATE "C") * FROM {} ORDER BY id COLLATE "C", step DESC) AS s)",
-        lane.stage);
-    if (lane.has_deletes) {
+        pending.stage);
+    if (pending.has_deletes) {
       connection_.run(
           fmt::format("DELETE FROM {} WHERE _id IN (SELECT id FROM {} WHERE gone)", name, last));
     }
     put_rows(table, last + " WHERE NOT gone");
-    if (lane.target.history != nullptr) write_versions(lane);
+    if (pending.target.history != nullptr) write_versions(pending);
   }
-  connection_.run("TRUNCATE " + lane.stage);
+  connection_.run("TRUNCATE " + pending.stage);
 }
 
 // `source` is what follows FROM, and gives each id once.
@@ -275,8 +275,8 @@ void BulkRows::put_rows(const Table& table, const std::string& source) {
 }
 
 // An entity's first change closes its open version, and each later one the version before it.
-void BulkRows::write_versions(const Lane& lane) {
-  const Table& history = *lane.target.history;
+void BulkRows::write_versions(const PendingRows& pending) {
+  const Table& history = *pending.target.history;
   connection_.run(fmt::format(
       R"(UPDATE {0} AS h SET _valid_to = s.at, _commit_to = s.commit_id
          FROM (SELECT DISTINCT ON (id COLLATE "C") id, at, commit_id FROM {1}
@@ -287,12 +287,12 @@ void BulkRows::write_versions(const Lane& lane) {
          FROM (SELECT *, lead(at) OVER w AS lead_at, lead(commit_id) OVER w AS lead_commit_id
                FROM {1} WINDOW w AS (PARTITION BY id COLLATE "C" ORDER BY step)) AS s
          WHERE NOT gone)",
-      name_of(history), lane.stage, for_columns(history, "{0}"), for_columns(history, "{1}")));
+      name_of(history), pending.stage, for_columns(history, "{0}"), for_columns(history, "{1}")));
 }
 
 void BulkRows::forget_tables() noexcept {
   stale_stages_ = stages_ > 0;
-  lanes_.clear();
+  pending_.clear();
   active_.clear();
   copying_ = nullptr;
   unsent_bytes_ = 0;

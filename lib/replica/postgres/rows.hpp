@@ -18,7 +18,7 @@ class BulkRows {
 
   void begin_refill(const replica::Table& table, bool is_new);
   /// Throws at once for an id or a value that PostgreSQL cannot hold.
-  void write(const replica::Target& target, Op op, std::string_view id, Image image,
+  void write(const replica::TypeTables& target, Op op, std::string_view id, Image image,
              const replica::Stamp& stamp);
   void flush();
   /// Also drops the temporary tables, before they are next needed.
@@ -35,8 +35,8 @@ class BulkRows {
   enum class Fill : std::uint8_t { changes, first, again };
 
   /// The rows on their way to one table.
-  struct Lane {
-    replica::Target target;
+  struct PendingRows {
+    replica::TypeTables target;
     Fill fill = Fill::changes;
     std::string stage;  ///< The temporary table; empty until it is made.
     std::string lines;  ///< Not sent yet.
@@ -51,24 +51,24 @@ class BulkRows {
     std::string where;
   };
 
-  Lane& lane_of(const replica::Table& table);
-  void append_row(Lane& lane, std::string_view id, Image image);
+  PendingRows& pending_for(const replica::Table& table);
+  void append_row(PendingRows& pending, std::string_view id, Image image);
   void check_id(const replica::Table& table, std::string_view id, std::string_view column,
                 std::string_view text);
   void note_nuls(const replica::Table& table, std::string_view id, const replica::Column& column);
-  void send(Lane& lane);
+  void send(PendingRows& pending);
   void end_copy();
-  void make_stage(Lane& lane);
-  void apply(const Lane& lane);
+  void make_stage(PendingRows& pending);
+  void apply(const PendingRows& pending);
   void put_rows(const replica::Table& table, const std::string& source);
-  void write_versions(const Lane& lane);
+  void write_versions(const PendingRows& pending);
   [[nodiscard]] std::string name_of(const replica::Table& table) const;
 
   Connection& connection_;
   const PostgresSettings& settings_;
-  std::map<const replica::Table*, Lane> lanes_;
-  std::vector<Lane*> active_;
-  Lane* copying_ = nullptr;
+  std::map<const replica::Table*, PendingRows> pending_;
+  std::vector<PendingRows*> active_;
+  PendingRows* copying_ = nullptr;
   std::size_t unsent_bytes_ = 0;
   std::size_t stages_ = 0;
   bool stale_stages_ = false;

@@ -175,7 +175,7 @@ class SqliteDatabase final : public Database {
     if (!is_new) execute("DELETE FROM " + sql_name(table.name));
   }
 
-  void write(const Target& target, Op op, std::string_view id, Image image,
+  void write(const TypeTables& target, Op op, std::string_view id, Image image,
              const Stamp& stamp) override {
     if (!rows_) rows_.emplace(db());
     rows_->write(target, op, id, image, stamp);

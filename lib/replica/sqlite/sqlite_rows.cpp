@@ -67,7 +67,7 @@ int SqliteRows::bind_row(Statements& statements, std::string_view id, Image imag
   return static_cast<int>(index);
 }
 
-void SqliteRows::write(const Target& target, Op op, std::string_view id, Image image,
+void SqliteRows::write(const TypeTables& target, Op op, std::string_view id, Image image,
                        const Stamp& stamp) {
   Statements& current = statements_for(*target.table);
   if (op == Op::remove) {

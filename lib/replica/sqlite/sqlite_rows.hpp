@@ -18,7 +18,7 @@ class SqliteRows {
  public:
   explicit SqliteRows(store::Database& db) : db_{db} {}
 
-  void write(const Target& target, Op op, std::string_view id, Image image, const Stamp& stamp);
+  void write(const TypeTables& target, Op op, std::string_view id, Image image, const Stamp& stamp);
   void end_block();
 
  private:
