@@ -77,7 +77,8 @@ void complete_options(ConsumeFlags& flags) {
 
 std::unique_ptr<Sink> open_sink(Context& context, const ConsumeFlags& flags, FeedSource& source) {
   const Scope& scope = flags.options.scope;
-  const WriterOptions writer = flags.format.options(Format::jsonl);
+  WriterOptions writer = flags.format.options(Format::jsonl);
+  writer.graph = [&context] { return context.opened_graph(); };
   if (flags.folder) {
     return make_folder_sink(
         *flags.folder,
@@ -199,7 +200,8 @@ void sink_flags(Command& command, ConsumeFlags& flags) {
   command.flag("--follow", "Keep delivering until SIGINT or SIGTERM", flags.follow);
 
   const Command::Section handlers{command, "Handlers and folders"};
-  flags.format.declare(command, "text|json|jsonl|csv|rows|markdown|debezium|dot", "jsonl");
+  flags.format.declare(command, "pretty|text|json|jsonl|csv|rows|markdown|html|debezium|dot",
+                       "jsonl");
   command.option("--timeout", "AGE", "Kill a handler that runs longer, and fail",
                  [&](const std::string& text) { flags.timeout = parse_duration(text); });
   command.option("--retry", "N", "Run a failed handler up to N more times, with growing pauses",

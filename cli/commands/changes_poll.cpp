@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <utility>
 
 #include "cli/commands/commands.hpp"
@@ -23,16 +22,10 @@ struct PollFlags {
 class BlockWatcher : public ChangeSink {
  public:
   BlockWatcher(ChangeSink& next, Context& context, Format format)
-      : next_{next},
-        context_{context},
-        shows_renames_{format == Format::text || format == Format::json ||
-                       format == Format::markdown} {}
+      : next_{next}, context_{context}, shows_renames_{traits_of(format).whole_blocks} {}
   void begin_block(const Block& block) override {
     for (const Rename& rename : block.renamed_types) {
-      const auto states_it = [&](const SchemaStep& step) {
-        return step.action == SchemaStep::Action::rename_type && step.type_id == rename.type_id;
-      };
-      if (!shows_renames_ && std::ranges::none_of(block.schema_changes, states_it))
+      if (!shows_renames_ && !has_step_for(block, rename))
         context_.tell(fmt::format("warning: type '{}' is renamed to '{}'", rename.from, rename.to));
     }
     ++begun;
@@ -64,11 +57,12 @@ std::string cursor_to_resume(const Path& file) {
 }
 
 void run_poll(Context& context, const PollFlags& flags) {
-  WriterOptions options = flags.format.resolve(context, flags.request.scope.filter);
+  WriterOptions options = flags.format.resolve(context);
   options.many_blocks = true;
   const Format format = options.format;
-  if (flags.follow && format == Format::json) {
-    throw Error{ErrorKind::usage, "--follow never ends a JSON document", "use --format jsonl"};
+  if (flags.follow && (format == Format::json || format == Format::html)) {
+    throw Error{ErrorKind::usage, "--follow never ends a JSON or HTML document",
+                "use --format jsonl"};
   }
   // What a pager has taken, the user may never have seen.
   if (flags.follow || flags.cursor_out) context.allow_pager(false);
@@ -153,7 +147,7 @@ void declare_changes_poll(Command& command, Context& context) {
   command.flag("--follow", "Keep printing new commits until interrupted", flags.follow);
   command.option("--max-commits", "N", "Stop after this many commits", request.max_commits);
   branch_flag(command, request.scope.branch);
-  flags.format.declare(command, "text|json|jsonl|csv|rows|debezium|markdown");
+  flags.format.declare(command, "pretty|text|json|jsonl|csv|rows|debezium|markdown|html");
   change_flags(command, request.scope.filter);
   principal_flag(command, request.scope.filter.principal);
   limit_flag(command, request.paging);

@@ -400,7 +400,8 @@ void Consumer::get_past(Sink& sink, const Attempt& blocked) {
   const Obstacle& obstacle = blocked.obstacle;
   std::string taken;
   try {
-    taken = take_baseline(sink, reason, obstacle.resume_commit_id);
+    taken = take_baseline(
+        sink, reason, sink.prepare_baseline(source_, options_.scope, obstacle.resume_commit_id));
   } catch (const Error& error) {
     // A cleanup has just reclaimed that state too. The next poll names a later one.
     if (error.kind != ErrorKind::gap || obstacle.resume_commit_id == lost_resume_commit_) throw;
@@ -415,8 +416,7 @@ void Consumer::get_past(Sink& sink, const Attempt& blocked) {
 }
 
 void Consumer::take_first_baseline(Sink& sink, const std::string& reason) {
-  const std::string oldest =
-      sink.wants_oldest_baseline() ? oldest_readable_commit(source_, options_.scope) : "";
+  const std::string oldest = sink.prepare_baseline(source_, options_.scope, "");
   const std::string taken = take_baseline(sink, reason, oldest);
   if (oldest.empty() || taken == oldest) return;
   warn(fmt::format(

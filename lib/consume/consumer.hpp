@@ -48,8 +48,12 @@ class Sink : public ChangeSink {
   [[nodiscard]] virtual bool still_stands_at(const std::string& /*cursor*/) { return true; }
   /// Whether `block` must be the first of its batch.
   [[nodiscard]] virtual bool begins_batch_at(const Block& /*block*/) const { return false; }
-  /// Whether its next baseline is to be of the oldest readable commit, and not of the head.
-  [[nodiscard]] virtual bool wants_oldest_baseline() { return false; }
+  /// Comes before `begin_baseline`, and returns the commit that the baseline is to be of. That is
+  /// `proposed` unless the sink needs an earlier one. Empty means the head.
+  [[nodiscard]] virtual std::string prepare_baseline(FeedSource& /*source*/, const Scope& /*scope*/,
+                                                     const std::string& proposed) {
+    return proposed;
+  }
 };
 
 struct ConsumerOptions {

@@ -32,9 +32,11 @@ class Arrangement {
       : db_{db}, dialect_{db.dialect()}, mapping_{mapping}, wanted_{wanted}, stamp_{stamp} {}
 
   Arranged run() {
+    if (wanted_.erasure.everything) erase_everything();
     find_places();
     drop_tables();
-    for (const Place& place : places_) reshape(place);
+    for (const Place& place : places_) plan_reshaping(place);
+    if (!plans_.empty()) db_.reshape(plans_, wanted_.refill);
     name_tables();
     if (wanted_.history && !mapping_.keeps_history()) create(add_table(commits_table()));
     for (const Table& table : mapping_.tables) {
@@ -53,6 +55,15 @@ class Arrangement {
     db_.forget_tables();
     mapping_.changed = true;
     for (const auto& [name, definition] : db_.definitions()) existing_.insert(name);
+  }
+
+  // The tables stay, for the sake of the user's views, indexes and grants, but only by their names.
+  void erase_everything() {
+    begin_changes();
+    for (Table& table : mapping_.tables) {
+      db_.erase_rows(table);
+      if (table.role != Role::commits) table.type_id.insert(0, "former ");
+    }
   }
 
   void find_places() {
@@ -86,7 +97,7 @@ class Arrangement {
       const auto found = homeless.find({table->kind, table->type_name});
       if (found == homeless.end()) return false;
       found->second->current = table;
-      found->second->pairing = Pairing::by_name;
+      found->second->pairing = wanted_.erasure.everything ? Pairing::afresh : Pairing::by_name;
       if (auto history = histories_.extract(table->type_id))
         found->second->history = history.mapped();
       return true;
@@ -103,29 +114,46 @@ class Arrangement {
   }
 
   void drop_tables() {
+    const Erasure& erasure = wanted_.erasure;
     std::set<const Table*> dropped;
+    const auto drop = [&](const Table* table) {
+      begin_changes();
+      db_.alter(*table, "DROP TABLE " + db_.qualified(table->name), wanted_.refill);
+      existing_.erase(lowered(table->name));
+      dropped.insert(table);
+    };
     for (const auto& [type_id, table] : unplaced_) {
       begin_changes();
       require_no_rows_in_doubt(*table);
-      db_.alter(*table, "DROP TABLE " + db_.qualified(table->name), wanted_.refill);
-      existing_.erase(lowered(table->name));
-      if (histories_.contains(type_id)) close_all_versions(db_, *histories_[type_id], stamp_);
-      dropped.insert(table);
+      drop(table);
+    }
+    for (const auto& [type_id, history] : histories_) {
+      const bool just_dropped = unplaced_.contains(type_id);
+      if (erasure.everything || erasure.type_ids.contains(type_id) ||
+          (erasure.covers_gap && just_dropped)) {
+        drop(history);
+      } else if (just_dropped) {
+        close_all_versions(db_, *history, stamp_);
+      }
     }
     std::erase_if(mapping_.tables, [&](const Table& table) { return dropped.contains(&table); });
   }
 
-  void reshape(const Place& place) {
+  void plan_reshaping(const Place& place) {
     const Type& type = *place.type;
+    const Erasure& erasure = wanted_.erasure;
     for (Table* table : {place.current, place.history}) {
-      if (table == nullptr ||
-          (table->type_id == type.id && has_shape_of(*table, type, Pairing::by_slot))) {
+      if (table == nullptr) continue;
+      const bool erase = erasure.everything || erasure.type_ids.contains(type.id) ||
+                         (erasure.covers_gap && loses_a_property(*table, type));
+      if (!erase && table->type_id == type.id && has_shape_of(*table, type, Pairing::by_slot))
         continue;
-      }
       begin_changes();
       if (table == place.current && !has_shape_of(*table, type, place.pairing))
         require_no_rows_in_doubt(*table);
-      reshape_columns(db_, *table, type, place.pairing, wanted_.refill);
+      ColumnPlan plan = plan_columns(db_, *table, type, place.pairing, erase);
+      if (plan.revives) result_.revived.push_back(type.id);
+      if (!plan.empty()) plans_.push_back(std::move(plan));
       table->type_id = type.id;
     }
   }
@@ -238,6 +266,7 @@ class Arrangement {
     db_.execute(fmt::format("CREATE TABLE {} ({}){}", db_.qualified(table.name),
                             joined(parts, ", "),
                             table.role == Role::current ? dialect_.table_options : ""));
+    if (history) identify_rows(db_, table.name);
     result_.created.insert(&table);
     plan_indexes(table);
   }
@@ -271,6 +300,7 @@ class Arrangement {
   std::vector<Place> places_;
   std::multimap<std::string, Table*> unplaced_;  ///< Current tables, by type id.
   std::map<std::string, Table*> histories_;      ///< Those that have no place.
+  std::vector<ColumnPlan> plans_;
   bool changing_ = false;
   std::set<std::string> existing_;  ///< Every name in the database, in lower case.
   Arranged result_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/replica/bookkeeping.hpp"
+#include "lib/replica/baseline_plan.hpp"
 
 namespace omnigraph::replica {
 
@@ -18,6 +18,7 @@ struct Wanted {
   std::vector<const Type*> types;
   bool history = false;
   bool refill = false;  ///< A baseline follows, so a table of the same name will serve a type.
+  Erasure erasure;
 };
 
 /// What it leaves.
@@ -25,6 +26,7 @@ struct Arranged {
   std::map<std::string, TypeTables, std::less<>> targets;  ///< By type id.
   const Table* commits = nullptr;
   std::set<const Table*> created;
+  std::vector<std::string> revived;          ///< The ids of the types whose `ColumnPlan::revives`.
   std::vector<std::string> missing_indexes;  ///< For the caller to run, now or after a refill.
 };
 

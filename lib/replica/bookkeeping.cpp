@@ -36,6 +36,12 @@ bool is_format_1(const std::map<std::string, std::string>& definitions) {
   return found != definitions.end() && found->second.find("type_id") == std::string::npos;
 }
 
+// Which names PostgreSQL puts in quotes depends on its version and its settings.
+std::string without_quotes(std::string definition) {
+  std::erase(definition, '"');
+  return definition;
+}
+
 void load_columns(Database& db, std::list<Table>& tables) {
   std::map<std::string_view, Table*> by_name;
   for (Table& table : tables) by_name[table.name] = &table;
@@ -52,13 +58,23 @@ void load_columns(Database& db, std::list<Table>& tables) {
 
 }  // namespace
 
-std::optional<std::string> saved_cursor(Database& db) {
-  const bool has_position = db.has_table(position_table);
-  if (!has_position && !db.has_table(tables_table)) return std::nullopt;
-  auto rows = has_position ? db.query("SELECT cursor FROM " + db.qualified(position_table))
-                           : Database::Rows{};
-  if (rows.size() != 1) throw damaged_position(db.label(), "is missing");
+std::optional<std::string> cursor_if_any(Database& db) {
+  if (!db.has_table(position_table)) return std::nullopt;
+  auto rows = db.query("SELECT cursor FROM " + db.qualified(position_table));
+  if (rows.size() != 1) return std::nullopt;
   return std::move(rows[0][0]);
+}
+
+std::optional<std::string> saved_cursor(Database& db) {
+  auto cursor = cursor_if_any(db);
+  if (!cursor && (db.has_table(position_table) || db.has_table(tables_table)))
+    throw damaged_position(db.label(), "is missing");
+  return cursor;
+}
+
+void identify_rows(Database& db, std::string_view table) {
+  if (const std::string_view sql = db.dialect().identify_rows; !sql.empty())
+    db.execute(fmt::format(fmt::runtime(sql), db.qualified(table)));
 }
 
 std::optional<SavedPosition> saved_position(Database& db) {
@@ -116,7 +132,8 @@ Mapping Mapping::load(Database& db) {
                 .definition = std::move(row[3])};
     if (table.role == Table::Role::current) live_types.insert(table.type_id);
     const auto found = definitions.find(lowered(table.name));
-    if (found != definitions.end() && found->second == table.definition) {
+    if (found != definitions.end() &&
+        without_quotes(found->second) == without_quotes(table.definition)) {
       mapping.tables.push_back(std::move(table));
     } else {
       lost.push_back(std::move(table));
@@ -134,7 +151,10 @@ Mapping Mapping::load(Database& db) {
 
 void Mapping::save(Database& db) {
   const auto definitions = db.definitions();
-  create_if_missing(db, position_table, "cursor TEXT NOT NULL");
+  if (!definitions.contains(position_table)) {
+    create_if_missing(db, position_table, "cursor TEXT NOT NULL");
+    identify_rows(db, position_table);
+  }
   changed = false;
   // Until a block tells what the tables of format 1 stand for, their list stays as it is.
   if (std::ranges::any_of(tables, [](const Table& table) { return table.type_id.empty(); })) return;

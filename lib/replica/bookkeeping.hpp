@@ -12,12 +12,17 @@ namespace omnigraph::replica {
 
 /// Absent if the database has never been a replica. Throws if the position is lost.
 [[nodiscard]] std::optional<std::string> saved_cursor(Database& db);
-/// That, and how the latest run took changes of schema.
+/// The same, but absent too if it is lost.
+[[nodiscard]] std::optional<std::string> cursor_if_any(Database& db);
+/// The saved cursor, and how the latest run took changes of schema.
 [[nodiscard]] std::optional<SavedPosition> saved_position(Database& db);
 /// That, and any damage to its tables: what `changes status` is told.
 [[nodiscard]] std::optional<SavedPosition> examined_position(Database& db);
 /// Notes for `changes status` which changes of schema the replica is run to follow.
 void save_schema_changes(Database& db, SchemaChanges followed);
+
+/// For a new table of ours that has no primary key.
+void identify_rows(Database& db, std::string_view table);
 
 struct Mapping {
   std::list<Table> tables;  ///< Those that are as they were left.

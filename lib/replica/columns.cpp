@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
+#include <utility>
 
 #include "lib/replica/names.hpp"
 #include "lib/schema/widening.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/value/conversion.hpp"
 #include "lib/value/value.hpp"
 #include "store/base/warning.hpp"
@@ -45,13 +48,18 @@ void check_column_count(const Dialect& dialect, const Table& table, const Type& 
   const std::size_t most = dialect.max_columns - own;
   if (table.columns.size() <= most) return;
   const std::size_t ends = type.kind == Kind::edge ? 2 : 0;
-  throw Error{ErrorKind::over_limit,
-              fmt::format("type '{}' has too many properties for {}: table '{}' would need {} and "
-                          "holds at most {}, so '{}' is the first that does not fit",
-                          type.name, dialect.product, table.name, table.columns.size() - ends,
-                          most - ends, table.columns[most].property),
-              "keep some of them in one Json property, or replicate the other types with --type",
-              over_limit("replica_columns", most - ends, table.columns.size() - ends).details};
+  throw Error{
+      ErrorKind::over_limit,
+      fmt::format("type '{}' has too many properties for {}: table '{}' would need {} and "
+                  "holds at most {}, so '{}' is the first that does not fit",
+                  type.name, dialect.product, table.name, table.columns.size() - ends, most - ends,
+                  table.columns[most].property),
+      std::ranges::all_of(table.columns, [](const Column& c) { return c.slot.has_value(); })
+          ? "keep some of them in one Json property, or replicate the other types with --type"
+          : fmt::format("it has a column for each property that was ever dropped; rename table "
+                        "'{}' to keep it, and run once with --rebaseline to begin a new one",
+                        table.name),
+      over_limit("replica_columns", most - ends, table.columns.size() - ends).details};
 }
 
 /// Finds the property that a column stands for now.
@@ -63,7 +71,7 @@ class Heirs {
 
   /// Null if it was dropped.
   [[nodiscard]] const Property* of(const Column& column) const {
-    if (pairing_ == Pairing::by_name) return type_.find_property(column.property);
+    if (pairing_ != Pairing::by_slot) return type_.find_property(column.property);
     Slot slot = column.slot.value_or(0);
     for (const Retyping& retyping : type_.retypings) {
       if (retyping.slot == slot) slot = retyping.successor;
@@ -89,95 +97,161 @@ std::size_t age_of(const Column& column, const Type& type) {
                                   type.retypings.begin());
 }
 
-class Reshaping {
+// A value that would be rounded gives null.
+std::function<std::string(std::string_view)> converter_for(const Column& column, const Type& type) {
+  return [&type, age = age_of(column, type), slot = column.slot.value_or(0),
+          old = Property{.name = column.property, .type = column.type}](std::string_view json) {
+    return converted_value(type, age, slot, canonical_value(json, type.name, old)).value_or("");
+  };
+}
+
+class ColumnPlanner {
  public:
-  Reshaping(Database& db, Table& table, const Type& type, Pairing pairing, bool force)
+  ColumnPlanner(Database& db, Table& table, const Type& type, Pairing pairing, bool erase)
       : db_{db},
         dialect_{db.dialect()},
         table_{table},
         type_{type},
         pairing_{pairing},
-        force_{force} {}
+        plan_{.table = &table, .erases = erase} {}
 
-  void run() {
+  ColumnPlan run() {
     const Heirs heirs{type_, pairing_};
+    const std::set<std::string> stuck =
+        is_history(table_) ? stuck_columns(heirs) : std::set<std::string>{};
     for (Column& column : table_.columns) {
       if (!stands_for_property(column)) continue;
       const Property* heir = heirs.of(column);
-      if (heir != nullptr && !placed_.contains(heir) && carry_values(column, *heir)) {
-        placed_.insert(heir);
-        column.slot = heir->slot;
-        if (dialect_.column_name(column.property) != dialect_.column_name(heir->name))
-          renamed_.insert(heir->slot);
-        column.property = heir->name;
+      if (heir != nullptr && !placed_.contains(heir) && !stuck.contains(column.name)) {
+        carry(column, *heir);
         continue;
       }
+      if (heir != nullptr && keeps_values(column, *heir)) outgrow(column, *heir);
       column.slot.reset();
-      if (!is_history(table_)) db_.drop_column(table_, column, force_);
     }
-    if (!is_history(table_))
-      std::erase_if(table_.columns, [](const Column& column) { return !column.slot; });
-    rename_and_add();
+    if (!is_history(table_) || plan_.erases) drop_unused();
+    place_new_properties();
+    name_columns();
+    for (const Column& column : table_.columns) {
+      if (!column.slot) continue;
+      if (retyped_.contains(*column.slot)) plan_.retyped.push_back(column);
+      if (const auto source = sources_.find(*column.slot); source != sources_.end())
+        plan_.conversions.push_back({source->second, column, converter_for(source->second, type_)});
+    }
+    return std::move(plan_);
   }
 
  private:
-  // False if the column cannot go on with `heir`, since it holds history that does not fit.
-  bool carry_values(Column& column, const Property& heir) {
+  [[nodiscard]] bool keeps_values(const Column& column, const Property& heir) const {
     const ValueType type = plain_type(heir.type);
-    const bool same_values =
-        pairing_ == Pairing::by_name
-            ? type == column.type
-            : heir.slot == column.slot && widening(column.type, type) != Widening::none;
-    if (!same_values) {
-      if (is_history(table_) && has_values(column)) return false;
-      db_.retype_column(table_, column, type);
-    } else if (must_rewrite(column, type)) {
-      // In the current table, a value that would be rounded is one that this block replaces.
-      if (!stage(column, type) && is_history(table_)) {
-        outgrown_.emplace(heir.slot, column);
-        return false;
-      }
-      db_.retype_column(table_, column, type);
-      db_.fill_column(table_, column);
-    }
-    column.type = type;
-    return true;
+    if (pairing_ != Pairing::by_slot) return type == column.type;
+    return heir.slot == column.slot && widening(column.type, type) != Widening::none;
   }
 
-  [[nodiscard]] bool must_rewrite(const Column& column, const ValueType& type) const {
+  [[nodiscard]] bool must_convert(const Column& column, const ValueType& type) const {
     return column.type != type &&
            (age_of(column, type_) < type_.retypings.size() || type.scalar == Scalar::json ||
             dialect_.column_type(column.type) != dialect_.column_type(type));
   }
 
-  [[nodiscard]] bool has_values(const Column& column) const {
-    return !db_.query(fmt::format("SELECT 1 FROM {} WHERE {} IS NOT NULL LIMIT 1",
-                                  db_.qualified(table_.name), sql_name(column.name)))
-                .empty();
+  [[nodiscard]] bool may_be_rounded(const Column& column) const {
+    return (column.type.scalar == Scalar::i64 || column.type.scalar == Scalar::u64) &&
+           std::ranges::any_of(type_.retypings, [&](const Retyping& retyping) {
+             return retyping.slot == column.slot && retyping.to == Scalar::f64;
+           });
   }
 
-  // False if a value would be rounded. That one becomes null.
-  bool stage(const Column& column, const ValueType& type) {
-    const Property old{.name = column.property, .type = column.type};
-    const std::size_t age = age_of(column, type_);
-    bool exact = true;
-    db_.stage_values(table_, column, type, [&](std::string_view json) {
-      const auto value = converted_value(type_, age, column.slot.value_or(0),
-                                         canonical_value(json, type_.name, old));
-      exact = exact && value;
-      return value.value_or("");
+  // The columns of a history table that hold values which their property's new type cannot. In the
+  // current table, any such value is one that this block replaces.
+  std::set<std::string> stuck_columns(const Heirs& heirs) {
+    std::vector<std::string> emptied;
+    std::vector<std::string> counts;
+    std::vector<Column> roundable;
+    std::vector<std::function<std::string(std::string_view)>> converters;
+    for (const Column& column : table_.columns) {
+      const Property* heir = stands_for_property(column) ? heirs.of(column) : nullptr;
+      if (heir == nullptr) continue;
+      if (!keeps_values(column, *heir)) {
+        emptied.push_back(column.name);
+        counts.push_back(fmt::format("count({})", sql_name(column.name)));
+      } else if (must_convert(column, plain_type(heir->type)) && may_be_rounded(column)) {
+        roundable.push_back(column);
+        converters.push_back(converter_for(column, type_));
+      }
+    }
+    std::set<std::string> stuck;
+    if (!emptied.empty()) {
+      const Database::Rows found = db_.query(
+          fmt::format("SELECT {} FROM {}", joined(counts, ", "), db_.qualified(table_.name)));
+      for (std::size_t i = 0; i < emptied.size(); ++i) {
+        if (found.at(0).at(i) != "0") stuck.insert(emptied[i]);
+      }
+    }
+    if (roundable.empty()) return stuck;
+    db_.scan_values(table_, roundable, [&](std::size_t i, std::string_view json) {
+      if (converters[i](json).empty()) stuck.insert(roundable[i].name);
     });
-    return exact;
+    return stuck;
   }
 
-  void rename_and_add() {
-    const std::size_t existing = table_.columns.size();
+  void carry(Column& column, const Property& heir) {
+    const ValueType type = plain_type(heir.type);
+    if (!keeps_values(column, heir)) {
+      retyped_.insert(heir.slot);
+    } else if (must_convert(column, type)) {
+      retyped_.insert(heir.slot);
+      sources_.emplace(heir.slot, column);
+    }
+    if (pairing_ == Pairing::afresh ||
+        dialect_.column_name(column.property) != dialect_.column_name(heir.name)) {
+      renamed_.insert(heir.slot);
+    }
+    placed_.insert(&heir);
+    column = {column.name, heir.name, heir.slot, type};
+  }
+
+  // The column stays as it is, and a new one takes the values that fit.
+  void outgrow(const Column& column, const Property& heir) {
+    if (placed_.contains(&heir)) return;
+    sources_.emplace(heir.slot, column);
+    outgrown_.insert(column.name);
+    warn(
+        fmt::format("an earlier value of {}.{} would be rounded as F64, so column '{}' of table "
+                    "'{}' stays as it is, and a new one goes on from it with null for such values",
+                    type_.name, heir.name, column.name, table_.name));
+  }
+
+  void drop_unused() {
+    const auto unused = [&](const Column& column) {
+      return !column.slot && !outgrown_.contains(column.name);
+    };
+    std::ranges::copy_if(table_.columns, std::back_inserter(plan_.dropped), unused);
+    std::erase_if(table_.columns, unused);
+  }
+
+  void place_new_properties() {
+    std::multimap<std::string, std::size_t> unused;
+    for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+      if (!table_.columns[i].slot) unused.emplace(table_.columns[i].property, i);
+    }
     for (const Property* property : column_order(dialect_, type_)) {
-      if (!placed_.contains(property))
-        table_.columns.push_back({{}, property->name, property->slot, plain_type(property->type)});
+      if (placed_.contains(property)) continue;
+      const ValueType type = plain_type(property->type);
+      const auto [first, last] = unused.equal_range(property->name);
+      const auto former = std::find_if(first, last, [&](const auto& entry) {
+        return table_.columns[entry.second].type == type;
+      });
+      if (former == last || sources_.contains(property->slot)) {
+        table_.columns.push_back({{}, property->name, property->slot, type});
+      } else {
+        table_.columns[former->second].slot = property->slot;
+        plan_.revives = true;
+      }
     }
     check_column_count(dialect_, table_, type_);
+  }
 
+  void name_columns() {
     Names names = names_for_columns(dialect_, table_);
     std::vector<Column*> unnamed;
     std::vector<std::string> wanted;
@@ -190,33 +264,17 @@ class Reshaping {
       }
     }
     wanted = names.claim_all(std::move(wanted));
-    // By way of a spare name, since two may swap theirs.
-    const std::size_t moving = unnamed.size() - (table_.columns.size() - existing);
-    for (std::size_t i = 0; i < moving; ++i) rename(*unnamed[i], names.claim("_omnigraph_moving"));
-    for (std::size_t i = 0; i < unnamed.size(); ++i)
-      i < moving ? rename(*unnamed[i], wanted[i]) : add(*unnamed[i], wanted[i]);
-  }
-
-  void alter(const std::string& action) {
-    db_.alter(table_, fmt::format("ALTER TABLE {} {}", db_.qualified(table_.name), action), force_);
-  }
-
-  void rename(Column& column, const std::string& name) {
-    alter(fmt::format("RENAME COLUMN {} TO {}", sql_name(column.name), sql_name(name)));
-    column.name = name;
-  }
-
-  void add(Column& column, const std::string& name) {
-    column.name = name;
-    alter(fmt::format("ADD COLUMN {} {}", sql_name(name), dialect_.column_type(column.type)));
-    const auto old = outgrown_.find(column.slot.value_or(0));
-    if (old == outgrown_.end()) return;
-    stage(old->second, column.type);
-    db_.fill_column(table_, column);
-    warn(fmt::format(
-        "an earlier value of {}.{} would be rounded as F64, so column '{}' of table '{}' stays as "
-        "it is, and '{}' goes on from it with null for such values",
-        type_.name, column.property, old->second.name, table_.name, name));
+    for (const Column* column : unnamed) names.take(column->name);
+    for (const Column& column : plan_.dropped) names.take(column.name);
+    for (std::size_t i = 0; i < unnamed.size(); ++i) {
+      const std::string old = std::exchange(unnamed[i]->name, wanted[i]);
+      if (old.empty()) {
+        plan_.added.push_back(*unnamed[i]);
+      } else if (old != wanted[i]) {
+        plan_.renamed.push_back(
+            {old, names.claim(fmt::format("_omnigraph_moving_{}", i)), wanted[i]});
+      }
+    }
   }
 
   Database& db_;
@@ -224,10 +282,12 @@ class Reshaping {
   Table& table_;
   const Type& type_;
   Pairing pairing_;
-  bool force_;
+  ColumnPlan plan_;
   std::set<const Property*> placed_;  ///< Those that have their column.
   std::set<Slot> renamed_;
-  std::map<Slot, Column> outgrown_;  ///< History columns that could not be converted in place.
+  std::set<Slot> retyped_;
+  std::map<Slot, Column> sources_;  ///< Whose converted values the slot's column gets.
+  std::set<std::string> outgrown_;
 };
 
 }  // namespace
@@ -258,8 +318,15 @@ bool has_shape_of(const Table& table, const Type& type, Pairing pairing) {
   return matched == type.properties.size();
 }
 
-void reshape_columns(Database& db, Table& table, const Type& type, Pairing pairing, bool force) {
-  Reshaping{db, table, type, pairing, force}.run();
+bool loses_a_property(const Table& table, const Type& type) {
+  const Heirs heirs{type, Pairing::by_slot};
+  return std::ranges::any_of(table.columns, [&](const Column& column) {
+    return stands_for_property(column) && heirs.of(column) == nullptr;
+  });
+}
+
+ColumnPlan plan_columns(Database& db, Table& table, const Type& type, Pairing pairing, bool erase) {
+  return ColumnPlanner{db, table, type, pairing, erase}.run();
 }
 
 }  // namespace omnigraph::replica

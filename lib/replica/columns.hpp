@@ -9,6 +9,7 @@ namespace omnigraph::replica {
 enum class Pairing : std::uint8_t {
   by_slot,
   by_name,  ///< The table was made for another type, or the source has no lasting slots.
+  afresh,   ///< By name, in an empty table whose columns are to be named as a new one's would.
 };
 
 /// The columns of a table that is yet to be created. Throws if they are too many.
@@ -16,9 +17,14 @@ void lay_out_columns(const Dialect& dialect, Table& table, const Type& type);
 
 /// Whether the table has a column for each property, of its name and type, and no other.
 [[nodiscard]] bool has_shape_of(const Table& table, const Type& type, Pairing pairing);
+/// Whether a property that the table has a column for has been dropped from `type`.
+[[nodiscard]] bool loses_a_property(const Table& table, const Type& type);
 
-/// Drops, converts, renames and adds columns, however many steps lie between the two. A column
-/// keeps its name for as long as its property does. A history table loses no column.
-void reshape_columns(Database& db, Table& table, const Type& type, Pairing pairing, bool force);
+/// Gives `table` the columns for `type`, however many steps lie between the two, and returns what
+/// the database must do to match. A column keeps its name for as long as its property does.
+/// A history table keeps the column of a dropped property, unless it is to `erase`, and uses it
+/// again if a property of that name and type comes back.
+[[nodiscard]] ColumnPlan plan_columns(Database& db, Table& table, const Type& type, Pairing pairing,
+                                      bool erase);
 
 }  // namespace omnigraph::replica

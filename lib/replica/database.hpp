@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +24,9 @@ struct Dialect {
   std::string (*column_type)(const ValueType& type);
   std::string_view same_as;        ///< The operator by which null equals null.
   std::string_view table_options;  ///< What ends the CREATE TABLE of a current table.
+  /// For a table {} with no primary key, the statement by which it can be replicated onwards.
+  std::string_view identify_rows;
+  std::string_view time_as_text;  ///< Of a column {}, in the form of `Stamp::time`.
   std::size_t max_name_bytes;
   std::size_t max_columns;
   bool declared_order;   ///< Of a new table's columns, which are otherwise by name.
@@ -41,13 +46,42 @@ struct TypeTables {
   const Table* history = nullptr;  ///< Null if no versions are to be written.
 };
 
+/// All that the steps of a block do to the columns of one table, in the order of its members.
+struct ColumnPlan {
+  struct Renaming {
+    std::string from;
+    std::string spare;  ///< A free name, since two columns may swap theirs.
+    std::string to;
+  };
+  struct Conversion {
+    Column from;  ///< As it is before the plan.
+    Column to;    ///< One that is retyped or added.
+    /// From a value's JSON, not always canonical, to canonical JSON. Empty is null.
+    std::function<std::string(std::string_view)> convert;
+  };
+
+  const Table* table = nullptr;
+  std::vector<Column> dropped;
+  std::vector<Renaming> renamed;
+  std::vector<Column> retyped;  ///< Each becomes null in every row.
+  std::vector<Column> added;
+  std::vector<Conversion> conversions;
+  bool erases = false;  ///< The dropped values are not just to be hidden.
+  /// A history table uses a column again, which has old values in versions that are still open.
+  bool revives = false;
+
+  [[nodiscard]] bool empty() const {
+    return dropped.empty() && renamed.empty() && retyped.empty() && added.empty();
+  }
+};
+
 /// One connection, inside which a replica is kept. The tables that it is given stay where they are
 /// until `forget_tables` or `rollback`.
 class Database {
  public:
   using Rows = std::vector<std::vector<std::string>>;  ///< Null is empty.
-  /// From a value's JSON, not always canonical, to canonical JSON. Empty is null.
-  using Converter = std::function<std::string(std::string_view)>;
+  /// Takes the index of a column, and the JSON of a value that is not null.
+  using ValueVisitor = std::function<void(std::size_t, std::string_view)>;
 
   Database() = default;
   Database(const Database&) = delete;
@@ -76,15 +110,18 @@ class Database {
 
   /// Runs a DROP TABLE or an ALTER TABLE on `table`.
   virtual void alter(const Table& table, const std::string& sql, bool force) = 0;
-  virtual void drop_column(const Table& table, const Column& column, bool force) = 0;
+  /// Writes each table at most once or twice, however many columns change.
+  virtual void reshape(std::span<const ColumnPlan> plans, bool force) = 0;
   virtual void build_index(const std::string& sql) { execute(sql); }
-  /// Gives the column another type, and makes it null in every row.
-  virtual void retype_column(const Table& table, const Column& column, const ValueType& type) = 0;
-  /// Sets aside what `convert` makes of the column's values, which is of `type`.
-  virtual void stage_values(const Table& table, const Column& column, const ValueType& type,
-                            const Converter& convert) = 0;
-  /// Puts the values that were last set aside into this column of the same rows.
-  virtual void fill_column(const Table& table, const Column& column) = 0;
+  virtual void scan_values(const Table& table, std::span<const Column> columns,
+                           const ValueVisitor& visit) = 0;
+
+  // Erasing, which leaves no bytes behind as far as the database allows.
+
+  /// Before a refill. It may leave the rows of a current table for that to replace.
+  virtual void erase_rows(const Table& table) = 0;
+  /// After the commit of a transaction that has erased anything from these tables.
+  virtual void purge(const std::list<Table>& tables) = 0;
 
   // Rows. They may be held back until `flush`, and so may their errors.
 

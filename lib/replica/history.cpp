@@ -2,11 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "lib/text/json_text.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 
 namespace omnigraph::replica {
 namespace {
+
+constexpr const char* commits_name = "_omnigraph_commits";
+constexpr char repeat_mark = '+';
 
 std::string closing_sql(Database& db, const Table& history, const Stamp& stamp) {
   return fmt::format("UPDATE {} AS h SET _valid_to = {}, _commit_to = {} WHERE _commit_to IS NULL",
@@ -30,19 +36,64 @@ Table commits_table() {
     return Column{name, name, slot, {.scalar = scalar}};
   };
   return {
-      .name = "_omnigraph_commits",
+      .name = commits_name,
       .role = Table::Role::commits,
       .type_id = "commits",
       .columns = {column("position", 0, Scalar::i64), column("committed_at", 1, Scalar::datetime),
                   column("actor", 2, Scalar::string), column("message", 3, Scalar::string)}};
 }
 
-std::string image_of_commit(const Commit& commit, const Stamp& stamp) {
+bool has_commit(Database& db, const std::string& commit_id) {
+  return !db.query(fmt::format("SELECT 1 FROM {} WHERE commit_id = {}", db.qualified(commits_name),
+                               sql_text(commit_id)))
+              .empty();
+}
+
+std::vector<std::string> commits_in_order(Database& db) {
+  const Database::Rows rows = db.query(
+      fmt::format("SELECT commit_id FROM {} ORDER BY position", db.qualified(commits_name)));
+  std::vector<std::string> ids;
+  ids.reserve(rows.size());
+  for (const auto& row : rows) ids.push_back(row[0].substr(0, row[0].find(repeat_mark)));
+  return ids;
+}
+
+CommitRows::CommitRows(Database& db) {
+  for (auto& row :
+       db.query(fmt::format("SELECT position, commit_id, {} FROM {} ORDER BY position DESC, "
+                            "committed_at DESC LIMIT 1",
+                            fmt::format(fmt::runtime(db.dialect().time_as_text), "committed_at"),
+                            db.qualified(commits_name)))) {
+    position_ = static_cast<std::int64_t>(parse_count(row[0]).value_or(0));
+    latest_ = {std::move(row[1]), std::move(row[2])};
+  }
+}
+
+CommitRows::Row CommitRows::next(Database& db, const Commit& commit, bool baseline) {
+  if (baseline && latest_.commit_id.substr(0, latest_.commit_id.find(repeat_mark)) == commit.id)
+    return {latest_};
+  Stamp stamp = stamp_of(commit);
+  position_ = std::max(commit.version, position_ + 1);
+  if (position_ > commit.version) {
+    if (baseline || !seen_) {
+      db.flush();
+      seen_.emplace();
+      for (auto& row : db.query(fmt::format("SELECT commit_id FROM {} WHERE position >= {}",
+                                            db.qualified(commits_name), commit.version))) {
+        seen_->insert(std::move(row[0]));
+      }
+    }
+    const bool again = seen_->contains(commit.id);
+    if (again) stamp.commit_id += fmt::format("{}{}", repeat_mark, position_);
+    // Or a version would end before it began.
+    if (again || baseline) stamp.time = std::max(stamp.time, latest_.time);
+  }
+  latest_ = stamp;
   const auto text = [](const std::optional<std::string>& value) {
     return value ? json_string(*value) : "";
   };
-  return fmt::format("{1}{0}\"{2}\"{0}{3}{0}{4}", field_separator, commit.version, stamp.time,
-                     text(commit.actor), text(commit.message));
+  return {stamp, fmt::format("{1}{0}\"{2}\"{0}{3}{0}{4}", field_separator, position_, stamp.time,
+                             text(commit.actor), text(commit.message))};
 }
 
 void close_all_versions(Database& db, const Table& history, const Stamp& stamp) {

@@ -25,7 +25,9 @@ class ReplicaSink final : public Sink {
     forget_mapping();
     db_->refresh();
     const auto saved = saved_position(*db_);
+    seen_cursor_.reset();
     if (!saved) return std::nullopt;
+    seen_cursor_ = saved->cursor;
     require_whole_mapping();
     if (options_.history && !mapping().keeps_history()) {
       throw Error{ErrorKind::bad_request,
@@ -44,29 +46,31 @@ class ReplicaSink final : public Sink {
     return saved_cursor(*db_) == cursor;
   }
 
-  [[nodiscard]] bool wants_oldest_baseline() override {
+  [[nodiscard]] std::string prepare_baseline(FeedSource& source, const Scope& scope,
+                                             const std::string& proposed) override {
     if (db_->refresh()) forget_mapping();
-    return options_.history && !mapping().keeps_history();
-  }
-
-  void begin_baseline(const std::string& /*reason*/) override {
-    if (db_->refresh()) forget_mapping();
+    seen_cursor_ = cursor_if_any(*db_);
+    BaselinePlan plan = plan_baseline(*db_, mapping(), options_, source, scope, proposed);
+    erasure_ = std::move(plan.erasure);
+    return plan.commit;
   }
 
   void begin_block(const Block& block) override {
     begin();
-    const Commit cause = block.cause.value_or(Commit{});
-    if (!block.snapshot) require_whole_mapping();
-    had_history_ = mapping().keeps_history();
-    if (had_history_ || options_.history) stamp_ = stamp_of(cause);
+    if (!block.snapshot) {
+      require_whole_mapping();
+      erasure_ = erasure_in(block);
+    }
+    erased_ = erased_ || erasure_.any();
     refilling_ = block.snapshot;
+    with_history_ = options_.history || mapping().keeps_history();
+    if (with_history_) stamp_block(block.cause.value_or(Commit{}));
     if (block.snapshot || block.catalog != catalog_) {
       adopt_format_1(*db_, mapping(), block);
       catalog_ = block.catalog;
       arrange(nullptr);
     }
     last_type_ = nullptr;
-    if (arranged_.commits != nullptr) commit_row_ = image_of_commit(cause, stamp_);
   }
 
   void change(const Change& change) override {
@@ -77,7 +81,11 @@ class ReplicaSink final : public Sink {
   void end_block() override {
     db_->end_block();
     if (refilling_) end_refill();
-    if (arranged_.commits != nullptr)
+    for (const std::string& type_id : std::exchange(revived_, {})) {
+      db_->flush();
+      align_versions(*db_, arranged_.targets.at(type_id), stamp_);
+    }
+    if (arranged_.commits != nullptr && !commit_row_.empty())
       db_->write({arranged_.commits}, Op::insert, stamp_.commit_id, commit_row_, stamp_);
   }
 
@@ -88,14 +96,16 @@ class ReplicaSink final : public Sink {
     if (noted_all_ != follows_all()) save_schema_changes(*db_, options_.filter.schema_changes);
     save_cursor(*db_, cursor);
     db_->commit();
+    seen_cursor_ = cursor;
     noted_all_ = follows_all();
     in_transaction_ = false;
+    if (std::exchange(erased_, false)) purge();
     if (const auto text = std::exchange(warning_, {})) warn(*text);
   }
 
   void abort() noexcept override {
     db_->rollback();
-    in_transaction_ = false;
+    in_transaction_ = erased_ = false;
     warning_.reset();
     forget_mapping();
   }
@@ -118,6 +128,35 @@ class ReplicaSink final : public Sink {
     if (in_transaction_) return;
     db_->begin();
     in_transaction_ = true;
+    // Behind a pooler no lock outlasts a transaction, so this is what keeps two consumers apart.
+    if (cursor_if_any(*db_) == seen_cursor_) return;
+    throw Error{ErrorKind::busy,
+                fmt::format("the replica '{}' is in use by another consumer", db_->label()),
+                "try again when that run has ended"};
+  }
+
+  void stamp_block(const Commit& cause) {
+    const bool goes_on = mapping().keeps_history() && !erasure_.everything;
+    if (!goes_on) commit_rows_.emplace();
+    if (!commit_rows_) commit_rows_.emplace(*db_);
+    auto [stamp, image] = commit_rows_->next(*db_, cause, refilling_);
+    stamp_ = std::move(stamp);
+    commit_row_ = std::move(image);
+    if (!refilling_ || !goes_on || commit_row_.empty()) return;
+    warning_ = fmt::format(
+        "the history tables lack the commits that this baseline stands for: versions that differ "
+        "from it are closed at commit '{}'",
+        stamp_.commit_id);
+  }
+
+  void purge() {
+    try {
+      db_->purge(mapping().tables);
+    } catch (const Error& error) {
+      warn(fmt::format(
+          "erased values may be left in the replica's free space until you VACUUM it: {}",
+          error.what()));
+    }
   }
 
   Mapping& mapping() {
@@ -134,6 +173,8 @@ class ReplicaSink final : public Sink {
     arranged_ = {};
     indexes_.clear();
     refilled_.clear();
+    revived_.clear();
+    commit_rows_.reset();
     catalog_.reset();
     mapping_.reset();
   }
@@ -141,9 +182,13 @@ class ReplicaSink final : public Sink {
   [[nodiscard]] bool in_scope(const Type& type) const {
     const Filter& filter = options_.filter;
     const Lineage& lineage = catalog_->lineages().at(static_cast<std::size_t>(type.number));
+    // A former name counts while no other type has it. A table that it once chose stays, as
+    // `mapped`.
+    const auto is_meant_by = [&](const std::string& name) {
+      return lineage.had(name) && std::ranges::count(catalog_->meant_by(name), type.number) > 0;
+    };
     return filter.admits(type.kind) &&
-           (filter.types.empty() ||
-            std::ranges::any_of(filter.types, [&](const auto& name) { return lineage.had(name); }));
+           (filter.types.empty() || std::ranges::any_of(filter.types, is_meant_by));
   }
 
   // For the catalog's types in scope, and for `sent` in place of the catalog's form of it.
@@ -153,7 +198,8 @@ class ReplicaSink final : public Sink {
       if (table.role == Table::Role::current && (sent != nullptr || !refilling_))
         mapped.insert(table.type_id);
     }
-    Wanted wanted{.history = had_history_ || options_.history, .refill = refilling_};
+    Wanted wanted{
+        .history = with_history_, .refill = refilling_, .erasure = std::exchange(erasure_, {})};
     for (const Type* type : catalog_->change_order()) {
       if ((sent == nullptr || sent->id != type->id) &&
           (in_scope(*type) || mapped.contains(type->id)))
@@ -163,7 +209,9 @@ class ReplicaSink final : public Sink {
     if (refilling_) db_->flush();
     arranged_ = arrange_tables(*db_, mapping(), wanted, stamp_);
     std::ranges::move(arranged_.missing_indexes, std::back_inserter(indexes_));
-    if (!refilling_) build_indexes();
+    if (refilling_) return;
+    std::ranges::move(arranged_.revived, std::back_inserter(revived_));
+    build_indexes();
   }
 
   [[nodiscard]] bool has_stand_in_ids() const {
@@ -205,11 +253,6 @@ class ReplicaSink final : public Sink {
     for (const auto& [id, target] : arranged_.targets) {
       if (target.history != nullptr) align_versions(*db_, target, stamp_);
     }
-    if (!had_history_) return;
-    warning_ = fmt::format(
-        "the history tables lack the commits that this baseline stands for: versions that differ "
-        "from it are closed at commit '{}'",
-        stamp_.commit_id);
   }
 
   void build_indexes() {
@@ -221,7 +264,10 @@ class ReplicaSink final : public Sink {
   std::unique_ptr<Database> db_;
   bool in_transaction_ = false;
   std::optional<bool> noted_all_;  ///< What `saved_position` says of schema changes, if known.
+  std::optional<std::string> seen_cursor_;  ///< As last read or saved.
+  std::optional<CommitRows> commit_rows_;
   std::optional<std::string> warning_;
+  bool erased_ = false;  ///< In the open transaction.
 
   std::shared_ptr<const Catalog> catalog_;  ///< That the tables are arranged for.
   Arranged arranged_;
@@ -230,7 +276,9 @@ class ReplicaSink final : public Sink {
   // Of the open block.
   Stamp stamp_;
   std::string commit_row_;
-  bool had_history_ = false;
+  Erasure erasure_;  ///< Until the tables are arranged.
+  std::vector<std::string> revived_;
+  bool with_history_ = false;
   bool refilling_ = false;
   std::set<const Table*> refilled_;
   const Type* last_type_ = nullptr;

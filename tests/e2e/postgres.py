@@ -45,9 +45,9 @@ class Cluster:
     def url_of(self, login, folder=None):
         return f"postgresql://{login}@/postgres?host={folder or self.folder}&port=5432"
 
-    def start(self):
+    def start(self, *more):
         settings = ["listen_addresses=", "port=5432", "fsync=off", "autovacuum=off",
-                    "shared_buffers=16MB"]
+                    "shared_buffers=16MB", *more]
         self.process = subprocess.Popen(
             [self.bin / "postgres", "-D", "data", "-k", self.folder, *(f"--{s}" for s in settings)],
             cwd=self.folder, stderr=subprocess.DEVNULL, **self.owner)
@@ -112,6 +112,26 @@ def cutting_relay(cluster, delivers):
         yield cluster.url_of("postgres", folder)
         listener.shutdown(socket.SHUT_RDWR)
     assert cut.is_set()
+
+
+@contextmanager
+def pgbouncer(server, mode):
+    """The URL of a pooler that has one session for all its clients, on a socket of its own."""
+    with tempfile.TemporaryDirectory(dir=server.folder) as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        (folder / "users").write_text('"postgres" ""\n')
+        (folder / "ini").write_text(
+            f"[databases]\npostgres = host={server.folder} port=5432\n[pgbouncer]\nlisten_addr =\n"
+            f"listen_port = 5432\nunix_socket_dir = {folder}\nauth_type = trust\n"
+            f"auth_file = {folder}/users\npool_mode = {mode}\ndefault_pool_size = 1\n")
+        program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
+        with subprocess.Popen([program, "-q", folder / "ini"], **server.owner) as pooler:
+            try:
+                wait_until((folder / ".s.PGSQL.5432").exists)
+                yield server.url_of("postgres", folder)
+            finally:
+                pooler.terminate()
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <libpq-fe.h>
 
+#include <algorithm>
 #include <array>
+#include <climits>
 #include <cstdlib>
 
 #include "lib/replica/postgres/postgres.hpp"
@@ -38,13 +40,29 @@ std::pair<ErrorKind, const char*> meaning_of(std::string_view state) {
             "the replica's tables; to make the schema, CREATE on the database; only to read the "
             "position, USAGE and SELECT"};
   }
+  if (state == "53200") {
+    return {ErrorKind::internal,
+            "one transaction locks each table that it changes; set max_locks_per_transaction to "
+            "half the number of types or more and restart PostgreSQL, or share the types among "
+            "several replicas with --type and --pg-schema"};
+  }
   if (state == "22P05") return {ErrorKind::bad_request, "use a database whose encoding is UTF8"};
   return {ErrorKind::internal, ""};
 }
 
+std::string local_settings_for(int server_version, std::chrono::milliseconds patience) {
+  // A batch is sorted in memory if it can be. A lock_timeout of 0 would mean no limit.
+  return fmt::format(
+      "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0; {}"
+      "SET LOCAL lock_timeout = {}; SET LOCAL extra_float_digits = 3; SET LOCAL array_nulls = on;"
+      "SET LOCAL jit = off; SET LOCAL work_mem = '32MB';",
+      server_version >= 170000 ? "SET LOCAL transaction_timeout = 0;" : "",
+      std::clamp<std::int64_t>(patience.count(), 1, INT_MAX));
+}
+
 }  // namespace
 
-Connection::Connection(const std::string& address)
+Connection::Connection(const std::string& address, std::chrono::milliseconds patience)
     : label_{postgres_label(address)}, handle_{nullptr, PQfinish} {
   // What the address says overrides the keywords before it, and is overridden by those after.
   const std::array<const char*, 5> keywords{"fallback_application_name", "connect_timeout",
@@ -75,8 +93,16 @@ Connection::Connection(const std::string& address)
     throw Error{ErrorKind::bad_request, fmt::format("'{}' is older than PostgreSQL 13", label_)};
   }
   PQsetNoticeProcessor(handle_.get(), [](void*, const char*) {}, nullptr);
-  run("SET standard_conforming_strings = on; SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD';"
-      "SET extra_float_digits = 3; SET array_nulls = on; SET jit = off");
+  local_settings_ = local_settings_for(PQserverVersion(handle_.get()), patience);
+  // The server reports these to a pooler, which keeps them for each client. A pooler also makes up
+  // the process id that it tells the client.
+  const Rows process =
+      run("SET standard_conforming_strings = on; SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD';"
+          "SELECT pg_backend_pid()");
+  owns_session_ = process.at(0).at(0) == std::to_string(PQbackendPID(handle_.get()));
+  if (!owns_session_) return;
+  run("SET temp_buffers = '32MB';"
+      "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'");
 }
 
 bool Connection::alive() const {
@@ -108,8 +134,16 @@ Connection::Result Connection::checked(pg_result* result) const {
   return owned;
 }
 
+void Connection::begin(std::string_view mode) {
+  const Result begun =
+      checked(PQexec(handle_.get(), fmt::format("BEGIN {}; {}", mode, local_settings_).c_str()));
+}
+
 Connection::Rows Connection::run(const std::string& sql) {
-  const Result result = checked(PQexec(handle_.get(), sql.c_str()));
+  // Several statements in one message are one transaction.
+  const bool idle = PQtransactionStatus(handle_.get()) == PQTRANS_IDLE;
+  const Result result =
+      checked(PQexec(handle_.get(), (idle ? local_settings_ + sql : sql).c_str()));
   Rows rows(static_cast<std::size_t>(PQntuples(result.get())));
   for (int row = 0; row < PQntuples(result.get()); ++row) {
     for (int column = 0; column < PQnfields(result.get()); ++column)

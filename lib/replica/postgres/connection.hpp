@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,12 +21,21 @@ struct ServerError : Error {
   std::string state;  ///< The five characters of the SQLSTATE; empty if the connection is lost.
 };
 
-/// One session, in UTF-8 and UTC. Every failure throws.
+/// One connection, in UTF-8 and UTC. Its other settings are made anew in each transaction, since a
+/// pooler may give each to another session. Every failure throws.
 class Connection {
  public:
   using Rows = std::vector<std::vector<std::string>>;
 
-  explicit Connection(const std::string& address);
+  /// A statement waits `patience` for a lock, and has no other limit of time.
+  Connection(const std::string& address, std::chrono::milliseconds patience);
+
+  /// False behind a pooler, where nothing may be left in the session.
+  [[nodiscard]] bool owns_session() const { return owns_session_; }
+  /// The statements that make those settings.
+  [[nodiscard]] const std::string& local_settings() const { return local_settings_; }
+  /// `mode` is what follows BEGIN.
+  void begin(std::string_view mode);
 
   /// False once the connection is known to be lost.
   [[nodiscard]] bool alive() const;
@@ -46,6 +56,8 @@ class Connection {
 
   std::string label_;
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> handle_;
+  std::string local_settings_;
+  bool owns_session_ = false;
   bool copying_ = false;
 };
 

@@ -1,10 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <climits>
-
 #include "lib/replica/bookkeeping.hpp"
 #include "lib/replica/postgres/rows.hpp"
+#include "lib/replica/postgres/steps.hpp"
 #include "lib/text/digest.hpp"
 #include "store/base/bytes.hpp"
 #include "store/base/warning.hpp"
@@ -37,15 +35,30 @@ class PostgresDatabase final : public replica::Database {
   }
 
   void begin() override {
-    execute("BEGIN ISOLATION LEVEL READ COMMITTED");
+    connection_->begin("ISOLATION LEVEL READ COMMITTED");
+    // A cleanup trusts the position, so a crash must not take it back.
+    execute(
+        "SELECT set_config('synchronous_commit', 'on', true)"
+        " WHERE current_setting('synchronous_commit') = 'off'");
+    if (!connection_->owns_session()) take_lock(*connection_, "pg_advisory_xact_lock");
     // IF NOT EXISTS would need the right to create one even where it exists.
     if (query("SELECT 1 FROM pg_namespace WHERE nspname = " + sql_text(settings_.schema)).empty())
       execute("CREATE SCHEMA " + replica::sql_name(settings_.schema));
+    identify_older_tables();
+  }
+
+  /// In one snapshot, or a consumer's step between two queries would look like damage.
+  std::optional<SavedPosition> read_position() {
+    connection_->begin("ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    auto position = replica::examined_position(*this);
+    connection_->rollback();
+    return position;
   }
 
   void commit() override {
     in_bulk([&] { execute("COMMIT"); });
     if (const std::string text = rows_->take_replacements(); !text.empty()) warn(text);
+    rows_->forget_batch();
   }
 
   void rollback() noexcept override {
@@ -53,7 +66,9 @@ class PostgresDatabase final : public replica::Database {
     rows_->forget_batch();
   }
 
-  void execute(const std::string& sql) override { connection_->run(sql); }
+  void execute(const std::string& sql) override {
+    with_locks([&] { connection_->run(sql); });
+  }
   Rows query(const std::string& sql) override { return connection_->run(sql); }
 
   bool has_table(std::string_view name) override {
@@ -75,81 +90,43 @@ class PostgresDatabase final : public replica::Database {
   }
 
   void alter(const replica::Table& table, const std::string& sql, bool /*force*/) override {
-    try {
-      execute(sql);
-    } catch (const ServerError& error) {
-      throw Error{error.kind,
-                  fmt::format("{} (in a step of type '{}')", error.what(), table.type_name),
-                  error.hint};
-    }
+    with_locks([&] { steps_for(table).alter(sql); });
   }
 
-  void drop_column(const replica::Table& table, const replica::Column& column,
-                   bool force) override {
-    const std::string name = qualified(table.name);
-    // The server would drop these with the column, and say nothing.
-    const Rows bound = query(fmt::format(
-        "SELECT DISTINCT pg_describe_object(classid, objid, 0) FROM pg_depend JOIN pg_attribute"
-        " ON (attrelid, attnum) = (refobjid, refobjsubid) WHERE refobjid = {}::regclass"
-        " AND refclassid = 'pg_class'::regclass AND attname = {} AND deptype = 'a'"
-        " AND classid IN ('pg_class'::regclass, 'pg_constraint'::regclass)",
-        sql_text(name), sql_text(column.name)));
-    if (!bound.empty()) {
-      throw Error{ErrorKind::conflict,
-                  fmt::format("cannot drop column '{}' of the replica's table for type '{}': {} "
-                              "depends on it",
-                              column.name, table.type_name, bound[0][0]),
-                  "drop or change what stands in the way, and run it again"};
-    }
-    alter(table, fmt::format("ALTER TABLE {} DROP COLUMN {}", name, replica::sql_name(column.name)),
-          force);
+  void reshape(std::span<const replica::ColumnPlan> plans, bool /*force*/) override {
+    for (const replica::ColumnPlan& plan : plans)
+      with_locks([&] { steps_for(*plan.table).reshape(plan); });
   }
 
   void build_index(const std::string& sql) override {
     in_bulk([&] { execute(sql); });
   }
 
-  void retype_column(const replica::Table& table, const replica::Column& column,
-                     const ValueType& type) override {
-    alter(table,
-          fmt::format("ALTER TABLE {} ALTER COLUMN {} TYPE {} USING NULL", qualified(table.name),
-                      replica::sql_name(column.name), dialect().column_type(type)),
-          false);
+  void scan_values(const replica::Table& table, std::span<const replica::Column> columns,
+                   const ValueVisitor& visit) override {
+    steps_for(table).scan_values(columns, visit);
   }
 
-  void stage_values(const replica::Table& table, const replica::Column& column,
-                    const ValueType& type, const Converter& convert) override {
-    execute(fmt::format(
-        "DROP TABLE IF EXISTS {0}; CREATE TEMP TABLE {0} (id text, version text, value {1});"
-        "DECLARE staging CURSOR FOR SELECT _id, {2}, to_json({3}) FROM {4} AS t WHERE {3} IS NOT "
-        "NULL",
-        staged_values, dialect().column_type(type), version_of(table),
-        "t." + replica::sql_name(column.name), qualified(table.name)));
-    CopyText text;
-    // In pages, since a session can read or copy but not both. Their size follows the values'.
-    for (std::size_t page = 16;;) {
-      const Rows rows = query(fmt::format("FETCH {} FROM staging", page));
-      if (rows.empty()) break;
-      std::string lines;
-      for (const auto& row : rows) {
-        text.append_text(lines, row[0]);
-        text.append_text(lines += '\t', row[1]);
-        text.append_value(lines += '\t', convert(readable_json(row[2], column.type)), type);
-        lines += '\n';
-      }
-      connection_->begin_copy(fmt::format("COPY {} FROM STDIN", staged_values));
-      connection_->copy(lines);
-      connection_->end_copy();
-      page = std::clamp<std::size_t>(rows.size() * (1U << 20U) / lines.size(), 1, page * 4);
+  // TRUNCATE gives the table new files. A foreign key of the user's forbids it.
+  void erase_rows(const replica::Table& table) override {
+    const std::string name = qualified(table.name);
+    if (query(fmt::format("SELECT 1 FROM pg_constraint WHERE confrelid = {}::regclass",
+                          sql_text(name)))
+            .empty()) {
+      execute("TRUNCATE " + name);
+    } else if (table.role != replica::Table::Role::current) {
+      execute("DELETE FROM " + name);
+    } else {
+      warn(
+          fmt::format("a foreign key refers to table '{}', so its old rows stay in its free space "
+                      "until you VACUUM FULL it",
+                      table.name));
     }
-    execute(fmt::format("CLOSE staging; ANALYZE {} (id)", staged_values));
   }
 
-  void fill_column(const replica::Table& table, const replica::Column& column) override {
-    execute(fmt::format(
-        "UPDATE {0} AS t SET {1} = s.value FROM {2} AS s WHERE s.id = t._id AND s.version = {3};"
-        "DROP TABLE {2}",
-        qualified(table.name), replica::sql_name(column.name), staged_values, version_of(table)));
+  // The planner's statistics quote values.
+  void purge(const std::list<replica::Table>& tables) override {
+    for (const replica::Table& table : tables) execute("ANALYZE " + qualified(table.name));
   }
 
   void begin_refill(const replica::Table& table, bool is_new) override {
@@ -166,10 +143,33 @@ class PostgresDatabase final : public replica::Database {
   void forget_tables() noexcept override { rows_->forget_tables(); }
 
  private:
-  static constexpr std::string_view staged_values = "pg_temp._omnigraph_values";
+  TableSteps steps_for(const replica::Table& table) {
+    return {*connection_, table, qualified(table.name)};
+  }
 
-  static std::string_view version_of(const replica::Table& table) {
-    return table.role == replica::Table::Role::history ? "t._commit_from" : "''";
+  // A transaction keeps every lock to its end, so fewer blocks at once may fit the server's table.
+  template <class Action>
+  void with_locks(Action action) {
+    try {
+      action();
+    } catch (const ServerError& error) {
+      if (error.state == "53200") throw BatchRefused{error};
+      throw;
+    }
+  }
+
+  // Those that were made without a replica identity. It needs a strong lock, so it waits for need.
+  void identify_older_tables() {
+    for (const auto& row : query(fmt::format(
+             "SELECT relname FROM {} AND EXISTS (SELECT FROM pg_publication) AND relkind = 'r'"
+             " AND relreplident = 'd' AND pg_has_role(relowner, 'USAGE')"
+             " AND (relname = '_omnigraph_position' OR EXISTS ("
+             "   SELECT FROM pg_index JOIN pg_class AS i ON i.oid = indexrelid WHERE indrelid = "
+             "c.oid"
+             "   AND i.relname ^@ '_omnigraph_' AND indpred IS NOT NULL))",
+             relations()))) {
+      replica::identify_rows(*this, row[0]);
+    }
   }
 
   [[nodiscard]] std::string relations() const {
@@ -186,28 +186,27 @@ class PostgresDatabase final : public replica::Database {
     }
   }
 
-  // The lock is the session's. So whoever gets it sees the end of any transaction of the last run,
-  // also one whose COMMIT was never answered.
-  void connect() {
-    auto connection = std::make_unique<Connection>(settings_.address);
-    if (patience_) {
-      const std::string key = Sha256{}.add("omnigraph replica ").add(settings_.schema).bytes();
-      try {
-        // The session of a run that was just killed takes a moment to go.
-        connection->run(fmt::format("SET lock_timeout = '1s'; SELECT pg_advisory_lock({})",
-                                    ByteReader{key}.fixed() >> 1U));
-      } catch (const ServerError& error) {
-        if (error.state != "55P03") throw;
-        throw Error{ErrorKind::busy,
-                    fmt::format("schema '{}' of '{}' is in use by another consumer",
-                                settings_.schema, postgres_label(settings_.address)),
-                    "try again when that run has ended"};
-      }
+  // Whoever gets the lock sees the end of any transaction of the last run, also one whose COMMIT
+  // was never answered.
+  void take_lock(Connection& connection, std::string_view function) const {
+    const std::string key = Sha256{}.add("omnigraph replica ").add(settings_.schema).bytes();
+    try {
+      // The session of a run that was just killed takes a moment to go.
+      connection.run(fmt::format("SET LOCAL lock_timeout = '1s'; SELECT {}({}); {}", function,
+                                 ByteReader{key}.fixed() >> 1U, connection.local_settings()));
+    } catch (const ServerError& error) {
+      if (error.state != "55P03") throw;
+      throw Error{ErrorKind::busy,
+                  fmt::format("schema '{}' of '{}' is in use by another consumer", settings_.schema,
+                              label()),
+                  "try again when that run has ended"};
     }
-    // A batch is staged and sorted in memory if it can be. A timeout of 0 would mean no limit.
-    connection->run(fmt::format(
-        "SET temp_buffers = '32MB'; SET work_mem = '32MB'; SET lock_timeout = {}",
-        std::clamp<std::int64_t>(patience_.value_or(default_patience).count(), 1, INT_MAX)));
+  }
+
+  void connect() {
+    auto connection =
+        std::make_unique<Connection>(settings_.address, patience_.value_or(default_patience));
+    if (patience_ && connection->owns_session()) take_lock(*connection, "pg_advisory_lock");
     rows_ = std::make_unique<BulkRows>(*connection, settings_);
     connection_ = std::move(connection);
   }
@@ -231,10 +230,7 @@ std::unique_ptr<Sink> make_postgres_sink(const PostgresSettings& settings,
 }
 
 std::optional<SavedPosition> read_postgres_position(const PostgresSettings& settings) {
-  postgres::PostgresDatabase db{settings, std::nullopt};
-  // In one snapshot, or a consumer's step between two queries would look like damage.
-  db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-  return replica::examined_position(db);
+  return postgres::PostgresDatabase{settings, std::nullopt}.read_position();
 }
 
 }  // namespace omnigraph

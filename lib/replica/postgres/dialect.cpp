@@ -70,6 +70,8 @@ const replica::Dialect& dialect() {
       .same_as = "IS NOT DISTINCT FROM",
       // An update that finds room in its row's page leaves the indexes alone.
       .table_options = " WITH (fillfactor = 90)",
+      .identify_rows = "ALTER TABLE {} REPLICA IDENTITY FULL",
+      .time_as_text = R"(to_char({}, 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'))",
       .max_name_bytes = 63,
       .max_columns = 1600 - 4,  // Rows pass through a table that has four more.
       .declared_order = true,

@@ -164,14 +164,14 @@ void BulkRows::explain(const ServerError& error) const {
 
 void BulkRows::make_stage(PendingRows& pending) {
   if (!pending.stage.empty()) return;
-  if (std::exchange(stale_stages_, false)) connection_.run("DISCARD TEMP");
   std::string columns = "id text";
   for (const Column& column : pending.target.table->columns) {
     columns += fmt::format(", v{} {}", column.slot.value_or(0), dialect().column_type(column.type));
   }
   pending.stage = fmt::format("pg_temp._omnigraph_stage_{}", ++stages_);
   connection_.run(fmt::format(
-      "CREATE TEMP TABLE {} ({}, step bigint, gone boolean, at timestamptz, commit_id text)",
+      "CREATE TEMP TABLE {} ({}, step bigint, gone boolean, at timestamptz, commit_id text)"
+      " ON COMMIT DROP",
       pending.stage, columns));
 }
 
@@ -291,7 +291,6 @@ void BulkRows::write_versions(const PendingRows& pending) {
 }
 
 void BulkRows::forget_tables() noexcept {
-  stale_stages_ = stages_ > 0;
   pending_.clear();
   active_.clear();
   copying_ = nullptr;
@@ -300,6 +299,7 @@ void BulkRows::forget_tables() noexcept {
 
 void BulkRows::forget_batch() noexcept {
   forget_tables();
+  stages_ = 0;
   text_.nuls = replaced_values_ = longest_id_.size = widest_row_.size = 0;
 }
 

@@ -21,9 +21,8 @@ class BulkRows {
   void write(const replica::TypeTables& target, Op op, std::string_view id, Image image,
              const replica::Stamp& stamp);
   void flush();
-  /// Also drops the temporary tables, before they are next needed.
   void forget_tables() noexcept;
-  /// After a rollback.
+  /// After a transaction, which takes its temporary tables with it.
   void forget_batch() noexcept;
 
   /// Throws `error`, as the entity at fault if it is about the size of a row or of an index entry.
@@ -71,7 +70,6 @@ class BulkRows {
   PendingRows* copying_ = nullptr;
   std::size_t unsent_bytes_ = 0;
   std::size_t stages_ = 0;
-  bool stale_stages_ = false;
   CopyText text_;
   Fields fields_;
   std::string scratch_;

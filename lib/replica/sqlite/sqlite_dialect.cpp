@@ -33,6 +33,8 @@ const Dialect sqlite_dialect{
     .column_type = sqlite_column_type,
     .same_as = "IS",
     .table_options = "",
+    .identify_rows = "",
+    .time_as_text = "{}",
     .max_name_bytes = SIZE_MAX,
     .max_columns = 2000,
     .declared_order = false,

@@ -72,7 +72,9 @@ void SqliteFile::open() {
     // In WAL mode queries and this writer never wait for each other. A user's own file keeps its
     // mode.
     if (db->integer("PRAGMA page_count") == 0) db->execute("PRAGMA journal_mode = WAL");
-    db->execute("PRAGMA synchronous = EXTRA; PRAGMA cache_size = -16384; PRAGMA schema_version");
+    db->execute(
+        "PRAGMA synchronous = EXTRA; PRAGMA cache_size = -16384; PRAGMA secure_delete = ON;"
+        "PRAGMA schema_version");
   }
   db_ = std::move(db);
   for (std::size_t index = 0; index < seen_.size(); ++index)
