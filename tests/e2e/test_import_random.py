@@ -1,14 +1,17 @@
-"""Random tables, written in random dialects by Python's own writers, import to the same graph."""
+"""Random tables, written by Python in random dialects and kinds of file, give the same graph."""
 
+import bz2
 import csv
 import datetime
 import gzip
 import io
 import json
+import lzma
 import random
 
 import pytest
 from dumps import Importer
+from packing import database, tarred, workbook, zipped
 
 NAMES = ["name", "Größe", "unit price", "a,b", 'say "x"', "2026", "x;y", "a.b", "null", "🥐"]
 PIECES = ["a", "é", ",", ";", "\t", "|", '"', "\n", "\r\n", " ", "0", "NA", "'", "\\", "=", "🥐"]
@@ -59,18 +62,64 @@ def as_json(chance, rows):
     options = {"default": str, "ensure_ascii": chance.random() < 0.5}
     if chance.random() < 0.3:
         return "t.jsonl", "".join(json.dumps(row, **options) + "\n" for row in rows)
-    document = chance.choice([rows, {"count": len(rows), "rows": rows}])
+    return as_document(chance, rows, len(rows), **options)
+
+
+def as_document(chance, items, count, **options):
+    """The place of the rows is kept, so it depends on the table alone."""
+    document = {"count": count, "rows": items} if count % 2 else items
     return "t.json", json.dumps(document, indent=chance.choice([None, 1]), **options)
+
+
+def as_arrays(chance, rows):
+    table = [list(rows[0]), *(list(row.values()) for row in rows)]
+    return as_document(chance, table, len(rows), default=str)
+
+
+def as_workbook(chance, rows):
+    def spell(value):
+        # This writer leaves it to its caller to protect a carriage return.
+        return value.replace("\r", "_x000D_") if isinstance(value, str) else value
+
+    margin = [None] * chance.randrange(3)
+    table = [list(rows[0]), *(map(spell, row.values()) for row in rows)]
+    return "t.xlsx", workbook({"T": [[]] * chance.randrange(3) + [[*margin, *r] for r in table]})
+
+
+def as_database(chance, rows):
+    def spell(value):
+        return str(value) if isinstance(value, (bool, datetime.date)) else value
+
+    names = ", ".join('"' + name.replace('"', '""') + '"' for name in rows[0])
+    return "t.db", database(f"CREATE TABLE t ({names}, PRIMARY KEY (id))",
+                            f"INSERT INTO t VALUES ({', '.join('?' * len(rows[0]))})",
+                            [[spell(value) for value in row.values()] for row in rows])
+
+
+def packed(chance, name, content):
+    data = content.encode() if isinstance(content, str) else content
+    archive = chance.choice([None, None, None, zipped, tarred])
+    if archive:
+        name, data = "t.pack", archive({f"dump/{name}": data, "README": "Hello"})
+    return name, chance.choice([bytes, bytes, gzip.compress, lzma.compress, bz2.compress])(data)
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_any_dialect_gives_the_same_graph_and_an_export_is_no_change(tmp_path, seed):
     chance = random.Random(seed)
     rows, graph = random_table(chance), Importer(tmp_path)
+    # A spreadsheet has no dates before 1900, and rounds integers of over 15 digits.
+    for row in rows if seed % 2 else []:
+        for name, value in row.items():
+            if isinstance(value, datetime.date):
+                row[name] = max(value, datetime.date(1900, 1, 1))
+            elif type(value) is int:
+                row[name] = value % 10**15
+    kinds = [as_csv, as_json, as_arrays, as_database] + [as_workbook] * 3 * (seed % 2)
     wanted = {str(row["id"]): json.loads(json.dumps(row, default=str)) for row in rows}
     for turn in range(4):
-        name, text = (as_csv if turn == 0 else chance.choice([as_csv, as_json]))(chance, rows)
-        data = gzip.compress(text.encode()) if chance.random() < 0.2 else text
+        name, text = (as_csv if turn == 0 else chance.choice(kinds))(chance, rows)
+        name, data = packed(chance, name, text)
         result = graph.take(data, name=name)
         assert turn == 0 or (result["counts"], result["steps"]) == ((0, 0, 0), []), text
     assert graph.rows() == wanted
@@ -85,7 +134,8 @@ def test_rows_that_span_the_pieces_of_a_long_file(new):
     out = io.StringIO()
     csv.writer(out).writerows([("id", "text"),
                                *((f"k{n:03}", text) for n, text in enumerate(texts))])
-    new.run("import", "-", "--type", "T", input=out.getvalue().encode(), encoding=None)
+    new.run("import", "-", "--type", "T", "--quote", '"', input=out.getvalue().encode(),
+            encoding=None)
     assert new.column("text") == texts
     rows = [{"id": f"k{n:03}", "text": text} for n, text in enumerate(texts)]
     assert new.take(json.dumps(rows), name="t.json")["counts"] == (0, 0, 0)

@@ -41,7 +41,7 @@ FORMS = {
     "no header": ("t.csv", BODY, ["--header", "id,name,price"], ""),
     "a header after all": ("t.csv", "ID,Name,Price\n" + BODY, ["--header", "id,name,price"],
                            "header"),
-    "a row twice": ("t.csv", CLEAN + BODY.partition("\n")[2], [], "1 repeated row"),
+    "a row twice": ("t.csv", CLEAN + BODY.partition("\n")[2], ["--key", "id"], "1 repeated row"),
     "gzip": ("t.csv.gz", gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
              [], ""),
     "windows": ("t.csv", CLEAN.encode("cp1252"), ["--encoding", "windows-1252"], ""),
@@ -78,6 +78,7 @@ UNREADABLE = {
     "utf-16": ("t.csv", CLEAN.encode("utf-16-le"), "--encoding utf-16le"),
     "cut gzip": ("t.csv.gz", gzip.compress(CLEAN.encode())[:-4], "broken gzip"),
     "workbook": ("t.xlsx", b"PK\x03\x04\x14\x00", "workbook"),
+    "no workbook": ("t.xlsx", "Not Found", "not what its name says"),
     "parquet": ("t.csv", b"PAR1\x15\x04", "Parquet"),
     "error page": ("t.csv", "\n<!DOCTYPE html><title>502</title>", "HTML page"),
     "two separators": ("t.csv", "a,b;c\n1,2;3\n", "--delimiter"),
@@ -110,7 +111,7 @@ def test_a_first_row_that_looks_like_data_is_questioned(new):
 
 def test_flags_are_kept_until_they_are_replaced(new):
     new.take("1~-~5\n", "--delimiter", "~", "--header", "k,a,at", "--null", "-", "--omit", "at",
-             "--drift", "follow")
+             "--key", "k", "--drift", "follow")
     assert '@import_null("-")' in new.schema() and "follow" not in new.schema()
     assert new.take("1~-~6\n")["counts"] == (0, 0, 0)
     assert new.take("1~-~6\n", "--null", "?")["steps"] == ["update_type_metadata"]
@@ -304,8 +305,7 @@ def test_an_export_reads_back_whatever_layout_its_type_keeps(new, content, flags
 
 
 @pytest.mark.parametrize("rows, night, flags", [
-    ("k1,x\nk2,y\n", "k1,x\nk2,y\n", []), ("1,x\n", "2,y\n1,x\n", []),
-    ("1,x\n2,y\n", "1,x\n2,y\n", ["--no-key"])])
+    ("1,x\n", "2,y\n1,x\n", []), ("1,x\n2,y\n", "1,x\n2,y\n", ["--no-key"])])
 def test_a_row_that_skip_leaves_out_is_told(new, rows, night, flags):
     flags = [*flags, "--skip", 1, "--header", "id,v"]
     new.take("Title\n" + rows, *flags)
@@ -316,8 +316,7 @@ def test_a_row_that_skip_leaves_out_is_told(new, rows, night, flags):
 @pytest.mark.parametrize("first", ["k1,1", "k1,soon"])
 def test_skip_deletes_no_stored_row_unless_it_is_changed(new, first):
     new.take("Title\nk1,1\nk2,2\n", "--skip", 1, "--header", "id,v")
-    result = new.take(f"{first}\nk2,2\n")
-    assert result["counts"] == (0, 0, 0) and "--skip" in result["warnings"]
+    assert "--skip 0" in new.refuse(f"{first}\nk2,2\n")
     assert new.take("Title\nk1,1\nk2,2\n", "--skip", 2)["counts"] == (0, 0, 1)
 
 

@@ -43,7 +43,7 @@ class ArraySplitter : public JsonSplitter {
     for (Cell& cell : row.cells) {
       Shapes shapes = 0;
       if (cell.form == Cell::Form::string && (cell.text.size() <= 4 || cell.text[0] == ' '))
-        shapes = meaning_of({.text = cell.text}, 0, {}, scratch_).shapes;
+        shapes = meaning_of({.text = cell.text}, {}, scratch_).shapes;
       if ((shapes & shape::nullish) != 0) cell.form = Cell::Form::text;
       filled = filled || (shapes & shape::blank) == 0;
     }

@@ -29,16 +29,17 @@ constexpr std::string_view markup_hint =
     "'xq-python .'";
 
 constexpr std::array<ForeignKind, 10> foreign_kinds{{
-    {" .yaml .yml ", "%YAML", "YAML", "read it with --convert 'yq .'"},
+    {" .yaml .yml ", "---\n", "YAML", "read it with --convert 'yq .'"},
     {" .toml ", "", "TOML", "read it with --convert 'tomlq .'"},
     {" .xml .rss .atom .kml .gpx .rdf ", "<?xml", "XML", "read it with --convert 'xq-python .'"},
     {" .html .htm ", "<", "an HTML page or XML", markup_hint},
     {" .parquet ", "PAR1\x15", "a Parquet file",
-     R"(read it with --convert "duckdb -json -c \"FROM read_parquet('/dev/stdin')\"")"},
+     R"(read it with --convert "duckdb -c \"COPY (FROM read_parquet('/dev/stdin')) )"
+     R"(TO '/dev/stdout' (FORMAT json)\"")"},
     {" .xls .xlsb .ods .numbers ", "\xD0\xCF\x11\xE0",
      "a workbook that is not .xlsx, or has a password",
-     "save it as .xlsx, or read it with --convert 'ssconvert -T Gnumeric_stf:stf_csv fd://0 "
-     "fd://1'"},
+     "save it as .xlsx, as 'soffice --convert-to xlsx FILE' does; .xls is also read with "
+     "--convert 'in2csv -f xls'"},
     {" .pdf .doc .docx .md .rtf ", "%PDF-", "a document",
      "check that the download gave the data; --convert COMMAND reads what a command makes of it"},
     {" .arrow .feather .avro .orc .dbf .shp .dta .sav .rds .sql .duckdb ", "",
@@ -120,13 +121,16 @@ void refuse_foreign_name(const NamedBytes& file) {
   }
 }
 
-void refuse_foreign_text(const TableText& text) {
+void refuse_foreign_text(const TableText& text, bool has_input_flag) {
   std::string scratch;
   const std::string_view start = trimmed(without_mark(text.bytes.read(0, 4096, scratch)));
   for (const ForeignKind& kind : foreign_kinds) {
     if (kind.start.empty() || !start.starts_with(kind.start)) continue;
     Error error = foreign(text.name, kind);
-    if (kind.start == "<") error.other_hints.emplace_back("if it is CSV, give --input csv");
+    const bool is_page = start.starts_with("<!") || lowered(start.substr(0, 5)) == "<html";
+    const bool may_be_csv = kind.start == "---\n" || (kind.start == "<" && !is_page);
+    if (may_be_csv && has_input_flag) return;
+    if (may_be_csv) error.other_hints.emplace_back("if it is CSV, give --input csv");
     throw Error{error};
   }
 }

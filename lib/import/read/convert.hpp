@@ -12,6 +12,7 @@ namespace omnigraph::importing {
 
 /// Each throws, with the --convert line for it, if `file` is known not to be CSV or JSON.
 void refuse_foreign_name(const NamedBytes& file);
-void refuse_foreign_text(const TableText& text);
+/// With --input, only a start that no table has is refused.
+void refuse_foreign_text(const TableText& text, bool has_input_flag);
 
 }  // namespace omnigraph::importing

@@ -15,21 +15,20 @@
 namespace omnigraph::importing {
 namespace {
 
-Shapes shapes_in(std::string_view text, char separator) {
+Shapes shapes_in(std::string_view text) {
   std::string scratch;
-  return meaning_of({.text = text}, separator, {}, scratch).shapes;
+  return meaning_of({.text = text}, {}, scratch).shapes;
 }
 
 // A number, a date, a time or a null word: what no one calls a column.
-bool is_figure(std::string_view cell, char separator) {
+bool is_figure(std::string_view cell) {
   cell = trimmed(cell);
   if (cell.empty()) return false;
   constexpr Shapes figures =
       shape::number | shape::date | shape::instant | shape::unsettled | shape::null_word;
   const bool has_clock = is_digit(cell[0]) && cell.find(':') != std::string_view::npos &&
                          cell.find_first_not_of("0123456789:-+/. TZ") == std::string_view::npos;
-  return has_clock || std::ranges::all_of(cell, is_digit) ||
-         (shapes_in(cell, separator) & figures) != 0;
+  return has_clock || std::ranges::all_of(cell, is_digit) || (shapes_in(cell) & figures) != 0;
 }
 
 // How many cells are in runs of years: two that follow each other, or three in order.
@@ -49,10 +48,23 @@ std::size_t years_in(const std::vector<std::string>& cells) {
   return years.size();
 }
 
-std::size_t figures_in(const std::vector<std::string>& cells, char separator) {
-  const auto count = std::ranges::count_if(
-      cells, [&](const std::string& cell) { return is_figure(cell, separator); });
+std::size_t figures_in(const std::vector<std::string>& cells) {
+  const auto count =
+      std::ranges::count_if(cells, [&](const std::string& cell) { return is_figure(cell); });
   return static_cast<std::size_t>(count) - years_in(cells);
+}
+
+// A fraction or a date above its like is no name, if no column of figures has one.
+bool is_like(const Line& header, const Line& row) {
+  bool shares_a_kind = false;
+  for (std::size_t at = 0; at < std::min(header.cells.size(), row.cells.size()); ++at) {
+    if (header.cells[at].empty() || !is_figure(row.cells[at])) continue;
+    const Shapes below = shapes_in(row.cells[at]);
+    if ((below & shape::null_word) == 0 && !is_figure(header.cells[at])) return false;
+    shares_a_kind = shares_a_kind || (shapes_in(header.cells[at]) & below &
+                                      (shape::decimal | shape::date | shape::instant)) != 0;
+  }
+  return shares_a_kind;
 }
 
 // A title may have several cells, but fewer than the table has.
@@ -66,11 +78,11 @@ void doubt_narrow_header(const Grid& grid, const std::vector<Line>& lines) {
   const Line& header = lines[0];
   if (usual <= header.width && (usual < 3 || usual < 2 * header.filled)) return;
   const auto full = std::ranges::find_if(lines, [&](const Line& line) {
-    return line.filled >= usual && 2 * figures_in(line.cells, grid.facts.separator) < line.filled;
+    return line.filled >= usual && 2 * figures_in(line.cells) < line.filled;
   });
   const std::uint64_t own = grid.text.bytes.line_at(header.at.begin);
-  const std::string naming =
-      fmt::format("--skip {} --header NAMES gives the columns other names", own);
+  const std::string naming = fmt::format(
+      "--skip {} --header none numbers the columns, and --header a,b,c names them", own);
   Error error = grid.text.fault(
       header.at.begin,
       fmt::format("this would be the header, but it has {} where most rows have {} values",
@@ -85,18 +97,18 @@ void doubt_narrow_header(const Grid& grid, const std::vector<Line>& lines) {
   throw Error{error};
 }
 
-bool has_words(std::string_view text, char separator) {
+bool has_words(std::string_view text) {
   const auto is_letter = [](char c) {
     return (c & 0x80) != 0 || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
   };
   const auto both = [&](char one, char other) { return is_letter(one) && is_letter(other); };
   return std::ranges::adjacent_find(text, both) != text.end() &&
-         (shapes_in(text, separator) & shape::text) != 0;
+         (shapes_in(text) & shape::text) != 0;
 }
 
-std::optional<double> number_in(std::string_view cell, char separator) {
+std::optional<double> number_in(std::string_view cell) {
   std::string scratch;
-  const Meaning meaning = meaning_of({.text = cell}, separator, {}, scratch);
+  const Meaning meaning = meaning_of({.text = cell}, {.decimal_mark = '.'}, scratch);
   double value = 0;
   if ((meaning.shapes & shape::number) == 0) return std::nullopt;
   std::from_chars(meaning.text.begin(), meaning.text.end(), value);
@@ -105,8 +117,7 @@ std::optional<double> number_in(std::string_view cell, char separator) {
 
 class OuterRows {
  public:
-  OuterRows(const RowSource& rows, const Layout& layout)
-      : rows_{rows}, separator_{rows.facts().separator} {
+  OuterRows(const RowSource& rows, const Layout& layout) : rows_{rows} {
     for (const std::string& name : layout.declared_columns) declared_.insert(folded_name(name));
   }
 
@@ -124,8 +135,10 @@ class OuterRows {
         const std::uint64_t line = rows_.text().bytes.line_at(first_);
         Error error = rows_.text().fault(
             first_, words, fmt::format("--skip {} takes this line as the header", line - 1));
-        error.other_hints = {fmt::format("or --skip {} --header NAMES leaves it out", line),
-                             "or --skip-last 0 takes it as a row"};
+        error.other_hints = {
+            fmt::format("or --skip {} --header none leaves it out, and so does a list of names",
+                        line),
+            "or --skip-last 0 takes it as a row"};
         throw Error{error};
       }
     }
@@ -164,7 +177,7 @@ class OuterRows {
 
   [[nodiscard]] bool is_note(std::uint64_t offset) const {
     const Cells cells = cells_at(offset, true);
-    return cells.size() == 1 && has_words(cells.begin()->second, separator_);
+    return cells.size() == 1 && has_words(cells.begin()->second);
   }
 
   [[nodiscard]] bool is_declared(std::uint32_t column) const {
@@ -176,7 +189,7 @@ class OuterRows {
   [[nodiscard]] std::string words_among_numbers(std::uint64_t offset) const {
     Cells words = cells_at(offset);
     std::erase_if(words, [&](const auto& cell) {
-      return !has_words(cell.second, separator_) || is_declared(cell.first);
+      return !has_words(cell.second) || is_declared(cell.first);
     });
     const auto are_enough = [&] { return words.contains(0) || words.size() > 1; };
     std::map<std::uint32_t, std::uint64_t> numbers;
@@ -185,8 +198,8 @@ class OuterRows {
       if (row.offset == offset || !row.is_sound()) return true;
       for (const Cell& cell : row.cells) {
         if (!words.contains(cell.column)) continue;
-        const Shapes shapes = shapes_in(cell.text, separator_);
-        if ((shapes & (shape::number | shape::unsettled_number)) != 0) {
+        const Shapes shapes = shapes_in(cell.text);
+        if ((shapes & shape::number) != 0) {
           ++numbers[cell.column];
         } else if ((shapes & shape::nullish) == 0 && row.offset != first_ && row.offset < last_) {
           words.erase(cell.column);
@@ -209,8 +222,7 @@ class OuterRows {
     std::vector<double> sums(rows_.column_count());
     rows_.each_row([&](const Row& row) {
       if (row.offset < offset && row.is_sound()) {
-        for (const Cell& cell : row.cells)
-          sums[cell.column] += number_in(cell.text, separator_).value_or(0);
+        for (const Cell& cell : row.cells) sums[cell.column] += number_in(cell.text).value_or(0);
       }
       return row.offset < offset;
     });
@@ -218,7 +230,7 @@ class OuterRows {
     std::size_t numbers = 0;
     std::size_t equal = 0;
     for (const auto& [column, text] : cells) {
-      const double value = number_in(text, separator_).value_or(0);
+      const double value = number_in(text).value_or(0);
       if (value == 0) continue;
       ++numbers;
       if (std::abs(value - sums[column]) <= 1e-3 * std::abs(value)) ++equal;
@@ -227,7 +239,6 @@ class OuterRows {
   }
 
   const RowSource& rows_;
-  char separator_;
   std::set<std::string> declared_;  ///< Folded.
   std::uint64_t first_ = 0;
   std::uint64_t last_ = 0;  ///< The last row that is no note.
@@ -240,26 +251,29 @@ bool header_is_data(const Heading& heading, const Grid& grid, const Layout& layo
   const std::uint64_t offset = heading.line->begin;
   const std::vector<Line> lines = first_lines(grid, offset);
   if (lines.empty()) return false;
-  const std::size_t figures = figures_in(lines[0].cells, grid.facts.separator);
+  const std::size_t figures = figures_in(lines[0].cells);
   const bool is_data = figures > 0 && figures == lines[0].filled;
   if (is_data && heading.titles == 0 && heading.evenness > 0.5) return true;
   if (!layout.skip) doubt_narrow_header(grid, lines);
   // A title has its date, and then the row below shows what it is.
   const bool has_names_below = !layout.skip && lines.size() > 2 && lines[1].filled > 1 &&
-                               figures_in(lines[1].cells, grid.facts.separator) == 0;
-  if (figures == 0 || 2 * figures < lines[0].filled) return false;
+                               figures_in(lines[1].cells) == 0 && figures_in(lines[2].cells) > 0;
+  const bool is_like_a_row = lines.size() > 1 && is_like(lines[0], lines[1]);
+  if ((figures == 0 || 2 * figures < lines[0].filled) && !is_like_a_row) return false;
   const std::uint64_t line = grid.text.bytes.line_at(offset);
   const std::string skip = heading.titles > 0 ? fmt::format("--skip {} ", line - 1) : "";
   std::vector<std::string> hints{
       fmt::format("{}--header first takes it as the header", skip),
-      fmt::format("{}--header NAMES takes it as a row, with names such as a,b,c", skip)};
+      fmt::format("{}--header none takes it as a row, and so does --header a,b,c with names",
+                  skip)};
+  if (is_like_a_row) std::swap(hints[0], hints[1]);
   if (has_names_below) {
     const std::uint64_t below = grid.text.bytes.line_at(lines[1].at.begin);
     hints.insert(hints.begin(),
                  fmt::format("--skip {} takes line {} as the header", below - 1, below));
   }
   Error error = grid.text.fault(
-      offset, "this would be the header, but half of it or more is numbers or dates", hints[0]);
+      offset, "this would be the header, but it has numbers or dates as a row does", hints[0]);
   for (std::size_t at = 1; at < hints.size(); ++at) error.other_hints.push_back("or " + hints[at]);
   throw Error{error};
 }

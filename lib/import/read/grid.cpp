@@ -183,13 +183,9 @@ std::unique_ptr<RowSource> rows_below(Heading heading, std::shared_ptr<const Gri
   }
   const bool is_first_import = layout.stored_columns.empty();
   const bool is_headless = is_first_import && header_is_data(heading, *grid, layout);
-  if (is_headless) {
-    heading.rows_begin = std::exchange(heading.line, {}).value_or(Piece{}).begin;
-    for (std::size_t at = 0; at < heading.names.size(); ++at)
-      heading.names[at] = fmt::format("column_{}", at + 1);
-  }
+  if (is_headless) heading = find_heading(*grid, {.skip = layout.skip, .header = "none"});
   auto rows = std::make_unique<GridRows>(heading, std::move(grid), layout);
-  if (is_headless) rows->keep_header(joined(heading.names, ","));
+  if (is_headless) rows->keep_header("none");
   rows->leave_out_last(layout.skip_last.value_or(0));
   if (is_first_import) doubt_outer_rows(*rows, heading, rows->last_rows(most_footer_rows), layout);
   return rows;

@@ -137,8 +137,14 @@ class HeadingFinder {
     if (!lines_.empty() && stored_.size() > 1 && known_in(lines_[0]) == stored_.size())
       return at(0);
     Heading heading{.names = names_in(layout_.header), .rows_begin = begin_, .above = above_};
-    if (stored_.size() > 1 && !above_.empty()) require_same_order(skipped_line(0), heading.names);
     heading.width = lines_.empty() ? 0 : lines_[0].width;
+    if (layout_.header == "none") {
+      heading.names.resize(lines_.empty() ? stored_.size()
+                                          : std::min(heading.width, max_columns + 1));
+      for (std::size_t at = 0; at < heading.names.size(); ++at)
+        heading.names[at] = fmt::format("column_{}", at + 1);
+    }
+    if (stored_.size() > 1 && !above_.empty()) require_same_order(skipped_line(0), heading.names);
     measure(heading, lines_, heading.names.size());
     return heading;
   }

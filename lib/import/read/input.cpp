@@ -102,16 +102,16 @@ class InputOpener {
       } else if (member.empty() || !has_ending(file.name, {".db"})) {  // Not Thumbs.db.
         add_text(file, member);
       }
-    } else if (packings == max_packings) {
+    } else if ((packings += package.layers()) > max_packings) {
       throw over_limit("packings", max_packings, max_packings + 1,
                        fmt::format("{} is packed over and over; unpack it yourself", file.shown));
     } else if (package.kind() == Package::Kind::compressed) {
       StoredText content;
       package.each_member(
           [&](const auto&, const auto& bytes) { content = stored(bytes, file.shown); });
-      open({without_compression(file.name).string(), content, file.shown}, member, packings + 1);
+      open({without_compression(file.name).string(), content, file.shown}, member, packings);
     } else if (!add_sheets(package, member, tables_)) {
-      open_members(package, packings + 1);
+      open_members(package, packings);
     }
   }
 
@@ -155,7 +155,12 @@ class InputOpener {
                   "nothing was written; a table with no rows is a header alone, or []"};
     }
     TableText text = as_utf8({file.shown, file.bytes}, options_.encoding);
-    if (options_.format.empty()) refuse_foreign_text(text);
+    refuse_foreign_text(text, !options_.format.empty());
+    if (options_.format.empty() &&
+        has_ending(file.name, {".xlsx", ".xlsm", ".zip", ".tar", ".sqlite"})) {
+      throw Error{ErrorKind::bad_request, fmt::format("{} is not what its name says", file.shown),
+                  "nothing was written; check the download, or give --input if it is CSV or JSON"};
+    }
     // Messages about the layout would only mislead.
     std::string scratch;
     const std::string_view start = first_bytes(text.bytes.read(0, 4100, scratch), 4096);
@@ -182,7 +187,7 @@ class InputOpener {
       return;
     }
     const std::string format =
-        options_.format.empty() ? format_named_by(file.name) : options_.format;
+        options_.format.empty() ? format_named_by(without_compression(file.name)) : options_.format;
     const auto rows = [text, format](const Layout& layout) {
       const int first = format.empty() ? JsonWalker{text}.peek() : 0;
       if (format == "csv" || (format.empty() && first != '{' && first != '['))
@@ -229,11 +234,11 @@ NamedBytes file_at(const Path& path, std::string name) {
 bool is_table_name(std::string_view path, const InputOptions& options) {
   if (is_hidden(path)) return false;
   const Path name = without_compression(Path{path}.filename());
-  const std::string stem = lowered(name.stem().string());
-  constexpr std::array<std::string_view, 6> prose{"readme",  "license",   "licence",
-                                                  "copying", "changelog", "datapackage"};
-  if (std::ranges::any_of(prose, [&](auto word) { return stem == word; }) &&
-      format_named_by(name) != "csv") {
+  constexpr std::array<std::string_view, 5> prose{"readme", "license", "licence", "copying",
+                                                  "changelog"};
+  if (name == "datapackage.json" ||
+      (has_ending(name, {"", ".txt", ".md"}) &&
+       std::ranges::count(prose, lowered(name.stem().string())) > 0)) {
     return false;
   }
   if (!options.convert.empty()) return true;

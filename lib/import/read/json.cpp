@@ -19,18 +19,19 @@ namespace {
 class ObjectRows : public RowSource {
  public:
   ObjectRows(const TableText& text, JsonPlace place, const std::string& key, const Layout& layout)
-      : RowSource{text, layout.nulls} {
+      : RowSource{text, layout.nulls}, rows{place.rows} {
     pieces_ = std::move(place.pieces);
     facts_.records = std::move(place.records);
     facts_.remarks = std::move(place.remarks);
     facts_.has_empty_strings = true;
     for (const std::string& name : layout.flatten) flattened_.push_back(folded_name(name) + ".");
-    if (place.rows == JsonPlace::Rows::members) {
-      facts_.key = {key};
+    if (rows == JsonPlace::Rows::members) facts_.key = {key};
+    if (rows == JsonPlace::Rows::members || rows == JsonPlace::Rows::values) {
       std::size_t number = 2;
-      std::ignore = column_for(key, 0, number, [](std::uint32_t) { return false; });
+      std::ignore = column_for(facts_.key.empty() ? "value" : key, 0, number,
+                               [](std::uint32_t) { return false; });
     }
-    facts_.reading = "json ";
+    facts_.reading = fmt::format("json {} ", static_cast<int>(rows));
     append_netstring(facts_.reading, joined(facts_.key, "\n"));
     append_netstring(facts_.reading, joined(flattened_, "\n"));
     append_netstring(facts_.reading, joined(layout.nulls, "\n"));
@@ -66,6 +67,8 @@ class ObjectRows : public RowSource {
     return known->second;
   }
 
+  const JsonPlace::Rows rows;
+
  private:
   [[nodiscard]] std::unique_ptr<RowSplitter> splitter() const override;
 
@@ -98,7 +101,9 @@ class ObjectSplitter : public JsonSplitter {
       read_cell(row, use(0));
       expect(':');
     }
-    if (peek() == '{') {
+    if (rows_.rows == JsonPlace::Rows::values) {
+      read_cell(row, 0);
+    } else if (peek() == '{') {
       read_object(row, top_);
     } else {
       reject_value(row, "not an object", "an object");
@@ -241,7 +246,7 @@ std::unique_ptr<RowSource> json_rows(const TableText& text, JsonKind kind, const
         return name.starts_with("{\"") || name.starts_with("[[");
       })) {
     throw grid->text.fault(heading.line->begin, "this would be the header, but it holds no names",
-                           "--header NAMES takes it as a row");
+                           "--header none takes it as a row");
   }
   return rows_below(std::move(heading), grid, layout);
 }

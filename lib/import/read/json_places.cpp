@@ -34,6 +34,10 @@ class PlaceSurvey {
   }
 
   [[nodiscard]] const std::vector<std::string>& places() const { return filled_; }
+  /// Where there is no place, a user may still mean a list of plain values.
+  [[nodiscard]] std::vector<std::string> choices() const {
+    return filled_.empty() ? lists_ : filled_;
+  }
   [[nodiscard]] bool has_rows() const { return has_rows_; }
 
  private:
@@ -72,6 +76,7 @@ class PlaceSurvey {
       const int inner = first == '[' ? json_.peek_inside() : 0;
       if (inner == '{' || inner == '[') list(filled_, place_within(place, key));
       if (inner == ']') list(empty_, place_within(place, key));
+      if (inner != 0 && inner != ']') list(lists_, place_within(place, key));
       json_.skip_value();
     });
     if (only_objects && alike) {
@@ -85,6 +90,7 @@ class PlaceSurvey {
   JsonWalker json_;
   bool has_rows_ = false;
   std::vector<std::string> filled_;
+  std::vector<std::string> lists_;
   std::vector<std::string> empty_;  ///< Arrays, which count only where no other place has rows.
 };
 
@@ -146,8 +152,10 @@ class PlaceFinder {
       item = json_.peek() == '{' && (stored_.empty() || stored_.contains("key")) ? '{' : 0;
       json_.at = begin;
     }
+    const bool is_list = item != '{' && (stored_.empty() || stored_.contains("value"));
     const JsonPlace::Rows rows = first == '{'  ? JsonPlace::Rows::members
                                  : item == '[' ? JsonPlace::Rows::arrays
+                                 : is_list     ? JsonPlace::Rows::values
                                                : JsonPlace::Rows::objects;
     if (item == 0 || (!is_empty && !found_.pieces.empty() && rows != found_.rows)) {
       json_.skip_value();
@@ -257,7 +265,7 @@ class PlaceFinder {
   [[nodiscard]] Error no_rows(const std::string& empty_place = "") const {
     const bool is_array = JsonWalker{text_}.peek() == '[';
     std::vector<std::string> flags =
-        is_array ? std::vector{top_place} : PlaceSurvey{text_}.places();
+        is_array ? std::vector{top_place} : PlaceSurvey{text_}.choices();
     std::erase(flags, layout_.records);
     if (!empty_place.empty()) flags.push_back(empty_place);
     for (std::string& flag : flags) flag = "--records " + shell_word(flag);
@@ -265,11 +273,13 @@ class PlaceFinder {
     const std::string what = wanted == top_place ? "no rows at the top"
                              : !wanted.empty()   ? fmt::format("no rows at '{}'", excerpt(wanted))
                              : flags.size() > 1  ? "several places that could hold its rows"
-                                                 : "no array or object with rows in it";
-    return {ErrorKind::bad_request, fmt::format("{} has {}", text_.name, what),
-            "nothing was written; " +
-                (flags.empty() ? "check the file; --input jsonl takes the object as one row"
-                               : "check the file, or name the rows with " + joined(flags, " or "))};
+                                                 : "no array of objects";
+    const std::string one_row = "--input jsonl takes the object as one row";
+    Error error{ErrorKind::bad_request, fmt::format("{} has {}", text_.name, what),
+                "nothing was written; check the file, or " +
+                    (flags.empty() ? one_row : "name the rows with " + joined(flags, " or "))};
+    if (!flags.empty() && wanted.empty()) error.other_hints.push_back("or " + one_row);
+    return error;
   }
 
   const TableText& text_;

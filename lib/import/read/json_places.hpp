@@ -14,7 +14,7 @@ namespace omnigraph::importing {
 enum class JsonKind : std::uint8_t { unnamed, document, lines };
 
 struct JsonPlace {
-  enum class Rows : std::uint8_t { objects, members, arrays };
+  enum class Rows : std::uint8_t { objects, members, arrays, values };
 
   Rows rows = Rows::objects;
   std::vector<Piece> pieces;  ///< Whole rows, with only commas and spaces between.

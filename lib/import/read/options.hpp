@@ -26,7 +26,7 @@ struct Layout {
   std::string escape;
   std::optional<std::uint64_t> skip;
   std::optional<std::uint64_t> skip_last;
-  std::string header;   ///< Names between commas, or `first`.
+  std::string header;   ///< Names between commas, `first` or `none`.
   std::string records;  ///< Keys between dots, or `.` for the top of the document.
   std::vector<std::string> flatten;
   std::vector<std::string> nulls;

@@ -66,7 +66,9 @@ void TableText::require_utf8(std::string_view part) const {
   if (is_utf8(part)) return;
   throw Error{ErrorKind::bad_request,
               fmt::format("{} is not UTF-8 text", place(first_line_not_utf8(bytes))),
-              "nothing was written; name its encoding, such as --encoding windows-1252"};
+              lines == Lines::of_text
+                  ? "nothing was written; name its encoding, such as --encoding windows-1252"
+                  : "nothing was written; correct it, or leave its table out with --table"};
 }
 
 bool RowSplitter::next(Row& row) {

@@ -76,7 +76,7 @@ struct TableFacts {
   /// Whether a header lists the columns. If not, each row names its own, and a column is known
   /// only once a row that has it was split.
   bool has_header = false;
-  /// For `meaning_of`: the separator of a CSV file, and 0 where numbers have one spelling.
+  /// That of a CSV file, which says how it may spell numbers; otherwise 0.
   char separator = 0;
   /// Whether `""` in a column of text is the empty string. Such a cell is in `Row::cells`, with
   /// no text; in a column of another type it is null.

@@ -108,7 +108,7 @@ class Package::Reader {
     return {buffer_.data(), static_cast<std::size_t>(count)};
   }
 
-  [[nodiscard]] bool is_compressed() const { return archive_filter_count(archive_.get()) > 1; }
+  [[nodiscard]] int compressions() const { return archive_filter_count(archive_.get()) - 1; }
   [[nodiscard]] bool is_tar() const {
     return (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
   }
@@ -198,8 +198,12 @@ Package::Package(StoredText bytes, std::string name, UnpackBudget& budget, bool 
   std::string scratch;
   const std::string_view start = bytes_.read(0, 512, scratch);
   is_gzip_ = start.starts_with("\x1F\x8B");
-  if (is_gzip_ || (!start.empty() && Reader{*this, Kind::compressed}.is_compressed())) {
+  const int compressions = is_gzip_        ? 1
+                           : start.empty() ? 0
+                                           : Reader{*this, Kind::compressed}.compressions();
+  if (compressions > 0) {
     kind_ = Kind::compressed;
+    layers_ = compressions;
   } else if (start.find('\0') != std::string_view::npos &&
              Reader{*this, Kind::archive}.is_archive()) {
     kind_ = Kind::archive;

@@ -40,6 +40,8 @@ class Package {
   Package(StoredText bytes, std::string name, UnpackBudget& budget, bool is_input);
 
   [[nodiscard]] Kind kind() const { return kind_; }
+  /// How many times it is packed, as far as `each_member` undoes at once.
+  [[nodiscard]] int layers() const { return layers_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] UnpackBudget& budget() const { return budget_; }
 
@@ -59,6 +61,7 @@ class Package {
   UnpackBudget& budget_;
   std::uint64_t unearned_;  ///< A byte that is read twice earns nothing the second time.
   Kind kind_ = Kind::plain;
+  int layers_ = 1;
   bool is_gzip_ = false;
 };
 

@@ -72,8 +72,7 @@ class WorkbookReader {
     each_part([&](const std::string& part, const ByteStream& xml) {
       const auto place = wanted.extract(part);
       if (!place) return;
-      Sheet sheet = read_sheet(xml, package_.name() + "/" + sheets_[place.mapped()].name, commons_,
-                               package_.budget());
+      Sheet sheet = read(xml, sheets_[place.mapped()].name);
       if (sheet.width == 0) return;
       if (!filled.empty()) sheet.text.bytes.spill();
       filled.emplace(place.mapped(), std::move(sheet));
@@ -103,6 +102,15 @@ class WorkbookReader {
   void each_part(const std::function<void(const std::string&, const ByteStream&)>& visit) {
     package_.each_member(
         [&](const std::string& name, const ByteStream& xml) { visit(lowered(name), xml); });
+  }
+
+  [[nodiscard]] Sheet read(const ByteStream& xml, const std::string& sheet) const {
+    try {
+      return read_sheet(xml, package_.name() + "/" + sheet, commons_, package_.budget());
+    } catch (Error& error) {
+      if (sheets_.size() > 1) error.other_hints.emplace_back("or pick other sheets with --sheet");
+      throw;
+    }
   }
 
   [[nodiscard]] Error lacks(std::size_t sheet) const {
@@ -138,7 +146,11 @@ class WorkbookReader {
 
   void read_commons() {
     std::map<std::string, std::string> kinds;
-    for (const auto& [id, link] : links_) kinds[link.part] = link.kind;
+    for (const std::string kind : {"styles", "sharedStrings"}) {
+      const auto link =
+          std::ranges::find(links_, kind, [](const auto& one) { return one.second.kind; });
+      kinds[link == links_.end() ? part_named(kind + ".xml") : link->second.part] = kind;
+    }
     each_part([&](const std::string& part, const ByteStream& xml) {
       const auto kind = kinds.extract(part);
       if (kind && kind.mapped() == "styles") read_styles(xml);
