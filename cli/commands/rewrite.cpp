@@ -1,10 +1,111 @@
+#include "lib/rewrite/rewrite.hpp"
+
 #include "cli/commands/commands.hpp"
+#include "lib/format/documents.hpp"
+#include "lib/format/table.hpp"
+#include "lib/text/escapes.hpp"
 
 namespace omnigraph::cli {
+namespace {
 
-void declare_rewrite(Command& command, Context& /*context*/) {
-  command.notes = {"Not built yet.", {"rewrite"}, {}};
-  command.action = [] { throw Error{ErrorKind::usage, "this command is not built yet"}; };
+void write_history_size(JsonOut& json, const HistorySize& size) {
+  json.begin_object().field("commits", size.commits);
+  write_counts(json, size.changes);
+  json.key("entities").begin_object();
+  for (const auto& [type, count] : size.entities) json.field(type, count);
+  json.end_object().end_object();
+}
+
+void print_history_sizes(Context& context, const HistorySize& before, const HistorySize& after) {
+  Table table;
+  const auto add = [&](const std::string& what, const auto& value_of) {
+    table.add({what, value_of(before), value_of(after)});
+  };
+  table.add({"", "before", "after"});
+  add("commits", [](const HistorySize& size) { return std::to_string(size.commits); });
+  add("changes", [](const HistorySize& size) {
+    return fmt::format("+{} ~{} -{}", size.changes.inserts, size.changes.updates,
+                       size.changes.deletes);
+  });
+  auto types = before.entities;
+  types.insert(after.entities.begin(), after.entities.end());
+  for (const auto& entry : types) {
+    add(printable(entry.first), [&](const HistorySize& size) {
+      const auto found = size.entities.find(entry.first);
+      return found == size.entities.end() ? "-" : std::to_string(found->second);
+    });
+  }
+  table.write(context.out());
+}
+
+void report_rewrite(Context& context, const RewriteRequest& request, const RewriteResult& result) {
+  if (context.json()) {
+    context.print_json([&](JsonOut& json) {
+      json.begin_object().field("dry_run", request.dry_run).field("graph_id", result.graph_id);
+      write_history_size(json.key("before"), result.before);
+      write_history_size(json.key("after"), result.after);
+      json.key("consumers").begin_array();
+      for (const std::string& name : result.consumers) json.value(name);
+      json.end_array().end_object();
+    });
+    return;
+  }
+  print_history_sizes(context, result.before, result.after);
+  context.print(result.graph_id ? fmt::format("wrote {}, the new graph {}", request.out.string(),
+                                              *result.graph_id)
+                                : "dry run: nothing was written");
+  if (result.consumers.empty()) return;
+  context.print(
+      "these consumers still hold the data, until they are run with --rebaseline or removed:");
+  for (const std::string& name : result.consumers) context.print("  " + name);
+}
+
+}  // namespace
+
+void declare_rewrite(Command& command, Context& context) {
+  command.notes = {
+      "Replays the whole history into a new store, as it would have been with another key, another "
+      "type for a column, or without a column, a commit or an entity. Commits keep their ids, "
+      "times "
+      "and messages. It is a new graph, so consumers start again with --rebaseline.",
+      {"rewrite --out new.omni --key Shops.postcode --key Shops.name",
+       "rewrite --out new.omni --column Shops.opened:Date --omit Shops.fetched_at",
+       "rewrite --drop-commit HEAD~3 --dry-run",
+       "rewrite --out graph.omni --confirm --forget People:4711"},
+      {75}};
+  auto& request = command.state<RewriteRequest>();
+  command.option("--out", "PATH", "The new store; or this one, with --confirm",
+                 [&](const std::string& path) { request.out = path_of_address(path); });
+  command.option("--key", "TYPE.COLUMN", "Make this the type's key; repeat it for several columns",
+                 request.keys);
+  command.option("--no-key", "TYPE", "Take the type's key away, and match whole rows",
+                 request.no_keys);
+  command.option("--column", "TYPE.COLUMN:AS",
+                 "Read the column as Date, I64, String or another type", request.columns);
+  command.option("--omit", "TYPE.COLUMN", "Leave the column out of every commit", request.omitted);
+  command.option("--drop-commit", "COMMIT", "Fold this commit's changes into the next one",
+                 request.dropped_commits);
+  command.option("--forget", "TYPE:ID", "Remove every version of an entity and its edges, for good",
+                 request.forgotten);
+  command.flag("--dry-run", "Print the counts before and after, and write nothing",
+               request.dry_run);
+  command.flag("--confirm", "Let --out replace the store itself", request.confirm);
+  branch_flag(command, request.branch, "The branch whose head is HEAD");
+  command.section("How --column reads text");
+  command.option("--null", "WORD", "This text is null; repeatable", request.null_words);
+  command.choice("--date-order", "dmy|mdy", "Whether the day or the month comes first",
+                 [&](const std::string& order) { request.date_order = order; });
+  command.choice("--decimal-mark", "point|comma", "What stands before a fraction",
+                 [&](const std::string& mark) { request.decimal_mark = mark; });
+
+  command.action = [&] {
+    request.actor = context.actor();
+    request.patience = context.patience();
+    request.on_commit = [](std::size_t done, std::size_t all) {
+      show_stage(fmt::format("commit {} of {}", done + 1, all));
+    };
+    report_rewrite(context, request, rewrite_store(context.store_path(), request));
+  };
 }
 
 }  // namespace omnigraph::cli

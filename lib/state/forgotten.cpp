@@ -34,6 +34,11 @@ void ForgottenIds::add(std::string_view id) {
     bits_[bit / 8] = static_cast<char>(bits_[bit / 8] | (1 << (bit % 8)));
 }
 
+void ForgottenIds::add(const ForgottenIds& others) {
+  std::ranges::transform(bits_, others.bits_, bits_.begin(),
+                         [](char own, char other) { return static_cast<char>(own | other); });
+}
+
 void ForgottenIds::save(store::Database& db) const {
   store::set_memo(db, key_, bits_);
 }

@@ -14,7 +14,11 @@ class ForgottenIds {
   ForgottenIds(Reading& tx, TypeNumber type);
 
   [[nodiscard]] bool may_have(std::string_view id) const;
+  [[nodiscard]] bool empty() const { return bits_.find_first_not_of('\0') == std::string::npos; }
   void add(std::string_view id);
+  void add(const ForgottenIds& others);
+  /// For when the entities have other ids now, which nothing tells.
+  void add_every_id() { bits_.assign(bits_.size(), '\xFF'); }
   void save(store::Database& db) const;
 
  private:

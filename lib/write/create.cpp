@@ -18,22 +18,6 @@ namespace {
 
 using store::Seq;
 
-void write_root(store::Database& db, std::string_view source, const SchemaPlan& plan,
-                std::int64_t date) {
-  store::Branch main{.name = std::string{main_branch}, .lifetime = new_ulid(), .head = Seq::root};
-  store::insert_branch(db, main);
-  store::insert_catalog(db, Seq::root, {std::string{source}, encode_lineages(plan.lineages)});
-  store::CommitRow root;
-  root.id = new_ulid();
-  root.branch = main.name;
-  root.version = 1;
-  root.created_at = date;
-  root.seq = root.catalog = Seq::root;
-  root.lane = main.lane;
-  store::insert_commit(db, root);
-  append_event(db, mutation_event("init", root, {}, ChangeDigest{}.finish()));
-}
-
 void refuse_existing(const Path& path) {
   if (!std::filesystem::exists(path)) return;
   throw Error{ErrorKind::bad_request, fmt::format("'{}' already exists", path.string()),
@@ -42,10 +26,21 @@ void refuse_existing(const Path& path) {
 
 }  // namespace
 
-void create_store(const Path& path, std::string_view schema_source, std::string_view schema_name,
-                  std::optional<std::int64_t> date, const std::function<void(Graph&)>& fill,
-                  mode_t mode) {
-  const SchemaPlan plan = plan_schema(Catalog{}, schema_source, schema_name);
+void write_root(store::Database& db, std::string_view source, const std::vector<Lineage>& lineages,
+                std::int64_t date) {
+  store::insert_catalog(db, Seq::root, {std::string{source}, encode_lineages(lineages)});
+  store::CommitRow root;
+  root.id = new_ulid();
+  root.branch = main_branch;
+  root.version = 1;
+  root.created_at = date;
+  root.seq = root.catalog = Seq::root;
+  root.lane = store::Lane::main;
+  store::insert_commit(db, root);
+  append_event(db, mutation_event("init", root, {}, ChangeDigest{}.finish()));
+}
+
+void build_store(const Path& path, mode_t mode, const std::function<void(Graph&)>& fill) {
   refuse_existing(path);
   const Path folder = std::filesystem::absolute(path).parent_path();
   if (path.has_filename()) make_directories(folder);
@@ -60,9 +55,6 @@ void create_store(const Path& path, std::string_view schema_source, std::string_
       DurableFile file{place.path(), mode};
       {
         Graph graph{store::Store::format(file.temporary_path())};
-        Writing tx{graph};
-        write_root(tx.db(), schema_source, plan, date.value_or(now_micros()));
-        tx.commit();
         fill(graph);
         graph.store().finish_formatting();
       }
@@ -76,6 +68,23 @@ void create_store(const Path& path, std::string_view schema_source, std::string_
   }
   // Opening makes the side files that a read-only user needs.
   const Graph opened{path};
+}
+
+void create_store(const Path& path, std::string_view schema_source, std::string_view schema_name,
+                  std::optional<std::int64_t> date, const std::function<void(Graph&)>& fill,
+                  mode_t mode) {
+  const SchemaPlan plan = plan_schema(Catalog{}, schema_source, schema_name);
+  build_store(path, mode, [&](Graph& graph) {
+    {
+      Writing tx{graph};
+      store::Branch main{
+          .name = std::string{main_branch}, .lifetime = new_ulid(), .head = Seq::root};
+      store::insert_branch(tx.db(), main);
+      write_root(tx.db(), schema_source, plan.lineages, date.value_or(now_micros()));
+      tx.commit();
+    }
+    fill(graph);
+  });
 }
 
 void Graph::create(const Path& path, std::string_view schema_source, std::string_view schema_name) {

@@ -3,9 +3,12 @@
 #include <functional>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "lib/io/durable_file.hpp"
+#include "lib/schema/catalog.hpp"
 #include "lib/state/graph.hpp"
+#include "store/connection/sqlite.hpp"
 
 namespace omnigraph {
 
@@ -14,5 +17,12 @@ namespace omnigraph {
 void create_store(const Path& path, std::string_view schema_source, std::string_view schema_name,
                   std::optional<std::int64_t> date, const std::function<void(Graph&)>& fill,
                   mode_t mode = open_file_mode);
+
+/// The same for a store that `fill` finds with nothing but its tables.
+void build_store(const Path& path, mode_t mode, const std::function<void(Graph&)>& fill);
+
+/// Writes the first commit, of a `main` that is there already.
+void write_root(store::Database& db, std::string_view source, const std::vector<Lineage>& lineages,
+                std::int64_t date);
 
 }  // namespace omnigraph

@@ -34,6 +34,7 @@ class Write {
 
   [[nodiscard]] const store::Branch& branch() const { return branch_; }
   [[nodiscard]] bool created_branch() const { return created_branch_; }
+  [[nodiscard]] store::Seq seq() const { return commit_.seq; }
   [[nodiscard]] const store::CommitRow& parent() const { return parent_; }
   /// The commit's schema, which is its parent's unless another is set.
   [[nodiscard]] const Catalog& catalog() const { return *catalog_; }

@@ -1,0 +1,238 @@
+#include "lib/rewrite/choices.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lib/import/plan/settings.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
+#include "store/base/activity.hpp"
+#include "store/base/error.hpp"
+#include "store/base/warning.hpp"
+#include "store/log.hpp"
+
+namespace omnigraph::rewriting {
+namespace {
+
+using Key = TypeChoices::Key;
+
+bool has_column(const std::vector<NamedColumn>& columns, const std::string& name) {
+  return std::ranges::count(columns, name, &NamedColumn::name) > 0;
+}
+
+Settings reading_flags(const RewriteRequest& request) {
+  Settings given;
+  if (!request.null_words.empty()) given[Setting::null] = request.null_words;
+  if (request.date_order) given[Setting::date_order] = {*request.date_order};
+  if (request.decimal_mark) given[Setting::decimal_mark] = {*request.decimal_mark};
+  if (!given.empty() && request.columns.empty()) {
+    throw Error{ErrorKind::usage, "--null, --date-order and --decimal-mark say how --column reads",
+                "add --column TYPE.COLUMN:TYPE for each column that they are meant for"};
+  }
+  return importing::overridden({}, given);
+}
+
+}  // namespace
+
+void Conversion::append(std::string& out, std::string_view value, const ValueType& from) const {
+  ValueType same = type;
+  same.nullable = from.nullable;
+  const bool is_text = value.starts_with('"');
+  // Text that stays text may still be a null word.
+  if (same == from && (type.scalar != Scalar::string || type.list || value == R"("")")) {
+    out += value;
+    return;
+  }
+  std::string scratch;
+  std::string_view text = bare_value(value, scratch);
+  // As a schema change does it, so that 5 and 5.0 stay one value.
+  if (from.is_number() && !from.list && text.ends_with(".0")) text.remove_suffix(2);
+  if ((is_text ? of_text : of_values).append(out, text) == Precision::rounded) has_rounded = true;
+}
+
+Settings with_reading_flags(Settings kept, const Settings& given) {
+  for (const auto& [setting, arguments] : given) {
+    std::vector<std::string>& all = kept[setting];
+    if (setting != Setting::null) all.clear();
+    for (const std::string& argument : arguments) {
+      if (std::ranges::count(all, argument) == 0) all.push_back(argument);
+    }
+  }
+  return kept;
+}
+
+Choices::Choices(Reading& tx, const RewriteRequest& request)
+    : known_{tx}, reading_{reading_flags(request)} {
+  for (const auto& [id, type] : known_.types())
+    by_type_id_[id].has_nameless_rows = !type.has_edges && type.last.evolving();
+  choose_keys(request);
+  for (const std::string& argument : request.omitted) {
+    for (auto& [type, column] : columns_named("--omit", argument))
+      by_type_id_[type->last.id].omitted.push_back(std::move(column));
+  }
+  for (const std::string& argument : request.columns) choose_conversion(argument);
+  for (const std::string& argument : request.forgotten) choose_forgotten(argument);
+  for (const auto& [id, type] : known_.types()) require_consistent(type);
+  survey_texts(tx);
+}
+
+Choices::Columns Choices::columns_named(std::string_view flag, std::string_view argument) const {
+  const std::size_t dot = argument.find('.');
+  if (dot == std::string_view::npos) {
+    const auto has_it = std::ranges::find_if(known_.types(), [&](const auto& entry) {
+      return !entry.second.column_named(argument).name.empty();
+    });
+    throw Error{
+        ErrorKind::usage,
+        fmt::format("{} takes TYPE.COLUMN, and '{}' names no type", flag, argument),
+        has_it == known_.types().end()
+            ? "'omnigraph schema show' lists the types and their columns"
+            : "write " + shell_word(fmt::format("{}.{}", has_it->second.last.name, argument))};
+  }
+  const std::string_view name = argument.substr(dot + 1);
+  const std::vector<const KnownType*> types = known_.types_named(argument.substr(0, dot));
+  Columns found;
+  for (const KnownType* type : types) {
+    NamedColumn column = type->column_named(name);
+    const bool is_end =
+        flag == "--key" && type->last.kind == Kind::edge && (name == "src" || name == "dst");
+    if (!column.name.empty() || is_end) found.emplace_back(type, std::move(column));
+  }
+  if (!found.empty()) return found;
+  throw Error{ErrorKind::bad_request, types[0]->last.unknown_property(name),
+              "'omnigraph schema show' lists the properties"};
+}
+
+void Choices::choose_keys(const RewriteRequest& request) {
+  for (const std::string& argument : request.keys) {
+    for (auto& [type, column] : columns_named("--key", argument)) {
+      TypeChoices& choices = by_type_id_[type->last.id];
+      choices.key = Key::given;
+      if (!column.name.empty() && !has_column(choices.key_columns, column.name))
+        choices.key_columns.push_back(std::move(column));
+    }
+  }
+  for (const std::string& name : request.no_keys) {
+    for (const KnownType* type : known_.types_named(name)) {
+      TypeChoices& choices = by_type_id_[type->last.id];
+      if (choices.key == Key::given) {
+        throw Error{ErrorKind::usage, fmt::format("{} is given both --key and --no-key", name),
+                    "leave one of them out"};
+      }
+      choices.key = Key::none;
+      choices.has_nameless_rows = !type->has_edges;
+    }
+  }
+}
+
+void Choices::choose_conversion(const std::string& argument) {
+  const auto typed = importing::TypedColumn::parse(argument);
+  const ValueType value_type = typed.value_type();
+  for (auto& [type, column] : columns_named("--column", typed.column)) {
+    const Type& owner = type->last;
+    const Property property{.name = column.name, .type = value_type};
+    std::vector<Conversion>& conversions = by_type_id_[owner.id].conversions;
+    if (std::ranges::any_of(
+            conversions, [&](const Conversion& one) { return one.column.name == property.name; })) {
+      throw Error{ErrorKind::usage,
+                  fmt::format("--column names {}.{} twice", owner.name, property.name),
+                  "give it one type"};
+    }
+    const Settings settings = with_reading_flags(importing::settings_in(owner.notes), reading_);
+    conversions.push_back({std::move(column),
+                           value_type,
+                           {owner.name, property, settings},
+                           {owner.name, property,
+                            with_reading_flags(settings, {{Setting::decimal_mark, {"point"}}})}});
+  }
+}
+
+void Choices::choose_forgotten(const std::string& argument) {
+  const std::size_t colon = argument.find(':');
+  if (colon == std::string::npos || colon + 1 == argument.size()) {
+    throw Error{ErrorKind::usage, fmt::format("--forget takes TYPE:ID, not '{}'", argument),
+                "as in --forget People:4711"};
+  }
+  Forgetting& forgetting =
+      forgettings_.emplace_back(Forgetting{argument, argument.substr(colon + 1), {}});
+  for (const KnownType* type : known_.types_named(argument.substr(0, colon))) {
+    TypeChoices& choices = by_type_id_[type->last.id];
+    if (choices.key == Key::none || (choices.key == Key::kept && type->last.key.empty())) {
+      throw Error{
+          ErrorKind::bad_request,
+          fmt::format("{} has no key, so nothing tells which of its rows are one entity",
+                      type->last.name),
+          fmt::format("add --key {}.COLUMN, and name the entity by that key", type->last.name)};
+    }
+    choices.forgotten.insert(forgetting.id);
+    forgetting.type_ids.insert(type->last.id);
+  }
+}
+
+void Choices::require_consistent(const KnownType& type) const {
+  const Type& last = type.last;
+  const TypeChoices& choices = by_type_id_.at(last.id);
+  for (const NamedColumn& column : choices.omitted) {
+    const Property* property = last.find_property(column.name);
+    if (choices.key == Key::kept && property != nullptr &&
+        std::ranges::count(last.key, property->slot) > 0) {
+      throw Error{ErrorKind::bad_request,
+                  fmt::format("cannot omit {}.{}, which is in the key", last.name, column.name),
+                  fmt::format("add --key {0}.COLUMN or --no-key {0}", last.name)};
+    }
+    if (has_column(choices.key_columns, column.name) ||
+        std::ranges::any_of(choices.conversions, [&](const Conversion& one) {
+          return one.column.name == column.name;
+        })) {
+      throw Error{ErrorKind::usage,
+                  fmt::format("{}.{} is omitted, and also named by --key or --column", last.name,
+                              column.name),
+                  "leave one of the flags out"};
+    }
+  }
+}
+
+// All of a column's texts settle how its dates and numbers are spelled, as all of a file's do.
+void Choices::survey_texts(Reading& tx) {
+  if (std::ranges::all_of(by_type_id_,
+                          [](const auto& entry) { return entry.second.conversions.empty(); }))
+    return;
+  activity::begin("reading values");
+  activity::Ticker ticker;
+  store::LogScan log{tx.db()};
+  Fields fields;
+  std::string scratch;
+  store::scan_all_commits(tx.db(), [&](const store::CommitRow& commit) {
+    const auto catalog = tx.catalog(commit.catalog);
+    std::uint32_t ordinal = 0;
+    for (const store::Run& run : commit.runs) {
+      const store::Position first = store::position_of(commit.seq, ordinal);
+      ordinal += static_cast<std::uint32_t>(run.counts.total());
+      const Type& type = catalog->at(run.type);
+      for (Conversion& conversion : by_type_id_.at(type.id).conversions) {
+        const Property* property = conversion.column.in(*catalog, type);
+        if (property == nullptr) continue;
+        log.seek(first);
+        for (store::LogRecord record; log.next(record) && record.type == run.type; ticker.tick()) {
+          fields.split(record.after);
+          if (const std::string_view value = fields[property->slot]; value.starts_with('"'))
+            conversion.of_text.survey(bare_value(value, scratch));
+        }
+      }
+    }
+    return true;
+  });
+}
+
+void Choices::warn_of_rounding() const {
+  for (const auto& [id, choices] : by_type_id_) {
+    for (const Conversion& conversion : choices.conversions) {
+      if (!conversion.has_rounded) continue;
+      warn(fmt::format("{}.{}: some values have lost digits as {}", known_.types().at(id).last.name,
+                       conversion.column.name, conversion.type.text()));
+    }
+  }
+}
+
+}  // namespace omnigraph::rewriting

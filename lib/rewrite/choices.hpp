@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lib/import/column_reader.hpp"
+#include "lib/rewrite/known_names.hpp"
+#include "lib/rewrite/rewrite.hpp"
+
+namespace omnigraph::rewriting {
+
+/// One --column.
+struct Conversion {
+  NamedColumn column;
+  ValueType type;
+  importing::ColumnReader of_text;    ///< For values that are stored as text.
+  importing::ColumnReader of_values;  ///< For the others, whose spelling is JSON's.
+  mutable bool has_rounded = false;
+
+  /// Appends `value`, which `from` has, as the new type holds it. Throws BadInput.
+  void append(std::string& out, std::string_view value, const ValueType& from) const;
+};
+
+/// What is asked of one type, in all of its schemas.
+struct TypeChoices {
+  enum class Key : std::uint8_t { kept, given, none };
+
+  Key key = Key::kept;
+  std::vector<NamedColumn> key_columns;  ///< Of a given key, without an edge's ends.
+  std::vector<NamedColumn> omitted;
+  std::vector<Conversion> conversions;
+  std::set<std::string> forgotten;  ///< Ids as they were typed.
+  /// Where it has no key, its ids mean nothing: an import made them, and no edge names them.
+  bool has_nameless_rows = false;
+
+  [[nodiscard]] bool alters_schema() const {
+    return key != Key::kept || !omitted.empty() || !conversions.empty();
+  }
+};
+
+/// `kept` with more null words, and with the date order and the decimal mark of `given`.
+[[nodiscard]] Settings with_reading_flags(Settings kept, const Settings& given);
+
+/// The flags of a request, bound to the types and columns of one history.
+class Choices {
+ public:
+  /// Throws for an unknown name, and for flags that contradict each other.
+  Choices(Reading& tx, const RewriteRequest& request);
+
+  /// `type` is of any schema of the history.
+  [[nodiscard]] const TypeChoices& of(const Type& type) const { return by_type_id_.at(type.id); }
+  /// The flags for reading text, as an import would be given them.
+  [[nodiscard]] const Settings& reading() const { return reading_; }
+
+  struct Forgetting {
+    std::string typed;  ///< `TYPE:ID`
+    std::string id;
+    std::set<std::string> type_ids;
+  };
+  [[nodiscard]] const std::vector<Forgetting>& forgettings() const { return forgettings_; }
+
+  /// Warns of each column in which a value has lost digits.
+  void warn_of_rounding() const;
+
+ private:
+  using Columns = std::vector<std::pair<const KnownType*, NamedColumn>>;
+
+  [[nodiscard]] Columns columns_named(std::string_view flag, std::string_view argument) const;
+  void choose_keys(const RewriteRequest& request);
+  void choose_conversion(const std::string& argument);
+  void choose_forgotten(const std::string& argument);
+  void require_consistent(const KnownType& type) const;
+  void survey_texts(Reading& tx);
+
+  KnownNames known_;
+  Settings reading_;
+  std::map<std::string, TypeChoices> by_type_id_;
+  std::vector<Forgetting> forgettings_;
+};
+
+}  // namespace omnigraph::rewriting

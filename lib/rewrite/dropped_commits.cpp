@@ -1,0 +1,50 @@
+#include "lib/rewrite/dropped_commits.hpp"
+
+#include <fmt/format.h>
+
+#include "lib/state/names.hpp"
+#include "lib/text/escapes.hpp"
+#include "store/tags.hpp"
+
+namespace omnigraph::rewriting {
+
+std::set<store::Seq> dropped_commits(Reading& tx, const RewriteRequest& request) {
+  std::set<store::Seq> dropped;
+  for (const std::string& name : request.dropped_commits)
+    dropped.insert(resolve_commit(tx, name, request.branch).seq);
+  if (dropped.empty()) return dropped;
+
+  const auto spare = [&](store::Seq seq, const std::string& reason,
+                         const std::string& hint =
+                             "'omnigraph commit revert' undoes a commit that must stay") {
+    if (!dropped.contains(seq)) return;
+    throw Error{ErrorKind::bad_request,
+                fmt::format("cannot drop commit '{}': {}", tx.commit_at(seq).id, reason), hint};
+  };
+  const std::string choose_another = "'omnigraph commit list' shows the others";
+  spare(store::Seq::root, "it is the root", choose_another);
+  for (const store::Seq seq : dropped) {
+    const store::CommitRow commit = tx.commit_at(seq);
+    if (commit.merged_parent_id) spare(seq, "it is a merge");
+    if (commit.reclaimed()) spare(seq, "cleanup has reclaimed it already", choose_another);
+    if (tx.commit_at(commit.parent).retention == store::Retention::record)
+      spare(seq, "it erased data, and with it the graph before it", choose_another);
+  }
+  for (const store::Branch& branch : store::all_branches(tx.db())) {
+    spare(branch.fork, fmt::format("the {}branch '{}' starts from it",
+                                   branch.live ? "" : "deleted ", branch.name));
+  }
+  store::scan_all_commits(tx.db(), [&](const store::CommitRow& commit) {
+    if (!commit.merged_parent_id) return true;
+    for (const store::Seq parent : {commit.parent, commit.merged})
+      spare(parent, fmt::format("the merge '{}' starts from it", commit.id));
+    return true;
+  });
+  for (const store::TagRow& tag : store::all_tags(tx.db())) {
+    spare(tag.seq, fmt::format("it has the tag '{}'", tag.name),
+          fmt::format("first run 'omnigraph tag delete {}'", shell_word(tag.name)));
+  }
+  return dropped;
+}
+
+}  // namespace omnigraph::rewriting

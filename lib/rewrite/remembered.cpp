@@ -1,0 +1,131 @@
+#include "lib/rewrite/remembered.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "lib/state/forgotten.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/value/ids.hpp"
+#include "store/base/warning.hpp"
+
+namespace omnigraph::rewriting {
+namespace {
+
+std::string with_replaced(std::string text, const std::map<std::string, std::string>& replaced) {
+  for (const auto& [from, to] : replaced) {
+    for (std::size_t at = text.find(from); at != std::string::npos;
+         at = text.find(from, at + to.size()))
+      text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+bool spells_ids_as_text_does(const ValueType& type) {
+  return !type.list && (type.scalar == Scalar::string || type.is_integer());
+}
+
+}  // namespace
+
+Remembered::Remembered(Reading& source, const Choices& choices)
+    : source_{source}, choices_{choices}, keys_{source} {
+  for (const ForgottenKeys::Group& group : keys_.groups()) require_still_recognized(group);
+}
+
+// A hash cannot be made again for another spelling, since its values are gone.
+void Remembered::require_still_recognized(const ForgottenKeys::Group& group) {
+  const auto catalog = source_.main_catalog();
+  const std::optional<Type> keyed = ForgottenKeys::keyed_type(group, *catalog);
+  if (!keyed) return;
+  const Type& type = catalog->at(keyed->number);
+  const auto in_key = [&](const NamedColumn& column) {
+    const Property* property = column.in(*catalog, type);
+    return property != nullptr && std::ranges::count(keyed->key, property->slot) > 0 ? property
+                                                                                     : nullptr;
+  };
+  const auto refuse = [&](std::string_view flag, const Property& property) {
+    throw Error{ErrorKind::bad_request,
+                fmt::format("{} cannot take {}.{}: imports know a forgotten entity by that column",
+                            flag, type.name, property.name),
+                "leave the column as it is, or the next import would bring the entity back"};
+  };
+  const TypeChoices& choices = choices_.of(type);
+  for (const NamedColumn& column : choices.omitted) {
+    if (const Property* property = in_key(column)) refuse("--omit", *property);
+  }
+  for (const Conversion& conversion : choices.conversions) {
+    const Property* property = in_key(conversion.column);
+    if (property != nullptr && property->type.scalar != conversion.type.scalar &&
+        !(spells_ids_as_text_does(property->type) && spells_ids_as_text_does(conversion.type))) {
+      refuse("--column", *property);
+    }
+  }
+  if (type.kind == Kind::node) return;
+  for (const TypeNumber end : std::set{type.from_type, type.to_type}) {
+    if (choices_.of(catalog->at(end)).key != TypeChoices::Key::given) continue;
+    warn(fmt::format("imports will not know a forgotten {} edge by the new key of {}", type.name,
+                     catalog->at(end).name));
+  }
+}
+
+void Remembered::note(const SchemaMapping& schema) {
+  for (const Type* type : schema.now().change_order()) {
+    const TypeMapping& mapping = schema.at(type->number);
+    successors_[mapping.old->id] = {mapping.old->number, *type,
+                                    !mapping.changes_ids && !mapping.matches_rows};
+  }
+}
+
+void Remembered::save(Writing& target, const std::set<std::pair<std::string, std::string>>& met,
+                      const std::map<std::string, std::string>& replaced_commit_ids) {
+  save_forgotten_keys(target, met);
+  save_import_memos(target, replaced_commit_ids);
+  for (const auto& [old_id, successor] : successors_) {
+    const ForgottenIds old{source_, successor.old_number};
+    if (old.empty()) continue;
+    ForgottenIds ids{target, successor.now.number};
+    successor.keeps_ids ? ids.add(old) : ids.add_every_id();
+    ids.save(target.db());
+  }
+}
+
+void Remembered::save_forgotten_keys(Writing& target,
+                                     const std::set<std::pair<std::string, std::string>>& met) {
+  for (ForgottenKeys::Group& group : keys_.groups()) {
+    if (const auto found = successors_.find(group.type_id); found != successors_.end())
+      group.type_id = found->second.now.id;
+  }
+  for (const Choices::Forgetting& forgetting : choices_.forgettings()) {
+    bool found = false;
+    for (const auto& [old_type_id, successor] : successors_) {
+      if (!forgetting.type_ids.contains(old_type_id) || successor.now.key.empty()) continue;
+      const std::string id = canonical_id(successor.now, forgetting.id);
+      // It may have been forgotten before, or be in dropped commits alone.
+      const bool known = !keys_.add(successor.now, id);
+      found = found || known || met.contains({old_type_id, id}) ||
+              (successor.keeps_ids && store::has_versions(source_.db(), successor.old_number, id));
+    }
+    if (found) continue;
+    throw Error{ErrorKind::not_found,
+                fmt::format("there is no {} to forget, in any commit", excerpt(forgetting.typed)),
+                "nothing was written; give the id as 'omnigraph export' prints it, or with --key, "
+                "the id that the new key gives"};
+  }
+  keys_.save(target);
+}
+
+// They name types and commits by their ids, as plain text.
+void Remembered::save_import_memos(Writing& target, std::map<std::string, std::string> replaced) {
+  for (const auto& [old_id, successor] : successors_) {
+    if (old_id != successor.now.id) replaced[old_id] = successor.now.id;
+  }
+  auto memos = store::memos_with_prefix(source_.db(), "import/");
+  // Where a type that was made again has joined the first, the memos of the second count.
+  std::ranges::stable_partition(
+      memos, [&](const auto& memo) { return with_replaced(memo.first, replaced) == memo.first; });
+  for (const auto& [key, value] : memos)
+    target.remember(with_replaced(key, replaced), with_replaced(value, replaced));
+}
+
+}  // namespace omnigraph::rewriting

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "lib/rewrite/mended_state.hpp"
+#include "lib/state/forgotten_keys.hpp"
+
+namespace omnigraph::rewriting {
+
+/// Carries over what a store remembers outside its history: import's notes, the keys that were
+/// forgotten, and the ids that cleanup has left no trace of.
+class Remembered {
+ public:
+  /// Throws if a choice would let imports bring back an entity that was forgotten before.
+  Remembered(Reading& source, const Choices& choices);
+
+  /// Is shown each schema that stays, oldest first.
+  void note(const SchemaMapping& schema);
+
+  /// `met` has the forgotten entities that the replay came across, by old type id and new id.
+  /// Throws for a --forget that names no entity.
+  void save(Writing& target, const std::set<std::pair<std::string, std::string>>& met,
+            const std::map<std::string, std::string>& replaced_commit_ids);
+
+ private:
+  /// The newest form that a type of the old graph has taken.
+  struct Successor {
+    TypeNumber old_number{};
+    Type now;
+    bool keeps_ids = true;
+  };
+
+  void require_still_recognized(const ForgottenKeys::Group& group);
+  void save_forgotten_keys(Writing& target,
+                           const std::set<std::pair<std::string, std::string>>& met);
+  void save_import_memos(Writing& target, std::map<std::string, std::string> replaced);
+
+  Reading& source_;
+  const Choices& choices_;
+  ForgottenKeys keys_;
+  std::map<std::string, Successor> successors_;  ///< By old type id.
+};
+
+}  // namespace omnigraph::rewriting
