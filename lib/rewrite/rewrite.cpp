@@ -76,7 +76,9 @@ class Rewrite {
   void fill(Graph& target) {
     Reading from{source()};
     // The new journal would vouch for whatever it is given.
-    if (const auto problem = verify_journal(source()).problem) throw damaged_store(*problem);
+    if (const Verdict verdict = verify_journal(source());
+        verdict.problem && !verdict.only_checksums)
+      throw damaged_store(*verdict.problem);
     Writing to{target};
     rewriting::replay_history(from, to, request_);
     result_.before = size_of_history(from);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,7 @@ struct History {
   std::vector<Commit> commits;
   std::map<std::string, Branch> branches;
   std::map<std::string, Index> tags;
+  std::set<Index> forks;  ///< Where any branch has started, also one that is deleted.
 
   [[nodiscard]] const Commit& head(const std::string& branch) const {
     return commits[branches.at(branch).head];

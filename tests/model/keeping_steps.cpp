@@ -17,6 +17,7 @@ bool create_branch(World& world, const std::string& base) {
   if (!world.one_in(4)) {
     og::create_branch(*world.graph, name, base);
     history.branches[name] = {history.branches.at(base).head, base, ++world.numbers_used};
+    history.forks.insert(history.branches[name].head);
     return true;
   }
   const Index start = world.one_in(2) && !history.tags.empty()
@@ -27,6 +28,7 @@ bool create_branch(World& world, const std::string& base) {
   if (verdict.check([&] { og::create_branch_at(*world.graph, name, history.commits[start].id); }))
     return false;
   history.branches[name] = {start, "", ++world.numbers_used};
+  history.forks.insert(start);
   world.bases_may_be_gone |= !std::ranges::all_of(history.commits, &Commit::state_kept);
   world.saw("branch at a commit");
   return true;

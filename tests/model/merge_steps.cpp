@@ -177,6 +177,7 @@ bool criss_cross(World& world, const std::string& branch) {
   if (other.empty()) return create_branch(world, branch);
   og::create_branch(*world.graph, "pin", branch);
   world.history.branches["pin"] = {world.history.branches.at(branch).head, branch};
+  world.history.forks.insert(world.history.branches["pin"].head);
   const bool there = merge_into(world, branch, other);
   const bool back = merge_into(world, other, "pin");
   delete_branch(world, "pin");

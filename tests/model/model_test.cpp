@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "tests/model/auditor.hpp"
+#include "tests/model/rewrites.hpp"
 #include "tests/model/steps.hpp"
 
 namespace model {
@@ -17,6 +18,7 @@ namespace {
 
 // The model keeps a whole graph for each commit, so a long run is many short lives.
 constexpr int steps_per_store = 100;
+constexpr int steps_per_rewrite = 20;
 // A shorter run may miss a rare case by chance.
 constexpr int steps_for_coverage = 4000;
 
@@ -53,6 +55,7 @@ void live(std::uint64_t seed, Coverage& coverage) {
     CAPTURE(doing);
     if (!step->take(world, branch)) world.saw("step that changed nothing");
     auditor.audit();
+    if (count % steps_per_rewrite == steps_per_rewrite - 1) audit_rewrite(world);
   }
   auditor.audit_everything();
 }
@@ -104,7 +107,16 @@ constexpr std::array cases_to_meet{"add_type",
                                    "boundary carried unasked",
                                    "diff across steps",
                                    "diff back across steps",
-                                   "replica altered"};
+                                   "replica altered",
+                                   "rewrite refused",
+                                   "rewrite: a new key",
+                                   "rewrite: no key",
+                                   "rewrite: another type",
+                                   "rewrite: a column omitted",
+                                   "rewrite: an entity forgotten",
+                                   "rewrite: steps across a dropped commit",
+                                   "rewrite: with gaps",
+                                   "rewrite: of a hard drop"};
 
 void require_coverage(Coverage& coverage) {
   CHECK(coverage["step that changed nothing"] < steps_wanted / 6);

@@ -67,6 +67,20 @@ Reader::Reader(const State& state, bool told_all) : told_all_{told_all} {
   }
 }
 
+Reader::Reader(const omnigraph::Recorder::RecordedBlock& snapshot) : told_all_{true} {
+  for (const omnigraph::Type* type : snapshot.catalog->change_order()) {
+    Table& table = tables_[type->name];
+    for (const omnigraph::Property& property : type->properties) {
+      const omnigraph::ValueType& stored = property.type;
+      const auto* name = std::ranges::find(scalar_names, name_of(stored.scalar));
+      table.columns[property.name] = {static_cast<Scalar>(name - scalar_names.begin()), stored.list,
+                                      stored.nullable, stored.words.size()};
+    }
+  }
+  for (const auto& change : snapshot.changes)
+    tables_[change.type->name].rows[change.id] = row_of(*change.type, change.after);
+}
+
 void Reader::rename_properties(const std::vector<omnigraph::SchemaStep>& steps) {
   std::map<std::string, std::map<std::string, std::string>> renames;
   for (const omnigraph::SchemaStep& step : steps) {
@@ -142,8 +156,7 @@ std::string Reader::text(const Reader& other) const {
   return text;
 }
 
-void Reader::require_holds(const State& state) const {
-  const Reader wanted{state, told_all_};
+void Reader::require_holds(const Reader& wanted) const {
   REQUIRE(text(wanted) == wanted.text(*this));
 }
 

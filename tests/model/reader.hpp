@@ -22,9 +22,13 @@ class Reader {
   /// `told_all` if its blocks have every step, and not only those that reshape a type.
   Reader(const State& state, bool told_all);
 
+  /// One that holds a snapshot of the store, and is told all.
+  explicit Reader(const omnigraph::Recorder::RecordedBlock& snapshot);
+
   /// Applies the steps, and then the changes.
   void apply(const omnigraph::Recorder::RecordedBlock& block);
-  void require_holds(const State& state) const;
+  void require_holds(const State& state) const { require_holds(Reader{state, told_all_}); }
+  void require_holds(const Reader& wanted) const;
 
  private:
   struct Table {
