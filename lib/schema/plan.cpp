@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -160,7 +161,7 @@ class Succession {
     if (old.name != now.name) lineage.slots[old.slot].names.push_back(now.name);
     const Widening kind = widening(old.type, now.type);
     Retyping retyping{old.slot, old.slot, old.type.scalar, now.type.scalar};
-    if (kind == Widening::none && std::ranges::count(owner.key, old.slot) == 0 &&
+    if (kind == Widening::none && std::ranges::count(owner.key, old.slot) == 0 && is_unused_ &&
         is_unused_(owner, old)) {
       // Older images may hold values of the old type, which must never be read as the new.
       retyping.successor = lineage.slots.size();
@@ -184,11 +185,6 @@ bool SchemaPlan::supported() const {
 }
 
 SchemaPlan plan_schema(const Catalog& old, std::string_view source, std::string_view file,
-                       DropMode mode) {
-  return plan_schema(old, source, file, mode, [](const Type&, const Property&) { return false; });
-}
-
-SchemaPlan plan_schema(const Catalog& old, std::string_view source, std::string_view file,
                        DropMode mode, const UnusedTest& is_unused) {
   const std::vector<Type> types = parse_schema(source, file);
   // An empty file is far more likely a failed download than a wish to drop every type.
@@ -199,10 +195,7 @@ SchemaPlan plan_schema(const Catalog& old, std::string_view source, std::string_
   SchemaPlan plan;
   Succession{old, is_unused, plan}.run(types);
   const Catalog now{std::string{source}, plan.lineages};
-  for (SchemaStep& step : steps_between(old, now, Span::proposal, mode)) {
-    if (step.reshapes && !plan.reshaped) plan.reshaped = step.type_name;
-    plan.steps.push_back(std::move(step));
-  }
+  std::ranges::move(steps_between(old, now, Span::proposal, mode), std::back_inserter(plan.steps));
   return plan;
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,24 +12,20 @@ namespace omnigraph {
 
 struct SchemaPlan {
   std::vector<SchemaStep> steps;
-  std::vector<Lineage> lineages;        ///< Those of the new schema, if the plan is supported.
-  std::optional<std::string> reshaped;  ///< The first type that makes this a schema boundary.
+  std::vector<Lineage> lineages;  ///< Those of the new schema, if the plan is supported.
   std::vector<TypeNumber> dropped_types;
   bool drops_data = false;
 
   [[nodiscard]] bool supported() const;
 };
 
-/// The steps from `old` to the schema in `source`. Throws only if `source` itself is invalid.
-[[nodiscard]] SchemaPlan plan_schema(const Catalog& old, std::string_view source,
-                                     std::string_view file, DropMode mode = DropMode::soft);
-
 /// Tells whether no entity has a value in a property of the old schema, which may then take any
 /// type.
 using UnusedTest = std::function<bool(const Type&, const Property&)>;
 
+/// The steps from `old` to the schema in `source`. Throws only if `source` itself is invalid.
 [[nodiscard]] SchemaPlan plan_schema(const Catalog& old, std::string_view source,
-                                     std::string_view file, DropMode mode,
-                                     const UnusedTest& is_unused);
+                                     std::string_view file, DropMode mode = DropMode::soft,
+                                     const UnusedTest& is_unused = {});
 
 }  // namespace omnigraph
