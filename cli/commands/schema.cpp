@@ -78,6 +78,7 @@ void declare_schema_plan(Command& command, Context& context) {
     if (const auto& refusal = forecast.refusal) {
       warn(fmt::format("apply would be refused: {}", refusal->what()));
       for (const std::string& more : refusal->more) warn("apply would be refused: " + more);
+      for (const std::string& hint : refusal->other_hints) warn(hint);
     }
     report(context, forecast.plan, nullptr);
   };

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "lib/schema/parser.hpp"
+#include "lib/schema/printer.hpp"
 #include "lib/schema/step_list.hpp"
 #include "lib/schema/widening.hpp"
 #include "lib/text/digest.hpp"
@@ -178,6 +179,36 @@ class Succession {
   SchemaPlan& plan_;
 };
 
+// The properties of a type's `@key`; absent if it has none. An edge's has its ends too.
+std::optional<std::set<std::string>> declared_key(const Type& type) {
+  const auto key = std::ranges::find(type.constraints, Constraint::Rule::key, &Constraint::rule);
+  if (key == type.constraints.end()) return std::nullopt;
+  return std::set<std::string>{key->names.begin(), key->names.end()};
+}
+
+void add_rewrite_arguments(std::vector<std::string>& arguments, const Type& old, const Type& now) {
+  const auto add = [&](std::string flag, std::string value) {
+    arguments.push_back(std::move(flag));
+    arguments.push_back(std::move(value));
+  };
+  // A rewrite reads the stored graph, so it goes by the old names.
+  std::map<std::string, std::string> old_names;
+  for (const Property& property : now.properties) {
+    const Property* was = old.property_at(property.slot);
+    if (was == nullptr) continue;
+    old_names[property.name] = was->name;
+    if (widening(was->type, property.type) == Widening::none)
+      add("--column", fmt::format("{}.{}:{}", old.name, was->name, source_of(property.type)));
+  }
+  const auto key = declared_key(now);
+  std::set<std::string> members;
+  for (const std::string& name : key.value_or(std::set<std::string>{}))
+    members.insert(old_names.contains(name) ? old_names[name] : name);
+  if (!key && declared_key(old)) add("--no-key", old.name);
+  if (!key || members == declared_key(old)) return;
+  for (const std::string& name : members) add("--key", old.name + "." + name);
+}
+
 }  // namespace
 
 bool SchemaPlan::supported() const {
@@ -196,6 +227,11 @@ SchemaPlan plan_schema(const Catalog& old, std::string_view source, std::string_
   Succession{old, is_unused, plan}.run(types);
   const Catalog now{std::string{source}, plan.lineages};
   std::ranges::move(steps_between(old, now, Span::proposal, mode), std::back_inserter(plan.steps));
+  if (plan.supported()) return plan;
+  for (const Type* type : now.change_order()) {
+    if (const Type* earlier = old.find(*type))
+      add_rewrite_arguments(plan.rewrite_arguments, *earlier, *type);
+  }
   return plan;
 }
 

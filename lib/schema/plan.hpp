@@ -15,6 +15,8 @@ struct SchemaPlan {
   std::vector<Lineage> lineages;  ///< Those of the new schema, if the plan is supported.
   std::vector<TypeNumber> dropped_types;
   bool drops_data = false;
+  /// The arguments with which `rewrite` gives the keys and types that no step can.
+  std::vector<std::string> rewrite_arguments;
 
   [[nodiscard]] bool supported() const;
 };

@@ -30,8 +30,16 @@ SchemaPlan plan_on(State& state, std::string_view source, std::string_view name,
 void require_supported(const SchemaPlan& plan) {
   const auto step = std::ranges::find(plan.steps, false, &SchemaStep::supported);
   if (step == plan.steps.end()) return;
-  throw Error{ErrorKind::bad_request, step->text,
+  Error error{ErrorKind::bad_request, step->text,
               "nothing was written; 'omnigraph schema plan' lists every step"};
+  std::string arguments;
+  for (const std::string& argument : plan.rewrite_arguments)
+    arguments += " " + shell_word(argument);
+  if (!arguments.empty()) {
+    error.other_hints.push_back(
+        "to change that in the whole history: omnigraph rewrite --out new.omni" + arguments);
+  }
+  throw Error{error};
 }
 
 void require_newest_schema(Reading& tx, const store::Branch& branch) {

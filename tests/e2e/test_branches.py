@@ -1,5 +1,6 @@
 """Branches, three-way merges and their conflicts."""
 
+import shlex
 from fnmatch import fnmatch
 
 import pytest
@@ -199,3 +200,20 @@ def test_a_constraint_sees_only_its_own_branch(parts):
     assert parts.mutate('delete P where k = "p"', "--branch", "y")["affected_edges"] == 0
     assert "dst 'late' not found" in refused(
         parts, "mutate", "-e", 'insert Knows { from: "p", to: "late" }', "--branch", "x")
+
+
+def test_deleting_unmerged_work_prints_the_command_that_restores_it(parts):
+    head = set_a(parts, "x", 1)
+    *_, command = parts.run("branch", "delete", "x").stdout.splitlines()
+    parts.run(*shlex.split(command)[1:])
+    assert parts.head("x") == head
+    merge(parts, "x")
+    assert parts.run("branch", "delete", "x").stdout == "deleted branch x\n"
+    assert parts.json("branch", "delete", "y")["head"] == parts.head("main~1")
+
+
+def test_a_revert_takes_several_ids_and_each_must_match(parts):
+    edit(parts, "main", 'update P set { a: 1 } where k != "s"')
+    assert "'s'" in refused(parts, "commit", "revert", "HEAD", "--id", "p", "--id", "s")
+    parts.run("commit", "revert", "HEAD", "--id", "p", "--id", "r")
+    assert brief(parts.changes()) == ["update P p", "update P r"]
