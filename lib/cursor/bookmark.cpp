@@ -114,7 +114,7 @@ Bookmark Bookmark::bound_to(Use use, std::string_view graph_identity, const Filt
   // had.
   for (const auto& [letter, values] :
        {std::pair{'i', &filter.ids}, {'p', &filter.properties}, {'g', &filter.ignored}}) {
-    // Release 0.1 has --ignore for the pages of one commit, and does not bind their tokens to it.
+    // The format leaves --ignore out of the token for a page of one commit.
     if (letter == 'g' && use == Use::commit_page) continue;
     for (const std::string& value : *values) append_netstring(names += letter, value);
   }

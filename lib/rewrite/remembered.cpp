@@ -9,6 +9,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/value/ids.hpp"
 #include "store/base/warning.hpp"
+#include "store/versions.hpp"
 
 namespace omnigraph::rewriting {
 namespace {
@@ -28,8 +29,8 @@ bool spells_ids_as_text_does(const ValueType& type) {
 
 }  // namespace
 
-Remembered::Remembered(Reading& source, const Choices& choices)
-    : source_{source}, choices_{choices}, keys_{source} {
+Remembered::Remembered(Reading& source, const Choices& choices, const std::set<store::Seq>& dropped)
+    : source_{source}, choices_{choices}, dropped_{dropped}, keys_{source} {
   for (const ForgottenKeys::Group& group : keys_.groups()) require_still_recognized(group);
 }
 
@@ -102,9 +103,12 @@ void Remembered::save_forgotten_keys(Writing& target,
       if (!forgetting.type_ids.contains(old_type_id) || successor.now.key.empty()) continue;
       const std::string id = canonical_id(successor.now, forgetting.id);
       // It may have been forgotten before, or be in dropped commits alone.
+      const auto changed_it = [&, number = successor.old_number](store::Seq seq) {
+        return store::find_version(source_.db(), number, id, seq).has_value();
+      };
       const bool known = !keys_.add(successor.now, id);
       found = found || known || met.contains({old_type_id, id}) ||
-              (successor.keeps_ids && store::has_versions(source_.db(), successor.old_number, id));
+              (successor.keeps_ids && std::ranges::any_of(dropped_, changed_it));
     }
     if (found) continue;
     throw Error{ErrorKind::not_found,

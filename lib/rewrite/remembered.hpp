@@ -14,7 +14,7 @@ namespace omnigraph::rewriting {
 class Remembered {
  public:
   /// Throws if a choice would let imports bring back an entity that was forgotten before.
-  Remembered(Reading& source, const Choices& choices);
+  Remembered(Reading& source, const Choices& choices, const std::set<store::Seq>& dropped);
 
   /// Is shown each schema that stays, oldest first.
   void note(const SchemaMapping& schema);
@@ -39,6 +39,7 @@ class Remembered {
 
   Reading& source_;
   const Choices& choices_;
+  const std::set<store::Seq>& dropped_;
   ForgottenKeys keys_;
   std::map<std::string, Successor> successors_;  ///< By old type id.
 };

@@ -36,7 +36,7 @@ class Replay {
         request_{request},
         dropped_{dropped_commits(source, request)},
         choices_{source, request},
-        remembered_{source, choices_} {}
+        remembered_{source, choices_, dropped_} {}
 
   void run() {
     number_commits();

@@ -285,6 +285,19 @@ def test_a_forgotten_entity_leaves_no_byte_and_does_not_come_back(people):
     assert "Ann" in feed and "Zebedee" not in feed and "quux" not in feed
 
 
+def test_the_row_hashes_of_a_large_import_are_forgotten_too(new):
+    dump = "id,v\n" + "".join(f"person-{number},1\n" for number in range(10_000))
+    nights(new, dump)
+    hashes = new.folder / "graph.omni.hashes"
+    assert hashes.exists()
+    in_place(new, "--forget", "T:person-4711")
+    assert not hashes.exists()
+    for _ in range(2):
+        result = new.take(dump, "--type", "T")
+        assert (result["counts"], result["forgotten"]) == ((0, 0, 0), 1)
+    assert not any(b"person-4711" in path.read_bytes() for path in hashes.glob("*"))
+
+
 def test_a_forgotten_key_survives_later_rewrites(people):
     in_place(people, "--forget", "People:4711")
     in_place(people, "--forget", "People:4711", "--column", "People.id:String")
