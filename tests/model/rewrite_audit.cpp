@@ -45,9 +45,8 @@ class RewriteAudit {
 
   std::string id_of(Index index) {
     if (index != root) return history_.commits[index].id;
-    const std::size_t commits =
-        std::ranges::count_if(history_.chain(history_.branches.at("main").head),
-                              [&](Index one) { return kept(one) == one; });
+    const auto commits = std::ranges::count_if(history_.chain(history_.branches.at("main").head),
+                                               [&](Index one) { return kept(one) == one; });
     return source_.find_commit(fmt::format("HEAD~{}", commits - 1), "main").id;
   }
 
