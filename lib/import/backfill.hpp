@@ -4,7 +4,7 @@
 
 namespace omnigraph::importing {
 
-/// `import_files` for a request that `is_history`.
+/// `import_files` for a request that has `versions`. docs/backfill.md has the rules.
 ImportResult backfill(const Path& store, const ImportRequest& request);
 
 }  // namespace omnigraph::importing

@@ -1,0 +1,275 @@
+#include "lib/import/backfill.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "lib/import/backfill/replay.hpp"
+#include "lib/import/backfill/scratch_folder.hpp"
+#include "lib/import/key_chooser.hpp"
+#include "lib/import/plan/keys.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/time.hpp"
+#include "lib/write/write.hpp"
+#include "store/base/warning.hpp"
+
+namespace omnigraph::importing {
+namespace {
+
+constexpr std::size_t sampled_pairs = 16;
+constexpr DeleteLimit default_max_skips{25, true};
+
+// The past cannot be mended, so whatever can be read is taken as it is.
+ImportRequest with_backfill_defaults(ImportRequest request) {
+  request.lenient = request.makes_types = true;
+  request.drift = request.drift.value_or(Drift::follow);
+  request.max_deletes = request.max_deletes.value_or(DeleteLimit{100, true});
+  request.max_rejects = request.max_rejects.value_or(DeleteLimit{50, true});
+  return request;
+}
+
+// Adjacent pairs, spread evenly from the oldest to the newest.
+std::vector<std::size_t> sample_of(std::size_t count) {
+  std::set<std::size_t> places;
+  for (std::size_t pair = 0; pair < sampled_pairs && count > 1; ++pair) {
+    const std::size_t older = pair * (count - 2) / (sampled_pairs - 1);
+    places.insert({older, older + 1});
+  }
+  return {places.begin(), places.end()};
+}
+
+/// What a look at one version shows, without importing it.
+struct Glance {
+  bool looks_sound = false;
+  std::map<std::string, std::set<std::string>> columns;  ///< By type.
+
+  [[nodiscard]] bool has_keys(const ImportRequest& request) const {
+    return std::ranges::all_of(columns, [&](const auto& type) {
+      const auto key = request.guessed_keys.find(type.first);
+      return key == request.guessed_keys.end() ||
+             std::ranges::all_of(key->second,
+                                 [&](const auto& name) { return type.second.contains(name); });
+    });
+  }
+};
+
+class Backfill {
+ public:
+  Backfill(const Path& store, const ImportRequest& request)
+      : store_{store},
+        request_{with_backfill_defaults(request)},
+        history_{request.versions == Versions::git ? git_history(request) : dated_history(request)},
+        progress_{request_, *history_} {
+    if (std::filesystem::exists(store)) graph_ = std::make_unique<Graph>(store, request.patience);
+    for (const Path& path : history_->paths_on_disk) mode_ &= mode_like(path);
+    if (!request.rejects) return;
+    RejectsFile& rejects = rejects_.emplace(*request.rejects, store, mode_);
+    for (const Path& path : history_->paths_on_disk) rejects.refuse_to_replace(path);
+  }
+
+  ImportResult run() {
+    list_versions();
+    const bool begins = std::ranges::count(progress_.marks, "", &BackfillMark::taken) > 0;
+    if (begins) study_sample();
+    std::vector<std::size_t> all(versions_.size());
+    std::iota(all.begin(), all.end(), 0);
+    Replay replay{{request_, *history_, versions_, std::move(all), first_unseen_, &progress_,
+                   rejects_ ? &*rejects_ : nullptr, mode_},
+                  store_,
+                  graph_};
+    try {
+      replay.run();
+    } catch (...) {
+      if (replay.kept() == 0) throw;
+      report(replay, false);
+      warn(fmt::format("{} stand; the same command goes on from there",
+                       counted(replay.kept(), "commit")));
+      throw;
+    }
+    const std::uint64_t tried = replay.result().versions_taken + replay.skipped().count();
+    if (begins && replay.kept() == 0 && tried == 1) throw Error{replay.skipped().commonest_fault()};
+    const bool is_refused = max_skips().exceeded_by(replay.lost(), tried) || (!graph_ && tried > 0);
+    if (graph_) report(replay, is_refused);
+    if (is_refused)
+      throw too_many_skips(replay, fmt::format("of the {}", counted(tried, "version")),
+                           replay.kept());
+    tell_of_a_cut(begins);
+    return std::move(replay.result());
+  }
+
+ private:
+  [[nodiscard]] DeleteLimit max_skips() const {
+    return request_.max_skips.value_or(default_max_skips);
+  }
+
+  void list_versions() {
+    if (!graph_) {
+      versions_ = progress_.resume(nullptr);
+      return;
+    }
+    Reading tx{*graph_};
+    const store::CommitRow head =
+        tx.commit_at(target_branch(tx, request_.branch, request_.from).head);
+    versions_ = progress_.resume(&tx);
+    for (std::size_t at = 0; at < versions_.size(); ++at) {
+      const auto has_seen = [&](std::size_t one) {
+        return progress_.marks[one].seen == versions_[at].id;
+      };
+      if (std::ranges::all_of(versions_[at].series, has_seen)) first_unseen_ = at + 1;
+    }
+    if (first_unseen_ < versions_.size()) require_not_older(versions_[first_unseen_], head);
+  }
+
+  // Between versions of one series, git's own times may run backwards.
+  void require_not_older(const Version& version, const store::CommitRow& head) const {
+    const auto made_the_head = [&](std::size_t one) {
+      return progress_.marks[one].commit_id == head.id;
+    };
+    if (head.seq == store::Seq::root || version.time >= head.created_at ||
+        std::ranges::all_of(version.series, made_the_head)) {
+      return;
+    }
+    throw Error{ErrorKind::bad_request,
+                fmt::format("the version {} is older than the branch's head, of {}", version.label,
+                            readable_time(head.created_at)),
+                "nothing was written; history only grows at its end, so name all the files in one "
+                "command, with a new --store"};
+  }
+
+  // Empty if the version cannot be read.
+  std::vector<Table> surveyed_tables(const History::Opener& open) try {
+    std::vector<Table> tables = open_tables(open(), request_, Catalog{}, nullptr);
+    for (Table& table : tables) table = surveyed(std::move(table));
+    return tables;
+  } catch (const Error& error) {
+    if (error.kind != ErrorKind::bad_request && error.kind != ErrorKind::over_limit) throw;
+    return {};
+  }
+
+  [[nodiscard]] Glance glance_at(const std::vector<Table>& tables) const {
+    constexpr std::uint64_t rows_of_a_glance = 1000;
+    Glance glance{.looks_sound = !tables.empty()};
+    for (const Table& table : tables) {
+      const std::vector<std::string> names = table.column_names();
+      if (!names.empty()) glance.columns[table.name] = {names.begin(), names.end()};
+      Key given;
+      for (const std::string& name : request_.key) {
+        if (const auto column = table.find(name)) given.push_back(*column);
+      }
+      const bool has_key = given.size() == request_.key.size() || tables.size() > 1;
+      glance.looks_sound = glance.looks_sound && has_key &&
+                           table.sound_rows() * 2 >= table.rows() &&
+                           (given.empty() || count_repeats(table, given, rows_of_a_glance) * 4 <=
+                                                 std::min(table.rows(), rows_of_a_glance));
+    }
+    return glance;
+  }
+
+  // Finds the keys of new types, and stops a run that would lose too much before it writes.
+  void study_sample() {
+    const std::vector<std::size_t> places = sample_of(versions_.size());
+    KeyChooser chooser{request_};
+    std::vector<Glance> glances;
+    glances.reserve(places.size());
+    std::vector<Table> older;
+    for (std::size_t at = 0; at < places.size(); ++at) {
+      std::vector<Table> tables = surveyed_tables(history_->fetch(places[at]));
+      glances.push_back(glance_at(tables));
+      if (at > 0 && places[at - 1] + 1 != places[at]) older.clear();
+      for (const Table& table : tables) {
+        const auto namesake = std::ranges::find(older, table.name, &Table::name);
+        if (namesake != older.end()) chooser.add_pair(*namesake, table);
+      }
+      if (!tables.empty()) older = std::move(tables);
+    }
+    chooser.apply(request_);
+    const auto doubtful = std::ranges::count_if(
+        glances, [&](const Glance& one) { return !one.looks_sound || !one.has_keys(request_); });
+    if (max_skips().exceeded_by(static_cast<std::uint64_t>(doubtful), places.size()))
+      rehearse(places);
+  }
+
+  // Only the import itself can tell what it would skip.
+  void rehearse(const std::vector<std::size_t>& places) {
+    const ScratchFolder folder;
+    std::unique_ptr<Graph> scratch;
+    Replay replay{{request_, *history_, versions_, places},
+                  folder.path() / "sample.omni",
+                  graph_ ? graph_ : scratch};
+    replay.run();
+    if (!max_skips().exceeded_by(replay.lost(), places.size())) return;
+    throw too_many_skips(
+        replay,
+        places.size() == versions_.size()
+            ? fmt::format("of the {}", counted(places.size(), "version"))
+            : fmt::format("in a sample of {} of the {} versions", places.size(), versions_.size()),
+        0);
+  }
+
+  [[nodiscard]] static Error too_many_skips(const Replay& replay, const std::string& among,
+                                            std::uint64_t kept) {
+    Error error = replay.skipped().refusal(
+        fmt::format("{} {} cannot be taken", replay.skipped().count(), among));
+    const std::string state =
+        kept == 0 ? "nothing was written"
+                  : fmt::format("{} stand, and what was skipped before them needs a new --store",
+                                counted(kept, "commit"));
+    error.hint = error.hint.empty() ? state : state + "; " + error.hint;
+    if (kept == 0) error.other_hints.emplace_back("--max-skips 100% takes the others without them");
+    return error;
+  }
+
+  void report(const Replay& replay, bool is_refused) {
+    if (rejects_) rejects_->install();
+    replay.warn_of_remarks();
+    replay.skipped().warn_of_them(is_refused);
+  }
+
+  void tell_of_a_cut(bool begins) {
+    if (history_->is_cut()) {
+      if (!begins) return;
+      warn(
+          "the clone is shallow, so older versions may be missing; 'git fetch --unshallow', or "
+          "'fetch-depth: 0' in GitHub Actions, gets them for a new store");
+      return;
+    }
+    std::set<std::string> cuts;
+    for (BackfillMark& mark : progress_.marks) cuts.insert(std::exchange(mark.cut_at, {}));
+    cuts.erase("");
+    if (cuts.empty()) return;
+    Writing tx{*graph_};
+    progress_.require_unmoved(tx);
+    progress_.save(tx);
+    tx.commit();
+    if (std::ranges::none_of(cuts, [&](const auto& id) { return history_->has_older_than(id); }))
+      return;
+    warn(
+        "this store began in a shallow clone, and git now has older versions; history only grows "
+        "at its end, so they need a new store");
+  }
+
+  const Path& store_;
+  ImportRequest request_;
+  std::unique_ptr<History> history_;
+  BackfillProgress progress_;
+  std::unique_ptr<Graph> graph_;
+  std::optional<RejectsFile> rejects_;
+  mode_t mode_ = open_file_mode;
+  std::vector<Version> versions_;
+  std::size_t first_unseen_ = 0;  ///< Those before it are tried again, but not reported again.
+};
+
+}  // namespace
+
+ImportResult backfill(const Path& store, const ImportRequest& request) {
+  if (request.preview != nullptr || request.date || request.message ||
+      std::ranges::count(request.files, "-", &ImportFile::path) > 0) {
+    throw Error{ErrorKind::usage, "--git and --dated take no --dry-run, --date, --message or stdin",
+                "each version brings its own time and message"};
+  }
+  return Backfill{store, request}.run();
+}
+
+}  // namespace omnigraph::importing

@@ -1,0 +1,131 @@
+#include <fmt/format.h>
+#include <glob.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "lib/import/backfill/history.hpp"
+#include "lib/import/backfill/name_times.hpp"
+#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/settings.hpp"
+#include "lib/io/input.hpp"
+#include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
+#include "lib/text/time.hpp"
+
+namespace omnigraph::importing {
+namespace {
+
+// A shell leaves the pattern in `TYPE=dumps/*.csv` as it is. A folder with no date in its name
+// stands for what it holds.
+std::vector<std::string> paths_meant_by(const std::string& typed, const InputOptions& options) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> paths;
+  if (fs::is_directory(typed) && undated(stem_of(typed)) == stem_of(typed)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator{typed}) {
+      const std::string name = entry.path().filename();
+      if (entry.is_directory() ? undated(name) != name : is_table_name(name, options))
+        paths.push_back(entry.path());
+    }
+  } else if (fs::exists(typed)) {
+    paths.push_back(typed);
+  } else if (glob_t found{}; ::glob(typed.c_str(), 0, nullptr, &found) == 0) {
+    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    ::globfree(&found);
+  }
+  if (!paths.empty()) return paths;
+  throw Error{ErrorKind::bad_request, fmt::format("'{}' names no dated file", typed),
+              "check the path"};
+}
+
+std::string id_of_time(std::int64_t time) {
+  std::string id;
+  append_instant(id, time / 1000);
+  return id;
+}
+
+class DatedHistory : public History {
+ public:
+  explicit DatedHistory(const ImportRequest& request) : options_{request.input} {
+    std::vector<std::string> paths;
+    std::vector<ImportFile> files;
+    for (const ImportFile& typed : request.files) {
+      for (const std::string& path : paths_meant_by(typed.path, options_))
+        files.push_back({paths.emplace_back(path), typed.type});
+    }
+    const std::string order = value_of(request.settings, Setting::date_order).value_or("");
+    const std::vector<std::int64_t> times =
+        times_in_names(paths, order == "dmy"   ? DateOrder::day_first
+                              : order == "mdy" ? DateOrder::month_first
+                                               : DateOrder::unknown);
+    paths_on_disk.assign(paths.begin(), paths.end());
+    for (std::size_t at = 0; at < files.size(); ++at) add(files[at], times[at]);
+  }
+
+  std::vector<Version> list(const std::vector<std::string>& last) override {
+    std::vector<Version> versions;
+    listed_.clear();
+    for (const auto& [time, paths] : paths_) {
+      Version version{.id = id_of_time(time), .time = time};
+      std::vector<std::string> names;
+      for (const auto& [at, path] : paths) {
+        if (!last[at].empty() && time / 1000 <= parse_instant(last[at]).value_or(0)) continue;
+        version.series.push_back(at);
+        names.push_back(
+            printable(Path{path}.has_filename() ? Path{path}.filename().string() : path));
+      }
+      if (names.empty()) continue;
+      version.label = version.subject = first_bytes(joined(names, ", "), longest_subject);
+      versions.push_back(listed_.emplace_back(std::move(version)));
+    }
+    return versions;
+  }
+
+  Opener fetch(std::size_t index) override {
+    const Version& version = listed_.at(index);
+    std::vector<ImportFile> files;
+    files.reserve(version.series.size());
+    for (const std::size_t at : version.series) {
+      const std::string& path = paths_.at(version.time).at(at);
+      // A file that cannot be opened is not thereby unsound.
+      if (!std::filesystem::is_directory(path)) std::ignore = open_input(path);
+      files.push_back({path, series[at].file.type});
+    }
+    return [this, all = std::move(files)] {
+      std::vector<Input> inputs;
+      for (const ImportFile& file : all) add_inputs(inputs, file, tables_at(file.path, options_));
+      return inputs;
+    };
+  }
+
+ private:
+  static constexpr std::size_t longest_subject = 200;
+
+  void add(const ImportFile& file, std::int64_t time) {
+    const std::string name = type_name_for(undated(stem_of(file.path)));
+    auto one = std::ranges::find_if(series, [&](const Series& other) {
+      return other.name == name && other.file.type == file.type;
+    });
+    if (one == series.end()) one = series.insert(one, {file, name, {}});
+    const auto [place, is_new] =
+        paths_[time].emplace(static_cast<std::size_t>(one - series.begin()), file.path);
+    if (is_new || place->second == file.path) return;
+    throw Error{ErrorKind::bad_request,
+                fmt::format("'{}' and '{}' are both the version of {}", place->second, file.path,
+                            readable_time(time)),
+                "nothing was written; leave one out, or put a time of day in their names"};
+  }
+
+  InputOptions options_;
+  std::map<std::int64_t, std::map<std::size_t, std::string>> paths_;  ///< By time, then by series.
+  std::vector<Version> listed_;
+};
+
+}  // namespace
+
+std::unique_ptr<History> dated_history(const ImportRequest& request) {
+  return std::make_unique<DatedHistory>(request);
+}
+
+}  // namespace omnigraph::importing

@@ -1,0 +1,227 @@
+#include "lib/import/backfill/replay.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "lib/text/strings.hpp"
+#include "lib/text/time.hpp"
+#include "lib/write/create.hpp"
+#include "lib/write/write.hpp"
+#include "store/base/warning.hpp"
+
+namespace omnigraph::importing {
+namespace {
+
+// A kill loses the open transaction, and other writers wait for it.
+constexpr auto longest_transaction = std::chrono::milliseconds{500};
+constexpr std::size_t most_skips_named = 10;
+
+struct FaultOfTheFiles {
+  Error error;
+};
+
+// Any other failure stops the run, since a version that is skipped is lost for good.
+template <class Work>
+auto blaming_the_files(const Work& work) try {
+  return work();
+} catch (const BranchRefusal&) {
+  throw;
+} catch (const TooManyBadRows& error) {
+  throw FaultOfTheFiles{error};
+} catch (const Error& error) {
+  if (error.kind != ErrorKind::bad_request && error.kind != ErrorKind::over_limit) throw;
+  throw FaultOfTheFiles{error};
+}
+
+// Faults that one flag would mend are one cause, wherever in the file they are.
+std::string cause_of(const Error& fault) {
+  const std::size_t flag = fault.hint.find("--");
+  if (flag == std::string::npos) return fault.hint;
+  return fault.hint.substr(flag, fault.hint.find(' ', flag) - flag);
+}
+
+std::string way_on(std::string hint) {
+  constexpr std::string_view lead = "nothing was written; ";
+  return hint.starts_with(lead) ? hint.erase(0, lead.size()) : hint;
+}
+
+}  // namespace
+
+void SkippedVersions::add(const Version& version, const Error& fault) {
+  ++causes_.try_emplace(cause_of(fault), Cause{fault, count_}).first->second.versions;
+  if (++count_ <= most_skips_named)
+    named_.push_back(fmt::format("skipped the version {}: {}", version.label, fault.what()));
+}
+
+const SkippedVersions::Cause& SkippedVersions::commonest() const {
+  return std::ranges::max_element(causes_, {}, [](const auto& one) { return one.second.versions; })
+      ->second;
+}
+
+void SkippedVersions::warn_of_them(bool is_refused) const {
+  for (std::size_t at = 0; at < named_.size(); ++at) {
+    if (!is_refused || at != commonest().first) warn(named_[at]);
+  }
+  if (count_ > named_.size()) warn("skipped " + counted(count_ - named_.size(), "more version"));
+}
+
+Error SkippedVersions::refusal(const std::string& verdict) const {
+  const Error& fault = commonest_fault();
+  Error error{ErrorKind::check_failed,
+              fmt::format("{}; {} of them for a cause like this: {}", verdict, commonest().versions,
+                          fault.what()),
+              way_on(fault.hint)};
+  error.more = fault.more;
+  error.other_hints = fault.other_hints;
+  return error;
+}
+
+void Replay::run() {
+  while (next_ < course_.places.size()) graph_ ? take_some() : take_first();
+}
+
+// The store appears with its first version, or not at all.
+void Replay::take_first() {
+  try_next([&](Job& job, const Version& version) {
+    const auto fill = [&](Graph& graph) {
+      Writing tx{graph};
+      commit(job, version, graph, tx);
+      save(tx);
+    };
+    create_store(store_, job.schema_source(), "schema", std::min(version.time, now_micros()), fill,
+                 course_.mode);
+    graph_ = std::make_unique<Graph>(store_, course_.request.patience);
+  });
+}
+
+void Replay::take_some() {
+  Writing tx{*graph_};
+  const bool is_rehearsal = course_.progress == nullptr;
+  if (!is_rehearsal) course_.progress->require_unmoved(tx);
+  const auto deadline = std::chrono::steady_clock::now() + longest_transaction;
+  try {
+    do {
+      try_next([&](Job& job, const Version& version) { commit(job, version, *graph_, tx); });
+    } while (next_ < course_.places.size() &&
+             (is_rehearsal || std::chrono::steady_clock::now() < deadline));
+  } catch (const Error& error) {
+    // That this version is stopped is no reason to lose those before it.
+    const bool is_intact =
+        error.kind == ErrorKind::check_failed || error.kind == ErrorKind::bad_request;
+    if (is_intact && !is_rehearsal) save(tx);
+    throw;
+  }
+  if (!is_rehearsal) save(tx);
+}
+
+void Replay::save(Writing& tx) {
+  if (course_.progress != nullptr) course_.progress->save(tx);
+  tx.commit();
+  kept_ = result_.versions_taken;
+}
+
+// git unpacks the next version while this one is imported.
+History::Opener Replay::fetch_next() {
+  History& history = course_.history;
+  History::Opener open = fetched_.valid() ? fetched_.get() : history.fetch(course_.places[next_]);
+  if (++next_ < course_.places.size())
+    fetched_ = std::async(std::launch::async, &History::fetch, &history, course_.places[next_]);
+  return open;
+}
+
+void Replay::try_next(const std::function<void(Job&, const Version&)>& write) {
+  const ImportRequest& request = course_.request;
+  if (request.on_version) request.on_version(next_, course_.places.size());
+  const std::size_t place = course_.places[next_];
+  const Version& version = course_.versions[place];
+  const History::Opener open = fetch_next();
+  try {
+    const std::vector<Input> inputs = blaming_the_files(open);
+    const auto job = blaming_the_files([&] {
+      return std::make_unique<Job>(graph_.get(), request, inputs, course_.rejects, &shelf_);
+    });
+    write(*job, version);
+    for (const Remark& remark : job->remarks()) tally(remark);
+  } catch (const FaultOfTheFiles& fault) {
+    if (place < course_.first_unseen) return;
+    skipped_.add(version, fault.error);
+    skipped_newest_ = place + 1 == course_.versions.size();
+    ++result_.versions_skipped;
+  }
+  if (course_.progress == nullptr || place < course_.first_unseen) return;
+  for (const std::size_t at : version.series) course_.progress->marks[at].seen = version.id;
+}
+
+void Replay::commit(Job& job, const Version& version, Graph& graph, Writing& tx) {
+  const ImportRequest& request = course_.request;
+  const store::CommitRow head = tx.commit_at(target_branch(tx, request.branch, request.from).head);
+  std::int64_t time = std::min(version.time, now_micros());
+  if (head.seq != store::Seq::root) time = std::max(time, head.created_at);
+  WriteOptions options{.branch = request.branch,
+                       .actor = version.author ? version.author : request.actor,
+                       .message = fmt::format("{}\n\n{}", version.subject, version.id),
+                       .date = time};
+  if (result_.versions_taken == 0) options.if_commit = request.if_commit;
+  add_up(blaming_the_files([&] { return job.commit(graph, tx, options); }), version);
+  for (const std::size_t at :
+       course_.progress == nullptr ? std::vector<std::size_t>{} : version.series) {
+    BackfillMark& mark = course_.progress->marks[at];
+    if (mark.taken.empty() && course_.history.is_cut()) mark.cut_at = version.id;
+    if (mark.seen == mark.taken) mark.seen = version.id;
+    mark.taken = version.id;
+    mark.commit_id = result_.commit ? result_.commit->id : head.id;
+  }
+  if (time == version.time) return;
+  tally(
+      {"time", fmt::format("the version {} is dated {}, since no commit is in the future or before "
+                           "its parent",
+                           version.label, readable_time(time))});
+}
+
+void Replay::add_up(ImportResult one, const Version& version) {
+  ++result_.versions_taken;
+  result_.commit = std::move(one.commit);
+  result_.branch_created |= one.branch_created;
+  std::ranges::move(one.schema_changes, std::back_inserter(result_.schema_changes));
+  std::ranges::move(one.new_types, std::back_inserter(result_.new_types));
+  std::ranges::move(one.decisions, std::back_inserter(result_.decisions));
+  using Imported = ImportResult::Imported;
+  for (const std::string& name : std::exchange(last_types_, {})) {
+    if (course_.request.versions != Versions::git ||
+        std::ranges::count(one.types, name, &Imported::name) > 0)
+      continue;
+    tally({"gone " + name,
+           fmt::format("the version {} has no file for {}, whose rows stay as they were",
+                       version.label, name)});
+  }
+  for (Imported& type : one.types) {
+    last_types_.push_back(type.name);
+    const auto sum = std::ranges::find(result_.types, type.name, &Imported::name);
+    if (sum == result_.types.end()) {
+      result_.types.push_back(std::move(type));
+      continue;
+    }
+    sum->rows += type.rows;
+    sum->rejected += type.rejected;
+    sum->forgotten += type.forgotten;
+    sum->counts += type.counts;
+  }
+}
+
+void Replay::tally(const Remark& remark) {
+  const auto [place, fresh] = topics_.try_emplace(remark.topic, remarks_.size());
+  if (fresh) remarks_.emplace_back(remark.text, 0);
+  ++remarks_[place->second].second;
+}
+
+void Replay::warn_of_remarks() const {
+  for (const auto& [text, versions] : remarks_) {
+    warn(versions == 1
+             ? text
+             : fmt::format("{} (likewise in {})", text, counted(versions - 1, "later version")));
+  }
+}
+
+}  // namespace omnigraph::importing

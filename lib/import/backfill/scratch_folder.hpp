@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+
+#include "store/base/error.hpp"
+#include "store/base/file.hpp"
+
+namespace omnigraph::importing {
+
+/// A private folder in $TMPDIR, which goes with all that it holds.
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    std::string name = std::filesystem::temp_directory_path() / "omnigraph-XXXXXX";
+    if (::mkdtemp(name.data()) == nullptr) throw io_error("make", name);
+    path_ = std::filesystem::absolute(name);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
+}  // namespace omnigraph::importing
