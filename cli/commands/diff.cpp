@@ -1,6 +1,7 @@
 #include "lib/history/diff.hpp"
 
 #include "cli/commands/commands.hpp"
+#include "cli/commands/diff_files.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -12,7 +13,7 @@ std::function<void()> declare_range_view(Command& command, Context& context, Dif
   view.declare(command);
   page_flags(command, request.paging, request.page_token);
   return [&] {
-    view.print(context, request.filter, [&](ChangeSink& sink) {
+    view.print(context, [&](ChangeSink& sink) {
       try {
         return view.source(context).diff_page(request, sink);
       } catch (Error& error) {
@@ -37,27 +38,46 @@ struct MergeSides {
 
 void declare_diff(Command& command, Context& context) {
   command.notes = {
-      "Prints the net changes from one retained commit to another, so an entity that was inserted "
-      "and deleted in between is absent. A...B compares B with its merge base with A: that is what "
-      "a merge would bring.",
-      {"diff HEAD~2 HEAD", "diff HEAD~2..HEAD --stat",
+      "Prints what differs between two commits, or between two files. Files need no store: they "
+      "are "
+      "read as 'import' reads them, and their rows are matched by a key that both show. Between "
+      "commits it prints the net changes, so an entity that was inserted and deleted in between is "
+      "absent. A...B compares B with its merge base with A: that is what a merge would bring.",
+      {"diff shops.csv shops-tuesday.csv", "diff HEAD~2 HEAD", "diff HEAD~2..HEAD --stat",
        "diff --from HEAD~1 --to HEAD --where 'rating >= 4' --format markdown",
        "diff HEAD~1 --format csv --ignore Shop.rating"},
       {3, 5, 6, 7}};
   auto& request = command.state<DiffRequest>();
   auto& from = command.state<std::optional<std::string>>();
-  const auto older =
-      command.option("older", "COMMIT", "The older side, or a range: A..B or A...B", from);
-  const auto newer =
-      command.option("newer", "COMMIT", "The newer side (default: HEAD)", request.to);
-  command.option("--from", "COMMIT", "The older side, as a flag", from).excludes(older);
-  command.option("--to", "COMMIT", "The newer side, as a flag", request.to).excludes(newer);
+  auto& names = command.state<std::vector<std::string>>();
+  auto& view = command.state<DiffView>();
+  auto& files = command.state<FileDiff>();
+  command.option("sides", "COMMIT|FILE",
+                 "Two files; or the older commit and the newer (default: HEAD); or A..B or A...B",
+                 names);
+  const auto print = declare_range_view(command, context, request, view);
+  files.declare(command);
+  command.section("Commits");
+  command.option("--from", "COMMIT", "The older side, as a flag", from);
+  command.option("--to", "COMMIT", "The newer side, as a flag", request.to);
   branch_flag(command, request.branch, "The branch that HEAD means");
-  const auto print = declare_range_view(command, context, request, command.state<DiffView>());
 
   command.action = [&, print] {
-    if (!from) throw Error{ErrorKind::usage, "no commit is named", "see 'omnigraph diff --help'"};
-    request.from = *from;
+    const auto require = [](bool condition, const char* fault) {
+      if (!condition) throw Error{ErrorKind::usage, fault, "see 'omnigraph diff --help'"};
+    };
+    require(!from || names.empty(), "--from names the older side, and so does an argument");
+    require(!request.to || names.size() < 2, "--to names the newer side, and so does an argument");
+    if (files.is_git_driver() || files.are_files(context, names, request.branch)) {
+      require(!request.paging.one_page && !request.page_token, "a diff of files has no pages");
+      files.print(context, view, request.filter, names);
+      return;
+    }
+    require(names.size() <= 2, "a diff has two sides");
+    require(!files.is_asked_for(), "the flags for reading go with two files");
+    require(from || !names.empty(), "no commit is named");
+    request.from = from ? *from : names[0];
+    if (names.size() == 2) request.to = names[1];
     print();
   };
 }
