@@ -31,6 +31,7 @@ class Job {
   /// An error that the files are not to blame for is a BranchRefusal.
   ImportResult commit(Graph& graph, Writing& tx, const WriteOptions& options);
 
+  [[nodiscard]] const Plan& plan() const { return plan_; }
   /// What to warn of, once the commit stands.
   [[nodiscard]] const Remarks& remarks() const { return remarks_; }
 

@@ -43,7 +43,9 @@ def importing(binary: Path, file: str, store: str) -> list[object]:
 
 
 def onto_copy(binary: Path, file: str, store: str) -> Job:
-    script = f"rm -f new.omni*; cp {store} new.omni; sync"
+    """The hashes of the last import's rows are copied too, where there are any."""
+    script = f"""rm -rf new.omni*; cp {store} new.omni
+        if [ -d {store}.hashes ]; then cp -r {store}.hashes new.omni.hashes; fi; sync"""
     return Job(importing(binary, file, "new.omni"), lambda: run("sh", "-c", script))
 
 
@@ -54,6 +56,7 @@ def csv_jobs(binary: Path, size: int, rounds: int) -> list[Ratio]:
     run(*importing(binary, "one.csv", "csv.omni"))
     first = {"omnigraph": Job(importing(binary, "one.csv", "new.omni"), remove("new.omni*"))}
     later = {"omnigraph": onto_copy(binary, "two.csv", "csv.omni")}
+    same = {"omnigraph": onto_copy(binary, "one.csv", "csv.omni")}
     if shutil.which("duckdb"):
         create = "CREATE TABLE t AS FROM read_csv('one.csv', sample_size = -1) ORDER BY number"
         run("duckdb", "csv.duckdb", create)
@@ -77,6 +80,9 @@ def csv_jobs(binary: Path, size: int, rounds: int) -> list[Ratio]:
     results = {
         "First import": race(first, rounds),
         "The next, 1% changed": race(later, rounds, check),
+        "The same file again": race(
+            same, rounds, lambda tool, path: require(tool, "+0 ~0 -0" in path.read_text())
+        ),
     }
     tools = ["omnigraph", "DuckDB", "qsv diff"]
     print_table(
@@ -84,15 +90,27 @@ def csv_jobs(binary: Path, size: int, rounds: int) -> list[Ratio]:
         ["", *tools],
         [[title, *(cell(jobs.get(tool)) for tool in tools)] for title, jobs in results.items()],
     )
-    return [
-        (f"{title}: omnigraph to {peer}", jobs["omnigraph"].seconds / jobs[peer].seconds, most)
-        for (title, jobs), peer, most in zip(results.items(), ["DuckDB", "qsv diff"], [1.2, 1.0])
-        if peer in jobs
+    targets = [
+        ("First import", "First import", "DuckDB", 1.2),
+        ("The next, 1% changed", "The next, 1% changed", "DuckDB", 0.7),
+        ("The next, 1% changed", "The next, 1% changed", "qsv diff", 1.0),
+        ("The same file again", "The next, 1% changed", "DuckDB", 0.25),
+    ]
+    share = os.path.getsize("csv.omni") / os.path.getsize("one.csv")
+    return [("The store after a first import, to its CSV", share, 0.6)] + [
+        (
+            f"{ours}: omnigraph to {peer}",
+            results[ours]["omnigraph"].seconds / results[theirs][peer].seconds,
+            most,
+        )
+        for ours, theirs, peer, most in targets
+        if peer in results[theirs]
     ]
 
 
 def tenfold(binary: Path, size: int, rounds: int) -> Ratio:
     """From a pipe, which is spooled and so the dearest way in."""
+    write_csv("one.csv", size, 0)
     write_csv("ten.csv", size * 10, 0)
     command = " ".join(map(str, importing(binary, "-", "new.omni")))
     sizes = {"one.csv": size, "ten.csv": size * 10}
@@ -169,31 +187,8 @@ def make_repository(count: int) -> None:
     Path("wanted.txt").write_text("".join(f"{hash}:incidents.json\n" for hash in hashes))
 
 
-def size_in_format_1(binary: Path, released: Path, count: int) -> int:
-    """Release 0.1 has no `import`, so it loads each version as lines."""
-    schema = run(binary, "schema", "show", "--store", "history.omni")
-    run(released, "init", "--schema", "-", "old.omni", stdin=schema.replace("Json", "[String]"))
-    for records in versions(count):
-        lines = "".join(json.dumps({"type": "Incidents", "data": one}) + "\n" for one in records)
-        run(
-            released,
-            "load",
-            "--data",
-            "-",
-            "--mode",
-            "overwrite",
-            "--store",
-            "old.omni",
-            "--as",
-            "bench",
-            "-m",
-            f"Update\n\n{'0' * 40}",
-            stdin=lines,
-        )
-    return os.path.getsize("old.omni")
-
-
-def backfill(binary: Path, count: int, rounds: int, released: Path | None) -> list[Ratio]:
+def backfills(build: Path, size: int, rounds: int) -> None:
+    binary, count = build / "omnigraph", size // 400
     make_repository(count)
     *_, last = versions(count)
 
@@ -218,7 +213,6 @@ def backfill(binary: Path, count: int, rounds: int, released: Path | None) -> li
         rounds,
         check,
     )
-    size = os.path.getsize("history.omni")
     ratios = [
         (
             "`import --git`: omnigraph to `git cat-file`",
@@ -229,18 +223,14 @@ def backfill(binary: Path, count: int, rounds: int, released: Path | None) -> li
     rows = [
         ["`import --git`", cell(jobs["omnigraph"])],
         ["`git cat-file --batch`", cell(jobs["git"])],
-        ["The store", f"{size / 1e6:.1f} MB"],
+        ["The store", f"{os.path.getsize('history.omni') / 1e6:.1f} MB"],
     ]
-    if released:
-        old = size_in_format_1(binary, released, count)
-        rows.append(["The same history in format 1", f"{old / 1e6:.1f} MB"])
-        ratios.append(("The store of the backfill to format 1", size / old, 0.35))
     print_table(
         f"{count:,} versions of a JSON file of {len(json.dumps(last, indent=2)) / 1e3:.0f} KB",
         ["", ""],
         rows,
     )
-    return ratios
+    print_ratios("Ratios of a backfill", ratios)
 
 
 def year(binary: Path, size: int, rounds: int) -> dict[str, Job]:
@@ -252,6 +242,8 @@ def year(binary: Path, size: int, rounds: int) -> dict[str, Job]:
         Path(file).write_text(HEADER + "".join(rows))
         if night in (2, 365):
             run("cp", "year.omni", f"before-{night}.omni")
+            if os.path.isdir("year.omni.hashes"):
+                shutil.copytree("year.omni.hashes", f"before-{night}.omni.hashes")
             jobs[f"Night {night}"] = onto_copy(binary, file, f"before-{night}.omni")
         run(*importing(binary, file, "year.omni"))
         start = size + (night - 1) * (size // 10)
@@ -261,24 +253,29 @@ def year(binary: Path, size: int, rounds: int) -> dict[str, Job]:
     return race(jobs, rounds, lambda night, path: require(night, counts in path.read_text()))
 
 
-def imports(binary: Path, entities: int, commits: int, rounds: int, released: Path | None) -> None:
-    ratios = [*csv_jobs(binary, entities, rounds), tenfold(binary, entities, rounds)]
-    ratios += backfill(binary, commits // 4, rounds, released)
-    years = {size: year(binary, size, rounds * 2) for size in (entities // 1000, entities // 20)}
+def section(build: Path, size: int, rounds: int) -> None:
+    print_ratios("Ratios of imports", csv_jobs(build / "omnigraph", size, rounds))
+
+
+def scale(build: Path, size: int, rounds: int) -> None:
+    """Ten times the rows, and a year of nights."""
+    binary = build / "omnigraph"
+    ratios = [tenfold(binary, size, rounds)]
+    years = {rows: year(binary, rows, rounds * 2) for rows in (size // 1000, size // 20)}
     print_table(
         "A rolling window, imported every night",
         ["", "Night 2", "Night 365"],
-        [[f"{size:,} rows", *map(cell, jobs.values())] for size, jobs in years.items()],
+        [[f"{rows:,} rows", *map(cell, jobs.values())] for rows, jobs in years.items()],
     )
     print_ratios(
-        "Ratios of imports",
+        "Ratios of imports at scale",
         ratios
         + [
             (
-                f"Night 365 to night 2, {size:,} rows",
+                f"Night 365 to night 2, {rows:,} rows",
                 jobs["Night 365"].seconds / jobs["Night 2"].seconds,
                 1.5,
             )
-            for size, jobs in years.items()
+            for rows, jobs in years.items()
         ],
     )
