@@ -43,7 +43,8 @@ void file_flags(Command& command, ImportRequest& request) {
   kept(Setting::escape, "--escape", "CHARACTER", "What makes the next character plain text");
   kept(Setting::skip, "--skip", "N", "The lines above the header");
   kept(Setting::skip_last, "--skip-last", "N", "The lines below the last row");
-  kept(Setting::header, "--header", "A,B,C", "The columns of a file with no header, or 'first'");
+  kept(Setting::header, "--header", "A,B,C",
+       "Names for a file with no header; or 'first' or 'none'");
   kept(Setting::records, "--records", "A.B", "Where a JSON document has its rows");
   kept(Setting::flatten, "--flatten", "KEY", "Make this object's keys columns").repeatable();
   command.flag("--pad", "Fill rows that have too few cells with null", request.pad);

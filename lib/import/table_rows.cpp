@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include "lib/import/row_reader.hpp"
 #include "lib/state/forgotten_keys.hpp"

@@ -28,10 +28,6 @@ constexpr std::uint64_t most_shelved_rows = 5'000'000;
 constexpr std::size_t most_touched_entities = 500'000;
 constexpr std::int64_t most_commits_behind = 64;
 
-Path folder_of_hashes(const Path& store) {
-  return with_suffix(std::filesystem::weakly_canonical(store), ".hashes");
-}
-
 std::string fingerprint_of(std::string_view reading, Reading& tx) {
   return Sha256{}.add(release_version()).add(tx.identity()).add(reading).bytes();
 }
@@ -329,10 +325,6 @@ void HashShelf::write() {
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it costs only time.
     }
   }
-}
-
-void remove_row_hashes(const Path& store) {
-  std::filesystem::remove_all(folder_of_hashes(store));
 }
 
 }  // namespace omnigraph

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "lib/io/stored_text.hpp"
+#include "lib/state/hash_folder.hpp"
 #include "lib/state/transaction.hpp"
 #include "store/base/bytes.hpp"
 
@@ -131,8 +132,5 @@ class HashShelf {
   std::vector<RowHashes> unwritten_;
   std::map<std::string, std::shared_ptr<const StoredText>> held_;
 };
-
-/// Deletes the hashes beside `store`. They hold the ids of its entities.
-void remove_row_hashes(const Path& store);
 
 }  // namespace omnigraph

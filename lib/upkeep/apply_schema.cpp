@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/state/hash_folder.hpp"
 #include "lib/state/names.hpp"
 #include "lib/upkeep/sweep.hpp"
 #include "lib/write/constraints.hpp"
@@ -27,7 +28,10 @@ SchemaResult apply_schema(Graph& graph, const SchemaRequest& request) {
   write.set_schema(request.source, result.plan);
   if (drops_hard(result.plan, request)) require_main_alone(tx);
   result.commit = write.finish();
-  if (result.commit && drops_hard(result.plan, request)) erase_dropped_data(tx, request.actor);
+  if (result.commit && drops_hard(result.plan, request)) {
+    erase_dropped_data(tx, request.actor);
+    remove_row_hashes(graph.store().path());
+  }
   tx.commit();
   ++result.version;
   return result;

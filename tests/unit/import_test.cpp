@@ -18,7 +18,8 @@ std::vector<Input> inputs_of(const std::string& text) {
 
 Plan plan_of(const std::string& text, const ImportRequest& request = {}) {
   const Catalog none;
-  return plan_import({surveyed(open_tables(inputs_of(text), request, none, nullptr).at(0))}, request, nullptr);
+  return plan_import({surveyed(open_tables(inputs_of(text), request, none, nullptr).at(0))},
+                     request, nullptr);
 }
 
 std::string key_for(const std::string& text) {
@@ -56,7 +57,8 @@ std::string key_for_versions(const std::vector<std::string>& versions) {
   return joined(request.guessed_keys.at("T"), " ");
 }
 
-std::string verdict_on(std::string_view stored, std::string_view written, Case letters = Case::matters) {
+std::string verdict_on(std::string_view stored, std::string_view written,
+                       Case letters = Case::matters) {
   const auto how = respelling_of(stored, written, letters);
   if (!how) return "changed";
   CHECK(unspelled(stored) == unspelled(written));
@@ -67,20 +69,32 @@ std::string verdict_on(std::string_view stored, std::string_view written, Case l
 
 TEST_CASE("only dates, times and a download's number are cut from a file's name") {
   for (const auto& [path, type] : std::initializer_list<std::pair<std::string, std::string>>{
-           {"dumps/shops-2026-03-01.csv.gz", "Shops"}, {"shops20260301T0800Z.json", "Shops"},
-           {"shops_01.03.2026 08-00.csv", "Shops"}, {"shops 1 March 2026 (2).xlsx", "Shops"},
-           {"1772352000_shops.tar.zst", "Shops"}, {"shops_2026_Q1.csv", "Shops"},
-           {"shops-2026", "Shops"}, {"shops-26-03-01.csv", "Shops"}, {"exports/shops/", "Shops"},
-           {"ipv4.csv", "Ipv4"}, {"ipv6-2026-03-01.csv", "Ipv6"}, {"sp500.csv", "Sp500"},
-           {"line-1-2026-03-01.csv", "Line1"}, {"grammar-2026.csv", "Grammar"},
-           {"march.csv", "March"}, {"café.csv", "Cafe"}, {"Feb-2016.csv", "Rows"},
-           {"北京.csv", "Rows"}, {"500-cities.csv", "Rows500Cities"}}) {
+           {"dumps/shops-2026-03-01.csv.gz", "Shops"},
+           {"shops20260301T0800Z.json", "Shops"},
+           {"shops_01.03.2026 08-00.csv", "Shops"},
+           {"shops 1 March 2026 (2).xlsx", "Shops"},
+           {"1772352000_shops.tar.zst", "Shops"},
+           {"shops_2026_Q1.csv", "Shops"},
+           {"shops-2026", "Shops"},
+           {"shops-26-03-01.csv", "Shops"},
+           {"exports/shops/", "Shops"},
+           {"ipv4.csv", "Ipv4"},
+           {"ipv6-2026-03-01.csv", "Ipv6"},
+           {"sp500.csv", "Sp500"},
+           {"line-1-2026-03-01.csv", "Line1"},
+           {"grammar-2026.csv", "Grammar"},
+           {"march.csv", "March"},
+           {"café.csv", "Cafe"},
+           {"Feb-2016.csv", "Rows"},
+           {"北京.csv", "Rows"},
+           {"500-cities.csv", "Rows500Cities"}}) {
     CHECK(type_name_for(undated(stem_of(path))) == type);
   }
 }
 
 TEST_CASE("a name is like an id by its last word") {
-  for (const char* name : {"id", "ID", "cveID", "userId", "zip_code", "Country Code", "uuid", "sku", "properties.id"})
+  for (const char* name :
+       {"id", "ID", "cveID", "userId", "zip_code", "Country Code", "uuid", "sku", "properties.id"})
     CHECK_MESSAGE(is_named_like_id(name), name);
   for (const char* name : {"paid", "GRID", "idea", "monkey", "id_type"})
     CHECK_MESSAGE(!is_named_like_id(name), name);
@@ -100,16 +114,20 @@ TEST_CASE("one file shows its key") {
 }
 
 TEST_CASE("several versions show the key that changes least") {
-  CHECK(key_for_versions({"name,symbol\nMill,M\nInn,I\n", "name,symbol\nMill Ltd,M\nInn,I\n"}) == "symbol");
+  CHECK(key_for_versions({"name,symbol\nMill,M\nInn,I\n", "name,symbol\nMill Ltd,M\nInn,I\n"}) ==
+        "symbol");
   CHECK(key_for_versions({"name,code,n\na,x,7\nb,y,7\n", "name,code,n\na,x,8\nb,y,8\n"}) == "code");
-  CHECK(key_for_versions({"a,b,n\nx,p,5\nx,q,6\ny,p,7\n", "a,b,n\nx,p,8\nx,q,6\ny,p,7\n"}) == "a b");
+  CHECK(key_for_versions({"a,b,n\nx,p,5\nx,q,6\ny,p,7\n", "a,b,n\nx,p,8\nx,q,6\ny,p,7\n"}) ==
+        "a b");
   CHECK(key_for_versions({"a,b\nx,p\ny,p\n", "a,b\nx,p\nx,p\n", "a,b\nx,p\nx,p\n"}).empty());
 }
 
 TEST_CASE("a column is F64 only if nothing is lost") {
-  for (const char* cells : {"3.50|12.00", "7.0|3.25", "3.50|12", "2.120|0.125", "0.10000000000000001|0.25"})
+  for (const char* cells :
+       {"3.50|12.00", "7.0|3.25", "3.50|12", "2.120|0.125", "0.10000000000000001|0.25"})
     CHECK_MESSAGE(type_for(cells) == "F64", cells);
-  for (const char* cells : {"3.9|3.10", "3.5|2.120", "99999999999999.99", "0.10000000000000001|0.1", "2,5"})
+  for (const char* cells :
+       {"3.9|3.10", "3.5|2.120", "99999999999999.99", "0.10000000000000001|0.1", "2,5"})
     CHECK_MESSAGE(type_for(cells) == "String", cells);
 }
 
@@ -145,10 +163,15 @@ TEST_CASE("a respelling is told from a change") {
   CHECK(verdict_on("09:30", "9:30") == moment);
   CHECK(verdict_on("Mill", "MILL", Case::is_spelling) == "case");
   for (const auto& [stored, written] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"Mill", "MILL"}, {"3.10", "3.1"}, {"4006391333931", "4.00638E+12"},
-           {"01/02/2026", "02/01/2026"}, {"1926-03-01", "2026-03-01"}, {"01.03.1926", "01.03.2026"},
+           {"Mill", "MILL"},
+           {"3.10", "3.1"},
+           {"4006391333931", "4.00638E+12"},
+           {"01/02/2026", "02/01/2026"},
+           {"1926-03-01", "2026-03-01"},
+           {"01.03.1926", "01.03.2026"},
            {"2026-03-01T08:00:00Z", "2026-03-01T08:00:00+01:00"},
-           {"2026-03-01T08:00:00Z", "2026-03-01 08:00"}, {"08:00:35", "08:00"}}) {
+           {"2026-03-01T08:00:00Z", "2026-03-01 08:00"},
+           {"08:00:35", "08:00"}}) {
     CHECK_MESSAGE(verdict_on(stored, written) == "changed", written);
   }
 }
@@ -161,7 +184,8 @@ TEST_CASE("stored text is read as a declared column is") {
     for (const std::string& text : texts) reader.append(values += '|', text);
     return values;
   };
-  CHECK(read(Scalar::date, {"01/02/2026", "25/03/2026", "-", ""}) == R"(|"2026-02-01"|"2026-03-25"||)");
+  CHECK(read(Scalar::date, {"01/02/2026", "25/03/2026", "-", ""}) ==
+        R"(|"2026-02-01"|"2026-03-25"||)");
   CHECK(read(Scalar::boolean, {"t", "f", "TRUE"}) == "|true|false|true");
   CHECK_THROWS_WITH(read(Scalar::date, {"01/02/2026"}), doctest::Contains("--date-order"));
   CHECK_THROWS_WITH(read(Scalar::f64, {"2,5"}), doctest::Contains("--decimal-mark"));

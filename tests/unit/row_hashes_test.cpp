@@ -5,12 +5,13 @@
 
 #include <random>
 #include <set>
+#include <utility>
 
 #include "lib/import/job.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/io/input.hpp"
 #include "lib/write/write.hpp"
-#include "tests/unit/work.hpp"
+#include "tests/support/temp_graph.hpp"
 
 namespace omnigraph::test {
 namespace {
@@ -22,7 +23,8 @@ std::multiset<std::string> entities_in(Graph& graph) {
   std::multiset<std::string> entities{state.catalog().source()};
   for (const Type* type : state.catalog().change_order()) {
     for (State::Scan scan{state, *type}; scan.next();)
-      entities.insert(fmt::format("{} {} {}", type->name, type->key.empty() ? "" : scan.id(), scan.image()));
+      entities.insert(
+          fmt::format("{} {} {}", type->name, type->key.empty() ? "" : scan.id(), scan.image()));
   }
   return entities;
 }
@@ -52,15 +54,18 @@ class NightlyDump {
 
  private:
   std::string row(std::size_t id, bool is_odd) {
-    const auto pick = [&](std::initializer_list<const char*> plain, std::initializer_list<const char*> odd) {
+    const auto pick = [&](std::initializer_list<const char*> plain,
+                          std::initializer_list<const char*> odd) {
       const auto& all = is_odd && chance_() % 2 == 0 ? odd : plain;
       return all.begin()[chance_() % all.size()];
     };
     if (is_json_) {
-      return fmt::format(R"({{"id": {}, "price": {}{}}})", id, pick({"1.5", "2"}, {"null", "\"x\""}),
+      return fmt::format(R"({{"id": {}, "price": {}{}}})", id,
+                         pick({"1.5", "2"}, {"null", "\"x\""}),
                          pick({"", R"(, "note": "a")"}, {R"(, "more": 1)", R"(, "note": "a ")"}));
     }
-    return fmt::format("{},{},{},{}", id, pick({"1.5", "2.25", "3.125"}, {"1.10", "\"1,500\"", "\"2,5\"", "NA"}),
+    return fmt::format("{},{},{},{}", id,
+                       pick({"1.5", "2.25", "3.125"}, {"1.10", "\"1,500\"", "\"2,5\"", "NA"}),
                        pick({"2026-03-01", "25/03/2026", "01/02/2026"}, {"03/25/2026", ""}),
                        pick({"a", "b", "007"}, {"7", "\\N", "a,b", "'=a", "=a"}));
   }
@@ -75,7 +80,8 @@ struct Night {
   std::uint64_t rows_set_aside = 0;
 };
 
-Night import_night(Graph& graph, const ImportRequest& request, const std::string& text, HashShelf* shelf) {
+Night import_night(Graph& graph, const ImportRequest& request, const std::string& text,
+                   HashShelf* shelf) {
   std::vector<importing::Input> inputs;
   add_inputs(inputs, {"t", "T"}, importing::tables_in({"t", StoredText{text}}, {}));
   try {
@@ -83,7 +89,8 @@ Night import_night(Graph& graph, const ImportRequest& request, const std::string
     Writing tx{graph};
     const ImportResult::Imported type = job.commit(graph, tx, request).types.at(0);
     tx.commit();
-    Night night{fmt::format("{} {} +{} ~{} -{}", type.rows, type.rejected, type.counts.inserts, type.counts.updates, type.counts.deletes),
+    Night night{fmt::format("{} {} +{} ~{} -{}", type.rows, type.rejected, type.counts.inserts,
+                            type.counts.updates, type.counts.deletes),
                 job.plan().tables[0].table.rows_set_aside};
     for (const importing::Remark& remark : job.remarks()) night.outcome += "\n" + remark.text;
     return night;
@@ -97,8 +104,12 @@ std::string graph_lines(int revision) {
   std::string text;
   for (int n = revision; n < 6000; ++n) {
     const int value = n % 1000 == 0 ? revision : 0;
-    text += fmt::format(R"({{"type":"A","data":{{"k":{},"v":{}}}}})" "\n", n, value);
-    text += fmt::format(R"({{"edge":"E","from":"{}","to":"{}","data":{{"v":{}}}}})" "\n", 10 + n / 2, 10 + n / 2, value);
+    text += fmt::format(R"({{"type":"A","data":{{"k":{},"v":{}}}}})"
+                        "\n",
+                        n, value);
+    text += fmt::format(R"({{"edge":"E","from":"{}","to":"{}","data":{{"v":{}}}}})"
+                        "\n",
+                        10 + n / 2, 10 + n / 2, value);
   }
   return text;
 }
@@ -114,7 +125,9 @@ Counts reload(Graph& graph, const std::string& text) {
 TEST_CASE("an import that sets rows aside does what one that reads them does") {
   int sifted_nights = 0;
   for (unsigned seed = 0; seed < 12; ++seed) {
-    const std::string schema = fmt::format("node T @evolving {{ id: I64  price: F64?  day: Date?  note: String? {} }}", seed % 3 == 2 ? "" : "@key(id)");
+    const std::string schema =
+        fmt::format("node T @evolving {{ id: I64  price: F64?  day: Date?  note: String? {} }}",
+                    seed % 3 == 2 ? "" : "@key(id)");
     TempGraph quick{schema};
     TempGraph plain{schema};
     ImportRequest request;
@@ -133,7 +146,8 @@ TEST_CASE("an import that sets rows aside does what one that reads them does") {
       REQUIRE(entities_in(*quick) == entities_in(*plain));
       sifted_nights += tonight.rows_set_aside > 0 ? 1 : 0;
       for (TempGraph* graph : {&quick, &plain}) {
-        if (night % 7 == 3) graph->mutate(fmt::format(R"(update T set {{ note: "z" }} where id = {})", night));
+        if (night % 7 == 3)
+          graph->mutate(fmt::format(R"(update T set {{ note: "z" }} where id = {})", night));
         if (night % 7 == 5) graph->mutate(fmt::format("insert T {{ id: {} }}", 100 + night));
       }
     }
@@ -146,25 +160,29 @@ TEST_CASE("a reload sets equal lines aside, and losing their hashes changes noth
   TempGraph quick{schema};
   TempGraph plain{schema};
   const Path hashes = quick.folder / "graph.omni.hashes" / "load";
+  // Returns whether the hashes were used, which is when their key stays.
+  std::string part_of_key = "there is none yet";
   const auto both = [&](const std::string& text) {
     remove_row_hashes(plain.folder / "graph.omni");
-    Counts counts;
-    const std::int64_t work = work_of(*quick, [&] { counts = reload(*quick, text); });
-    const std::int64_t plain_work = work_of(*plain, [&] { CHECK(reload(*plain, text) == counts); });
+    CHECK(reload(*quick, text) == reload(*plain, text));
     CHECK(entities_in(*quick) == entities_in(*plain));
-    return work != plain_work;
+    const std::string bytes = read_file(hashes, "bytes");
+    return bytes.find(std::exchange(part_of_key, bytes.substr(100, 32))) != std::string::npos;
   };
   CHECK(!both(graph_lines(0)));
   CHECK(both(graph_lines(1)));
   for (TempGraph* graph : {&quick, &plain})
-    graph->mutate("update A set { v: 9 } where k = 77  insert A { k: 9000, v: 1 }  delete A where k = 88");
+    graph->mutate(
+        "update A set { v: 9 } where k = 77  insert A { k: 9000, v: 1 }  delete A where k = 88");
   CHECK(both(graph_lines(2)));
 
   // The edges of the lost node and the first of the two lines are set aside.
   const std::string text = graph_lines(2);
-  const std::string node = R"({"type":"A","data":{"k":55,"v":0}})" "\n";
+  const std::string node = R"({"type":"A","data":{"k":55,"v":0}})"
+                           "\n";
   CHECK_THROWS_WITH(reload(*quick, text + node), doctest::Contains("is already on line"));
-  CHECK_THROWS_WITH(reload(*quick, std::string{text}.erase(text.find(node), node.size())), doctest::Contains("'55'"));
+  CHECK_THROWS_WITH(reload(*quick, std::string{text}.erase(text.find(node), node.size())),
+                    doctest::Contains("'55'"));
 
   std::string bytes = read_file(hashes, "bytes");
   bytes[bytes.size() / 2] ^= 1;

@@ -1,6 +1,7 @@
 #include "lib/import/plan/spellings.hpp"
 
 #include <fmt/format.h>
+#include <utility>
 
 #include <algorithm>
 

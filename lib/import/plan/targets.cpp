@@ -124,7 +124,9 @@ class TargetFinder {
   // Beside other files, --edge takes those that are plainly no nodes.
   bool holds_the_edges(const Input& input) {
     const std::string name = name_for(input);
-    if (inputs_.size() == 1 || name == request_.edge) return true;
+    // An early version of a backfill may have the nodes, and no file of edges yet.
+    const bool is_alone = inputs_.size() == 1 && !(request_.lenient && is_an_end(name));
+    if (is_alone || name == request_.edge) return true;
     const bool has_its_own = std::ranges::any_of(
         inputs_, [&](const Input& other) { return name_for(other) == request_.edge; });
     return !has_its_own && !is_an_end(name) &&

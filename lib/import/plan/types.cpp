@@ -49,7 +49,8 @@ std::optional<std::string> guess_label(const TablePlan& draft) {
     const int rank = RE2::FullMatch(column.name, exact)  ? 0
                      : RE2::FullMatch(column.name, near) ? 1
                                                          : 2;
-    const bool is_plain = !column.is_key && (column.shapes & (shape::too_long_for_a_key | shape::number)) == 0;
+    const bool is_plain =
+        !column.is_key && (column.shapes & (shape::too_long_for_a_key | shape::number)) == 0;
     if (rank < 2 || is_plain) ranked.emplace_back(rank, at);
   }
   std::ranges::sort(ranked);

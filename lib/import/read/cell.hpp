@@ -81,7 +81,6 @@ enum : Shapes {
   number_in_doubt = point_in_doubt | comma_in_doubt,
   number = integer | big_integer | whole_decimal | decimal | number_in_doubt,
   date = iso_date | year_first_date | dotted_date | day_month_date | month_day_date | ordered_date,
-  unsettled_number = number_in_doubt,
   unsettled = number_in_doubt | date_in_doubt | against_order,
   marks = shows_point | shows_comma,
   orders = shows_day_first | shows_month_first,
@@ -109,10 +108,6 @@ struct Meaning {
 
 /// The result may view `scratch`.
 [[nodiscard]] Meaning meaning_of(const Cell& cell, Spelling spelling, std::string& scratch);
-[[nodiscard]] inline Meaning meaning_of(const Cell& cell, char /*separator*/, Spelling spelling,
-                                        std::string& scratch) {
-  return meaning_of(cell, spelling, scratch);
-}
 /// The same for trimmed text that is no number.
 [[nodiscard]] Meaning meaning_as_date(std::string_view text, DateOrder order, std::string& scratch);
 /// From 1, for an English name or its short form in any case; otherwise 0.
