@@ -14,6 +14,17 @@ constexpr std::size_t pipeline_batch_bytes = std::size_t{512} << 10;
 constexpr std::size_t hash_bytes = 6;
 constexpr std::size_t type_bytes = 3;
 
+// Visits the records of a batch, each with its line.
+template <class Visit>
+void each_in_batch(std::string_view batch, Visit visit) {
+  for (ByteReader reader{batch}; !reader.empty();) {
+    store::LogRecord record = store::read_record(reader, store::Seq::none);
+    record.position = store::position_of(static_cast<store::Seq>(reader.varint()),
+                                         store::ordinal_of(record.position));
+    visit(record, reader.varint());
+  }
+}
+
 }  // namespace
 
 ChangePipeline::ChangePipeline(store::Database& db, const Catalog& old, const Catalog& catalog,
@@ -36,25 +47,27 @@ void ChangePipeline::add(const store::LogRecord& record, std::uint64_t line) {
   append_varint(batch_, static_cast<std::uint64_t>(store::seq_of(record.position)));
   append_varint(batch_, line);
   if (batch_.size() < pipeline_batch_bytes) return;
-  worker_.wait();
+  packing_.wait();
+  checking_.wait();
   const std::vector<store::Chunk> packed = packer_.take();
   batch_.swap(handed_over_);
   batch_.clear();
-  worker_.start([this] { prepare(handed_over_); });
+  packing_.start([this] { pack(handed_over_); });
+  checking_.start([this] { check(handed_over_); });
   store::insert_chunks(db_, packed);
 }
 
-void ChangePipeline::prepare(std::string_view batch) {
-  for (ByteReader reader{batch}; !reader.empty();) {
-    store::LogRecord record = store::read_record(reader, store::Seq::none);
-    record.position = store::position_of(static_cast<store::Seq>(reader.varint()),
-                                         store::ordinal_of(record.position));
+void ChangePipeline::pack(std::string_view batch) {
+  each_in_batch(batch, [&](const store::LogRecord& record, std::uint64_t) { packer_.add(record); });
+}
+
+void ChangePipeline::check(std::string_view batch) {
+  each_in_batch(batch, [&](const store::LogRecord& record, std::uint64_t line) {
     const Change change{&catalog_.at(record.type), record.op, record.id, record.before,
                         record.after};
-    packer_.add(record);
     digest_.change(change);
-    observe(change, reader.varint());
-  }
+    observe(change, line);
+  });
 }
 
 void ChangePipeline::observe(const Change& change, std::uint64_t line) {
@@ -90,8 +103,10 @@ void ChangePipeline::note_holder(bool begins, std::int64_t hash, const Change& c
 }
 
 std::string ChangePipeline::finish_log() {
-  worker_.wait();
-  prepare(batch_);
+  packing_.wait();
+  checking_.wait();
+  pack(batch_);
+  check(batch_);
   packer_.cut();
   store::insert_chunks(db_, packer_.take());
   return digest_.finish();
@@ -107,9 +122,9 @@ void ChangePipeline::finish(State& base, State& result, const store::CommitRow& 
       observe({type, Op::update, scan.id(), image, image}, 0);
     }
   }
-  if (!handed_over_.empty()) worker_.start([this] { constraints_.prepare(); });
+  if (!handed_over_.empty()) checking_.start([this] { constraints_.prepare(); });
   store_holders(commit);
-  worker_.wait();
+  checking_.wait();
   if (excuse_empty_) constraints_.excuse_sources_without_edges();
   constraints_.finish(base, result, {&db_, &commit});
 }

@@ -11,7 +11,7 @@
 namespace omnigraph {
 
 /// Turns a commit's changes into its log, its digest, its holders and the check of its constraints.
-/// Preparing those needs no store, so it runs on a second thread while the first writes.
+/// Preparing those needs no store, so two more threads do it while the first writes.
 class ChangePipeline {
  public:
   /// `catalog` is the commit's, and `old` its parent's.
@@ -29,7 +29,8 @@ class ChangePipeline {
   void finish(State& base, State& result, const store::CommitRow& commit);
 
  private:
-  void prepare(std::string_view batch);
+  void pack(std::string_view batch);
+  void check(std::string_view batch);
   void observe(const Change& change, std::uint64_t line);
   void note_holder(bool begins, std::int64_t hash, const Change& change);
   void store_holders(const store::CommitRow& commit);
@@ -52,7 +53,9 @@ class ChangePipeline {
   std::vector<std::int64_t> held_after_;
   std::string batch_;
   std::string handed_over_;
-  Worker worker_;  ///< Last, so that it stops before anything that it uses goes.
+  // Last, so that they stop before anything that they use goes.
+  Worker packing_;
+  Worker checking_;
 };
 
 }  // namespace omnigraph
