@@ -10,7 +10,7 @@ namespace {
 
 using Words = std::span<const store::PositionSet::Word>;
 
-constexpr std::size_t most_stretches = 128;
+constexpr std::size_t most_read_in_place = 128;
 constexpr std::size_t scattered_memory = std::size_t{8} << 20;
 constexpr std::size_t large_image_bytes = std::size_t{64} << 10;
 
@@ -33,9 +33,9 @@ std::vector<Words> words_by_commit(Words words) {
 }  // namespace
 
 /// The wanted records of one commit.
-class LogMerge::Stretch final : public Source {
+class LogMerge::CommitRecords final : public Source {
  public:
-  Stretch(Reading& tx, TypeNumber type, Words words, std::string_view from)
+  CommitRecords(Reading& tx, TypeNumber type, Words words, std::string_view from)
       : tx_{tx},
         type_{type},
         words_{words},
@@ -152,19 +152,19 @@ LogMerge::LogMerge(Reading& tx, TypeNumber type, store::PositionSet positions, W
                    std::string_view from)
     : positions_{std::move(positions)}, sorter_{scattered_memory}, large_{tx.db()} {
   std::vector<Words> commits = words_by_commit(positions_.words());
-  // Once there is a sort, the tiny stretches are cheaper in it than in the heap.
+  // Once there is a sort, the tiny commits are cheaper in it than in the heap.
   std::ranges::stable_sort(commits, std::greater{}, &Words::size);
-  const bool few = commits.size() <= most_stretches;
+  const bool few = commits.size() <= most_read_in_place;
   activity::Ticker ticker;
   std::string value;
   for (const Words words : commits) {
-    auto stretch = std::make_unique<Stretch>(tx, type, words, from);
-    if (heap_.size() < most_stretches && (few || words.size() > 2)) {
-      if (heap_.empty()) stretch->allow_reading_ahead();
-      heap_.push_back(std::move(stretch));
+    auto records = std::make_unique<CommitRecords>(tx, type, words, from);
+    if (heap_.size() < most_read_in_place && (few || words.size() > 2)) {
+      if (heap_.empty()) records->allow_reading_ahead();
+      heap_.push_back(std::move(records));
       continue;
     }
-    for (; stretch->advance(); ticker.tick()) Sorted::add(sorter_, *stretch, want, value);
+    for (; records->advance(); ticker.tick()) Sorted::add(sorter_, *records, want, value);
   }
   if (sorter_.size() > 0) heap_.push_back(std::make_unique<Sorted>(sorter_));
 }
@@ -181,7 +181,7 @@ bool comes_first(const Source& a, const Source& b) {
 
 }  // namespace
 
-// One long stretch tends to stay on top, which this finds in two comparisons.
+// One large commit tends to stay on top, which this finds in two comparisons.
 void LogMerge::sift_down() {
   for (std::size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
     if (child + 1 < heap_.size() && comes_first(heap_[child + 1], heap_[child])) ++child;

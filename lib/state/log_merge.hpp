@@ -12,7 +12,7 @@
 namespace omnigraph {
 
 /// Reads records of one type from many commits in id order, and gives the newest for each id.
-/// A commit's records are in id order already, so the longest stretches are read in place, and only
+/// A commit's records are in id order already, so the largest commits are read in place, and only
 /// the rest are sorted. Memory is bounded.
 class LogMerge {
  public:
@@ -46,7 +46,7 @@ class LogMerge {
     bool deleted = false;
     std::optional<std::string_view> after;  ///< Absent if it is too large to hold while it waits.
   };
-  class Stretch;
+  class CommitRecords;
   class Sorted;
 
   void sift_down();

@@ -21,7 +21,7 @@ ScanPlan ScanPlanner::plan(TypeNumber type) {
   }
   std::uint64_t records = saved.positions.size();
   std::uint64_t entities = records;
-  for (const auto& [first, changes, growth] : stretches_[type]) {
+  for (const auto& [first, changes, growth] : runs_[type]) {
     if (store::seq_of(first) <= saved.seq) continue;
     saved.positions.add_run(first, changes);
     records += changes;
@@ -49,7 +49,7 @@ void ScanPlanner::walk_back_to(store::Seq after) {
   store::scan_chain(tx_.db(), view_, after, [&](const store::CommitRow& commit) {
     std::uint32_t ordinal = 0;
     for (const auto& [type, counts] : commit.runs) {
-      stretches_[type].push_back({store::position_of(commit.seq, ordinal), counts.total(),
+      runs_[type].push_back({store::position_of(commit.seq, ordinal), counts.total(),
                                   static_cast<std::int64_t>(counts.inserts - counts.deletes)});
       ordinal += static_cast<std::uint32_t>(counts.total());
     }

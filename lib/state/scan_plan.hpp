@@ -28,7 +28,7 @@ class ScanPlanner {
   [[nodiscard]] ScanPlan plan(TypeNumber type);
 
  private:
-  struct Stretch {
+  struct LoggedRun {
     store::Position first;
     std::uint64_t changes;
     std::int64_t growth;
@@ -42,7 +42,7 @@ class ScanPlanner {
   const store::View& view_;
   std::int64_t version_;
   store::Seq walked_after_;
-  std::map<TypeNumber, std::vector<Stretch>> stretches_;  ///< Of the commits after `walked_after_`.
+  std::map<TypeNumber, std::vector<LoggedRun>> runs_;  ///< Of the commits after `walked_after_`.
 };
 
 }  // namespace omnigraph
