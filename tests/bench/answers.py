@@ -63,6 +63,7 @@ def same_ids(work: Workload) -> Check:
 
     def check(tool: str, path: Path) -> None:
         text = b"".join(part.read_bytes() for part in Path().glob(path.name))
-        require(tool, tool == "aged" or sorted(re.findall(rb'"id":"([^"]+)', text)) == wanted)
+        ids = sorted(re.findall(rb'"id":"([^"]+)', text))
+        require(tool, tool == "the aged store" or ids == wanted)
 
     return check

@@ -84,3 +84,9 @@ def print_ratios(title: str, ratios: Sequence[tuple[str, float, float]]) -> None
 def remove(*patterns: str) -> Callable[[], object]:
     """A `prepare` that deletes files, and lets the disk settle before the clock starts."""
     return lambda: run("sh", "-c", f"rm -rf {' '.join(patterns)}; sync")
+
+
+def copy_store(store: str, copy: str) -> None:
+    """Replaces `copy` with the store and the hashes of its last input, and lets the disk settle."""
+    run("sh", "-ec", f"rm -rf {copy}*; cp {store} {copy}; "
+        f"[ ! -e {store}.hashes ] || cp -r {store}.hashes {copy}.hashes; sync")

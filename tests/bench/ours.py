@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from measure import Job, remove, run, shell
+from measure import Job, copy_store, remove, run, shell
 from workload import SCHEMA, Workload
 
 
@@ -21,7 +21,7 @@ class Ours:
 
         run(self.binary, "init", "--schema", "-", self.fresh, stdin=SCHEMA)
         run(*self.loading(self.first, self.fresh))
-        run("cp", self.fresh, self.aged)
+        copy_store(self.fresh, self.aged)
         self.apply([work.mutation(work.ten)])
         self.ten = self.head()
         run(*self.loading(self.third, self.aged))
@@ -48,8 +48,7 @@ class Ours:
         return shell(f"{init}; {load}", remove("new.omni*"))
 
     def loading_onto_copy(self, data: str, store: str) -> Job:
-        script = f"rm -f new.omni*; cp {store} new.omni; sync"
-        return Job(self.loading(data, "new.omni"), lambda: run("sh", "-c", script))
+        return Job(self.loading(data, "new.omni"), lambda: copy_store(store, "new.omni"))
 
     def reload(self) -> Job:
         return self.loading_onto_copy(self.reloaded, self.fresh)
