@@ -50,7 +50,7 @@ void ScanPlanner::walk_back_to(store::Seq after) {
     std::uint32_t ordinal = 0;
     for (const auto& [type, counts] : commit.runs) {
       runs_[type].push_back({store::position_of(commit.seq, ordinal), counts.total(),
-                                  static_cast<std::int64_t>(counts.inserts - counts.deletes)});
+                             static_cast<std::int64_t>(counts.inserts - counts.deletes)});
       ordinal += static_cast<std::uint32_t>(counts.total());
     }
     return commit.seq < walked_after_;

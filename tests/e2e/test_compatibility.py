@@ -144,7 +144,7 @@ def test_a_newer_format_is_refused_untouched(saved):
     assert saved.path.read_bytes() == before
 
 
-@pytest.mark.parametrize("format", [1, 2])
+@pytest.mark.parametrize("format", [1, 2, 3])
 def test_the_script_that_made_the_files_still_runs(tmp_path, format):
     subprocess.run([FIXTURES / f"format-{format}" / "make.sh", tmp_path / "new"], env=environment(),
                    check=True, capture_output=True)
@@ -217,3 +217,24 @@ def test_the_replica_of_format_2_goes_on_with_its_history(second):
                                                                 ("many", "3", None)]
     assert [row[2:4] for row in history if row[0] == "kiosk"][-1] == (second.head(), "1.5")
     assert_equals_a_new_one(replica)
+
+
+def test_format_3_is_read_as_it_is_and_after_optimize(tmp_path):
+    graph, answers = saved_graph(tmp_path, 3)
+    assert format_of(graph) == 3 and differing(graph, answers) == []
+    assert len(sql(graph.path, "SELECT 1 FROM signposts WHERE type = 0")) > 4
+    graph.run("optimize")
+    assert differing(graph, answers) == []
+
+
+def test_format_3_takes_new_history_and_its_consumers_resume(tmp_path):
+    graph = saved_graph(tmp_path, 3)[0]
+    for make in (Handler, Folder, Replica):
+        report = make(graph).consume("--on-gap", "fail")
+        assert (report["commits"], report["changes"], report["baselines"]) == (2, 2, 0)
+    assert "@unique" in graph.load([shop("copycat", licence=7)], code=1)["error"]
+    graph.load([shop("stall-150"), shop("stall-298")])
+    assert [change["op"] for change in graph.changes()] == ["insert", "update"]
+    assert graph.json("branch", "merge", "trial")["outcome"] == "merged"
+    assert reclaim(graph)["commits_reclaimed"] > 0
+    assert graph.json("journal", "verify")["ok"]
