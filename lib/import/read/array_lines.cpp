@@ -1,6 +1,7 @@
 #include "lib/import/read/array_lines.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "lib/import/read/json_values.hpp"
 #include "store/base/activity.hpp"

@@ -49,7 +49,8 @@ TableText as_utf8(const TableText& text, std::string encoding) {
     if (in_left == input.size()) {
       throw Error{ErrorKind::bad_request,
                   fmt::format("{} is not {} text", result.place(result.bytes.size()), encoding),
-                  "nothing was written; give another --encoding"};
+                  "nothing was written; try another, such as --encoding macintosh, or latin1, "
+                  "which takes any bytes"};
     }
     offset += input.size() - in_left;
   }

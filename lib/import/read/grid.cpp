@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "lib/import/plan/names.hpp"
 #include "lib/import/read/doubts.hpp"

@@ -234,13 +234,12 @@ NamedBytes file_at(const Path& path, std::string name) {
 bool is_table_name(std::string_view path, const InputOptions& options) {
   if (is_hidden(path)) return false;
   const Path name = without_compression(Path{path}.filename());
-  constexpr std::array<std::string_view, 5> prose{"readme", "license", "licence", "copying",
-                                                  "changelog"};
-  if (name == "datapackage.json" ||
-      (has_ending(name, {"", ".txt", ".md"}) &&
-       std::ranges::count(prose, lowered(name.stem().string())) > 0)) {
-    return false;
-  }
+  constexpr std::array<std::string_view, 6> prose{"readme",  "license",   "licence",
+                                                  "copying", "changelog", "version"};
+  const std::string stem = lowered(name.stem().string());
+  const bool is_prose = has_ending(name, {"", ".txt", ".md"}) &&
+                        std::ranges::count(prose, stem.substr(stem.rfind('.') + 1)) > 0;
+  if (is_prose || name == "datapackage.json") return false;
   if (!options.convert.empty()) return true;
   if (options.file_per_row) return format_named_by(name) == "json";
   return !format_named_by(name).empty() || has_ending(name, {".txt", ".tab", ".psv"}) ||

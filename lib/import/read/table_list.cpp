@@ -65,8 +65,8 @@ std::vector<InputTable> TableList::finish(const std::string& name) {
   }
   if (tables_.empty()) {
     throw Error{ErrorKind::bad_request, fmt::format("{} holds no table", name),
-                "nothing was written; CSV, JSON, .xlsx and SQLite files are read, and --convert "
-                "COMMAND makes one of any other"};
+                "nothing was written; only its CSV, JSON, .xlsx and SQLite files are read, and any "
+                "other needs --convert COMMAND, in a folder or by itself"};
   }
   if (tables_.size() > 1) {
     const std::string choice =
