@@ -6,6 +6,7 @@
 #include "lib/state/lookups.hpp"
 #include "lib/state/names.hpp"
 #include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/ui/page.hpp"
 
 namespace omnigraph::ui {
@@ -131,8 +132,12 @@ Html commit_heading(const Page& page, const store::CommitRow& commit) {
       commit.branch, commit.id,
       commit.merged_parent_id ? html(" · merges {}", page.commit_link(*commit.merged_parent_id))
                               : Html{});
-  if (commit.message && *commit.message != title_of(commit))
-    heading += html("<pre>{}</pre>", html_lines(*commit.message));
+  const std::string message = commit.message.value_or("");
+  std::string_view rest = message;
+  if (const std::string title = title_of(commit); rest.starts_with(title))
+    rest.remove_prefix(title.size());
+  if (!trimmed(rest).empty())
+    heading += html(R"(<pre class="muted">{}</pre>)", html_lines(excerpt(trimmed(rest), 10'000)));
   const auto url_of = [&](const std::optional<std::string>& id) {
     return id ? page.query.with("id", *id).with("skip", "").url(page.name) : "";
   };
@@ -176,7 +181,7 @@ void show_commit(Page& page) {
 void show_diff(Page& page) {
   page.title = "Compare";
   page.body += html("<h1>Compare</h1>");
-  Html fields = page.text_field("from", "From", "commit, tag or date");
+  Html fields = page.text_field("from", "From", "commit or date");
   fields += page.text_field("to", "To", "now");
   fields += filter_fields(page, *page.tx.catalog_of(branch_named(page.tx, page.branch)));
   page.body += page.form("diff", fields, "Compare");

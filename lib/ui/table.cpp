@@ -82,7 +82,7 @@ class MatchingRows {
 void list_tables(Page& page) {
   page.title = "Tables";
   page.body += html("<h1>Tables</h1>");
-  page.body += page.form("table", page.text_field("at", "At", "commit, tag or date"), "Show");
+  page.body += page.form("table", page.text_field("at", "At", "commit or date"), "Show");
   const store::CommitRow commit = page.commit_named_by("at");
   page.body += html(R"(<p class="muted">At {} of {}.</p>)", page.commit_link(commit.id),
                     time_of(commit.created_at));
@@ -122,8 +122,7 @@ void show_table(Page& page) {
   fields += page.text_field("search", "Search", "any text");
   const auto present = page.tx.catalog(resolve_commit(page.tx, "HEAD", page.branch).catalog);
   fields += page.text_field("where", "Where", example_condition(*present, page.query), true);
-  page.body +=
-      page.form("table", fields += page.text_field("at", "At", "commit, tag or date"), "Show");
+  page.body += page.form("table", fields += page.text_field("at", "At", "commit or date"), "Show");
 
   const store::CommitRow commit = page.commit_named_by("at");
   MatchingRows matches{page, commit};

@@ -1,5 +1,7 @@
 #include "lib/ui/ui.hpp"
 
+#include <re2/re2.h>
+
 #include <cctype>
 #include <map>
 
@@ -40,6 +42,8 @@ std::string whole_page(const Site& site, std::string_view name, const Query& que
 
 std::string as_sentence(std::string text) {
   if (text.empty()) return text;
+  // On a page, the flag is a field of a form.
+  RE2::Replace(&text, R"(^--where:1:(\d+):)", R"(Where, at character \1:)");
   text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
   return text.ends_with('?') || text.ends_with('.') ? text : text + ".";
 }

@@ -88,7 +88,7 @@ def test_the_feed_s_entries_lead_to_their_commits(store, url):
 
 @pytest.mark.parametrize("page, status, words", [
     ("commit?id=HEAD&where=ratin>1", 400, "did you mean 'rating'"),
-    ("table?type=Shop&where=rating>", 400, "Where"),
+    ("table?type=Shop&where=rating>", 400, "Where, at character"),
     ("table.csv?type=Shop&where=nothing=1", 400, "nothing"),
     ("table?type=Shops", 404, "did you mean 'Shop'"),
     ("table?type=Shop&search=nowhere", 200, "No row matches"),
