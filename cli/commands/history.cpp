@@ -43,9 +43,7 @@ void write_blame(JsonOut& json, const Blame& blame, const std::string& id) {
 /// Lines that each begin with the commit that is to blame.
 class BlameTable {
  public:
-  explicit BlameTable(Context& context) : out_{context.out()}, style_{context.style()} {
-    if (style_.terminal) table_.fit(style_.width);
-  }
+  explicit BlameTable(Context& context) : out_{context.out()}, style_{context.style()} {}
 
   /// `text` is printable.
   void add(const Commit* cause, const std::string& text) {
@@ -86,7 +84,7 @@ void print_blame(Context& context, const EntityRequest& request) {
   for (const auto& [property, value, cause, type, declared_at] : blame.lines) {
     table.add(cause ? &*cause : nullptr,
               printable(property) + ": " +
-                  (style.terminal ? value_piece(value, type.scalar, style.width).text
+                  (style.terminal ? value_piece(value, type.scalar, any_width).text
                                   : printable(shown_value(value, Scalar::string))));
   }
   table.finish();

@@ -112,13 +112,16 @@ void append_context(Phrase& phrase, std::string_view raw, Place place, std::size
   const std::string text = printable(raw);
   std::string_view head = place == Place::start ? "" : first_columns(text, columns);
   std::string_view tail = place == Place::end ? "" : last_columns(text, columns);
-  if (head.size() + tail.size() + ellipsis.size() >= text.size()) {
+  constexpr std::size_t smallest_cut = 12;
+  if (head.size() + tail.size() + smallest_cut >= text.size()) {
     append(phrase, Mark::plain, text);
     return;
   }
-  if (const std::size_t blank = head.rfind(' '); blank < head.size() && blank > head.size() / 2)
-    head = head.substr(0, blank + 1);
-  if (const std::size_t blank = tail.find(' '); blank < tail.size() / 2) tail.remove_prefix(blank);
+  constexpr std::string_view breaks = " /";
+  if (const std::size_t at = head.find_last_of(breaks); at < head.size() && at > head.size() / 2)
+    head = head.substr(0, at + 1);
+  if (const std::size_t at = tail.find_first_of(breaks); at < tail.size() / 2)
+    tail.remove_prefix(at);
   append(phrase, Mark::plain, head);
   append(phrase, Mark::aside, ellipsis);
   append(phrase, Mark::plain, tail);

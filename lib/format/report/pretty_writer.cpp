@@ -11,6 +11,7 @@ namespace omnigraph {
 namespace {
 
 constexpr std::size_t narrowest_page = 40;
+constexpr std::size_t narrowest_values = 20;
 constexpr std::size_t column_gap = 2;
 constexpr std::size_t cell_indent = 4;
 /// The widths of a type's columns follow from so many of its rows.
@@ -27,7 +28,10 @@ class PrettyPage {
         report_{report},
         width_{std::max(options.style.width, narrowest_page)},
         room_{options.full ? any_width : width_},
-        cuts_{Cuts::unless(options.full)} {}
+        cuts_{Cuts::unless(options.full)} {
+    cuts_.value = std::max(cuts_.value, width_ * 2);
+    cuts_.context = std::max(cuts_.context, width_ / 3);
+  }
 
   void write() {
     const bool headed = write_heading();
@@ -167,20 +171,42 @@ class PrettyPage {
     }
   }
 
+  // Ids, captions and cells stand in columns that suit most rows. A wider one pushes the rest on.
   void measure(std::size_t type) {
-    std::size_t ids = 0;
-    std::size_t captions = 0;
-    for (const RowGroup group : row_groups) {
-      report_.rows(type, group, {.most = measured_rows}, [&](const ReportRow& row) {
-        ids = std::max(ids, display_width(shortened(row.id, width_)));
-        captions = std::max(captions, Line{}.add(report_.caption(row)).width());
-      });
-    }
-    caption_column_ = column_gap + std::min(ids, width_ * 2 / 5) + column_gap;
-    // An edge's ends say more than its values do.
-    const std::size_t fifths = report_.types()[type].kind == Kind::edge ? 3 : 2;
-    caption_width_ = std::min(captions, (width_ - caption_column_) * fifths / 5);
-    cell_column_ = caption_column_ + (caption_width_ > 0 ? caption_width_ + column_gap : 0);
+    const auto each_row = [&](const BlockReport::RowVisitor& visit) {
+      for (const RowGroup group : row_groups)
+        report_.rows(type, group, {.most = measured_rows}, visit);
+    };
+    std::vector<std::size_t> ids;
+    std::vector<std::size_t> captions;
+    each_row([&](const ReportRow& row) {
+      ids.push_back(display_width(shortened(row.id, width_)));
+      captions.push_back(Line{}.add(report_.caption(row)).width());
+    });
+    caption_column_ = column_gap + std::min(usual_width(ids), width_ / 2) + column_gap;
+    const std::size_t caption_width = usual_width(captions);
+    cell_column_ = caption_column_ + (caption_width > 0 ? caption_width + column_gap : 0);
+
+    std::size_t compared = 0;
+    std::size_t too_wide = 0;
+    each_row([&](const ReportRow& row) {
+      if (!row.compares()) return;
+      ++compared;
+      if (!fit_from(cell_column_, cells_of(row, true))) ++too_wide;
+    });
+    changes_beside_ = too_wide * 4 <= compared;
+  }
+
+  // The widest, unless that is much wider than nine in ten.
+  static std::size_t usual_width(std::vector<std::size_t>& widths) {
+    std::ranges::sort(widths);
+    const std::size_t usual = widths.at(widths.size() * 9 / 10);
+    return widths.back() <= usual + 8 ? widths.back() : usual;
+  }
+
+  [[nodiscard]] bool fit_from(std::size_t column, const std::vector<Cell>& cells) const {
+    return std::ranges::all_of(
+        cells, [&](const Cell& cell) { return column + cell.line().width() <= width_; });
   }
 
   // Without `all`, what the row's caption says is left out, and so is what no line has room for.
@@ -213,39 +239,56 @@ class PrettyPage {
       old.id = row.replaced_id;
       write_row(old);
     }
-    Line line = lead_of(row.group, row.id);
     const Line caption = Line{}.add(report_.caption(row));
-    const bool all = row.compares() || options_.full;
-    // A label says enough of what is gone.
-    const bool bare = row.group == RowGroup::deleted && !all && caption.width() > 0 &&
-                      !row.shape->type.key.empty();
-    std::vector<Cell> cells = bare ? std::vector<Cell>{} : cells_of(row, all);
-    if (row.group == RowGroup::replaced) cells.front().name.insert(0, "the same but for ");
+    Line line = lead_of(row.group, row.id).add(caption);
+    const std::size_t column =
+        std::max(cell_column_, line.width() + (caption.width() > 0 ? column_gap : 0));
+    const Type& type = row.shape->type;
+    const auto put_caption = [&] {
+      type.kind == Kind::edge ? wrap(line, cell_indent + column_gap) : put(line);
+    };
+    const Line indent = Line{}.pad(cell_indent);
 
-    const std::size_t column = line.width() + cell_column_ - caption_column_;
-    const auto fits = [&](const Cell& cell) { return column + cell.line().width() <= width_; };
-    const bool caption_stays =
-        caption.width() <= caption_width_ || (!options_.full && row.shape->type.kind == Kind::node);
-    if (!cells.empty() && caption_stays && (!all || std::ranges::all_of(cells, fits))) {
-      line.add(Line{caption}.cut(caption_width_));
-      for (const Cell& cell : cells) {
-        if (all) {
-          put(std::exchange(line, {}).pad(column).add(cell.line()));
-        } else {
-          line.pad(column).add(&cell == cells.data() ? "" : ", ", Ink::faint).add(cell.line());
-        }
+    if (row.compares() || options_.full) {
+      std::vector<Cell> cells = cells_of(row, true);
+      if (row.group == RowGroup::replaced) cells.front().name.insert(0, "the same but for ");
+      if (row.compares() && changes_beside_ && !cells.empty() && fit_from(column, cells)) {
+        for (const Cell& cell : cells) put(std::exchange(line, {}).pad(column).add(cell.line()));
+        return;
       }
-      if (!all) put(line);
+      put_caption();
+      for (const Cell& cell : cells) write_cell(indent, cell);
       return;
     }
-    line.add(caption);
-    row.shape->type.kind == Kind::edge ? wrap(line, cell_indent + column_gap) : put(line);
-    line = Line{}.pad(cell_indent);
-    for (const Cell& cell : cells) {
-      all ? write_cell(line, cell)
-          : void(line.add(&cell == cells.data() ? "" : ", ", Ink::faint).add(cell.line()));
+
+    // A label says enough of what is gone, and of what is new if it leaves no room.
+    const bool labelled = caption.width() > 0 && !type.key.empty() && type.kind == Kind::node;
+    const bool roomy = column + narrowest_values <= width_;
+    const std::vector<Cell> cells = labelled && (row.group == RowGroup::deleted || !roomy)
+                                        ? std::vector<Cell>{}
+                                        : cells_of(row, false);
+    if (!cells.empty() && roomy) {
+      write_values(line.pad(column), cells);
+      return;
     }
-    if (!all && !cells.empty()) put(line);
+    put_caption();
+    if (!cells.empty()) write_values(indent, cells);
+  }
+
+  // As many as one line holds.
+  void write_values(Line line, const std::vector<Cell>& cells) {
+    for (const Cell& cell : cells) {
+      const bool first = &cell == cells.data();
+      if (!first) line.add(", ", Ink::faint);
+      const std::size_t end = line.width() + cell.line().width();
+      const std::size_t value_column = line.width() + display_width(cell.name) + column_gap;
+      if (!first && end > width_ && value_column + narrowest_values / 2 > width_) {
+        line.add(ellipsis, Ink::faint);
+        break;
+      }
+      line.add(cell.line());
+    }
+    put(line);
   }
 
   // Two whole values that need several lines each get their own.
@@ -269,8 +312,8 @@ class PrettyPage {
   std::size_t room_;   ///< What no line goes past.
   Cuts cuts_;
   std::size_t caption_column_ = 0;
-  std::size_t caption_width_ = 0;
   std::size_t cell_column_ = 0;
+  bool changes_beside_ = false;  ///< Otherwise they go under their row.
 };
 
 class PrettyWriter final : public ReportWriter {
