@@ -146,8 +146,10 @@ class HtmlPage {
                                                           {"Updated", "update"}}};
     const auto [title, op] = words.at(static_cast<std::size_t>(group));
     const Type& shown = report_.shape_of(type).type;
-    emit_(html("<h3>{} <span class=\"badge {}\">{}</span></h3>\n", title, op,
-               grouped(report_.count(type, group))));
+    const std::uint64_t all = report_.count(type, group);
+    const std::uint64_t here = report_.count(type, group, window_);
+    emit_(html("<h3>{} <span class=\"badge {}\">{}{}</span></h3>\n", title, op,
+               here < all ? grouped(here) + " of " : "", grouped(all)));
     const std::vector<Column> columns = columns_of(type, group);
     if (const auto folded = std::ranges::count(columns, true, &Column::unchanged); folded > 0) {
       emit_(html("<details class=\"fold\"><summary>{}</summary></details>\n",
@@ -171,7 +173,7 @@ class HtmlPage {
   void write_row(const ReportRow& row, const std::vector<Column>& columns) {
     const Type& type = row.shape->type;
     const auto id = [&](std::string_view text) {
-      return linked(html("{}", shortened(text, cuts_.value)), links_.entity, type, text, "");
+      return linked(html("{}", shown_id(type, text, cuts_.value)), links_.entity, type, text, "");
     };
     const Html ids = row.group == RowGroup::replaced
                          ? html("<del>{}</del><br>{}", id(row.replaced_id), id(row.id))

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t markdown_name_columns = 120;
 /// How much of an inserted or deleted row is shown.
-constexpr std::size_t markdown_row_columns = 200;
+constexpr std::size_t markdown_row_columns = 120;
 
 // The blanks between pieces stay outside their markup.
 std::string spaced_markdown(std::string_view text) {
@@ -177,9 +177,12 @@ class MarkdownPage {
     constexpr std::array words{"insert", "delete", "replace", "update"};
     for (const RowGroup group : row_groups) {
       report_.rows(type, group, window, [&](const ReportRow& row) {
-        cells = {words.at(static_cast<std::size_t>(group)), name(row.id)};
+        const auto id = [&](std::string_view text) {
+          return name(shown_id(shape.type, text, name_columns_));
+        };
+        cells = {words.at(static_cast<std::size_t>(group)), id(row.id)};
         if (group == RowGroup::replaced)
-          cells[1] = fmt::format("{}{}{}", name(row.replaced_id), arrow_text, cells[1]);
+          cells[1] = fmt::format("{}{}{}", id(row.replaced_id), arrow_text, cells[1]);
         if (captioned) cells.push_back(markdown_of(report_.caption(row)));
         if (valued) cells.push_back(values_of(row));
         write_markdown_row(out_, cells);

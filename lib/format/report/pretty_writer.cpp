@@ -180,7 +180,7 @@ class PrettyPage {
     std::vector<std::size_t> ids;
     std::vector<std::size_t> captions;
     each_row([&](const ReportRow& row) {
-      ids.push_back(display_width(shortened(row.id, width_)));
+      ids.push_back(display_width(id_of(row)));
       captions.push_back(Line{}.add(report_.caption(row)).width());
     });
     caption_column_ = column_gap + std::min(usual_width(ids), width_ / 2) + column_gap;
@@ -227,8 +227,12 @@ class PrettyPage {
     return cells;
   }
 
-  Line lead_of(RowGroup group, std::string_view id) {
-    Line lead = sign_of(group).add(shortened(id, room_ * 2 / 3 - column_gap), Ink::bold);
+  [[nodiscard]] std::string id_of(const ReportRow& row) const {
+    return shown_id(row.shape->type, row.id, options_.full ? any_width : width_ * 2 / 3);
+  }
+
+  Line lead_of(const ReportRow& row) {
+    Line lead = sign_of(row.group).add(id_of(row), Ink::bold);
     return lead.pad(std::max(caption_column_, lead.width() + column_gap));
   }
 
@@ -239,13 +243,19 @@ class PrettyPage {
       old.id = row.replaced_id;
       write_row(old);
     }
-    const Line caption = Line{}.add(report_.caption(row));
-    Line line = lead_of(row.group, row.id).add(caption);
+    const Phrase caption = report_.caption(row);
+    Line line = lead_of(row).add(caption);
     const std::size_t column =
-        std::max(cell_column_, line.width() + (caption.width() > 0 ? column_gap : 0));
+        std::max(cell_column_, line.width() + (caption.empty() ? 0 : column_gap));
     const Type& type = row.shape->type;
     const auto put_caption = [&] {
-      type.kind == Kind::edge ? wrap(line, cell_indent + column_gap) : put(line);
+      // An edge that is too long has a line for each end.
+      const auto arrow = std::ranges::find(caption, Piece::Mark::arrow, &Piece::mark);
+      if (line.width() > room_ && arrow != caption.end()) {
+        put(lead_of(row).add(Phrase{caption.begin(), arrow}));
+        line = Line{}.pad(caption_column_ - 1).add(Phrase{arrow, caption.end()});
+      }
+      put(line);
     };
     const Line indent = Line{}.pad(cell_indent);
 
@@ -262,7 +272,7 @@ class PrettyPage {
     }
 
     // A label says enough of what is gone, and of what is new if it leaves no room.
-    const bool labelled = caption.width() > 0 && !type.key.empty() && type.kind == Kind::node;
+    const bool labelled = !caption.empty() && !type.key.empty() && type.kind == Kind::node;
     const bool roomy = column + narrowest_values <= width_;
     const std::vector<Cell> cells = labelled && (row.group == RowGroup::deleted || !roomy)
                                         ? std::vector<Cell>{}

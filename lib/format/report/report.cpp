@@ -10,6 +10,7 @@
 #include "lib/state/transaction.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/time.hpp"
+#include "lib/text/ulid.hpp"
 #include "store/base/bytes.hpp"
 
 namespace omnigraph {
@@ -17,7 +18,6 @@ namespace {
 
 /// Past this, the rows of a type with no key are paired in batches.
 constexpr std::size_t most_waiting_bytes = std::size_t{64} << 20;
-constexpr std::size_t end_id_columns = 60;
 
 std::size_t index_of(RowGroup group) {
   return static_cast<std::size_t>(group);
@@ -198,7 +198,7 @@ Phrase BlockReport::caption(const ReportRow& row) {
   Phrase caption;
   if (type.kind == Kind::edge) {
     append(caption, end_of(type, from_slot, row.newest()));
-    append(caption, Piece::Mark::aside, arrow_text);
+    append(caption, Piece::Mark::arrow, arrow_text);
     append(caption, end_of(type, to_slot, row.newest()));
   }
   const std::string label = label_of(row.shape->label, row.newest());
@@ -210,9 +210,17 @@ Phrase BlockReport::caption(const ReportRow& row) {
 Phrase BlockReport::end_of(const Type& edge, Slot end, const Fields& fields) {
   const std::string id = unquote(fields[end]);
   const std::string label = end_labels_.find(edge, end, id);
-  const std::string shown = shortened(id, end_id_columns);
-  return {{Piece::Mark::plain,
-           label.empty() || label == id ? shown : fmt::format("{} ({})", shown, label)}};
+  Phrase phrase{{Piece::Mark::plain, shortened(id, Cuts{}.value)}};
+  if (!label.empty() && label != id)
+    append(phrase, {{Piece::Mark::aside, " ("}, {Piece::Mark::plain, label}, {Piece::Mark::aside, ")"}});
+  return phrase;
+}
+
+std::string shown_id(const Type& type, std::string_view id, std::size_t columns) {
+  const bool generated = type.key.empty() && id.size() == ulid_length &&
+                         id.find_first_not_of("0123456789ABCDEFGHJKMNPQRSTVWXYZ") == std::string_view::npos;
+  return generated && columns != any_width ? std::string{ellipsis} + short_id(id)
+                                           : shortened(id, columns);
 }
 
 void ReportWriter::begin_block(const Block& block) {

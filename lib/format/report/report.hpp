@@ -159,6 +159,10 @@ class ReportWriter : public ChangeWriter {
   std::unique_ptr<BlockReport> report_;
 };
 
+/// An entity's id, printable and cut. One that was generated says nothing, so only its end is shown
+/// unless `columns` is `any_width`.
+[[nodiscard]] std::string shown_id(const Type& type, std::string_view id, std::size_t columns);
+
 /// `2026-03-01`
 [[nodiscard]] std::string readable_date(std::int64_t micros);
 
