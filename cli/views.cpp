@@ -7,32 +7,9 @@
 
 #include "cli/flags.hpp"
 #include "lib/load/load.hpp"
+#include "lib/value/watched_sink.hpp"
 
 namespace omnigraph::cli {
-namespace {
-
-/// Passes blocks on, and notes whether they held any change or step.
-class DifferenceWatcher : public ChangeSink {
- public:
-  explicit DifferenceWatcher(ChangeSink& next) : next_{next} {}
-
-  void begin_block(const Block& block) override {
-    any = any || !block.schema_changes.empty();
-    next_.begin_block(block);
-  }
-  void change(const Change& change) override {
-    any = true;
-    next_.change(change);
-  }
-  void end_block() override { next_.end_block(); }
-
-  bool any = false;
-
- private:
-  ChangeSink& next_;
-};
-
-}  // namespace
 
 void FormatFlag::declare(Command& command, const std::string& choices,
                          const std::string& fallback) {
@@ -112,11 +89,14 @@ void DiffView::print(Context& context, const Read& read) const {
   options.stat = stat_;
   options.from_base = from_base_;
   const auto writer = make_writer(context.out(), options);
-  DifferenceWatcher watcher{*writer};
+  bool differs = false;
+  WatchedSink watcher{
+      *writer, [&](const Block& block) { differs = differs || !block.schema_changes.empty(); },
+      [&](const Change&) { return differs = true; }};
   const auto token = read(watcher);
   if (token && !traits_of(options.format).trailer) context.tell("next_page_token: " + *token);
   writer->finish({.next_page_token = token});
-  if (exit_code_ && watcher.any) context.set_exit(ErrorKind::check_failed);
+  if (exit_code_ && differs) context.set_exit(ErrorKind::check_failed);
 }
 
 void DryRun::declare(Command& command, Filter* filter) {
