@@ -42,19 +42,19 @@ READS = [("diff", "HEAD~2"), ("changes", "poll", "--start", "beginning")]
 def test_steps_stand_before_the_changes(renamed, command):
     for format in ("text", "markdown"):
         done = renamed.run(*command, "--format", format)
-        assert done.stdout.index("schema: rename property A.a -> b") < done.stdout.index("insert")
+        assert done.stdout.index("rename property A.a -> b") < done.stdout.index("insert")
         assert done.stderr == ""
     answer = renamed.json(*command)
     block = answer.get("blocks", [answer])[0]
     assert list(block)[-2:] == ["schema_changes", "changes"]
     assert [(step["kind"], step["to"]) for step in block["schema_changes"]] == [
         ("rename_property", "b")]
-    done = renamed.run(*command, "--format", "jsonl", "--schema-changes")
+    done = renamed.run(*command, "--format", "jsonl")
     assert json_lines(done.stdout)[0] == {key: block[key] for key in block if key != "changes"}
     assert done.stderr == ""
 
 
-@pytest.mark.parametrize("format", ["jsonl", "csv", "rows", "debezium", "dot"])
+@pytest.mark.parametrize("format", ["csv", "rows", "debezium", "dot"])
 def test_a_format_with_no_place_for_steps_warns(renamed, format):
     for command in READS[:1 if format == "dot" else 2]:
         done = renamed.run(*command, "--format", format)

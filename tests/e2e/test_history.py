@@ -134,8 +134,9 @@ def test_a_diff_crosses_a_rename_and_not_a_boundary(market):
 def test_stat_exit_code_and_ignore(market, command):
     answer = market.json(*command, "--stat", "--op", "insert", "--op", "update")
     assert "changes" not in answer and answer["stat"] == [
-        {"kind": kind, "type": name, "insert": 1, "update": 1, "delete": 0}
-        for kind, name in [("node", "Shop"), ("edge", "Supplies")]]
+        {"kind": kind, "type": name, "insert": 1, "update": 1, "delete": 0,
+         "properties": [{"name": property, "updates": 1}]}
+        for kind, name, property in [("node", "Shop", "rating"), ("edge", "Supplies", "price")]]
     assert "node Shop +1 ~1 -1 +~-" in " ".join(market.run(*command, "--stat").stdout.split())
     updates = [*command, "--op", "update", "--exit-code"]
     assert brief(market.json(*updates, "--ignore", "rating", code=7)["changes"]) == [

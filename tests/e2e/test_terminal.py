@@ -7,6 +7,7 @@ import pty
 import re
 import select
 import subprocess
+import termios
 import tty
 
 import pytest
@@ -22,12 +23,13 @@ COLOURED = ["commit changes HEAD", "commit changes HEAD --stat", "changes poll -
 class Terminal:
     """A command with its stdout and stderr on a new pseudo-terminal."""
 
-    def __init__(self, graph, command, env=None, **streams):
+    def __init__(self, graph, command, env=None, columns=0, **streams):
         self.screen, device = pty.openpty()
         tty.setraw(device)
+        termios.tcsetwinsize(device, (24, columns))
         self.shown = b""
         streams = {"stdin": subprocess.PIPE, "stdout": device, "stderr": device, **streams}
-        env = {"TERM": "xterm", "PAGER": "cat", **(env or {})}
+        env = {"TERM": "xterm", "PAGER": "cat", "COLUMNS": "", **(env or {})}
         env = {name: value for name, value in env.items() if value is not None}
         self.process = graph.start(*command.split(), env=env, **streams)
         os.close(device)
@@ -58,7 +60,7 @@ def test_colour_is_for_a_terminal_unless_asked_for_or_declined(market, command):
                                     env={"NO_COLOR": "1"}).stdout)
 
 
-@pytest.mark.parametrize("flags", ["", "--stat"])
+@pytest.mark.parametrize("flags", ["", "--stat", "--format pretty"])
 def test_colour_moves_no_character_and_ends_with_its_line(market, flags):
     command = f"commit changes HEAD {flags}".split()
     coloured = market.run(*command, "--color", "always").stdout
@@ -68,9 +70,30 @@ def test_colour_moves_no_character_and_ends_with_its_line(market, flags):
 
 
 def test_each_operation_has_its_colour(market):
-    text = Terminal(market, "commit changes HEAD").finish()
+    text = Terminal(market, "commit changes HEAD --format text").finish()
     for code, op in [(32, "insert"), (33, "update"), (31, "delete")]:
         assert f"\x1b[{code}m{op} node Shop" in text
+    pretty = Terminal(market, "commit changes HEAD").finish()
+    for code, sign, id in [(32, "+", "cafe"), (33, "~", "bakery"), (31, "-", "kiosk")]:
+        assert f"\x1b[{code}m{sign} \x1b[0m\x1b[1m{id}" in pretty
+
+
+@pytest.mark.parametrize("command", ["commit changes HEAD", "diff HEAD~1", "history Shop mill",
+                                     "changes poll --start beginning"])
+def test_a_terminal_gets_pretty_at_its_own_width(market, command):
+    market.load([shop("mill", rating=1), shop("x" * 200)], "-m", "word " * 40)
+    shown = Terminal(market, command + " --quiet --color never", columns=57).finish()
+    assert shown == market.run(*command.split(), "--format", "pretty", env={"COLUMNS": 57}).stdout
+    assert shown != market.run(*command.split(), "--format", "pretty").stdout
+
+
+@pytest.mark.parametrize("command", ["commit changes HEAD", "export --type Shop",
+                                     "diff HEAD~1 --raw"])
+def test_csv_cannot_drive_a_terminal(graph, command):
+    graph.load([shop("\x1b[2J\x9b")])
+    shown = Terminal(graph, command + " --format csv --quiet").finish()
+    assert "\\u001b[2J\\u009b" in shown and "\x1b" not in shown
+    assert "\x1b[2J\x9b" in graph.run(*command.split(), "--format", "csv").stdout
 
 
 @pytest.mark.parametrize("format", ["json", "jsonl", "csv", "debezium", "dot"])
@@ -83,19 +106,20 @@ def test_a_format_for_programs_is_the_same_on_a_terminal(market, format):
 def test_a_readable_time_follows_the_number_on_a_terminal_only(market):
     micros = market.json("commit", "show", "HEAD")["created_at"]
     moment = datetime.datetime.fromtimestamp(micros // 10**6, datetime.timezone.utc)
-    shown = Terminal(market, "commit changes HEAD --color never", {"TZ": "UTC"}).finish()
+    shown = Terminal(market, "commit changes HEAD --format text --color never",
+                     {"TZ": "UTC"}).finish()
     assert f"\nauthored_at: {micros} ({moment:%Y-%m-%d %H:%M:%S}" in shown
     assert f"\nauthored_at: {micros}\n" in market.run("commit", "changes", "HEAD").stdout
 
 
 @pytest.mark.parametrize("command", ["commit list", "log", "history Shop inn",
-                                     "history Shop inn --blame"])
+                                     "blame Shop inn", "blame Shop"])
 def test_a_terminal_shows_dates_and_messages(market, command):
     market.load([shop("inn")], "-m", "Open the inn")
     moment = datetime.datetime.fromtimestamp(
         market.json("commit", "show", "HEAD")["created_at"] // 10**6, datetime.timezone.utc)
     shown = Terminal(market, command).finish()
-    assert f"{moment:%Y-%m-%d %H:%M:%S}" in shown and "Open the inn" in shown
+    assert f"{moment:%Y-%m-%d}" in shown and "Open the inn" in shown
 
 
 @pytest.fixture
@@ -119,13 +143,15 @@ def test_only_long_text_on_a_terminal_goes_through_the_pager(long):
     assert not paged("diff HEAD~1", OMNIGRAPH_PAGER="cat")
     assert not paged("diff HEAD~1", OMNIGRAPH_PAGER="")
     piped = long.run("diff", "HEAD~1", env={"PAGER": "false"}).stdout
-    assert Terminal(long, "diff HEAD~1 --quiet --color never --exit-code").finish(7) == piped
+    shown = Terminal(long, "diff HEAD~1 --format text --quiet --color never --exit-code").finish(7)
+    assert shown.splitlines() == piped.splitlines()
 
 
 def test_a_dry_run_that_is_being_read_holds_up_no_writer(graph):
     graph.load([shop(f"{n:0200}") for n in range(3000)])
-    pager = "omnigraph branch create meanwhile --busy-timeout 0s; grep -c 'delete node'"
-    shown = Terminal(graph, "commit revert HEAD --dry-run --quiet", {"PAGER": pager}).finish()
+    pager = "omnigraph branch create meanwhile --busy-timeout 0s; grep -c '^- '"
+    shown = Terminal(graph, "commit revert HEAD --dry-run --quiet --color never",
+                     {"PAGER": pager}).finish()
     assert shown == "created branch meanwhile from main\n3000\n"
 
 

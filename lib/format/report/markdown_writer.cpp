@@ -61,7 +61,7 @@ class MarkdownPage {
   void write(std::uint64_t rows, std::uint64_t items) {
     write_heading();
     std::vector<std::string> notes = report_.schema_notes();
-    for (std::string& note : notes) note = "Schema: " + markdown_text(note);
+    for (std::string& note : notes) note = "schema: " + markdown_text(note);
     write_list(notes, items, "schema change");
     if (report_.types().empty()) {
       out_ << "\nNo rows changed.\n";
