@@ -79,39 +79,59 @@ std::string constraint_text(const Json& json) {
   return constraint.text();
 }
 
-std::string short_text(const SchemaStep& step, const Json& json) {
-  const auto word = [&](const char* key) { return json.at(key).get<std::string>(); };
-  const auto path = [&](const char* key) { return step.type_name + "." + word(key); };
+std::string short_text(const SchemaStep& step) {
+  const std::string path = step.type_name + "." + step.property;
   switch (step.action) {
     case Action::drop_property:
-      return "drop property " + path("property_name");
+      return "drop property " + path;
     case Action::drop_type:
       return "drop type " + step.type_name;
     case Action::rename_type:
-      return fmt::format("rename type {} -> {}", word("from"), word("to"));
+      return fmt::format("rename type {} -> {}", step.former_name, step.type_name);
     case Action::rename_property:
-      return fmt::format("rename property {} -> {}", path("from"), word("to"));
+      return fmt::format("rename property {}.{} -> {}", step.type_name, step.former_name,
+                         step.property);
     case Action::change_property_type:
-      return fmt::format("change type of {}: {} -> {}", path("property_name"),
-                         type_in_step(json.at("from")).text(), type_in_step(json.at("to")).text());
+      return fmt::format("change type of {}: {} -> {}", path, step.former_type.text(),
+                         step.type.text());
     case Action::extend_enum:
-      return fmt::format("extend enum {}: +{}", path("property_name"),
-                         joined(json.at("added_values").get<std::vector<std::string>>(), ", +"));
+      return fmt::format("extend enum {}: +{}", path, joined(step.added_words, ", +"));
     case Action::add_type:
       return "add type " + step.type_name;
     case Action::add_property:
-      return fmt::format("add property {}: {}", path("property_name"),
-                         type_in_step(json.at("property_type")).text());
+      return fmt::format("add property {}: {}", path, step.type.text());
     case Action::add_constraint:
+      return fmt::format("add constraint {} on {}", step.constraint, step.type_name);
     case Action::drop_constraint:
-      return fmt::format("{} constraint {} on {}",
-                         step.action == Action::add_constraint ? "add" : "drop",
-                         constraint_text(json.at("constraint")), step.type_name);
+      return fmt::format("drop constraint {} on {}", step.constraint, step.type_name);
     case Action::update_type_metadata:
       return "update notes of " + step.type_name;
     default:
-      return "update notes of " + path("property_name");
+      return "update notes of " + path;
   }
+}
+
+// The one reading of a step's JSON, whether it is made here or comes from a server.
+SchemaStep step_stated_by(const Json& json, Action action) {
+  const auto word = [&](const char* key) { return json.at(key).get<std::string>(); };
+  SchemaStep step{.json = compact(json), .action = action};
+  for (const Kind kind : {Kind::edge, Kind::interface}) {
+    if (json.value("type_kind", "") == name_of(kind)) step.kind = kind;
+  }
+  step.type_name = word(json.contains("type_name") ? "type_name"
+                        : json.contains("name")    ? "name"
+                                                   : "to");
+  step.property = action == Action::rename_property ? word("to") : json.value("property_name", "");
+  if (action == Action::rename_type || action == Action::rename_property)
+    step.former_name = word("from");
+  if (action == Action::add_property) step.type = type_in_step(json.at("property_type"));
+  if (action == Action::change_property_type) {
+    step.former_type = type_in_step(json.at("from"));
+    step.type = type_in_step(json.at("to"));
+  }
+  if (action == Action::extend_enum) step.added_words = json.at("added_values");
+  if (json.contains("constraint")) step.constraint = constraint_text(json["constraint"]);
+  return step;
 }
 
 }  // namespace
@@ -133,13 +153,9 @@ SchemaStep carried_step(std::string_view text) {
     const Json json = parse_strictly(text);
     const auto* known = std::ranges::find(action_names, json.at("kind").get<std::string>());
     if (known + 1 < action_names.end()) {
-      SchemaStep step{.json = compact(json),
-                      .action = static_cast<Action>(known - action_names.begin()),
-                      .type_id = json.at("type_id"),
-                      .type_name = json.at(json.contains("type_name") ? "type_name"
-                                           : json.contains("name")    ? "name"
-                                                                      : "to")};
-      step.text = short_text(step, json);
+      SchemaStep step = step_stated_by(json, static_cast<Action>(known - action_names.begin()));
+      step.type_id = json.at("type_id");
+      step.text = short_text(step);
       return step;
     }
   } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): as for an unknown kind.
@@ -151,10 +167,8 @@ SchemaStep carried_step(std::string_view text) {
 std::vector<SchemaStep> as_carried(std::vector<SchemaStep> steps) {
   std::ranges::stable_sort(steps, {}, &SchemaStep::action);
   for (SchemaStep& step : steps) {
-    Json json = Json::parse(step.json);
-    json["type_id"] = step.type_id;
-    step.json = compact(json);
-    step.text = short_text(step, json);
+    step.json.insert(step.json.size() - 1, ",\"type_id\":" + json_string(step.type_id));
+    step.text = short_text(step);
   }
   return steps;
 }
@@ -163,11 +177,14 @@ SchemaStep& StepList::add(Action action, const Json& fields, std::string text) {
   Json json{{"kind", action_names.at(static_cast<std::size_t>(action))},
             {"type_kind", name_of(type_.kind)}};
   json.update(fields);
-  const bool reshapes = type_.kind != Kind::interface &&
-                        (action == Action::add_property || action == Action::rename_property ||
-                         action == Action::drop_property);
-  return steps_.emplace_back(SchemaStep{std::move(text), compact(json), true, action, type_.id,
-                                        type_.name, reshapes, evolving_});
+  SchemaStep& step = steps_.emplace_back(step_stated_by(json, action));
+  step.text = std::move(text);
+  step.type_id = type_.id;
+  step.evolving = evolving_;
+  step.reshapes = type_.kind != Kind::interface &&
+                  (action == Action::add_property || action == Action::rename_property ||
+                   action == Action::drop_property);
+  return step;
 }
 
 std::string StepList::owner() const {

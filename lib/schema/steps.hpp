@@ -28,7 +28,7 @@ struct SchemaStep {
   };
 
   std::string text;  ///< For people.
-  std::string json;  ///< A compact JSON object.
+  std::string json;  ///< As it is printed: a compact object. The members below are for reading.
   bool supported = true;
 
   Action action = Action::unsupported_change;
@@ -38,6 +38,14 @@ struct SchemaStep {
   /// had. Dropping a type does so only if it has entities, which no catalog knows.
   bool reshapes = false;
   bool evolving = false;  ///< The type has `@evolving` in each of the two schemas that has it.
+
+  Kind kind = Kind::node;
+  std::string property;     ///< Of a step on one property: its name afterwards.
+  std::string former_name;  ///< Of a renamed type or property.
+  ValueType type;           ///< Of a property that is added or changes its type.
+  ValueType former_type;
+  std::vector<std::string> added_words;  ///< Of an enum.
+  std::string constraint;                ///< As the schema language writes it.
 };
 
 enum class DropMode : std::uint8_t { soft, hard };

@@ -212,13 +212,15 @@ Phrase BlockReport::end_of(const Type& edge, Slot end, const Fields& fields) {
   const std::string label = end_labels_.find(edge, end, id);
   Phrase phrase{{Piece::Mark::plain, shortened(id, Cuts{}.value)}};
   if (!label.empty() && label != id)
-    append(phrase, {{Piece::Mark::aside, " ("}, {Piece::Mark::plain, label}, {Piece::Mark::aside, ")"}});
+    append(phrase,
+           {{Piece::Mark::aside, " ("}, {Piece::Mark::plain, label}, {Piece::Mark::aside, ")"}});
   return phrase;
 }
 
 std::string shown_id(const Type& type, std::string_view id, std::size_t columns) {
-  const bool generated = type.key.empty() && id.size() == ulid_length &&
-                         id.find_first_not_of("0123456789ABCDEFGHJKMNPQRSTVWXYZ") == std::string_view::npos;
+  const bool generated =
+      type.key.empty() && id.size() == ulid_length &&
+      id.find_first_not_of("0123456789ABCDEFGHJKMNPQRSTVWXYZ") == std::string_view::npos;
   return generated && columns != any_width ? std::string{ellipsis} + short_id(id)
                                            : shortened(id, columns);
 }
