@@ -137,7 +137,8 @@ def test_a_feed_has_the_newest_commits_that_show_something(graph):
 
 def test_the_recipe_publishes_both_and_keeps_them_if_it_fails(market):
     def publish(store):
-        return subprocess.run([ROOT / "examples" / "publish-report.sh", "www", "https://example.org"],
+        script = ROOT / "examples" / "publish-report.sh"
+        return subprocess.run([script, "www", "https://example.org"],
                               cwd=market.folder, env=environment(OMNIGRAPH_STORE=store),
                               capture_output=True, text=True)
 

@@ -95,7 +95,8 @@ def test_the_ends_of_an_edge_have_labels_wherever_the_nodes_are(news):
 
 DIFFERENCES = [
     ("body", LONG, LONG.replace("word150", "other"),
-     "body: … word146 word147 word148 word149 [-word150-]{+other+} word151 word152 word153 word154 …"),
+     "body: … word146 word147 word148 word149 [-word150-]{+other+}"
+     " word151 word152 word153 word154 …"),
     ("body", "a b", "a  b", "body: a·b → a··b"),
     ("body", "end", "end ", "body: end → end·"),
     ("body", "a\nb", "a\r\nb", r"body: a\nb → a\r\nb"),
@@ -156,7 +157,8 @@ def test_no_line_is_wider_than_the_terminal(news, columns):
 
 def test_rows_with_no_key_that_differ_in_one_cell_are_a_pair(news):
     def readings(*rows):
-        return [{"type": "Reading", "id": id, "data": dict(zip(["station", "day", "level"], values))}
+        names = ["station", "day", "level"]
+        return [{"type": "Reading", "id": id, "data": dict(zip(names, values))}
                 for id, *values in rows]
 
     news.load(readings(("a", "Elbe", 1, 2.5), ("b", "Oder", 1, 9.0), ("c", None, None, 1.0)))

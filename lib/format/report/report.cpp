@@ -256,7 +256,8 @@ std::uint64_t most_that_fit(std::uint64_t least, std::uint64_t most, std::size_t
   while (true) {
     const std::size_t size = size_with(most);
     if (size <= budget || most <= least) return most;
-    const double part = static_cast<double>(budget) / static_cast<double>(size);
+    // The size may not follow the number at first, so each round takes off a tenth at least.
+    const double part = std::min(static_cast<double>(budget) / static_cast<double>(size), 0.9);
     most =
         std::clamp(static_cast<std::uint64_t>(static_cast<double>(most) * part), least, most - 1);
   }
