@@ -23,9 +23,6 @@ class FormatFlag {
   [[nodiscard]] WriterOptions options(Format fallback) const;
   /// The options for standard output.
   [[nodiscard]] WriterOptions resolve(Context& context) const;
-  [[nodiscard]] WriterOptions resolve(Context& context, const Filter& /*filter*/) const {
-    return resolve(context);
-  }
 
  private:
   std::optional<Format> format_;

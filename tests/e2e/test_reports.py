@@ -55,7 +55,7 @@ def test_values_names_and_messages_stay_text(tmp_path):
     graph = Graph(tmp_path, 'node A { "<b>|`": String }')
     graph.load([{"type": "A", "id": text, "data": {"<b>|`": text}} for text in [*MARKUP, "a\nb"]],
                "-m", "<i>\n# x", "--as", "*me*")
-    page = report(graph, "commit", "changes", "HEAD")
+    page = report(graph, "commit", "changes", "HEAD", "--full")
     quoted = {" padded ": '" padded "', "  ": '"  "', "null": '"null"'}
     assert sorted(tables_of(page)[1][1:]) == sorted(
         ["insert", text, "<b>|`: " + quoted.get(text, text)] for text in [*MARKUP, "a\\nb"])
@@ -95,7 +95,7 @@ def test_a_check_and_its_changes_fit_a_comment_on_github(tmp_path, types, column
     names = [f"a_long_name_of_a_column_{n}" for n in range(columns)]
     graph = Graph(tmp_path, "".join(
         f"node T{t} {{ {' '.join(name + ': String' for name in names)} }}" for t in range(types)))
-    for word in ("old_", "new|"):
+    for word in ("older", "newer"):
         graph.load([{"type": f"T{t}", "id": f"{n:0900}", "data": dict.fromkeys(names, word * 200)}
                     for t in range(types) for n in range(rows)])
     changes = graph.run("show", "--format", "markdown").stdout

@@ -11,7 +11,7 @@ namespace {
 
 using Slices = std::vector<std::string_view>;
 
-constexpr std::size_t most_edited_items = 400;
+constexpr std::size_t most_edited_items = 200;
 constexpr std::size_t longest_word = 32;
 constexpr std::size_t shortest_anchor = 4;
 

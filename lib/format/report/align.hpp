@@ -16,7 +16,7 @@ struct Edit {
   std::size_t new_end = 0;
 };
 
-/// The fewest edits, in order. If more than a few hundred items come or go, all from the first
+/// The fewest edits, in order. If more than two hundred items come or go, all from the first
 /// difference to the last is one edit, since the search is quadratic in their number.
 [[nodiscard]] std::vector<Edit> list_edits(std::span<const std::string_view> before,
                                            std::span<const std::string_view> after);

@@ -136,15 +136,12 @@ class MarkdownPage {
 
   // One cell holds all that there is to say of a row, so no table is mostly empty.
   [[nodiscard]] std::string values_of(const ReportRow& row) const {
-    const ReportType& shape = *row.shape;
     const bool all = row.compares() || options_.full;
     Cuts cuts = cuts_;
     if (!all) cuts.value = markdown_row_columns / 2;
     std::vector<std::string> parts;
     std::size_t width = 0;
-    for (const Property* column : shape.columns) {
-      if (!row.shows(*column) || (!all && (column == shape.label || is_end(shape.type, *column))))
-        continue;
+    for (const Property* column : row.columns(all)) {
       if (!all && width > markdown_row_columns) {
         parts.emplace_back(ellipsis);
         break;
@@ -165,7 +162,7 @@ class MarkdownPage {
     for (const RowGroup group : row_groups) {
       report_.rows(type, group, window, [&](const ReportRow& row) {
         captioned = captioned || !report_.caption(row).empty();
-        valued = valued || !values_of(row).empty();
+        valued = valued || !row.columns(row.compares() || options_.full).empty();
       });
     }
     std::vector<std::string> cells{"Change", "Id"};

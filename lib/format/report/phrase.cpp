@@ -93,9 +93,10 @@ bool needs_quotes(std::string_view text) {
 std::string item_text(std::string_view json) {
   if (!json.starts_with('"')) return std::string{json};
   const std::string text = unquote(json);
-  const bool bare = !needs_quotes(text) && text != "true" && text != "false" && text != "absent" &&
-                    text.find_first_of(",[]{}") == std::string::npos &&
-                    text.find_first_not_of("0123456789+-.eE") != std::string::npos;
+  const bool bare =
+      !needs_quotes(text) && text != "true" && text != "false" && text != "absent" &&
+      text.find_first_of(",[]{}") == std::string::npos &&
+      (text.front() > '9' || text.find_first_not_of("0123456789+-.eE") != std::string::npos);
   return bare ? text : std::string{json};
 }
 

@@ -211,14 +211,11 @@ class PrettyPage {
 
   // Without `all`, what the row's caption says is left out, and so is what no line has room for.
   std::vector<Cell> cells_of(const ReportRow& row, bool all) {
-    const ReportType& shape = *row.shape;
     Cuts cuts = cuts_;
     if (!all) cuts.value = std::max<std::size_t>(width_ / 3, narrowest_page);
     std::vector<Cell> cells;
     std::size_t width = 0;
-    for (const Property* column : shape.columns) {
-      if (!row.shows(*column)) continue;
-      if (!all && (column == shape.label || is_end(shape.type, *column))) continue;
+    for (const Property* column : row.columns(all)) {
       if (!all && width > width_) break;
       for (auto& [path, phrase] : row.cell(*column, cuts))
         cells.push_back({printable(column->name) + path, std::move(phrase)});

@@ -32,6 +32,14 @@ ReportType::ReportType(Type shown)
   });
 }
 
+std::vector<const Property*> ReportRow::columns(bool all) const {
+  std::vector<const Property*> shown = shape->columns;
+  std::erase_if(shown, [&](const Property* column) {
+    return !shows(*column) || (!all && (column == shape->label || is_end(shape->type, *column)));
+  });
+  return shown;
+}
+
 std::vector<Difference> ReportRow::cell(const Property& column, const Cuts& cuts) const {
   const Scalar scalar = column.type.scalar;
   if (compares()) return differences(before[column.slot], after[column.slot], scalar, cuts);

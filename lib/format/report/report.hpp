@@ -57,6 +57,8 @@ struct ReportRow {
   [[nodiscard]] bool shows(const Property& column) const {
     return compares() ? before[column.slot] != after[column.slot] : !newest()[column.slot].empty();
   }
+  /// The columns that it shows. Without `all`, those that its caption has are left out.
+  [[nodiscard]] std::vector<const Property*> columns(bool all) const;
   /// What `shows` says there is.
   [[nodiscard]] std::vector<Difference> cell(const Property& column, const Cuts& cuts) const;
 };
