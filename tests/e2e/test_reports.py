@@ -90,7 +90,7 @@ def test_each_table_is_cut_with_a_count_of_the_rest(graph):
 
 
 @pytest.mark.parametrize("types, columns, rows, said", [(3, 4, 60, "more rows"),
-                                                        (300, 8, 1, "more updated columns")])
+                                                        (40, 40, 1, "more updated columns")])
 def test_a_check_and_its_changes_fit_a_comment_on_github(tmp_path, types, columns, rows, said):
     names = [f"a_long_name_of_a_column_{n}" for n in range(columns)]
     graph = Graph(tmp_path, "".join(
