@@ -110,6 +110,7 @@ TEST_CASE("words in the first or last row alone stop a first import") {
     CHECK(reading_of(total, layout) == "id=1 n=10 / id=2 n=20 / id=Sum n=31");
   }
   CHECK_SAYS(reading_of("Made by,us\nid,n\n1,7\n2,9\nSum,16\n"), "--skip 1 takes");
+  CHECK_SAYS(reading_of("k,a\n,$\ny,1\nz,3\n"), "--skip 2 --header none");
   CHECK_SAYS(reading_of("k,a,b\nx,kg,cm\ny,1,2\nz,3,4\n"), "--skip 2 --header none");
 }
 
@@ -122,6 +123,9 @@ TEST_CASE("one letter, one other column, or words elsewhere too are just data") 
 
 TEST_CASE("a last row called Total stops only if it has the sums") {
   CHECK_SAYS(reading_of("k,n\na,1.5\nb,2\nTotal:,3.5\n"), "the sums of its columns");
+  const Layout stored{.stored_columns = {"k", "n"}};
+  CHECK(rows_of_text("k,n\na,1\nb,2\nTotal,3\n", stored)->facts().totals.has_value());
+  CHECK(!rows_of_text("k,n\na,1\nb,2\nTotal,4\n", stored)->facts().totals.has_value());
   CHECK(reading_of("k,n\nShell,1\nBP,2\nTotal,4\n") == "k=Shell n=1 / k=BP n=2 / k=Total n=4");
 }
 

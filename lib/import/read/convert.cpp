@@ -28,7 +28,7 @@ constexpr std::string_view markup_hint =
     "check that the download gave the data, and no error page; XML is read with --convert "
     "'xq-python .'";
 
-constexpr std::array<ForeignKind, 10> foreign_kinds{{
+constexpr std::array<ForeignKind, 11> foreign_kinds{{
     {" .yaml .yml ", "---\n", "YAML", "read it with --convert 'yq .'"},
     {" .toml ", "", "TOML", "read it with --convert 'tomlq .'"},
     {" .xml .rss .atom .kml .gpx .rdf ", "<?xml", "XML", "read it with --convert 'xq-python .'"},
@@ -45,6 +45,7 @@ constexpr std::array<ForeignKind, 10> foreign_kinds{{
     {" .arrow .feather .avro .orc .dbf .shp .dta .sav .rds .sql .duckdb ", "",
      "not a kind of file that is read",
      "--convert COMMAND gives it to a command that prints CSV or JSON"},
+    {"", "```", "a block of Markdown", "remove the lines of ``` around the data"},
     {" .7z .rar ", "7z\xBC\xAF", "an archive that is not zip or tar",
      "unpack it, and import the folder"},
     {"", "version https://git-lfs", "a Git LFS pointer",

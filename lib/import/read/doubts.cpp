@@ -115,6 +115,13 @@ std::optional<double> number_in(std::string_view cell) {
   return value;
 }
 
+Error footer(const RowSource& rows, std::uint64_t offset, std::string_view why, std::size_t count) {
+  return rows.text().fault(offset, why,
+      fmt::format("--skip-last {} leaves out a footer from here on; --skip-last 0 takes it as data", count));
+}
+
+constexpr std::string_view has_sums = "this row has the sums of its columns";
+
 class OuterRows {
  public:
   OuterRows(const RowSource& rows, const Layout& layout) : rows_{rows} {
@@ -144,23 +151,39 @@ class OuterRows {
     }
     if (layout.skip_last) return;
     if (const std::string words = words_among_numbers(last_); !words.empty())
-      throw footer(last_, words, notes + 1);
-    if (is_total(last_)) throw footer(last_, "this row has the sums of its columns", notes + 1);
+      throw footer(rows_, last_, words, notes + 1);
+    if (is_total(last_)) throw footer(rows_, last_, has_sums, notes + 1);
     if (notes == 0) return;
     if (const std::string words = words_among_numbers(last[notes - 1]); !words.empty())
-      throw footer(last[notes - 1], words, notes);
+      throw footer(rows_, last[notes - 1], words, notes);
+  }
+
+  [[nodiscard]] bool is_total(std::uint64_t offset) const {
+    const Cells cells = cells_at(offset);
+    if (cells.empty() || is_declared(cells.begin()->first)) return false;
+    const std::string label = lowered(cells.begin()->second);
+    if (!label.starts_with("total") && !label.starts_with("grand total")) return false;
+    std::vector<double> sums(rows_.column_count());
+    rows_.each_row([&](const Row& row) {
+      if (row.offset < offset && row.is_sound()) {
+        for (const Cell& cell : row.cells) sums[cell.column] += number_in(cell.text).value_or(0);
+      }
+      return row.offset < offset;
+    });
+    // Such a row may also have averages, and sums that are rounded.
+    std::size_t numbers = 0;
+    std::size_t equal = 0;
+    for (const auto& [column, text] : cells) {
+      const double value = number_in(text).value_or(0);
+      if (value == 0) continue;
+      ++numbers;
+      if (std::abs(value - sums[column]) <= 1e-3 * std::abs(value)) ++equal;
+    }
+    return equal > 0 && 2 * equal >= numbers;
   }
 
  private:
   using Cells = std::map<std::uint32_t, std::string>;
-
-  [[nodiscard]] Error footer(std::uint64_t offset, std::string_view why, std::size_t count) const {
-    return rows_.text().fault(
-        offset, why,
-        fmt::format(
-            "--skip-last {} leaves out a footer from here on; --skip-last 0 takes it as data",
-            count));
-  }
 
   // A bad row has none: it never becomes data, and is reported as what it is.
   [[nodiscard]] Cells cells_at(std::uint64_t offset, bool even_if_bad = false) const {
@@ -188,10 +211,13 @@ class OuterRows {
   // It is empty if it does not.
   [[nodiscard]] std::string words_among_numbers(std::uint64_t offset) const {
     Cells words = cells_at(offset);
+    // A line of units has no first cell and no figure, and signs such as $ for words.
+    const bool may_be_units = offset == first_ && !words.contains(0) &&
+        std::ranges::none_of(words, [](const auto& cell) { return is_figure(cell.second); });
     std::erase_if(words, [&](const auto& cell) {
-      return !has_words(cell.second) || is_declared(cell.first);
+      return !(may_be_units || has_words(cell.second)) || is_declared(cell.first);
     });
-    const auto are_enough = [&] { return words.contains(0) || words.size() > 1; };
+    const auto are_enough = [&] { return words.contains(0) || words.size() > (may_be_units ? 0U : 1U); };
     std::map<std::uint32_t, std::uint64_t> numbers;
     if (!are_enough()) return "";
     rows_.each_row([&](const Row& row) {
@@ -212,30 +238,6 @@ class OuterRows {
     const auto& [column, text] = *words.begin();
     return fmt::format("this row has '{}' in the column '{}', where the others have numbers",
                        excerpt(text, 40), rows_.column(column).name);
-  }
-
-  [[nodiscard]] bool is_total(std::uint64_t offset) const {
-    const Cells cells = cells_at(offset);
-    if (cells.empty() || is_declared(cells.begin()->first)) return false;
-    const std::string label = lowered(cells.begin()->second);
-    if (!label.starts_with("total") && !label.starts_with("grand total")) return false;
-    std::vector<double> sums(rows_.column_count());
-    rows_.each_row([&](const Row& row) {
-      if (row.offset < offset && row.is_sound()) {
-        for (const Cell& cell : row.cells) sums[cell.column] += number_in(cell.text).value_or(0);
-      }
-      return row.offset < offset;
-    });
-    // Such a row may also have averages, and sums that are rounded.
-    std::size_t numbers = 0;
-    std::size_t equal = 0;
-    for (const auto& [column, text] : cells) {
-      const double value = number_in(text).value_or(0);
-      if (value == 0) continue;
-      ++numbers;
-      if (std::abs(value - sums[column]) <= 1e-3 * std::abs(value)) ++equal;
-    }
-    return equal > 0 && 2 * equal >= numbers;
   }
 
   const RowSource& rows_;
@@ -281,6 +283,11 @@ bool header_is_data(const Heading& heading, const Grid& grid, const Layout& layo
 void doubt_outer_rows(const RowSource& rows, const Heading& heading,
                       const std::vector<std::uint64_t>& last, const Layout& layout) {
   if (last.size() > 2) OuterRows{rows, layout}.doubt(heading, last, layout);
+}
+
+std::optional<Error> doubt_of_totals(const RowSource& rows, std::uint64_t last, const Layout& layout) {
+  if (!OuterRows{rows, layout}.is_total(last)) return std::nullopt;
+  return footer(rows, last, has_sums, 1);
 }
 
 }  // namespace omnigraph::importing

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -91,6 +92,12 @@ struct TableFacts {
   /// Two tables with the same `reading` make the same named cells of the same `Row::text`.
   std::string reading;
   std::vector<Remark> remarks;
+  /// For a stored type: a last row of totals, which is an error unless it is stored as an entity.
+  struct Totals {
+    Piece row;
+    Error error;
+  };
+  std::optional<Totals> totals;
 };
 
 /// Takes the pieces of one table apart. For one thread.
