@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "lib/import/read/input.hpp"
-#include "lib/import/read/number_format.hpp"
-#include "lib/import/read/sheet.hpp"
+#include "lib/import/read/workbook/number_format.hpp"
+#include "lib/import/read/workbook/sheet.hpp"
 
 namespace omnigraph::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/import/read/json_values.hpp"
+#include "lib/import/read/json/values.hpp"
 #include "store/base/activity.hpp"
 
 namespace omnigraph::importing {

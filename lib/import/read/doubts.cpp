@@ -116,8 +116,10 @@ std::optional<double> number_in(std::string_view cell) {
 }
 
 Error footer(const RowSource& rows, std::uint64_t offset, std::string_view why, std::size_t count) {
-  return rows.text().fault(offset, why,
-      fmt::format("--skip-last {} leaves out a footer from here on; --skip-last 0 takes it as data", count));
+  return rows.text().fault(
+      offset, why,
+      fmt::format("--skip-last {} leaves out a footer from here on; --skip-last 0 takes it as data",
+                  count));
 }
 
 constexpr std::string_view has_sums = "this row has the sums of its columns";
@@ -212,12 +214,15 @@ class OuterRows {
   [[nodiscard]] std::string words_among_numbers(std::uint64_t offset) const {
     Cells words = cells_at(offset);
     // A line of units has no first cell and no figure, and signs such as $ for words.
-    const bool may_be_units = offset == first_ && !words.contains(0) &&
+    const bool may_be_units =
+        offset == first_ && !words.contains(0) &&
         std::ranges::none_of(words, [](const auto& cell) { return is_figure(cell.second); });
     std::erase_if(words, [&](const auto& cell) {
       return !(may_be_units || has_words(cell.second)) || is_declared(cell.first);
     });
-    const auto are_enough = [&] { return words.contains(0) || words.size() > (may_be_units ? 0U : 1U); };
+    const auto are_enough = [&] {
+      return words.contains(0) || words.size() > (may_be_units ? 0U : 1U);
+    };
     std::map<std::uint32_t, std::uint64_t> numbers;
     if (!are_enough()) return "";
     rows_.each_row([&](const Row& row) {
@@ -285,7 +290,8 @@ void doubt_outer_rows(const RowSource& rows, const Heading& heading,
   if (last.size() > 2) OuterRows{rows, layout}.doubt(heading, last, layout);
 }
 
-std::optional<Error> doubt_of_totals(const RowSource& rows, std::uint64_t last, const Layout& layout) {
+std::optional<Error> doubt_of_totals(const RowSource& rows, std::uint64_t last,
+                                     const Layout& layout) {
   if (!OuterRows{rows, layout}.is_total(last)) return std::nullopt;
   return footer(rows, last, has_sums, 1);
 }

@@ -15,6 +15,7 @@ void doubt_outer_rows(const RowSource& rows, const Heading& heading,
                       const std::vector<std::uint64_t>& last, const Layout& layout);
 
 /// What to throw if the row at `last` has the totals of those above it.
-[[nodiscard]] std::optional<Error> doubt_of_totals(const RowSource& rows, std::uint64_t last, const Layout& layout);
+[[nodiscard]] std::optional<Error> doubt_of_totals(const RowSource& rows, std::uint64_t last,
+                                                   const Layout& layout);
 
 }  // namespace omnigraph::importing

@@ -142,7 +142,8 @@ class GridRows : public RowSource {
     std::string scratch;
     const std::uint64_t tail = std::min<std::uint64_t>(size(), 16 << 10);
     const std::string_view end = trimmed(text_.bytes.read(size() - tail, tail, scratch));
-    if (lowered(end.substr(end.find_last_of("\r\n") + 1)).find("total") == std::string::npos) return;
+    if (lowered(end.substr(end.find_last_of("\r\n") + 1)).find("total") == std::string::npos)
+      return;
     const std::vector<std::uint64_t> last = last_rows(3);
     if (last.size() < 3) return;
     if (const auto error = doubt_of_totals(*this, last[0], layout))

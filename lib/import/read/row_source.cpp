@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "lib/import/plan/names.hpp"
-#include "lib/import/read/json_values.hpp"
+#include "lib/import/read/json/values.hpp"
 #include "lib/schema/types.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"

@@ -1,4 +1,4 @@
-#include "lib/import/read/json.hpp"
+#include "lib/import/read/json/rows.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 #include "lib/import/plan/names.hpp"
 #include "lib/import/read/array_lines.hpp"
-#include "lib/import/read/json_values.hpp"
+#include "lib/import/read/json/values.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"

@@ -1,4 +1,4 @@
-#include "lib/import/read/number_format.hpp"
+#include "lib/import/read/workbook/number_format.hpp"
 
 #include <fmt/format.h>
 

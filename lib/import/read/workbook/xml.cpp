@@ -1,4 +1,4 @@
-#include "lib/import/read/xml.hpp"
+#include "lib/import/read/workbook/xml.hpp"
 
 #include <expat.h>
 #include <fmt/format.h>

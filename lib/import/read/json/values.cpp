@@ -1,4 +1,4 @@
-#include "lib/import/read/json_values.hpp"
+#include "lib/import/read/json/values.hpp"
 
 #include <fmt/format.h>
 

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "lib/import/read/array_lines.hpp"
-#include "lib/import/read/sheet.hpp"
 #include "lib/import/read/table_list.hpp"
-#include "lib/import/read/xml.hpp"
+#include "lib/import/read/workbook/sheet.hpp"
+#include "lib/import/read/workbook/xml.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 

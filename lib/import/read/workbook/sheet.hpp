@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/import/read/number_format.hpp"
 #include "lib/import/read/row_source.hpp"
 #include "lib/import/read/unpack.hpp"
+#include "lib/import/read/workbook/number_format.hpp"
 
 /// The parts of an .xlsx workbook that hold values.
 namespace omnigraph::importing {

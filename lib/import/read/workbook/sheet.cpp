@@ -1,4 +1,4 @@
-#include "lib/import/read/sheet.hpp"
+#include "lib/import/read/workbook/sheet.hpp"
 
 #include <fmt/format.h>
 #include <utf8proc.h>
@@ -6,7 +6,7 @@
 #include <array>
 #include <charconv>
 
-#include "lib/import/read/xml.hpp"
+#include "lib/import/read/workbook/xml.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"

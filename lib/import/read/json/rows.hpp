@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "lib/import/read/json_places.hpp"
+#include "lib/import/read/json/places.hpp"
 
 namespace omnigraph::importing {
 

@@ -1,4 +1,4 @@
-#include "lib/import/read/json_places.hpp"
+#include "lib/import/read/json/places.hpp"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "lib/import/plan/names.hpp"
-#include "lib/import/read/json_values.hpp"
-#include "lib/import/read/json_walker.hpp"
+#include "lib/import/read/json/values.hpp"
+#include "lib/import/read/json/walker.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 

@@ -1,10 +1,10 @@
-#include "lib/import/read/json_walker.hpp"
+#include "lib/import/read/json/walker.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "lib/import/read/json_values.hpp"
+#include "lib/import/read/json/values.hpp"
 #include "lib/value/value.hpp"
 #include "store/base/activity.hpp"
 
