@@ -145,3 +145,12 @@ def test_optimize_checks_a_store_that_has_lost_its_checksums(market):
     vacuum(market)
     sql(market.path, "DELETE FROM holders")
     assert "damaged" in market.run("optimize", code=1).stderr
+
+
+def test_a_schema_that_ends_in_the_middle_of_a_page_is_read(tmp_path):
+    """From 3.45 on SQLite reads just the used part, which these names make 8,192 bytes."""
+    columns = "".join(f"column_number_{n:05}: I64?\n" for n in range(369))
+    source = f"node {'N' * 20} {{\n{columns}}}\n// {'x' * 20_000}\n"
+    graph = Graph(tmp_path, schema=None)
+    graph.run("init", "--schema", "-", "graph.omni", input=source)
+    assert graph.run("schema", "show").stdout.strip() == source.strip()
