@@ -2,12 +2,13 @@
 
 import argparse
 import functools
+import io
 import os
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 
 import files
@@ -47,14 +48,22 @@ def parsed_options() -> argparse.Namespace:
                         choices=[*OWN_INPUT, *ON_THE_GRAPH], help="any of %(choices)s")
     parser.add_argument("--peers", nargs="+", choices=graph.PEERS, default=graph.PEERS,
                         help="those that take part in reads and loads; default: all")
+    parser.add_argument("--update", type=lambda path: Path(path).resolve(), metavar="PAGE",
+                        help="replace the sections' tables in this file")
     return parser.parse_args()
 
 
 @contextmanager
-def timed(name: str) -> Iterator[None]:
+def reported(name: str, page: Path | None) -> Iterator[None]:
+    """Prints a section's tables once it has ended, and puts them in their place on `page`."""
     start = time.monotonic()
-    yield
+    with redirect_stdout(io.StringIO()) as tables:
+        yield
+    print(tables.getvalue(), flush=True)
     print(f"[{name}: {time.monotonic() - start:.0f} s]", file=sys.stderr)
+    if page:
+        before, mark, rest = page.read_text().partition(f"<!-- {name} -->\n")
+        page.write_text(f"{before}{mark}{tables.getvalue()}\n{rest[rest.index('<!-- end -->'):]}")
 
 
 @contextmanager
@@ -64,9 +73,8 @@ def scratch_folder(build: Path) -> Iterator[None]:
 
 
 def run_on_the_graph(build: Path, options: argparse.Namespace, wanted: list[str]) -> None:
-    with timed("making the graph"):
-        ours = Ours(build, "main", Workload(options.entities, options.commits))
-    print(f"\n{options.entities:,} entities, {os.path.getsize(ours.first) / 1e6:.0f} MB of input")
+    ours = Ours(build, "main", Workload(options.entities, options.commits))
+    print(f"{options.entities:,} entities, {os.path.getsize(ours.first) / 1e6:.0f} MB of input")
     peers = functools.cache(lambda: graph.peers_of(ours, options.peers))
     rounds = options.rounds
     table: dict[str, Callable[[], None]] = {
@@ -79,7 +87,7 @@ def run_on_the_graph(build: Path, options: argparse.Namespace, wanted: list[str]
         "server": lambda: sections.server(ours),
     }
     for name in wanted:
-        with timed(name):
+        with reported(name, options.update):
             table[name]()
 
 
@@ -89,7 +97,7 @@ def main() -> None:
     wanted = options.only or [*OWN_INPUT, *ON_THE_GRAPH]
     for name, section in OWN_INPUT.items():
         if name in wanted:
-            with timed(name), scratch_folder(build):
+            with reported(name, options.update), scratch_folder(build):
                 section(build, options.entities, options.rounds)
     if on_the_graph := [name for name in ON_THE_GRAPH if name in wanted]:
         with scratch_folder(build):
