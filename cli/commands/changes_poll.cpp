@@ -5,6 +5,7 @@
 #include "lib/consume/cursor_file.hpp"
 #include "lib/feed/follow.hpp"
 #include "lib/io/durable_file.hpp"
+#include "lib/value/watched_sink.hpp"
 #include "store/base/activity.hpp"
 
 namespace omnigraph::cli {
@@ -18,33 +19,13 @@ struct PollFlags {
   bool follow = false;
 };
 
-/// Counts blocks, and tells of the renames that a format of single changes has no place for.
-class BlockWatcher : public ChangeSink {
- public:
-  BlockWatcher(ChangeSink& next, Context& context, Format format)
-      : next_{next}, context_{context}, shows_renames_{traits_of(format).whole_blocks} {}
-  void begin_block(const Block& block) override {
-    for (const Rename& rename : block.renamed_types) {
-      if (!shows_renames_ && !has_step_for(block, rename))
-        context_.tell(fmt::format("warning: type '{}' is renamed to '{}'", rename.from, rename.to));
-    }
-    ++begun;
-    next_.begin_block(block);
+// For a format of single changes, which has no place for them.
+void warn_of_renames(Context& context, const Block& block) {
+  for (const Rename& rename : block.renamed_types) {
+    if (!has_step_for(block, rename))
+      context.tell(fmt::format("warning: type '{}' is renamed to '{}'", rename.from, rename.to));
   }
-  void change(const Change& change) override { next_.change(change); }
-  void end_block() override {
-    next_.end_block();
-    ++blocks;
-  }
-
-  std::uint64_t begun = 0;
-  std::uint64_t blocks = 0;
-
- private:
-  ChangeSink& next_;
-  Context& context_;
-  bool shows_renames_;
-};
+}
 
 // Empty if there is no such file yet.
 std::string cursor_to_resume(const Path& file) {
@@ -89,25 +70,29 @@ void run_poll(Context& context, const PollFlags& flags) {
   }
 
   const auto writer = make_writer(context.out(), options);
-  BlockWatcher watcher{*writer, context, format};
+  std::uint64_t blocks = 0;
+  WatchedSink watcher{*writer, [&](const Block& block) {
+                        ++blocks;
+                        if (!traits_of(format).whole_blocks) warn_of_renames(context, block);
+                      }};
   if (flags.follow) request.keep_waiting = [] { return !activity::stop_requested(); };
   PollResult result;
   std::uint64_t printed_before = 0;
   const auto round = [&](std::chrono::milliseconds wait) {
-    printed_before = watcher.begun;
+    printed_before = blocks;
     request.wait = wait;
     result = source.poll(request, watcher);
     const std::uint64_t most = flags.request.max_commits.value_or(UINT64_MAX);
-    if (!flags.follow || watcher.blocks >= most) return false;
+    if (!flags.follow || blocks >= most) return false;
     request.start = Start::at_cursor(result.cursor.value_or(""));
-    if (request.max_commits) request.max_commits = most - watcher.blocks;
+    if (request.max_commits) request.max_commits = most - blocks;
     flush_and_save(request.start.value);
     return true;
   };
   // A store's files may be replaced just as they are read. What has printed nothing can be
   // repeated.
   follow_feed(round,
-              [&] { return flags.follow && result.cursor && watcher.begun == printed_before; });
+              [&] { return flags.follow && result.cursor && blocks == printed_before; });
   writer->finish({.cursor = result.cursor, .caught_up = result.caught_up});
   flush_and_save(result.cursor.value_or(""));
   if (!result.stopped_by) return;

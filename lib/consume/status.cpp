@@ -12,26 +12,15 @@
 namespace omnigraph {
 namespace {
 
-// Absent if the filter does not fit the schema.
-template <class Resolve>
-std::optional<Selection> selection_by(Resolve resolve) {
-  try {
-    return resolve();
-  } catch (const Error& error) {
-    if (error.kind != ErrorKind::bad_request) throw;
-    return std::nullopt;
-  }
-}
-
 // Why a Consumer with this filter stops at a commit that changes the schema; empty if it does not.
 // `at_head` is the filter as the branch's head resolves it.
 std::string reason_to_stop(Reading& tx, const store::CommitRow& commit, const Filter& filter,
-                           const std::optional<Selection>& at_head) {
+                           const Lookup& at_head) {
   const auto after = tx.catalog(commit.catalog);
-  const auto selection = at_head ? at_head : selection_by([&] { return select(filter, *after); });
-  if (!selection) return "filter_misfit";
+  const Lookup lookup = at_head.refusal ? look_up(filter, *after) : at_head;
+  if (lookup.refusal) return "filter_misfit";
   if (boundary_at(tx, commit, filter)) return "schema_boundary";
-  const bool renames = !selection->renames(*tx.catalog(commit.parent_catalog), *after).empty();
+  const bool renames = !lookup.selection.renames(*tx.catalog(commit.parent_catalog), *after).empty();
   return renames && filter.schema_changes != SchemaChanges::all ? "type_renamed" : "";
 }
 
@@ -57,8 +46,7 @@ Lag lag_of(Graph& graph, const std::string& cursor, const Filter& filter) {
   const CursorPlace place = locate_cursor(tx, cursor);
   Lag lag{place.branch.name, place.commit.id};
   lag.has_principal = place.mark.principal != 0;
-  const auto at_head = selection_by(
-      [&] { return select_on_branch(tx, filter, tx.commit_at(place.branch.head).catalog); });
+  const Lookup at_head = look_up_on_branch(tx, filter, tx.commit_at(place.branch.head).catalog);
   Filter following_all = filter;
   following_all.schema_changes = SchemaChanges::all;
   store::scan_chain(tx.db(), place.view, place.commit.seq, [&](const store::CommitRow& commit) {
