@@ -129,3 +129,54 @@ def test_positions_only_grow_when_backups_are_restored(graph, make):  # noqa: F8
     assert [row["rating"] for row in rows] == [1, 2, 3, 1, 2, 3, 4]
     assert [row["ended"] for row in rows] == [row["began"] for row in rows[1:]] + [None]
     assert all(row["sound"] for row in rows[:-1])
+
+
+def rewrite(graph, *flags):
+    graph.run("rewrite", "--out", graph.path, "--confirm", *flags)
+
+
+@pytest.mark.parametrize("history", [[], ["--history"]], ids=["plain", "history"])
+def test_a_rebaseline_after_a_rewrite_leaves_nothing_of_the_old_history(
+        tmp_path, make, history):  # noqa: F811
+    graph, replica = started(tmp_path, make, "a: I32?", [shop("mill", a=1), shop(SECRET, a=1)],
+                             *history)
+    first = graph.head()
+    replica.execute("CREATE INDEX mine ON shop (a); CREATE VIEW names AS SELECT name FROM shop")
+    bad = graph.load([shop("mill", a=9), shop(SECRET, a=2)])
+    last = graph.load([shop("mill", a=2)])
+    replica.consume()
+    rewrite(graph, "--forget", f"Shop:{SECRET}", "--drop-commit", bad)
+    assert graph.json("changes", "status", code=3)["consumers"][0]["state"] == "rejected"
+    assert "--rebaseline" in replica.run(code=3).stderr
+    assert replica.run("--rebaseline").stderr == ""
+    assert_replicates(replica, graph)
+    assert SECRET.encode() not in bytes_of(replica) and "mine" in replica.indexes()
+    graph.run("changes", "status")
+    if history:
+        assert versions(replica, "shop_history", "a") == [
+            ("mill", first, last, 1), ("mill", last, None, 2)]
+
+
+def test_a_rebuild_names_its_columns_afresh(tmp_path, make):  # noqa: F811
+    graph, replica = started(tmp_path, make, "a: I32?", [shop("mill", a=1)], "--history")
+    graph.apply_schema(shops(""))
+    graph.apply_schema(shops("a: String?"))
+    replica.consume()
+    assert "a_2" in replica.columns("shop_history")
+    rewrite(graph, "--omit", "Shop.a")
+    replica.consume("--rebaseline")
+    assert not {"a", "a_2"} & set(replica.columns("shop_history"))
+
+
+def test_a_rebuild_that_would_lose_versions_needs_leave(tmp_path, make):  # noqa: F811
+    graph, replica = started(tmp_path, make, "a: I32?", [shop("mill", a=1), shop("inn")],
+                             "--history")
+    kept, last = (graph.load([shop("mill", a=n)]) for n in (2, 3))
+    cursor = replica.consume()["cursor"]
+    graph.run("cleanup", "--keep", 1, "--confirm")
+    rewrite(graph, "--forget", "Shop:inn")
+    assert "--allow-data-loss" in replica.run("--rebaseline", code=5).stderr
+    assert replica.cursor() == cursor and len(versions(replica, "shop_history")) == 4
+    replica.consume("--rebaseline", "--allow-data-loss")
+    assert versions(replica, "shop_history", "a") == [
+        ("mill", kept, last, 2), ("mill", last, None, 3)]

@@ -7,6 +7,7 @@ import subprocess
 
 from dumps import Importer, Repository
 from postgres import Postgres, cluster  # noqa: F401
+from servers import Mock
 from sinks import RENAMED, add_shops
 from support import MARKET, ROOT, Graph, environment, json_lines, shop
 from test_formats import broker  # noqa: F401
@@ -168,3 +169,16 @@ def test_too_large_a_record_names_its_entity_and_the_setting(tmp_path, broker): 
     shell(graph, script.replace(' market"', f' market {needed}"'), BROKERS=broker)
     keys = shell(graph, f"kcat -C -b {broker} -t market.Shop -o beginning -eqf '%k '")
     assert sorted(json.loads(key)["id"] for key in keys.split()) == ["inn", "mill", "mill"]
+
+
+def test_the_webhook_gets_each_night_once_and_a_refusal_loses_nothing(new):
+    script = recipe("Post to a webhook", "docs/guides/watch-a-dump.md")
+    answers = [200, 503, 500, 500, 500]
+    with Mock(lambda request: (answers.pop(), "")) as hook:
+        new.take("id,name\n1,mill\n", name="shops.csv")
+        shell(new, script, WEBHOOK=hook.url)
+        new.take('id,name\n1,mill\n2,"the ""inn"" $(x)"\n', name="shops.csv")
+        for code in (8, 0, 0):
+            assert shell(new, script, code=code, WEBHOOK=hook.url) == ""
+    [text] = {json.loads(request.body)["text"] for request in hook.requests}
+    assert len(hook.requests) == 5 and 'the "inn" $(x)' in text and "mill" not in text
