@@ -91,8 +91,7 @@ void run_poll(Context& context, const PollFlags& flags) {
   };
   // A store's files may be replaced just as they are read. What has printed nothing can be
   // repeated.
-  follow_feed(round,
-              [&] { return flags.follow && result.cursor && blocks == printed_before; });
+  follow_feed(round, [&] { return flags.follow && result.cursor && blocks == printed_before; });
   writer->finish({.cursor = result.cursor, .caught_up = result.caught_up});
   flush_and_save(result.cursor.value_or(""));
   if (!result.stopped_by) return;

@@ -20,7 +20,8 @@ std::string reason_to_stop(Reading& tx, const store::CommitRow& commit, const Fi
   const Lookup lookup = at_head.refusal ? look_up(filter, *after) : at_head;
   if (lookup.refusal) return "filter_misfit";
   if (boundary_at(tx, commit, filter)) return "schema_boundary";
-  const bool renames = !lookup.selection.renames(*tx.catalog(commit.parent_catalog), *after).empty();
+  const bool renames =
+      !lookup.selection.renames(*tx.catalog(commit.parent_catalog), *after).empty();
   return renames && filter.schema_changes != SchemaChanges::all ? "type_renamed" : "";
 }
 
