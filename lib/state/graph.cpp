@@ -44,10 +44,6 @@ void Graph::refresh() {
   current_store().settle_log();
 }
 
-const std::string& Graph::identity() {
-  return Reading{*this}.identity();
-}
-
 std::shared_ptr<const Catalog> Graph::catalog() {
   return Reading{*this}.main_catalog();
 }

@@ -50,8 +50,6 @@ class Graph {
   explicit Graph(std::unique_ptr<store::Store> store);
   [[nodiscard]] store::Store& store();
 
-  /// The id of the root commit, which a copy of the store shares.
-  [[nodiscard]] const std::string& identity();
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(store::Seq seq);
   void forget_catalogs() { catalogs_.clear(); }
 

@@ -289,7 +289,7 @@ void RecordKeeper::update(Edit edit) {
 bool RecordKeeper::fits_scope(const std::string& cursor) {
   try {
     const Bookmark mark = Bookmark::decode(cursor, Bookmark::Use::cursor);
-    mark.require_scope_of(Bookmark::bound_to(mark.use, graph_.identity(), scope_.filter,
+    mark.require_scope_of(Bookmark::bound_to(mark.use, Reading{graph_}.identity(), scope_.filter,
                                              {.name = scope_.branch, .lifetime = mark.lifetime}));
     return true;
   } catch (const Error& error) {
