@@ -25,12 +25,13 @@ def bytes_of(replica):
 @pytest.mark.parametrize("way", ["step", "gap", "rebaseline", "server"])
 def test_a_hard_drop_erases_history_too(tmp_path, make, way):  # noqa: F811
     others = " node Fair { k: String @key old: I32? }"
-    graph = Graph(tmp_path, shops("note: String? rating: I32?") + others + " node Spy { k: String }")
+    doomed = shops("note: String? rating: I32?") + " node Spy { k: String }"
+    graph = Graph(tmp_path, doomed + others)
     graph.load([shop("mill", note=SECRET), {"type": "Spy", "id": "1", "data": {"k": SECRET}},
                 {"type": "Fair", "data": {"k": "may", "old": 7}}])
     graph.load([shop("mill", note=SECRET + "!", rating=2)])
     others = others.replace("old: I32?", "")
-    graph.apply_schema(shops("note: String? rating: I32?") + others + " node Spy { k: String }")
+    graph.apply_schema(doomed + others)
     replica = make(graph)
     replica.consume("--history")
     assert SECRET.encode() in bytes_of(replica)
