@@ -14,8 +14,8 @@ if [[ ${3:-} != --deliver ]]; then
 fi
 
 if [[ $OMNIGRAPH_EVENT == baseline && -e $cursor ]]; then
-  # 'changes status' exits with 6 at a gap, and with 5 at a schema boundary or a renamed type.
-  position=$(omnigraph changes status "$cursor" --json) || [[ $? == [56] ]]
+  # 'changes status' exits with 6 at a gap, 5 at a boundary or a rename, and 7 after a failed run.
+  position=$(omnigraph changes status "$cursor" --json) || [[ $? == [567] ]]
   omnigraph journal list --json | jq -r --argjson position "$position" '
     def seq_of($id): first(.events[] | select(.graph_commit_id == $id) | .seq);
     seq_of($position.consumers[0].commit_id) as $seen | seq_of(env.OMNIGRAPH_COMMIT_ID) as $baseline
@@ -23,4 +23,4 @@ if [[ $OMNIGRAPH_EVENT == baseline && -e $cursor ]]; then
     | "missed \(.graph_commit_id): \(.tool) by \(.actor_id // "no actor"),"
       + " +\(.counts.insert) ~\(.counts.update) -\(.counts.delete)"'
 fi
-exec sh -c "$handler"
+exec bash --posix -O xpg_echo -o pipefail -c "$handler"

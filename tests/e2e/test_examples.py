@@ -116,7 +116,7 @@ def test_recovery_names_what_was_missed_and_delivers_the_rest(graph, obstacle):
             missed.append(f"missed {stops[-1]}: schema apply by no actor, +0 ~0 -0")
     later = [graph.load([shop(name)]) for name in ("forge", "inn")]
     if obstacle == "gap":
-        graph.run("cleanup", "--keep", "2", "--confirm")
+        graph.run("cleanup", "--keep", "2", "--confirm", "--ignore-consumers")
 
     assert recipe(graph, "recover-gap.sh", "cursor", handler).stdout.splitlines() == missed
     assert (graph.folder / "events").read_text().splitlines() == [
