@@ -18,7 +18,8 @@ def bytes_of(replica):
         return b"".join(path.read_bytes() for path in replica.path.parent.glob("replica.db*"))
     replica.execute("CHECKPOINT")
     names = replica.rows("SELECT pg_relation_filepath(oid) AS name FROM pg_class"
-                         f" WHERE relnamespace = '{replica.schema}'::regnamespace AND relkind != 'v'")
+                         f" WHERE relnamespace = '{replica.schema}'::regnamespace"
+                         " AND relkind != 'v'")
     return b"".join((replica.cluster.folder / "data" / row["name"]).read_bytes() for row in names)
 
 
