@@ -124,6 +124,28 @@ def test_a_table_that_has_used_up_its_column_numbers_is_made_anew(tmp_path, serv
     assert_has_history(replica, graph)
 
 
+def test_all_the_conversions_of_a_commit_rewrite_the_table_once(tmp_path, server):
+    def schema(type):
+        return f"node Shop {{ name: String @key a: {type}? b: {type}? c: {type}? }}"
+
+    graph = Graph(tmp_path, schema("I32"))
+    graph.load([shop("mill", a=1, b=2, c=3)])
+    replica = Postgres(graph, server)
+    replica.consume()
+    graph.apply_schema(schema("String"))
+    replica.execute("""
+        CREATE SEQUENCE rewrites;
+        CREATE FUNCTION note() RETURNS event_trigger LANGUAGE plpgsql SET search_path FROM CURRENT
+          AS 'BEGIN PERFORM nextval(''rewrites''); END';
+        CREATE EVENT TRIGGER counted ON table_rewrite EXECUTE FUNCTION note()""")
+    try:
+        replica.consume()
+    finally:
+        replica.execute("DROP EVENT TRIGGER counted")
+    assert replica.execute("SELECT nextval('rewrites')") == "2\n"
+    assert_replicates(replica, graph)
+
+
 def test_the_hint_for_too_few_locks_works(tmp_path, server):
     graph = Graph(tmp_path, " ".join(f"node T{n} {{ k: String @key }}" for n in range(100)))
     graph.load([{"type": f"T{n}", "data": {"k": "a"}} for n in range(100)])

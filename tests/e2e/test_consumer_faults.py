@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import shutil
 import time
 
 import pytest
@@ -45,6 +46,8 @@ def test_acknowledged_before_it_is_durable(market, make, scene, kind):
         copy.run(*command)
         blocks = [event[:2] for event in Handler(copy).events()]
 
+    # Or the record of the sink that was copied would protect each copy's too.
+    shutil.rmtree(market.folder / "graph.omni.consumers", ignore_errors=True)
     for copy, done, call in each_fault(market, kind, *command):
         sink = make(copy)
         assert done.returncode != 0 or sink.cursor() == head
@@ -54,7 +57,7 @@ def test_acknowledged_before_it_is_durable(market, make, scene, kind):
         else:
             assert sink.state() == states[sink.cursor()]
         # Whatever the run has left, a cleanup takes nothing that the sink has yet to read.
-        if scene is backlog and kind == "kill" and ".consumers" not in call:
+        if scene is backlog and kind == "kill" and sink.name in call:
             copy.run("cleanup", "--keep", 0, "--confirm")
             copy.run("changes", "poll", "--cursor", sink.cursor(), "--schema-changes")
         listed = sink.manifest()["files"] if make is Folder and sink.cursor() else []

@@ -222,7 +222,7 @@ def test_a_sink_lives_through_the_same_history_on_both(both, sink):
     for step, (upset, code) in enumerate([
         (lambda: graph.apply_schema(RENAMED_SCHEMA + extra), 5),
         (lambda: graph.apply_schema(wider + extra), 5),
-        (lambda: graph.run("cleanup", "--keep", "0", "--confirm"), 6),
+        (lambda: graph.run("cleanup", "--keep", "0", "--confirm", "--ignore-consumers"), 6),
     ]):
         graph.load([shop(f"before {step}")])
         upset()
