@@ -16,7 +16,7 @@ void declare_commit_revert(Command& command, Context& context) {
   command.option("commit", "COMMIT", "The commit to undo", request.commit).required();
   branch_flag(command, request.branch, "The branch to write to");
   filter_flags(command, request.filter);
-  command.option("--id", "ID", "Only the entities with this id; repeatable", request.filter.ids)
+  command.option("--id", "ID", "Only the entities with this id", request.filter.ids)
       .under(selecting_heading);
   reconciling_flags(command, request.reconciling);
   commit_flags(command, request);

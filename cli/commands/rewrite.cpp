@@ -76,14 +76,14 @@ void declare_rewrite(Command& command, Context& context) {
   auto& request = command.state<RewriteRequest>();
   command.option("--out", "PATH", "The new store; or this one, with --confirm",
                  [&](const std::string& path) { request.out = path_of_address(path); });
-  command.option("--key", "TYPE.COLUMN", "Make this the type's key; repeat it for several columns",
+  command.option("--key", "TYPE.COLUMN", "Make this column the type's key, or a part of it",
                  request.keys);
   command.option("--no-key", "TYPE", "Take the type's key away, and match whole rows",
                  request.no_keys);
   command.option("--column", "TYPE.COLUMN:AS",
                  "Read the column as Date, I64, String or another type", request.columns);
   command.option("--omit", "TYPE.COLUMN", "Leave the column out of every commit", request.omitted);
-  command.option("--drop-commit", "COMMIT", "Fold this commit's changes into the next one",
+  command.option("--drop-commit", "COMMIT", "Fold this commit, or a range A..B, into the next",
                  request.dropped_commits);
   command.option("--forget", "TYPE:ID", "Remove every version of an entity and its edges, for good",
                  request.forgotten);
@@ -92,7 +92,7 @@ void declare_rewrite(Command& command, Context& context) {
   command.flag("--confirm", "Let --out replace the store itself", request.confirm);
   branch_flag(command, request.branch, "The branch whose head is HEAD");
   command.section("How --column reads text");
-  command.option("--null", "WORD", "This text is null; repeatable", request.null_words);
+  command.option("--null", "WORD", "This text is null", request.null_words);
   command.choice("--date-order", "dmy|mdy", "Whether the day or the month comes first",
                  [&](const std::string& order) { request.date_order = order; });
   command.choice("--decimal-mark", "point|comma", "What stands before a fraction",

@@ -36,6 +36,13 @@ class TypeReplay {
         moves_{moves} {}
 
   void run() {
+    if (!type_.missing_key.empty()) {
+      if (!State::Scan{commit_.after.old(), *type_.old}.next()) return;
+      misfits_.add(
+          type_.old->id, "",
+          fmt::format("{} has no column '{}' for its key", type_.old->name, type_.missing_key));
+      return;
+    }
     Sorter old_ids = candidates();
     std::string last;
     for (auto ids = old_ids.read(); ids.next();) {
@@ -192,12 +199,12 @@ class TypeReplay {
         }
         const std::string old_id{value.sized()};
         if (holder) {
-          report(old_id,
-                 fmt::format("its new key {} is also that of '{}'", excerpt(id), excerpt(*holder)));
+          report(old_id, fmt::format("its new key '{}' is also that of '{}'", excerpt(id),
+                                     excerpt(*holder)));
         } else if (commit_.write.put(*type_.now, id, value.rest()) && !vacated &&
                    type_.changes_ids) {
           report(old_id,
-                 fmt::format("its new key {} is also that of an earlier entity", excerpt(id)));
+                 fmt::format("its new key '{}' is also that of an earlier entity", excerpt(id)));
         }
         if (!holder) holder = old_id;
       }

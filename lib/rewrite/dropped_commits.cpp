@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lib/state/ancestry.hpp"
 #include "lib/state/names.hpp"
 #include "lib/text/escapes.hpp"
 #include "store/tags.hpp"
@@ -10,8 +11,19 @@ namespace omnigraph::rewriting {
 
 std::set<store::Seq> dropped_commits(Reading& tx, const RewriteRequest& request) {
   std::set<store::Seq> dropped;
-  for (const std::string& name : request.dropped_commits)
-    dropped.insert(resolve_commit(tx, name, request.branch).seq);
+  for (const std::string& name : request.dropped_commits) {
+    if (!is_range(name)) {
+      dropped.insert(resolve_commit(tx, name, request.branch).seq);
+      continue;
+    }
+    const Range range = resolve_range(tx, name, request.branch);
+    const std::vector<store::Seq> commits = commits_between(tx.db(), range.from.seq, range.to.seq);
+    if (commits.empty()) {
+      throw Error{ErrorKind::bad_request, fmt::format("there is no commit in {}", name),
+                  "A..B means the commits after A, up to and including B"};
+    }
+    dropped.insert(commits.begin(), commits.end());
+  }
   if (dropped.empty()) return dropped;
 
   const auto spare = [&](store::Seq seq, const std::string& reason,

@@ -137,8 +137,6 @@ std::optional<MendedState::Entity> MendedState::mend(const TypeMapping& type,
                                                      std::string_view old_id, Part part) {
   const MaybeImage stored = old_.find(*type.old, old_id);
   if (!stored) return std::nullopt;
-  if (!type.missing_key.empty())
-    throw BadInput{fmt::format("there is no column '{}' for its key", type.missing_key)};
   // A copy, since looking up an edge's ends takes other images from the same state.
   const std::string image{*stored};
   const Fields old{image};

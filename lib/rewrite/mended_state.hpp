@@ -24,7 +24,7 @@ struct TypeMapping {
   const Type* old = nullptr;
   const Type* now = nullptr;
   std::vector<Column> columns;
-  std::string missing_key;          ///< A column of the given key that this schema lacks.
+  std::string missing_key;  ///< A column of the given key that it lacks; then no entity fits.
   std::set<std::string> forgotten;  ///< New ids.
   bool changes_ids = false;         ///< Its key gives other ids than the old ones.
   bool matches_rows = false;        ///< It has no key, and equal rows stand for each other.

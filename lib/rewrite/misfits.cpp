@@ -51,7 +51,7 @@ void Misfits::throw_if_any() const {
               fmt::format("the history does not fit these flags{}",
                           full() ? "; later commits were not read" : ""),
               "nothing was written; add a column to --key, give --null WORD or another type, or "
-              "leave a commit out with --drop-commit"};
+              "leave commits out with --drop-commit COMMIT or --drop-commit FIRST~1..LAST"};
   for (const auto& [fault, first, last_id, commits, others] : lines_) {
     const std::string start = fmt::format("{} of {}", first.id, readable_time(first.created_at));
     error.more.push_back(commits == 1 ? fmt::format("commit {}: {}", start, fault)

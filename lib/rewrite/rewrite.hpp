@@ -25,7 +25,7 @@ struct RewriteRequest {
   std::vector<std::string> no_keys;          ///< `TYPE`
   std::vector<std::string> columns;          ///< `TYPE.COLUMN:VALUE_TYPE`
   std::vector<std::string> omitted;          ///< `TYPE.COLUMN`
-  std::vector<std::string> dropped_commits;  ///< Names of commits, where HEAD is that of `branch`.
+  std::vector<std::string> dropped_commits;  ///< Commits or ranges; HEAD is that of `branch`.
   std::vector<std::string> forgotten;        ///< `TYPE:ID`, under the key that the type will have.
   std::string branch{main_branch};
 

@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 from dumps import Importer, Repository
-from outcomes import brief, clean, committed, fork, head_cursor, merge, rate, refused
+from outcomes import (brief, clean, commit_ids, committed, fork, head_cursor, merge, poll, rate,
+                      refused)
 from saved import saved_graph
 from support import Graph
 
@@ -154,6 +155,17 @@ def test_a_key_that_repeats_lists_its_commits_and_entities(new):
     assert commits[4] in empty and "T '3': the key 'code' is empty" in empty
     drops = [word for at in (1, 2, 4) for word in ("--drop-commit", commits[at])]
     assert list(rewritten(new, "--key", "T.code", *drops).rows()) == ["a", "b", "c"]
+
+
+def test_a_key_whose_column_came_later_needs_the_first_commits_dropped(new):
+    first, second, _ = nights(new, "id\n1\n2\n", "id\n1\n2\n3\n", "id,code\n1,a\n")
+    [_, line, _] = not_rewritten(new, "--key", "T.code").splitlines()
+    assert f"2 commits, from {first}" in line and f"{second}: T has no column 'code'" in line
+    assert "no commit in" in not_rewritten(new, "--drop-commit", f"{second}..{first}")
+    mended = rewritten(new, "--key", "T.code", "--drop-commit", f"{first}~1..{second}")
+    assert brief(mended.json("commit", "changes", "HEAD", "--schema-changes")["changes"]) == [
+        "insert T a"]
+    assert len(commit_ids(poll(mended, "--start", "beginning"))) == 1
 
 
 def test_a_new_type_must_keep_the_constraints(tmp_path):
