@@ -227,7 +227,7 @@ void Auditor::audit_replica() {
                           {.scope = {"main", filter},
                            .on_gap = og::ConsumerOptions::OnGap::baseline,
                            .on_resync = [](const std::string&) {}}};
-    consumer.drain(*og::make_replica_sink(file, filter));
+    consumer.drain(*og::make_sqlite_sink(file, {.filter = filter}));
     REQUIRE((consumer.totals().baselines > 0) == needs_baseline);
   });
   require_replica(file, history.commits[head].state);

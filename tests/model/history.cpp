@@ -46,8 +46,7 @@ bool History::stops(const Commit& commit, Follows follows) const {
          });
 }
 
-std::size_t History::cleanup(std::size_t keep) {
-  std::set<Index> kept;
+std::size_t History::cleanup(std::size_t keep, std::set<Index> kept) {
   std::set<Index> states{root};
   for (const auto& [name, branch] : branches) {
     const std::vector<Index> all = chain(branch.head);

@@ -51,7 +51,7 @@ struct History {
   /// Whether `commit` is a boundary for such a reader.
   [[nodiscard]] bool stops(const Commit& commit, Follows follows) const;
   /// Returns how many commits it reclaims.
-  std::size_t cleanup(std::size_t keep);
+  std::size_t cleanup(std::size_t keep, std::set<Index> kept = {});
 };
 
 /// Whether the schema of `commit` is that of `other`, or descends from it.

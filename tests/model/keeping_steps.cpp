@@ -69,8 +69,15 @@ bool toggle_tag(World& world, const std::string& branch) {
 
 bool cleanup(World& world, const std::string& /*branch*/) {
   const std::size_t keep = world.below(6);
-  const std::size_t reclaimed = world.history.cleanup(keep);
-  REQUIRE(og::cleanup(*world.graph, {.keep = keep, .confirm = true}).commits == reclaimed);
+  const bool ignoring = world.one_in(3);
+  const std::size_t reclaimed =
+      world.history.cleanup(keep, ignoring ? std::set<Index>{} : unread_commits(world));
+  const og::CleanupResult result =
+      og::cleanup(*world.graph, {.keep = keep, .confirm = true, .ignore_consumers = ignoring});
+  REQUIRE(result.commits == reclaimed);
+  for (const auto& [name, commits] : result.held_back_by_consumer) {
+    if (commits > 0) world.saw("cleanup spared a consumer");
+  }
   if (world.one_in(4)) og::optimize(*world.graph);
   if (world.one_in(2)) world.graph.reopen();
   if (reclaimed > 0) world.saw("cleanup");

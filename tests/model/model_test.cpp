@@ -54,6 +54,7 @@ void live(std::uint64_t seed, Coverage& coverage) {
     const std::string doing = fmt::format("step {}: {} on {}", count, step->name, branch);
     CAPTURE(doing);
     if (!step->take(world, branch)) world.saw("step that changed nothing");
+    if (count % 12 == 0) tend_consumers(world);
     auditor.audit();
     if (count % steps_per_rewrite == steps_per_rewrite - 1) audit_rewrite(world);
   }
@@ -102,6 +103,7 @@ constexpr std::array cases_to_meet{"add_type",
                                    "revert refused: a constraint",
                                    "branch at a commit",
                                    "cleanup",
+                                   "cleanup spared a consumer",
                                    "tag read after a cleanup",
                                    "boundary carried",
                                    "boundary carried unasked",

@@ -29,4 +29,9 @@ bool delete_any_branch(World& world, const std::string& branch);
 bool toggle_tag(World& world, const std::string& branch);
 bool cleanup(World& world, const std::string& branch);
 
+/// Runs or forgets a known consumer, and checks what the store says of them all.
+void tend_consumers(World& world);
+/// What any of them has yet to read.
+[[nodiscard]] std::set<Index> unread_commits(const World& world);
+
 }  // namespace model

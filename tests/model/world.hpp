@@ -28,6 +28,12 @@ struct Verdict {
   std::optional<og::Error> check(const std::function<void()>& request) const;
 };
 
+struct KnownConsumer {
+  std::string branch;
+  int lifetime = 0;
+  Index position = root;
+};
+
 /// A store and its model, side by side.
 struct World : Chance {
   World(std::uint64_t seed, Coverage& counts);
@@ -44,6 +50,7 @@ struct World : Chance {
   int numbers_used = 0;
   History history;
   og::test::TempGraph graph;
+  std::map<std::string, KnownConsumer> consumers;  ///< By the path of their cursor files.
   /// A branch began at an old commit after a cleanup, which could not know to keep its merge bases.
   bool bases_may_be_gone = false;
 };
