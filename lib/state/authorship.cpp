@@ -1,11 +1,10 @@
 #include "lib/state/authorship.hpp"
 
-#include <algorithm>
 #include <set>
 #include <vector>
 
 #include "lib/state/ancestry.hpp"
-#include "lib/value/fields.hpp"
+#include "lib/value/conversion.hpp"
 #include "store/journal.hpp"
 #include "store/versions.hpp"
 
@@ -75,25 +74,27 @@ class AuthorSearch {
   void visit_revert(const store::CommitRow& commit) {
     if (commit.reclaimed()) author_ = "";
     const store::View before = tx_.view_of(tx_.commit_at(commit.parent));
+    const auto catalog = tx_.catalog(commit.catalog);
     store::LogScan changes{tx_.db()};
     changes.seek(store::position_of(commit.seq, 0));
     for (store::LogRecord change; author_ != "" && changes.next(change);) {
-      if (!find_undone(before, change)) author_ = "";
+      if (!find_undone(before, catalog->at(change.type), change)) author_ = "";
     }
   }
 
   // No store says which commit a revert undid. It is the newest that took from the entity what the
   // revert gives back, and the entity's later changes show in the before image too.
-  bool find_undone(const store::View& view, const store::LogRecord& revert) {
+  bool find_undone(const store::View& view, const Type& type, const store::LogRecord& revert) {
     const Fields from{revert.before};
     const Fields to{revert.after};
-    const auto slots = static_cast<Slot>(std::ranges::count(revert.before, field_separator) +
-                                         std::ranges::count(revert.after, field_separator));
     const auto undoes = [&](const store::LogRecord& earlier) {
       if (revert.op == Op::remove) return earlier.op == Op::insert;
       if (earlier.op == Op::insert) return false;
-      const Fields was{earlier.before};
-      for (Slot slot = 0; slot <= slots; ++slot) {
+      const auto then = tx_.catalog(tx_.commit_at(store::seq_of(earlier.position)).catalog);
+      std::string scratch;
+      const Fields was{converted_image(type, then->at(type.number).retypings.size(), earlier.id,
+                                       earlier.before, scratch, Rounding::leave)};
+      for (Slot slot = 0; slot < type.slot_count; ++slot) {
         if (from[slot] != to[slot] && was[slot] != to[slot]) return false;
       }
       return true;

@@ -2,6 +2,7 @@
 
 import pytest
 from outcomes import clean, commit_ids, committed, fork, merge, poll, rate
+from support import SCHEMA
 
 PRINCIPALS = ("ann", "bob")
 
@@ -49,6 +50,9 @@ def test_a_revert_is_seen_by_whose_work_it_undoes(market):
     earlier = rate_as(market, "bob", "mill", 3)
     rate_as(market, "ann", "mill", 5)
     assert seen_by(market, revert(earlier, "--resolve", "theirs")) == []
+    earlier = rate_as(market, "bob", "cafe", 3)
+    market.apply_schema(SCHEMA.replace("rating: I32?", "rating: F64?"))
+    assert seen_by(market, revert(earlier)) == ["bob"]
 
 
 def test_a_reclaimed_revert_is_a_gap_and_not_passed_over(market):

@@ -317,6 +317,9 @@ def test_a_forgotten_key_survives_later_rewrites(people):
     assert "forgotten" in not_rewritten(people, "--omit", "People.id")
     assert people.take(PEOPLE, name="people.csv")["forgotten"] == 1
     assert list(people.rows("--type", "People")) == ["Ann", "Bob"]
+    people.write("calls.csv", "caller,callee,topic\nZebedee Quux,Ann,x\nAnn,Bob,weather\n")
+    types = people.json("import", "people.csv", "calls.csv")["types"]
+    assert [(one["forgotten"], one["insert"]) for one in types] == [(1, 0), (1, 0)]
 
 
 def test_a_type_without_a_key_can_get_one_and_forget_at_once(new):
