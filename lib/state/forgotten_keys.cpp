@@ -108,7 +108,10 @@ ForgottenKeys::Test ForgottenKeys::test_for(const Catalog& catalog, const Type& 
   for (const Group& group : groups_) {
     const std::optional<Type> keyed = keyed_type(group, catalog);
     if (!keyed) continue;
-    if (keyed->number == type.number) test.checks_.push_back({group, *keyed, std::nullopt});
+    if (keyed->number == type.number) {
+      test.checks_.push_back({group, *keyed, std::nullopt});
+      test.former_key_ = test.former_key_ || keyed->key != type.key;
+    }
     // Under another key, an end says nothing of the values that were hashed.
     if (type.kind != Kind::edge || keyed->key != catalog.at(keyed->number).key) continue;
     if (keyed->number == type.from_type) test.checks_.push_back({group, {}, from_slot});

@@ -26,6 +26,9 @@ class ForgottenKeys {
   class Test {
    public:
     [[nodiscard]] bool empty() const { return checks_.empty(); }
+    /// Whether some were forgotten under another key than the type has now. An edge's end does not
+    /// tell those.
+    [[nodiscard]] bool goes_by_a_former_key() const { return former_key_; }
     /// Whether these are the values of a forgotten entity, or of an edge that ends at one.
     [[nodiscard]] bool has(const Fields& fields) const;
 
@@ -39,6 +42,7 @@ class ForgottenKeys {
 
     std::string secret_;
     std::vector<Check> checks_;
+    bool former_key_ = false;
   };
 
   explicit ForgottenKeys(Reading& tx);
