@@ -48,9 +48,6 @@ class DiffView {
   /// The source whose changes this view can print.
   [[nodiscard]] FeedSource& source(Context& context) const;
   void print(Context& context, const Read& read) const;
-  void print(Context& context, const Filter& /*filter*/, const Read& read) const {
-    print(context, read);
-  }
   /// Whether any flag but a plain --json was given.
   [[nodiscard]] bool customized() const { return format_.given() || stat_ || exit_code_; }
 

@@ -127,7 +127,11 @@ void declare_feed(Command& command, AtomRequest& feed, bool& wanted) {
       .choice("--op", "insert|update|delete", "Only this operation",
               [&](const std::string& word) { feed.filter.add_op(word); })
       .repeatable();
-  narrowing_flags(command, feed.filter);
+  command.option("--where", "EXPRESSION", "Only the changes that match", feed.filter.where);
+  command.option("--property", "[TYPE.]PROPERTY", "Only inserts, deletes, and updates of this",
+                 feed.filter.properties);
+  command.option("--ignore", "[TYPE.]PROPERTY", "Drop updates that touch only such properties",
+                 feed.filter.ignored);
 }
 
 }  // namespace

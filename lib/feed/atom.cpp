@@ -67,7 +67,7 @@ Html atom_entry(const AtomRequest& request, const Commit& commit, HtmlChanges& c
                                     {counts.deletes, "deleted"}}) {
     if (count > 0) parts.push_back(fmt::format("{} {}", grouped(count), done));
   }
-  if (changes.has_schema_notes()) parts.emplace_back("schema changed");
+  if (changes.changes_schema()) parts.emplace_back("schema changed");
   const std::string summary = joined(parts, ", ");
   const std::string subject = subject_of(commit, title_columns);
   return html(
@@ -126,7 +126,7 @@ void write_atom(Graph& graph, const AtomRequest& request, Output& out) {
                            .unstyled = true}};
       source.commit_changes({.commit = commit.id, .branch = listing.branch, .filter = filter},
                             changes);
-      if (changes.total().total() == 0 && !(steps_are_news && changes.has_schema_notes())) continue;
+      if (changes.total().total() == 0 && !(steps_are_news && changes.changes_schema())) continue;
       begin_feed(commit.created_at);
       out << atom_entry(request, commit, changes).str();
       --wanted;

@@ -129,6 +129,9 @@ def test_a_feed_has_the_newest_commits_that_show_something(graph):
     graph.apply_schema(graph.run("schema", "show").stdout.replace("opened: Date?", ""))
     assert feed(graph, "--type", "Shop").entries[0].summary == "schema changed"
     assert listed("--op", "insert") == [2, 1, 0]
+    newest = feed(graph).entries[0].id
+    graph.apply_schema(graph.run("schema", "show").stdout.replace("Shop {", 'Shop @label("") {', 1))
+    assert graph.head() != newest[-26:] and feed(graph).entries[0].id == newest
     graph.run("cleanup", "--keep", 2, "--confirm")
     assert 1 <= len(feed(graph).entries) <= 2
     graph.run("log", "--format", "atom", "--type", "Nothing", code=1)

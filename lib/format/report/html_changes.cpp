@@ -280,6 +280,10 @@ void HtmlChanges::write(BlockReport& report) {
   const RowWindow window{fitting.skip_rows, fitting.max_rows};
   total_ = total_of(report.types());
   has_schema_notes_ = !report.schema_notes().empty();
+  changes_schema_ = !report.block().renamed_types.empty() ||
+                    std::ranges::any_of(report.block().schema_changes, [](const SchemaStep& step) {
+                      return step.action < SchemaStep::Action::update_type_metadata;
+                    });
   next_skip_ = window.end();
   rows_left_out_ = 0;
   for (std::size_t type = 0; type < report.types().size(); ++type)

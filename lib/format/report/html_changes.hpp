@@ -46,6 +46,8 @@ class HtmlChanges final : public ReportWriter {
   [[nodiscard]] Html take() { return std::move(html_); }
   [[nodiscard]] Counts total() const { return total_; }
   [[nodiscard]] bool has_schema_notes() const { return has_schema_notes_; }
+  /// Whether any of those is more than an edit of a note such as `@label`.
+  [[nodiscard]] bool changes_schema() const { return changes_schema_; }
   /// The rows that come after those shown, and the `skip_rows` that goes on with them.
   [[nodiscard]] std::uint64_t rows_left_out() const { return rows_left_out_; }
   [[nodiscard]] std::uint64_t next_skip() const { return next_skip_; }
@@ -57,6 +59,7 @@ class HtmlChanges final : public ReportWriter {
   Html html_;
   Counts total_;
   bool has_schema_notes_ = false;
+  bool changes_schema_ = false;
   std::uint64_t rows_left_out_ = 0;
   std::uint64_t next_skip_ = 0;
 };
