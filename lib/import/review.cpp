@@ -56,6 +56,9 @@ ImportReview::ImportReview(const Plan& plan, Reading& tx, RowOrigins& origins, b
     if (one.table.stored == nullptr) continue;
     const Type& type = plan.type_of(one);
     Watched& watched = watched_[type.number] = {&one, &type, type.key, {}, cut_part(tx, one.table)};
+    watched.is_text.assign(type.slot_count, true);
+    for (const Property& property : type.properties)
+      watched.is_text[property.slot] = property.type.scalar == Scalar::string;
     if (type.key.empty()) {
       watched.identity.resize(type.slot_count);
       std::iota(watched.identity.begin(), watched.identity.end(), 0);
@@ -89,9 +92,7 @@ bool ImportReview::compare(const Watched& watched, const std::vector<Slot>& slot
     const std::string_view old = before_[slot];
     const std::string_view now = after_[slot];
     if (old == now) continue;
-    const Property* property = watched.type->property_at(slot);
-    const bool is_text = old.starts_with('"') && now.starts_with('"') &&
-                         (property == nullptr || property->type.scalar == Scalar::string);
+    const bool is_text = watched.is_text[slot] && old.starts_with('"') && now.starts_with('"');
     Finding finding{{1, number}};
     if (is_text) {
       finding.stored = unquote(old);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "lib/import/plan/names.hpp"
 #include "lib/import/plan/steps.hpp"
@@ -18,19 +20,26 @@ constexpr std::uint64_t rows_of_a_glance = 200;
 constexpr std::uint64_t rows_of_a_look = 20'000;
 constexpr std::size_t most_columns_tried = 16;
 
-bool counts_the_rows(const Table& table, std::size_t column) {
-  if (table.columns[column].shapes != shape::integer) return false;
-  std::uint64_t count = 0;
-  std::uint64_t first = 0;
-  bool counting = true;
+// The columns that count up from 0 or 1.
+std::set<std::size_t> row_numbers(const Table& table) {
+  std::map<std::size_t, std::uint64_t> last;
+  std::uint64_t rows = 0;
   table.each_row([&](const Part& part, const Row& row) {
-    const Cell* cell = part.cell(row, column);
-    const auto number = cell == nullptr ? std::nullopt : parse_count(trimmed(cell->text));
-    if (count == 0 && number == 1) first = 1;
-    counting = number == first + count++;
-    return counting && count < rows_of_a_look;
+    const auto before = std::exchange(last, {});
+    for (const Cell& cell : row.cells) {
+      const std::size_t column = part.columns[cell.column];
+      const auto number = parse_count(trimmed(cell.text));
+      const auto known = before.find(column);
+      if (number && (rows == 0 ? *number < 2 : known != before.end() && *number == known->second + 1))
+        last[column] = *number;
+    }
+    return !last.empty() && ++rows < rows_of_a_look;
   });
-  return counting;
+  std::set<std::size_t> columns;
+  for (const auto& [column, number] : last) {
+    if (table.columns[column].shapes == shape::integer) columns.insert(column);
+  }
+  return columns;
 }
 
 bool is_unique(const Table& table, const Key& key, KeyProof proof) {
@@ -194,6 +203,7 @@ std::set<std::string> take_given_key(TablePlan& draft, const std::vector<std::st
 }  // namespace
 
 Key key_candidates(const TablePlan& draft) {
+  const std::set<std::size_t> numbering = row_numbers(draft.table);
   Key candidates;
   for (std::size_t at = 0; at < draft.columns.size(); ++at) {
     const ColumnPlan& column = draft.columns[at];
@@ -208,7 +218,7 @@ Key key_candidates(const TablePlan& draft) {
     const bool is_fraction =
         (shapes & (shape::decimal | shape::whole_decimal | shape::number_in_doubt)) != 0 &&
         holds_only(shapes, shape::number | shape::grouped);
-    if (is_named_like_id(column.name) || (!is_fraction && !counts_the_rows(draft.table, at)))
+    if (is_named_like_id(column.name) || (!is_fraction && !numbering.contains(at)))
       candidates.push_back(at);
   }
   return candidates;
