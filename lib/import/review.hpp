@@ -34,7 +34,7 @@ class ImportReview : public ChangeReview {
     std::vector<Slot> identity;   ///< The key, or else every slot.
     std::vector<Slot> shortened;  ///< Of numbers, some of which have a spreadsheet's exponent.
     const Part* cut = nullptr;    ///< A file that lacks the last line end which it used to have.
-    std::vector<bool> is_text;  ///< By slot.
+    std::vector<bool> is_text;    ///< By slot.
     Counts counts;
     bool last_row_changed = false;
     std::uint64_t respelled_keys = 0;

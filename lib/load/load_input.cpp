@@ -61,8 +61,11 @@ void LoadInput::add_rejected(const Type& type, std::string_view id, std::uint64_
 
 void LoadInput::add_set_aside(RowHashes& hashes) {
   WantedLine{0, WantedLine::Form::vacated}.pack(value_);
-  set_aside_ = hashes.end_claims([&](std::string_view key) { named.add(key, value_); });
-  for (const auto& [type, count] : set_aside_) lines_[static_cast<std::size_t>(type)] += count;
+  const auto vacate = [&](std::string_view key) { named.add(key, value_); };
+  for (const auto& [type, count] : hashes.end_claims(vacate)) {
+    set_aside_[type] += count;
+    lines_[static_cast<std::size_t>(type)] += count;
+  }
 }
 
 void LoadInput::note_rounded(const Type& type, const Property& property, std::uint64_t number) {

@@ -2,6 +2,7 @@
 
 #define XXH_INLINE_ALL
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -46,6 +47,13 @@ std::optional<std::string_view> read_hash_block(const StoredText& text, std::uin
   offset += size + 12;
   const std::string_view bytes = reader.take(size);
   return reader.fixed() == block_checksum(bytes, commit) ? std::optional{bytes} : std::nullopt;
+}
+
+// Probes land anywhere, so with small pages nearly each would miss the TLB.
+void ask_for_huge_pages(void* begin, std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  if (std::align(huge_page, huge_page, begin, bytes) != nullptr)
+    ::madvise(begin, bytes, MADV_HUGEPAGE);
 }
 
 /// A set of keys that may take a few others for its own, whose rows are then read in vain.
@@ -140,7 +148,10 @@ bool RowHashes::each_old_block(Visit visit) const {
 }
 
 bool RowHashes::fill_slots() {
-  slots_.resize(old_count_ + old_count_ / 3 + 1);
+  const std::size_t size = old_count_ + old_count_ / 2 + 1;
+  slots_.reserve(size);
+  ask_for_huge_pages(slots_.data(), size * sizeof(Slot));
+  slots_.resize(size);
   const KeyFilter touched{touched_};
   std::uint32_t entries = 0;
   std::vector<Slot> batch;
@@ -152,7 +163,7 @@ bool RowHashes::fill_slots() {
       ++counts_[type_in_key(key)];
       ++entries;
       if (hash == RowHash{} || touched.may_have(key)) continue;
-      __builtin_prefetch(&slots_[home_of(hash)]);
+      prefetch(hash);
       batch.push_back({hash, entries});
     }
     for (const Slot& slot : batch) {
@@ -171,11 +182,18 @@ std::size_t RowHashes::home_of(RowHash hash) const {
   return (hash.low >> 32) * slots_.size() >> 32;
 }
 
+// A probe often goes on into the next line of the cache.
+void RowHashes::prefetch(RowHash hash) const {
+  const std::size_t home = home_of(hash);
+  __builtin_prefetch(&slots_[home], 1, 2);
+  __builtin_prefetch(&slots_[std::min(home + 3, slots_.size() - 1)], 1, 2);
+}
+
 RowHash RowHashes::hash_of(std::string_view row) const {
   const XXH128_hash_t bits =
       XXH3_128bits_withSecret(row.data(), row.size(), secret_.data(), secret_.size());
   const RowHash hash{bits.low64, bits.high64};
-  if (knows_rows()) __builtin_prefetch(&slots_[home_of(hash)]);
+  if (knows_rows()) prefetch(hash);
   return hash;
 }
 

@@ -80,6 +80,7 @@ class RowHashes {
   using Sink = std::function<void(std::string_view)>;
 
   [[nodiscard]] std::size_t home_of(RowHash hash) const;
+  void prefetch(RowHash hash) const;
   [[nodiscard]] bool find_touched(Reading& tx, const store::CommitRow& base, store::Seq head,
                                   const std::vector<const Type*>& types);
   [[nodiscard]] bool fill_slots();

@@ -84,6 +84,8 @@ Night import_night(Graph& graph, const ImportRequest& request, const std::string
                    HashShelf* shelf) {
   std::vector<importing::Input> inputs;
   add_inputs(inputs, {"t", "T"}, importing::tables_in({"t", StoredText{text}}, {}));
+  // A second table, which never changes.
+  add_inputs(inputs, {"u", "U"}, importing::tables_in({"u", StoredText{"id\n1\n2\n"}}, {}));
   try {
     importing::Job job{&graph, request, inputs, nullptr, shelf};
     Writing tx{graph};
@@ -125,9 +127,10 @@ Counts reload(Graph& graph, const std::string& text) {
 TEST_CASE("an import that sets rows aside does what one that reads them does") {
   int sifted_nights = 0;
   for (unsigned seed = 0; seed < 12; ++seed) {
-    const std::string schema =
-        fmt::format("node T @evolving {{ id: I64  price: F64?  day: Date?  note: String? {} }}",
-                    seed % 3 == 2 ? "" : "@key(id)");
+    const std::string schema = fmt::format(
+        "node T @evolving {{ id: I64  price: F64?  day: Date?  note: String? {} }} node U {{ id: "
+        "I64 @key }}",
+        seed % 3 == 2 ? "" : "@key(id)");
     TempGraph quick{schema};
     TempGraph plain{schema};
     ImportRequest request;

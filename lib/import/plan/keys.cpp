@@ -30,7 +30,8 @@ std::set<std::size_t> row_numbers(const Table& table) {
       const std::size_t column = part.columns[cell.column];
       const auto number = parse_count(trimmed(cell.text));
       const auto known = before.find(column);
-      if (number && (rows == 0 ? *number < 2 : known != before.end() && *number == known->second + 1))
+      if (number &&
+          (rows == 0 ? *number < 2 : known != before.end() && *number == known->second + 1))
         last[column] = *number;
     }
     return !last.empty() && ++rows < rows_of_a_look;
