@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "lib/replica/columns.hpp"
-#include "lib/schema/step_list.hpp"
-#include "lib/text/json.hpp"
 
 namespace omnigraph::replica {
 namespace {
@@ -20,18 +18,17 @@ Type before_steps(Type type, const std::vector<SchemaStep>& steps) {
   // Backwards, so that of several conversions the first one's `from` stands.
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     if (step->type_id != type.id) continue;
-    const Json json = Json::parse(step->json);
     if (step->action == StepAction::rename_type) {
-      type.name = json.at("from");
+      type.name = step->former_name;
     } else if (step->action == StepAction::add_property) {
-      by_new_name.erase(json.at("property_name"));
+      by_new_name.erase(step->property);
     } else if (step->action == StepAction::rename_property) {
-      by_new_name.at(json.at("to")).name = json.at("from");
+      by_new_name.at(step->property).name = step->former_name;
     } else if (step->action == StepAction::drop_property) {
-      type.properties.push_back({.name = json.at("property_name"), .slot = type.slot_count});
+      type.properties.push_back({.name = step->property, .slot = type.slot_count});
     } else if (step->action == StepAction::change_property_type) {
-      Property& property = by_new_name.at(json.at("property_name"));
-      property.type = plain_type(type_in_step(json.at("from")));
+      Property& property = by_new_name.at(step->property);
+      property.type = plain_type(step->former_type);
       for (auto moved = type.retypings.rbegin(); moved != type.retypings.rend(); ++moved) {
         if (moved->successor == property.slot) property.slot = moved->slot;
       }
@@ -77,8 +74,7 @@ void adopt_format_1(Database& db, Mapping& mapping, const Block& block) {
   for (const SchemaStep& step : block.schema_changes) {
     if (step.action == StepAction::add_type) born_or_dropped[step.type_id] = step.action;
     if (step.action != StepAction::drop_type) continue;
-    const Kind kind = Json::parse(step.json).at("type_kind") == "edge" ? Kind::edge : Kind::node;
-    earlier[{kind, step.type_name}].id = step.type_id;
+    earlier[{step.kind, step.type_name}].id = step.type_id;
     born_or_dropped[step.type_id] = step.action;
   }
   for (const Type* type : block.catalog->change_order()) {
