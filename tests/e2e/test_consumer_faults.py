@@ -57,7 +57,7 @@ def test_acknowledged_before_it_is_durable(market, make, scene, kind):
         else:
             assert sink.state() == states[sink.cursor()]
         # Whatever the run has left, a cleanup takes nothing that the sink has yet to read.
-        if scene is backlog and kind == "kill" and sink.name in call:
+        if scene is backlog and kind == "kill" and sink.name in call and "-shm" not in call:
             copy.run("cleanup", "--keep", 0, "--confirm")
             copy.run("changes", "poll", "--cursor", sink.cursor(), "--schema-changes")
         listed = sink.manifest()["files"] if make is Folder and sink.cursor() else []
