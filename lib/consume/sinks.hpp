@@ -49,6 +49,5 @@ struct ReplicaOptions {
 /// Keeps a table per type in the SQLite database `file`. Its consumer must start from a baseline.
 [[nodiscard]] std::unique_ptr<Sink> make_sqlite_sink(const Path& file,
                                                      const ReplicaOptions& options = {});
-[[nodiscard]] std::unique_ptr<Sink> make_replica_sink(const Path& file, const Filter& filter = {});
 
 }  // namespace omnigraph

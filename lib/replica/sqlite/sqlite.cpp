@@ -133,8 +133,4 @@ std::unique_ptr<Sink> make_sqlite_sink(const Path& file, const ReplicaOptions& o
       options, [&] { return std::make_unique<replica::SqliteDatabase>(file, options); });
 }
 
-std::unique_ptr<Sink> make_replica_sink(const Path& file, const Filter& filter) {
-  return make_sqlite_sink(file, {.filter = filter});
-}
-
 }  // namespace omnigraph
