@@ -40,10 +40,10 @@ void Remembered::require_still_recognized(const ForgottenKeys::Group& group) {
   const std::optional<Type> keyed = ForgottenKeys::keyed_type(group, *catalog);
   if (!keyed) return;
   const Type& type = catalog->at(keyed->number);
+  const std::vector<Slot>& key = keyed->key;
   const auto in_key = [&](const NamedColumn& column) {
     const Property* property = column.in(*catalog, type);
-    return property != nullptr && std::ranges::count(keyed->key, property->slot) > 0 ? property
-                                                                                     : nullptr;
+    return property != nullptr && std::ranges::count(key, property->slot) > 0 ? property : nullptr;
   };
   const auto refuse = [&](std::string_view flag, const Property& property) {
     throw Error{ErrorKind::bad_request,

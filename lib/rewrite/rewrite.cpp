@@ -4,6 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <memory>
+#include <tuple>
+
 #include "lib/io/durable_file.hpp"
 #include "lib/journal/journal.hpp"
 #include "lib/load/row_hashes.hpp"
@@ -35,7 +38,7 @@ class Rewrite {
  public:
   Rewrite(const Path& store, const RewriteRequest& request)
       : request_{request},
-        source_{std::in_place, store, request.patience},
+        source_{std::make_unique<Graph>(store, request.patience)},
         path_{source().store().path()} {}
 
   RewriteResult run() {
@@ -116,7 +119,7 @@ class Rewrite {
     for (const char* suffix : {"-wal", "-shm"}) std::filesystem::remove(with_suffix(path_, suffix));
     file.install();
     // Opening makes the side files that a read-only user needs.
-    source_.emplace(path_, request_.patience);
+    source_ = std::make_unique<Graph>(path_, request_.patience);
   }
 
   // Only root may give a file away, and the owner's next import must still be able to write.
@@ -128,7 +131,7 @@ class Rewrite {
   }
 
   const RewriteRequest& request_;
-  std::optional<Graph> source_;
+  std::unique_ptr<Graph> source_;
   Path path_;
   RewriteResult result_;
 };

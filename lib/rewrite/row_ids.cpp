@@ -28,8 +28,8 @@ void RowIds::assign(const State& base, const Type& type, std::string_view old_id
                     std::string_view id, store::Lane lane, store::Seq seq) {
   if (find(base, type, old_id) == id) return;
   if (!db_) {
-    db_.emplace(ScratchPath{}.path(), store::Database::Access::create, "a temporary file",
-                std::chrono::milliseconds{0});
+    db_ = std::make_unique<store::Database>(ScratchPath{}.path(), store::Database::Access::create,
+                                            "a temporary file", std::chrono::milliseconds{0});
     db_->execute(
         "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768; BEGIN; CREATE TABLE ids (type, "
         "old, "

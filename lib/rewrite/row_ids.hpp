@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -28,7 +28,7 @@ class RowIds {
 
  private:
   std::string salt_ = random_bytes(16);
-  std::optional<store::Database> db_;
+  std::unique_ptr<store::Database> db_;
 };
 
 }  // namespace omnigraph::rewriting
