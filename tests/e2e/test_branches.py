@@ -43,9 +43,10 @@ def test_create_list_and_delete(market):
     assert [market.head(name) for name in names] == [head] * 5
     assert "'Z'" in refused(market, "branch", "delete", "b")
     unmerged = rate(market, "mill", 1, "--branch", "Z")
-    assert market.run("branch", "delete", "Z").stdout == "deleted branch Z\n"
+    assert market.run("branch", "delete", "Z").stdout.startswith(
+        f"deleted branch Z\nits head {unmerged} ")
     assert list(market.json("branch", "delete", "b").items()) == [
-        ("uri", uri), ("name", "b"), ("actor_id", None)]
+        ("uri", uri), ("name", "b"), ("actor_id", None), ("head", head)]
     assert market.json("branch", "list") == {"branches": names[2:]}
     assert market.json("commit", "show", unmerged)["graph_branch"] == "Z"
     fork(market, "Z")

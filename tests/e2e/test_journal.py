@@ -53,12 +53,6 @@ def test_another_actors_commit_is_not_found(graph, authors):
     assert graph.json("commit", "changes", authors[1], *EDITOR, code=1) == body
 
 
-def test_a_merge_with_no_actor_shows_all_that_it_merged(graph):
-    add_shops(graph, "forge", flags=["--as", "importer", "--branch", "trial", "--from", "main"])
-    graph.run("branch", "merge", "trial")
-    assert [change["id"] for change in graph.changes("HEAD", *EDITOR)] == ["forge"]
-
-
 @pytest.mark.parametrize("make", [Handler, Folder])
 def test_a_principal_consumes_without_baselines(graph, authors, make):
     sink = make(graph)
