@@ -243,20 +243,6 @@ std::string encode_lineages(const std::vector<Lineage>& lineages) {
   return out;
 }
 
-std::vector<Lineage> decode_lineages(std::string_view bytes) {
-  std::vector<Lineage> lineages;
-  for (ByteReader in{bytes}; !in.empty();) {
-    Lineage& lineage = lineages.emplace_back();
-    lineage.kind = in.varint() == 0 ? Kind::node : Kind::edge;
-    lineage.id = in.sized();
-    read_history(in, lineage);
-    if (lineage.names.empty()) throw mismatch();
-    for (auto left = in.varint(); left > 0; --left) read_history(in, lineage.slots.emplace_back());
-    for (auto left = in.varint(); left > 0; --left) lineage.key.push_back(in.varint());
-  }
-  return lineages;
-}
-
 std::string encode_retypings(const std::vector<Lineage>& lineages) {
   std::string out;
   for (std::size_t number = 0; number < lineages.size(); ++number) {
@@ -271,7 +257,16 @@ std::string encode_retypings(const std::vector<Lineage>& lineages) {
 }
 
 std::vector<Lineage> decode_lineages(std::string_view bytes, std::string_view retypings) {
-  std::vector<Lineage> lineages = decode_lineages(bytes);
+  std::vector<Lineage> lineages;
+  for (ByteReader in{bytes}; !in.empty();) {
+    Lineage& lineage = lineages.emplace_back();
+    lineage.kind = in.varint() == 0 ? Kind::node : Kind::edge;
+    lineage.id = in.sized();
+    read_history(in, lineage);
+    if (lineage.names.empty()) throw mismatch();
+    for (auto left = in.varint(); left > 0; --left) read_history(in, lineage.slots.emplace_back());
+    for (auto left = in.varint(); left > 0; --left) lineage.key.push_back(in.varint());
+  }
   for (ByteReader in{retypings}; !in.empty();) {
     const std::uint64_t number = in.varint();
     const Retyping step{in.varint(), in.varint(), static_cast<Scalar>(in.varint()),
