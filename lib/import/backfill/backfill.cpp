@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "lib/import/backfill/replay.hpp"
 #include "lib/import/backfill/scratch_folder.hpp"

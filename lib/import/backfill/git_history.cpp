@@ -5,6 +5,7 @@
 #include <iterator>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "lib/import/backfill/git_repository.hpp"
 #include "lib/import/backfill/history.hpp"

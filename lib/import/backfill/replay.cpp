@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
