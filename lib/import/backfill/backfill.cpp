@@ -209,7 +209,7 @@ class Backfill {
         0);
   }
 
-  [[nodiscard]] static Error too_many_skips(const Replay& replay, const std::string& among,
+  [[nodiscard]] static Error too_many_skips(Replay& replay, const std::string& among,
                                             std::uint64_t kept) {
     Error error = replay.skipped().refusal(
         fmt::format("{} {} cannot be taken", replay.skipped().count(), among));
@@ -218,7 +218,8 @@ class Backfill {
                   : fmt::format("{} stand, and what was skipped before them needs a new --store",
                                 counted(kept, "commit"));
     error.hint = error.hint.empty() ? state : state + "; " + error.hint;
-    if (kept == 0) error.other_hints.emplace_back("--max-skips 100% takes the others without them");
+    if (kept == 0 && replay.result().versions_taken > 0)
+      error.other_hints.emplace_back("--max-skips 100% takes the others without them");
     return error;
   }
 
