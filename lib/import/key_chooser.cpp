@@ -97,8 +97,9 @@ void KeyChooser::add_pair(const Table& older, const Table& newer) {
 void KeyChooser::apply(ImportRequest& request) const {
   const auto rank = [](const auto& entry) {
     const auto& [names, score] = entry;
-    return std::tuple{~score.unique_versions,      score.inserts_and_deletes, names.size(),
-                      !is_named_like_id(names[0]), score.repeats > 0,         score.place};
+    return std::tuple{~score.unique_versions, score.inserts_and_deletes,
+                      names.size(),           !is_named_like_id(names[0]),
+                      score.repeats,          score.place};
   };
   for (const auto& [type, contest] : contests_) {
     const auto best = std::ranges::min_element(contest.scores, {}, rank);

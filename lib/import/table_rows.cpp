@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "lib/import/row_reader.hpp"
@@ -87,6 +88,16 @@ class TableRows : public EntityReader {
       }
     }
     forgotten_.resize(targets_.size());
+    // After a new key, only its row tells the id by which edges name a forgotten node.
+    const auto is_of_nodes = [&](const Task& task) {
+      return targets_[task.table].type->kind == Kind::node;
+    };
+    const auto edges = std::ranges::stable_partition(tasks_, is_of_nodes);
+    follows_forgotten_nodes_ =
+        !edges.empty() && std::ranges::any_of(targets_, [](const Destination& one) {
+          return one.forgotten.goes_by_a_former_key();
+        });
+    needs_one_thread_ = needs_one_thread_ || follows_forgotten_nodes_;
   }
 
   [[nodiscard]] bool is_long() override { return bytes_ > 2 * piece_bytes && !needs_one_thread_; }
@@ -145,8 +156,10 @@ class TableRows : public EntityReader {
     const std::uint64_t number = task.part->first_number + row.offset;
     const auto bad = row.fault.empty() ? reader.read(row) : BadRow{row.fault, row.detail};
     const auto unreadable = bad ? reader.identify(row) : std::nullopt;
-    if (!unreadable && !forgotten.empty() && forgotten.has(reader.fields())) {
+    if (!unreadable && ((!forgotten.empty() && forgotten.has(reader.fields())) ||
+                        ends_at_forgotten_node(*type, reader.fields()))) {
       const std::scoped_lock lock{mutex_};
+      if (follows_forgotten_nodes_) forgotten_nodes_.emplace(type->number, json_string(reader.id));
       ++forgotten_[task.table];
       return;
     }
@@ -161,6 +174,12 @@ class TableRows : public EntityReader {
     input.add(*type, reader.id, reader.image, number,
               hashes == nullptr ? RowHash{} : hashes->hash_of(row.text));
     for (const Property* property : reader.rounded) input.note_rounded(*type, *property, number);
+  }
+
+  [[nodiscard]] bool ends_at_forgotten_node(const Type& type, const Fields& fields) const {
+    return follows_forgotten_nodes_ && type.kind == Kind::edge &&
+           (forgotten_nodes_.contains({type.from_type, std::string{fields[from_slot]}}) ||
+            forgotten_nodes_.contains({type.to_type, std::string{fields[to_slot]}}));
   }
 
   // Keeps the entity whose key a bad row shows.
@@ -201,6 +220,8 @@ class TableRows : public EntityReader {
   std::vector<Task> tasks_;
   std::uint64_t bytes_ = 0;
   bool needs_one_thread_ = false;
+  bool follows_forgotten_nodes_ = false;
+  std::set<std::pair<TypeNumber, std::string>> forgotten_nodes_;  ///< Their ids, as JSON.
   std::atomic<std::size_t> next_ = 0;
 
   std::mutex mutex_;  ///< Guards the rest.

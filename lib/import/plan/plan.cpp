@@ -94,6 +94,19 @@ void question_left_out(TablePlan& draft, const Part& part, const Piece& lines, S
                               counted(rows.count, "row"), part.source->text().place(rows.first))});
 }
 
+// Totals that come one night are no new entity. Those that are stored as one go on.
+void question_totals(const TablePlan& draft, const Part& part, State& stored) {
+  const Type& type = *draft.table.stored;
+  const auto& totals = part.source->facts().totals;
+  if (!totals || type.key.empty()) return;
+  RowReader reader{draft, draft.table.place_of(part), stored.catalog(), type};
+  RowSource::Cursor cursor{*part.source};
+  cursor.go_to(totals->row);
+  const Row* row = cursor.next();
+  if (row == nullptr || reader.identify(*row) || !stored.contains(type, reader.id))
+    throw Error{totals->error};
+}
+
 void tell_of_escaped_nulls(TablePlan& draft, const Type& type) {
   for (const ColumnPlan& column : draft.columns) {
     if (!column.is_property() || (column.shapes & shape::escaped_null) == 0 ||
@@ -150,6 +163,7 @@ Plan plan_import(const std::vector<Table>& tables, const ImportRequest& request,
       for (const Part& part : draft.table.parts) {
         for (const Piece& lines : part.source->left_out())
           question_left_out(draft, part, lines, stored->state);
+        question_totals(draft, part, stored->state);
       }
       follow_drift(draft, stored->state, request);
     } else {
