@@ -381,3 +381,11 @@ def test_records_that_lead_nowhere_are_told(new):
 def test_a_bad_type_before_a_file_is_named_as_such(new):
     error = new.run("import", "shop=" + new.write("t.csv", CLEAN), code=2).stderr
     assert "'shop' cannot name a type" in error
+
+
+def test_totals_that_come_one_night_stop_it_unless_they_are_stored(new):
+    rows = "k,n\na,1\nb,2\n"
+    new.take(rows)
+    assert "--skip-last 1" in new.refuse(rows + "Total,3\n")
+    new.take(rows + "Total,4\n")
+    assert new.take(rows + "Total,3\n")["counts"] == (0, 1, 0)
