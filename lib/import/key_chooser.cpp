@@ -86,6 +86,8 @@ void KeyChooser::add_pair(const Table& older, const Table& newer) {
       score.place = contestant.place;
       const Contestants& others = version == &before ? after : before;
       const auto other = others.find(names);
+      // Then every row counts, or the key with the fewest values would gain by it.
+      if (other == others.end()) score.inserts_and_deletes += contestant.repeats;
       for (const std::uint64_t hash : contestant.hashes) {
         if (other == others.end() || !std::ranges::binary_search(other->second.hashes, hash))
           score.inserts_and_deletes += stride;
