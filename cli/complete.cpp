@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <tuple>
 #include <utility>
 
 #include "lib/refs/branches.hpp"
@@ -86,14 +87,27 @@ class Completer {
 
   void offer(const std::string& word, const std::string& description = {}) {
     const std::string candidate = prefix_ + word;
-    if (candidate.starts_with(partial_))
-      context_.out() << candidate << (description.empty() ? "" : "\t") << description << '\n';
+    if (!candidate.starts_with(partial_)) return;
+    context_.out() << candidate << (description.empty() ? "" : "\t") << description << '\n';
+    offered_ = true;
+  }
+
+  // A shell takes either our words or its own files.
+  void offer_commits_or_files() {
+    try {
+      std::ignore = context_.graph();
+      offer_values("COMMIT");
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without a store, only files are left.
+    }
+    if (!offered_) offer_values("FILE");
   }
 
   void offer_values(const std::string& value) {
     if (value == "STORE" || value == "FILE" || value.starts_with("PATH") || value == "DIR" ||
         value.ends_with("]STORE")) {
       context_.out() << ":files\n";
+    } else if (value == "COMMIT|FILE") {
+      offer_commits_or_files();
     } else if (value.find('|') != std::string::npos) {
       for (const std::string& choice : split(value, '|')) {
         // Capitals stand for something that the user supplies.
@@ -120,6 +134,7 @@ class Completer {
   std::string partial_;
   std::string prefix_;
   const OptionInfo* pending_ = nullptr;
+  bool offered_ = false;
   std::size_t positionals_ = 0;
 };
 
