@@ -48,7 +48,7 @@ target_link_libraries(fault_shim PRIVATE ${CMAKE_DL_LIBS})
 # The others look at processes, files and costs, where a sanitizer only takes time.
 set(sanitized
     compatibility "consume_(folder|postgres|replicas|sqlite)" damage filters "format.*" history
-    "http_(client|evolution|review|robustness|upstream)" "import.*" "load.*" mutate
+    "http_(client|evolution|review|robustness|upstream)" "import.*" kinds_of_file "load.*" mutate
     names_and_json reports "schema.*" sql threads values)
 list(JOIN sanitized "|" sanitized)
 
