@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <string>
 
+#include "lib/format/width.hpp"
 #include "store/base/activity.hpp"
 
 namespace omnigraph::cli {
@@ -17,11 +18,6 @@ constexpr const char* erase_line = "\r\x1B[K";
 
 std::mutex stage_mutex;
 std::string current_stage;
-
-std::string grouped(std::uint64_t count) {
-  return count < 1000 ? std::to_string(count)
-                      : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
-}
 
 std::string what_is_going_on() {
   const std::scoped_lock lock{stage_mutex};

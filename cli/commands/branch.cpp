@@ -1,6 +1,6 @@
 #include "cli/commands/commands.hpp"
+#include "lib/format/aligned_rows.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/format/table.hpp"
 #include "lib/refs/branches.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
@@ -45,7 +45,7 @@ void report_deleted_branch(Context& context, std::string_view name, const Delete
 void list_in_detail(Context& context) {
   const std::vector<BranchDetails> all = describe_branches(context.graph());
   if (!context.json()) {
-    Table table;
+    AlignedRows table;
     for (const BranchDetails& branch : all) {
       table.add({printable(branch.name), context.style().paint(Style::Ink::commit, branch.head_id),
                  "updated " + readable_time(branch.updated_at),

@@ -3,7 +3,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/commands/positions.hpp"
-#include "lib/format/table.hpp"
+#include "lib/format/aligned_rows.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
@@ -160,7 +160,7 @@ void print_report(Context& context, const StatusReport& report) {
   const auto readable = [](std::int64_t secs) {
     return readable_duration(std::chrono::seconds{secs});
   };
-  Table table;
+  AlignedRows table;
   for (const ConsumerRow& row : report.consumers) {
     const std::string hint = way_on(row);
     table.add({printable(short_consumer_name(row.name)), printable(row.lag.branch),

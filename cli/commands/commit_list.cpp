@@ -1,8 +1,8 @@
 #include "cli/commands/commands.hpp"
 #include "lib/feed/atom.hpp"
+#include "lib/format/aligned_rows.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/format/report/report.hpp"
-#include "lib/format/table.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/time.hpp"
 
@@ -25,7 +25,7 @@ void print_commits(Context& context, bool oneline, const CommitListing& list) {
     list([&](const Commit& commit) { print_plain(context, commit); });
     return;
   }
-  Table table;
+  AlignedRows table;
   if (oneline && style.terminal) table.fit(style.width);
   list([&](const Commit& commit) {
     const std::string id = style.paint(Style::Ink::commit, printable(commit.id));

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "cli/commands/commands.hpp"
+#include "lib/format/aligned_rows.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/format/report/report.hpp"
 #include "lib/format/shown.hpp"
-#include "lib/format/table.hpp"
 #include "lib/history/entity.hpp"
 #include "lib/history/export.hpp"
 #include "lib/text/escapes.hpp"
@@ -69,7 +69,7 @@ class BlameTable {
 
   Output& out_;
   Style style_;
-  Table table_;
+  AlignedRows table_;
 };
 
 void print_blame(Context& context, const EntityRequest& request) {

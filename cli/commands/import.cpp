@@ -4,7 +4,7 @@
 #include "cli/commands/import_flags.hpp"
 #include "cli/commands/load_flags.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/text/strings.hpp"
 
 namespace omnigraph::cli {

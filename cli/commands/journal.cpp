@@ -1,8 +1,8 @@
 #include "lib/journal/journal.hpp"
 
 #include "cli/commands/commands.hpp"
+#include "lib/format/aligned_rows.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/format/table.hpp"
 #include "lib/journal/document.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
@@ -13,7 +13,7 @@ namespace {
 
 void print_events(Context& context, const JournalRequest& request) {
   const Style style = context.style();
-  Table table;
+  AlignedRows table;
   const JournalEnd end = read_journal(context.graph(), request, [&](const JournalEvent& event) {
     table.add({std::to_string(event.seq), style.paint(Style::Ink::faint, readable_time(event.at)),
                printable(event.kind), printable(event.tool), printable(event.branch.value_or("-")),

@@ -1,8 +1,8 @@
 #include "lib/rewrite/rewrite.hpp"
 
 #include "cli/commands/commands.hpp"
+#include "lib/format/aligned_rows.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/format/table.hpp"
 #include "lib/text/escapes.hpp"
 
 namespace omnigraph::cli {
@@ -17,7 +17,7 @@ void write_history_size(JsonOut& json, const HistorySize& size) {
 }
 
 void print_history_sizes(Context& context, const HistorySize& before, const HistorySize& after) {
-  Table table;
+  AlignedRows table;
   const auto add = [&](const std::string& what, const auto& value_of) {
     table.add({what, value_of(before), value_of(after)});
   };

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands/commands.hpp"
-#include "lib/format/table.hpp"
+#include "lib/format/aligned_rows.hpp"
 #include "lib/refs/tags.hpp"
 #include "lib/text/escapes.hpp"
 
@@ -53,7 +53,7 @@ void declare_tag_list(Command& command, Context& context) {
       });
       return;
     }
-    Table table;
+    AlignedRows table;
     for (const Tag& tag : tags)
       table.add({printable(tag.name), context.style().paint(Style::Ink::commit, tag.commit_id)});
     table.write(context.out());

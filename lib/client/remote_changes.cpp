@@ -7,7 +7,7 @@
 #include "lib/client/remote_source.hpp"
 #include "lib/filter/narrowing.hpp"
 #include "lib/history/select.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/watched_sink.hpp"
 #include "store/base/activity.hpp"
@@ -46,7 +46,7 @@ std::string RemoteSource::fetch_feed_page(const PollRequest& request, const Star
   query.push_back(start_value(start));
   add_schema_changes(request.scope.filter, query, optional);
   if (request.max_commits) {
-    (request.max_commits_is_a_wish ? optional : query)
+    (request.max_commits_is_optional ? optional : query)
         .emplace_back("max_commits", std::to_string(commits_left));
   }
   const auto held =

@@ -17,7 +17,7 @@ namespace {
 
 using comparing::TablePair;
 using importing::Input;
-using importing::Table;
+using importing::SurveyedTable;
 
 constexpr std::size_t memory_for_sorting = std::size_t{256} << 20;
 
@@ -39,17 +39,18 @@ std::vector<Input> compared_inputs(const ComparedFile& file,
 }
 
 // A side has a table of each name once. Two lone tables are one type, whatever their names.
-std::array<std::vector<Table>, 2> compared_tables(const CompareRequest& request) {
+std::array<std::vector<SurveyedTable>, 2> compared_tables(const CompareRequest& request) {
   const ImportRequest& reading = request.reading;
   std::array sides{compared_inputs(request.older, reading.input),
                    compared_inputs(request.newer, reading.input)};
-  std::array<std::vector<Table>, 2> tables;
+  std::array<std::vector<SurveyedTable>, 2> tables;
   for (std::size_t side = 0; side < 2; ++side) {
     for (Input& input : sides.at(side)) {
       input.has_siblings = sides[0].size() > 1 || sides[1].size() > 1;
-      Table table = importing::open_tables({input}, reading, Catalog{}, nullptr).at(0);
+      SurveyedTable table = importing::open_tables({input}, reading, Catalog{}, nullptr).at(0);
       const std::string name = table.name;
-      for (int twin = 2; std::ranges::count(tables.at(side), table.name, &Table::name) > 0; ++twin)
+      for (int twin = 2; std::ranges::count(tables.at(side), table.name, &SurveyedTable::name) > 0;
+           ++twin)
         table.name = fmt::format("{}_{}", name, twin);
       tables.at(side).push_back(std::move(table));
     }
@@ -58,11 +59,11 @@ std::array<std::vector<Table>, 2> compared_tables(const CompareRequest& request)
   return tables;
 }
 
-std::vector<TablePair> paired_tables(const std::array<std::vector<Table>, 2>& tables,
+std::vector<TablePair> paired_tables(const std::array<std::vector<SurveyedTable>, 2>& tables,
                                      ImportRequest& reading) {
-  std::map<std::string, std::array<const Table*, 2>> by_name;
+  std::map<std::string, std::array<const SurveyedTable*, 2>> by_name;
   for (std::size_t side = 0; side < 2; ++side) {
-    for (const Table& table : tables.at(side)) by_name[table.name].at(side) = &table;
+    for (const SurveyedTable& table : tables.at(side)) by_name[table.name].at(side) = &table;
   }
   std::vector<TablePair> pairs;
   for (const auto& [name, sides] : by_name) {
@@ -127,7 +128,7 @@ void compare_tables(const CompareRequest& request, ChangeSink& sink) {
     return;
   }
   reading.renames.clear();
-  std::vector<Table> tables;
+  std::vector<SurveyedTable> tables;
   tables.reserve(pairs.size());
   for (const TablePair& pair : pairs) tables.push_back(pair.table);
   const importing::Plan plan = plan_import(tables, reading, nullptr);

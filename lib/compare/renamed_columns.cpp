@@ -34,7 +34,7 @@ bool columns_agree(const std::vector<std::array<const std::size_t*, 2>>& rows, s
 
 }  // namespace
 
-std::map<std::string, std::string> renamed_columns(const importing::Table& table,
+std::map<std::string, std::string> renamed_columns(const importing::SurveyedTable& table,
                                                    const std::vector<std::string>& key) {
   std::vector<unsigned> sides(table.columns.size());
   for (std::size_t side = 0; side < 2; ++side) {

@@ -12,6 +12,6 @@ namespace omnigraph::comparing {
 /// column that goes and one that comes are the same if they agree in nine of ten shared rows. Rows
 /// are paired by `key`, or else by the columns that both files have, or else by their order.
 [[nodiscard]] std::map<std::string, std::string> renamed_columns(
-    const importing::Table& table, const std::vector<std::string>& key);
+    const importing::SurveyedTable& table, const std::vector<std::string>& key);
 
 }  // namespace omnigraph::comparing

@@ -13,10 +13,10 @@
 namespace omnigraph::comparing {
 namespace {
 
-using importing::Census;
 using importing::Key;
 using importing::Row;
-using importing::Table;
+using importing::Survey;
+using importing::SurveyedTable;
 
 // Up to this size, all of both files goes into the choice of a key. Of larger ones, only so much
 // of the equal rows does, and the choice is then tested on the rest.
@@ -54,7 +54,7 @@ class SeenKeys {
 };
 
 struct KeyedCensus {
-  Census census;
+  Survey census;
   std::uint64_t repeats = 0;
   std::uint64_t keyless = 0;
   std::vector<std::uint64_t> hashes;
@@ -116,7 +116,7 @@ std::vector<Piece> key_sample_of(const std::vector<Piece>& pieces) {
 
 class Pairing {
  public:
-  Pairing(const Table& older, const Table& newer, ImportRequest& request)
+  Pairing(const SurveyedTable& older, const SurveyedTable& newer, ImportRequest& request)
       : request_{request}, table_{newer} {
     table_.parts = {older.parts.at(0), newer.parts.at(0)};
     table_.parts[0].renamed = request.renames;
@@ -167,7 +167,7 @@ class Pairing {
                   bool are_surveyed) {
     if (!guesses_the_key()) return;
     const auto version = [&](const std::vector<Part>& parts) {
-      Table table = table_;
+      SurveyedTable table = table_;
       table.parts = parts;
       table.shapes_set_aside.clear();
       if (are_surveyed) table = with_columns(std::move(table));
@@ -242,7 +242,7 @@ class Pairing {
   }
 
   ImportRequest& request_;
-  Table table_;
+  SurveyedTable table_;
 };
 
 std::optional<std::size_t> own_column(const Part& part, std::size_t column) {
@@ -272,7 +272,8 @@ bool TablePair::is_dropped(std::size_t column) const {
          table.columns[column].filled == table.parts[0].census.sound_rows;
 }
 
-TablePair pair_tables(const Table* older, const Table* newer, ImportRequest& request) {
+TablePair pair_tables(const SurveyedTable* older, const SurveyedTable* newer,
+                      ImportRequest& request) {
   if (older != nullptr && newer != nullptr) return Pairing{*older, *newer, request}.run();
   const std::size_t side = older != nullptr ? 0 : 1;
   TablePair pair{surveyed(older != nullptr ? *older : *newer), {}, {}};

@@ -11,7 +11,7 @@ namespace omnigraph::comparing {
 
 /// One table as two files have it, surveyed as a whole so that both get the same types.
 struct TablePair {
-  importing::Table table;  ///< It has a part for each side that is there.
+  importing::SurveyedTable table;  ///< It has a part for each side that is there.
   /// For the older and the newer side: its place among the parts.
   std::array<std::optional<std::size_t>, 2> parts;
   /// The rows of each side that may differ. The others are equal, byte for byte.
@@ -25,7 +25,7 @@ struct TablePair {
 
 /// `older` and `newer` are opened tables of one type, of which one may be null. The key that they
 /// show goes into `request.guessed_keys`.
-[[nodiscard]] TablePair pair_tables(const importing::Table* older, const importing::Table* newer,
-                                    ImportRequest& request);
+[[nodiscard]] TablePair pair_tables(const importing::SurveyedTable* older,
+                                    const importing::SurveyedTable* newer, ImportRequest& request);
 
 }  // namespace omnigraph::comparing

@@ -314,13 +314,13 @@ void Consumer::resume(Sink& sink) {
 Consumer::Attempt Consumer::deliver_sound_part(Sink& sink, std::chrono::milliseconds wait) {
   PollRequest request{.scope = options_.scope,
                       .start = next_,
-                      .max_commits_is_a_wish = !options_.max_commits,
+                      .max_commits_is_optional = !options_.max_commits,
                       .wait = wait};
   if (const auto most = std::min(sink.batch_size(), commits_left()); most != Sink::whole_backlog)
     request.max_commits = most;
   Attempt attempt = deliver(sink, request);
 
-  request.max_commits_is_a_wish = false;
+  request.max_commits_is_optional = false;
   request.wait = {};
   for (std::uint64_t blocks = attempt.sound_blocks; blocks > 0;) {
     request.max_commits = blocks;

@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "lib/state/commit_names.hpp"
 #include "lib/state/former_graphs.hpp"
-#include "lib/state/names.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/strings.hpp"
 #include "store/base/bytes.hpp"

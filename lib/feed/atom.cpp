@@ -10,7 +10,7 @@
 #include "lib/format/report/html_changes.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"

@@ -4,8 +4,8 @@
 #include "lib/feed/source.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/ancestry.hpp"
-#include "lib/state/forgotten.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
+#include "lib/state/reclaimed_ids.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/time.hpp"
 #include "store/base/warning.hpp"
@@ -104,7 +104,7 @@ class CommitList {
   bool has_traces_of_cleanup() {
     const auto catalog = tx_.catalog(head.catalog);
     for (std::uint32_t number = 0; number < catalog->lineages().size(); ++number) {
-      const ForgottenIds forgotten{tx_, TypeNumber{number}};
+      const ReclaimedIds forgotten{tx_, TypeNumber{number}};
       if (std::ranges::any_of(selection_.ids_of({.key = catalog->lineages()[number].key}),
                               [&](const std::string& id) { return forgotten.may_have(id); })) {
         return true;

@@ -10,7 +10,7 @@
 #include "lib/history/select.hpp"
 #include "lib/state/authorship.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "store/base/bytes.hpp"
 
 namespace omnigraph {

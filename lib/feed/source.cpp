@@ -11,7 +11,7 @@
 #include "lib/io/durable_file.hpp"
 #include "lib/state/authorship.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/state.hpp"
 #include "store/base/bytes.hpp"
 

@@ -41,7 +41,8 @@ struct PollRequest {
   Start start;
   Paging paging;
   std::optional<std::uint64_t> max_commits;
-  bool max_commits_is_a_wish = false;  ///< A source that cannot keep to it may return a page more.
+  bool max_commits_is_optional =
+      false;                           ///< A source that cannot keep to it may return a page more.
   std::chrono::milliseconds wait{0};   ///< How long to hold a poll that has nothing to return.
   std::function<bool()> keep_waiting;  ///< Asked often during a local wait; false ends it.
 };

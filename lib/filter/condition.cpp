@@ -64,12 +64,12 @@ bool Condition::holds(const Change& change) {
   op_ = change.op;
   before_.split(change.before);
   after_.split(change.after);
-  const auto holds_on = [&](Side side) {
+  const auto holds_on = [&](ImageSide side) {
     plain_side_ = side;
     return truth_of(root_) == Truth::yes;
   };
-  return (op_ != Op::remove && holds_on(Side::after)) ||
-         (op_ != Op::insert && holds_on(Side::before));
+  return (op_ != Op::remove && holds_on(ImageSide::after)) ||
+         (op_ != Op::insert && holds_on(ImageSide::before));
 }
 
 Condition::Truth Condition::truth_of(const Node& node) {
@@ -138,7 +138,8 @@ Condition::Truth Condition::truth_by_arithmetic(const ValueTest& test) {
 std::string_view Condition::text_of(const BoundFormula& value, std::string& scratch) const {
   if (!value.referent) return value.constant;
   const auto& [name, property, convert] = *value.referent;
-  const bool before = (name.side == Side::either ? plain_side_ : name.side) == Side::before;
+  const bool before =
+      (name.side == ImageSide::either ? plain_side_ : name.side) == ImageSide::before;
   if (op_ == (before ? Op::insert : Op::remove)) return {};
   if (property.slot == id_slot) {
     scratch.clear();

@@ -50,7 +50,7 @@ class Condition {
   Node root_;
   std::string_view id_;
   Op op_ = Op::insert;
-  Side plain_side_ = Side::after;  ///< What a name without `old.` or `new.` reads.
+  ImageSide plain_side_ = ImageSide::after;  ///< What a name without `old.` or `new.` reads.
   Fields before_;
   Fields after_;
   // Buffers, so that nothing is allocated once they have grown.

@@ -110,7 +110,7 @@ Formula parse_reference(Scanner& in) {
   const JsonPath path = parse_path(in);
   add_meanings(reference.meanings, {.text = first.text + "." + name.text, .offset = first.offset},
                path);
-  name.side = first.text == "old" ? Side::before : Side::after;
+  name.side = first.text == "old" ? ImageSide::before : ImageSide::after;
   add_meanings(reference.meanings, name, path);
   return reference;
 }

@@ -38,14 +38,14 @@ struct Operand {
 };
 
 /// Which image of a change a name reads: `NAME`, `old.NAME` or `new.NAME`.
-enum class Side : std::uint8_t { either, before, after };
+enum class ImageSide : std::uint8_t { either, before, after };
 
 /// A property, or a place inside one.
 struct Name {
   std::string text;
   bool quoted = false;  ///< Then it names a declared property, and never an id or an end.
   std::size_t offset = 0;
-  Side side = Side::either;
+  ImageSide side = ImageSide::either;
   JsonPath path;
 };
 

@@ -145,7 +145,7 @@ std::vector<Where::Holder> Where::holders(const Type& type, const Formula& refer
   const Name* name = meaning_in(
       type, reference, [&](const Name& one) { return !properties_named(type, one).empty(); });
   if (name == nullptr) return {};
-  if (name->side == Side::before && namesakes_ == Namesakes::present) {
+  if (name->side == ImageSide::before && namesakes_ == Namesakes::present) {
     throw error_for({reference.offset, "only a change has old values, and this reads one state"},
                     "leave out 'old.', or ask 'omnigraph diff'");
   }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "lib/format/aligned_rows.hpp"
 #include "lib/format/report/summary.hpp"
 #include "lib/format/shown.hpp"
-#include "lib/format/table.hpp"
 #include "lib/format/writers.hpp"
 #include "lib/text/escapes.hpp"
 
@@ -123,7 +123,7 @@ class TextWriter final : public ChangeWriter {
     const auto bar = [&](Ink ink, char sign, std::uint64_t count) {
       return style_.paint(ink, std::string((count * bar_width + largest - 1) / largest, sign));
     };
-    Table table{"  "};
+    AlignedRows table{"  "};
     for (const auto& [kind, id, name, counts, properties] : rows) {
       table.add({fmt::format("{} {}", name_of(kind), name), style_.summary(counts),
                  bar(Ink::added, '+', counts.inserts) + bar(Ink::changed, '~', counts.updates) +

@@ -11,7 +11,7 @@
 #include "lib/schema/scanner.hpp"
 #include "lib/state/ancestry.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/schema_line.hpp"
 #include "lib/state/state.hpp"
 #include "lib/text/escapes.hpp"

@@ -5,7 +5,7 @@
 #include "lib/history/select.hpp"
 #include "lib/state/ancestry.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 
 namespace omnigraph {
 namespace {

@@ -7,8 +7,8 @@
 #include <tuple>
 
 #include "lib/format/writers.hpp"
-#include "lib/state/forgotten.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
+#include "lib/state/reclaimed_ids.hpp"
 #include "lib/state/schema_line.hpp"
 #include "lib/state/state.hpp"
 #include "lib/value/ids.hpp"
@@ -138,7 +138,7 @@ bool entity_history(Graph& graph, const EntityRequest& request, ChangeSink& sink
   std::vector<store::Position> positions;
   bool complete = true;
   for (const TypeNumber type : wanted_types(*names, request)) {
-    complete = complete && !ForgottenIds{tx, type}.may_have(id_in(*names, type, request));
+    complete = complete && !ReclaimedIds{tx, type}.may_have(id_in(*names, type, request));
     trails.try_emplace(type, tx, type, id_in(*names, type, request))
         .first->second.walk(head, [&](store::Position position) {
           positions.push_back(position);

@@ -9,7 +9,7 @@
 #include "lib/format/flat_table.hpp"
 #include "lib/history/neighbours.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/state.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"

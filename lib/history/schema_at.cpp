@@ -1,6 +1,6 @@
 #include "lib/history/schema_at.hpp"
 
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 
 namespace omnigraph {
 

@@ -27,14 +27,15 @@ std::shared_ptr<const Catalog> catalog_to_read_by(Graph* graph, const ImportRequ
                           : target_catalog(*graph, request.branch, request.from);
 }
 
-std::vector<Table> opened(Graph* graph, const ImportRequest& request,
-                          const std::vector<Input>& inputs, const Catalog& catalog) {
+std::vector<SurveyedTable> opened(Graph* graph, const ImportRequest& request,
+                                  const std::vector<Input>& inputs, const Catalog& catalog) {
   const auto tx = graph == nullptr ? nullptr : std::make_unique<Reading>(*graph);
   return open_tables(inputs, request, catalog, tx.get());
 }
 
 // All but the schema that decides which entity the text of a row makes. Empty if the parts differ.
-std::string reading_of(const Table& table, const Settings& settings, const ImportRequest& request) {
+std::string reading_of(const SurveyedTable& table, const Settings& settings,
+                       const ImportRequest& request) {
   std::string reading;
   append_sized(reading, table.parts[0].source->facts().reading);
   for (const Part& part : table.parts) {
@@ -58,7 +59,7 @@ std::vector<std::string> key_of(const Type& type) {
   return names;
 }
 
-void add_decisions(std::vector<std::string>& decisions, const Table& table) {
+void add_decisions(std::vector<std::string>& decisions, const SurveyedTable& table) {
   const TableFacts& facts = table.parts[0].source->facts();
   if (!facts.header.empty() && facts.header != "first" && !table.settings.contains(Setting::header))
     decisions.push_back(fmt::format(
@@ -111,9 +112,10 @@ void Job::prepare(Graph* graph, Shortcuts shortcuts) {
     require_same_schema(*graph, request_.branch, request_.from, *old_catalog_);
     stored.emplace(Stored{*tx, state.emplace(*tx, tx->commit_at(head_), old_catalog_)});
   }
-  const std::vector<Table> tables = survey(shortcuts == Shortcuts::all && tx ? &*tx : nullptr);
+  const std::vector<SurveyedTable> tables =
+      survey(shortcuts == Shortcuts::all && tx ? &*tx : nullptr);
   const bool is_sifted =
-      std::ranges::any_of(tables, [](const Table& one) { return one.rows_set_aside > 0; });
+      std::ranges::any_of(tables, [](const SurveyedTable& one) { return one.rows_set_aside > 0; });
   try {
     plan_ = plan_import(tables, request_, stored ? &*stored : nullptr,
                         shortcuts == Shortcuts::all ? KeyProof::first_rows : KeyProof::all_rows);
@@ -138,11 +140,11 @@ void Job::prepare(Graph* graph, Shortcuts shortcuts) {
 }
 
 // With `tx`, it sets aside the rows that the shelf knows.
-std::vector<Table> Job::survey(Reading* tx) {
+std::vector<SurveyedTable> Job::survey(Reading* tx) {
   hashes_.clear();
-  std::vector<Table> tables;
+  std::vector<SurveyedTable> tables;
   tables.reserve(tables_.size());
-  for (Table table : tables_) {
+  for (SurveyedTable table : tables_) {
     const std::string reading = reading_of(table, table.settings, request_);
     const bool is_hashed = shelf_ != nullptr && !reading.empty();
     const std::string name =
@@ -284,9 +286,9 @@ void Job::remark_on_rows(const LoadOutcome& outcome, const Entities& entities) {
                                            origins_.place_of(rows.first))});
   };
   if (!bad_rows_.empty()) remarks_.push_back({"bad rows", bad_rows_.warning()});
-  const bool could_delete = !request_.merge && std::ranges::any_of(tables_, [](const Table& one) {
-    return one.stored != nullptr;
-  });
+  const bool could_delete =
+      !request_.merge &&
+      std::ranges::any_of(tables_, [](const SurveyedTable& one) { return one.stored != nullptr; });
   if (could_delete)
     remark("garbled", entities.garbled, "rejected row",
            "nothing is deleted, since the key is garbled in {}; the first is {}");

@@ -39,7 +39,7 @@ class Job {
   enum class Shortcuts : std::uint8_t { none, all };
 
   void prepare(Graph* graph, Shortcuts shortcuts);
-  [[nodiscard]] std::vector<Table> survey(Reading* tx);
+  [[nodiscard]] std::vector<SurveyedTable> survey(Reading* tx);
   [[nodiscard]] bool is_proven(const TablePlan& plan, Entities& entities);
   [[nodiscard]] ImportResult try_commit(Writing& tx, const WriteOptions& options);
   [[nodiscard]] LoadPlan load_plan(const Entities& entities);
@@ -52,7 +52,7 @@ class Job {
   const std::vector<Input>& inputs_;
   HashShelf* shelf_;
   std::shared_ptr<const Catalog> old_catalog_;
-  std::vector<Table> tables_;  ///< As they were opened.
+  std::vector<SurveyedTable> tables_;  ///< As they were opened.
   TableOrigins origins_{tables_};
   BadRows bad_rows_;
 

@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "lib/import/plan/keys.hpp"
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/steps.hpp"
 
 namespace omnigraph::importing {
@@ -21,7 +21,8 @@ struct Contestant {
 using Contestants = std::map<std::vector<std::string>, Contestant>;
 
 // Keeps one hash in `stride`, chosen by its value, so that two versions keep the same ones.
-Contestants contestants_of(const Table& table, const ImportRequest& request, std::uint64_t stride) {
+Contestants contestants_of(const SurveyedTable& table, const ImportRequest& request,
+                           std::uint64_t stride) {
   const TablePlan draft =
       assign_roles({table}, {.edge = request.edge, .lenient = true}, Catalog{}).front();
   const Key candidates = key_candidates(draft);
@@ -59,16 +60,16 @@ Contestants contestants_of(const Table& table, const ImportRequest& request, std
 
 void KeyChooser::add_pair(const std::vector<Input>& older, const std::vector<Input>& newer) {
   const Catalog none;
-  std::vector<std::pair<Table, Table>> pairs;
-  const std::vector<Table> before = open_tables(older, request_, none, nullptr);
-  for (const Table& table : open_tables(newer, request_, none, nullptr)) {
-    const auto namesake = std::ranges::find(before, table.name, &Table::name);
+  std::vector<std::pair<SurveyedTable, SurveyedTable>> pairs;
+  const std::vector<SurveyedTable> before = open_tables(older, request_, none, nullptr);
+  for (const SurveyedTable& table : open_tables(newer, request_, none, nullptr)) {
+    const auto namesake = std::ranges::find(before, table.name, &SurveyedTable::name);
     if (namesake != before.end()) pairs.emplace_back(surveyed(*namesake), surveyed(table));
   }
   for (const auto& [first, second] : pairs) add_pair(first, second);
 }
 
-void KeyChooser::add_pair(const Table& older, const Table& newer) {
+void KeyChooser::add_pair(const SurveyedTable& older, const SurveyedTable& newer) {
   const std::uint64_t rows = std::max(older.sound_rows(), newer.sound_rows());
   if (newer.kind == Kind::edge || older.sound_rows() == 0 || newer.sound_rows() == 0) return;
   const std::uint64_t stride =

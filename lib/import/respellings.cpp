@@ -8,7 +8,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/read/cell.hpp"
 #include "lib/text/decimal.hpp"
 #include "lib/text/strings.hpp"

@@ -22,7 +22,7 @@ std::string memo_of_line_end(const Type& type) {
   return "import/line-end/" + type.id;
 }
 
-const Part* part_without_line_end(const Table& table) {
+const Part* part_without_line_end(const SurveyedTable& table) {
   const auto part = std::ranges::find_if(
       table.parts, [](const Part& one) { return one.source->facts().ends_in_mid_line; });
   return part == table.parts.end() ? nullptr : &*part;
@@ -38,12 +38,12 @@ std::string as_a_spreadsheet_wrote(std::string_view number) {
 
 }  // namespace
 
-const Part* cut_part(Reading& tx, const Table& table) {
+const Part* cut_part(Reading& tx, const SurveyedTable& table) {
   const Part* part = table.stored == nullptr ? nullptr : part_without_line_end(table);
   return part != nullptr && tx.recall(memo_of_line_end(*table.stored)) == "yes" ? part : nullptr;
 }
 
-void remember_line_end(Writing& tx, const Table& table, const Type& type) {
+void remember_line_end(Writing& tx, const SurveyedTable& table, const Type& type) {
   const bool is_text = table.parts[0].source->facts().separator != 0;
   const std::string_view had = is_text && part_without_line_end(table) == nullptr ? "yes" : "no";
   if (tx.recall(memo_of_line_end(type)).value_or("no") != had)

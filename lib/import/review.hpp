@@ -61,7 +61,7 @@ class ImportReview : public ChangeReview {
 };
 
 /// A file of `table` that has no last line end, where the last dump of its type had one; or null.
-[[nodiscard]] const Part* cut_part(Reading& tx, const Table& table);
-void remember_line_end(Writing& tx, const Table& table, const Type& type);
+[[nodiscard]] const Part* cut_part(Reading& tx, const SurveyedTable& table);
+void remember_line_end(Writing& tx, const SurveyedTable& table, const Type& type);
 
 }  // namespace omnigraph::importing

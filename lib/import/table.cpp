@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/ids.hpp"
@@ -22,7 +22,7 @@ std::string memo_of_place(const Type& type) {
   return "import/records/" + type.id;
 }
 
-Layout layout_for(const Table& table, const ImportRequest& request, Reading* tx) {
+Layout layout_for(const SurveyedTable& table, const ImportRequest& request, Reading* tx) {
   Layout layout = layout_of(table.settings);
   layout.pad = request.pad;
   layout.records_are_given = states(request.settings, Setting::records);
@@ -41,7 +41,7 @@ Layout layout_for(const Table& table, const ImportRequest& request, Reading* tx)
 }
 
 // Lines the part's columns up with those of the parts before it, and adds the rest.
-void join_columns(Table& table, Part& part) {
+void join_columns(SurveyedTable& table, Part& part) {
   std::vector<ColumnName> own;
   std::vector<std::string> names;
   names.reserve(part.source->column_count());
@@ -76,7 +76,7 @@ void join_columns(Table& table, Part& part) {
 
 }  // namespace
 
-void Census::add(const Row& row) {
+void Survey::add(const Row& row) {
   if (row.repeats_header) {
     repeated_headers.add({1, row.offset});
     return;
@@ -99,7 +99,7 @@ void Census::add(const Row& row) {
   }
 }
 
-void Census::add(const Census& other) {
+void Survey::add(const Survey& other) {
   rows += other.rows;
   sound_rows += other.sound_rows;
   last_offset = std::max(last_offset, other.last_offset);
@@ -117,36 +117,36 @@ const Cell* Part::cell(const Row& row, std::size_t column) const {
   return found == row.cells.end() ? nullptr : &*found;
 }
 
-bool Table::has_header() const {
+bool SurveyedTable::has_header() const {
   return std::ranges::any_of(parts, [](const Part& one) { return one.source->facts().has_header; });
 }
 
-std::uint64_t Table::rows() const {
+std::uint64_t SurveyedTable::rows() const {
   std::uint64_t count = rows_set_aside;
   for (const Part& part : parts) count += part.census.rows;
   return count;
 }
 
-std::uint64_t Table::sound_rows() const {
+std::uint64_t SurveyedTable::sound_rows() const {
   std::uint64_t count = 0;
   for (const Part& part : parts) count += part.census.sound_rows;
   return count;
 }
 
-std::string Table::files() const {
+std::string SurveyedTable::files() const {
   const std::string& first = parts.front().source->name();
   return parts.size() == 1 ? first
                            : fmt::format("{} (and {})", first, counted(parts.size() - 1, "other"));
 }
 
-std::vector<std::string> Table::column_names() const {
+std::vector<std::string> SurveyedTable::column_names() const {
   std::vector<std::string> names;
   names.reserve(columns.size());
   for (const Column& column : columns) names.push_back(column.name);
   return names;
 }
 
-std::optional<std::size_t> Table::find(std::string_view wanted) const {
+std::optional<std::size_t> SurveyedTable::find(std::string_view wanted) const {
   const auto exact = std::ranges::find(columns, wanted, &Column::name);
   if (exact != columns.end()) return exact - columns.begin();
   if (const auto at = pair_names({tidy_name(wanted)}, column_names())[0]) return at;
@@ -155,7 +155,7 @@ std::optional<std::size_t> Table::find(std::string_view wanted) const {
   return wanted.ends_with('_') && !fault_of_name(kind, bare).empty() ? find(bare) : std::nullopt;
 }
 
-void Table::each_row(const std::function<bool(const Part&, const Row&)>& visit) const {
+void SurveyedTable::each_row(const std::function<bool(const Part&, const Row&)>& visit) const {
   for (const Part& part : parts) {
     RowSource::Cursor cursor{*part.source};
     for (const Piece& piece : part.pieces) {
@@ -167,13 +167,14 @@ void Table::each_row(const std::function<bool(const Part&, const Row&)>& visit) 
   }
 }
 
-std::vector<Table> open_tables(const std::vector<Input>& inputs, const ImportRequest& request,
-                               const Catalog& catalog, Reading* tx) {
+std::vector<SurveyedTable> open_tables(const std::vector<Input>& inputs,
+                                       const ImportRequest& request, const Catalog& catalog,
+                                       Reading* tx) {
   const std::vector<Target> targets = targets_of(inputs, request, catalog, tx);
-  std::vector<Table> tables;
+  std::vector<SurveyedTable> tables;
   std::uint64_t number = 1;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
-    auto table = std::ranges::find(tables, targets[at].name, &Table::name);
+    auto table = std::ranges::find(tables, targets[at].name, &SurveyedTable::name);
     if (table == tables.end()) {
       const Type* stored = targets[at].stored;
       const Settings kept = stored == nullptr ? Settings{} : settings_in(stored->notes);
@@ -187,7 +188,7 @@ std::vector<Table> open_tables(const std::vector<Input>& inputs, const ImportReq
   return tables;
 }
 
-void remember_place(Writing& tx, const Table& table, const ImportRequest& request) {
+void remember_place(Writing& tx, const SurveyedTable& table, const ImportRequest& request) {
   const std::string& found = table.parts.back().source->facts().records;
   const bool is_replaced = request.settings.contains(Setting::records);
   if (table.stored == nullptr || (found.empty() && !is_replaced)) return;
@@ -196,9 +197,10 @@ void remember_place(Writing& tx, const Table& table, const ImportRequest& reques
     tx.remember(memo_of_place(*table.stored), place);
 }
 
-Table surveyed(Table table, const std::function<bool(const Part&, const Row&)>& is_bad) {
+SurveyedTable surveyed(SurveyedTable table,
+                       const std::function<bool(const Part&, const Row&)>& is_bad) {
   activity::begin("surveying rows");
-  const auto count = [&](const Part& part, RowSource::Cursor& cursor, Census& census) {
+  const auto count = [&](const Part& part, RowSource::Cursor& cursor, Survey& census) {
     const std::uint64_t before = census.rows;
     while (const Row* row = cursor.next()) {
       if (is_bad && row->is_sound() && is_bad(part, *row)) {
@@ -211,15 +213,15 @@ Table surveyed(Table table, const std::function<bool(const Part&, const Row&)>& 
   };
   for (Part& part : table.parts) {
     part.census = {};
-    for (const Census& some : over_pieces<Census>(
-             part, [&](auto& cursor, const Piece&, Census& own) { count(part, cursor, own); })) {
+    for (const Survey& some : over_pieces<Survey>(
+             part, [&](auto& cursor, const Piece&, Survey& own) { count(part, cursor, own); })) {
       part.census.add(some);
     }
   }
   return with_columns(std::move(table));
 }
 
-Table with_columns(Table table) {
+SurveyedTable with_columns(SurveyedTable table) {
   table.columns.clear();
   for (Part& part : table.parts) join_columns(table, part);
   // Without a header, a column is known only from the rows that have it.

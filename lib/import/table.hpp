@@ -24,7 +24,7 @@ struct Values {
 };
 
 /// What some rows of one file hold. Each thread takes its own, and they are added up.
-struct Census {
+struct Survey {
   std::vector<Values> columns;  ///< Of the sound rows.
   std::uint64_t rows = 0;       ///< The bad ones too.
   std::uint64_t sound_rows = 0;
@@ -32,7 +32,7 @@ struct Census {
   Sightings repeated_headers;  ///< By offset.
 
   void add(const Row& row);
-  void add(const Census& other);
+  void add(const Survey& other);
 };
 
 /// One file of a table.
@@ -42,7 +42,7 @@ struct Part {
   std::uint64_t first_number = 0;              ///< A row's number is this plus its offset.
   std::vector<Piece> pieces;                   ///< The rows to look at: all that are not set aside.
   std::map<std::string, std::string> renamed;  ///< Own names, and what the table calls them.
-  Census census;
+  Survey census;
   std::vector<std::size_t> columns;  ///< For each of its own columns, the place among the table's.
 
   /// Its cell in one of the table's columns, or null.
@@ -55,7 +55,7 @@ struct Column : ColumnName, Values {
 };
 
 /// The files that go to one type.
-struct Table : Target {
+struct SurveyedTable : Target {
   Settings settings;  ///< The type's notes, with the flags in their place.
   std::vector<Part> parts;
   /// How many rows are in no piece since they equal the last import's, and what that one held.
@@ -84,19 +84,19 @@ struct Table : Target {
 };
 
 /// Opens the inputs, and groups them by their types. `tx` is null where there is no store.
-[[nodiscard]] std::vector<Table> open_tables(const std::vector<Input>& inputs,
-                                             const ImportRequest& request, const Catalog& catalog,
-                                             Reading* tx);
+[[nodiscard]] std::vector<SurveyedTable> open_tables(const std::vector<Input>& inputs,
+                                                     const ImportRequest& request,
+                                                     const Catalog& catalog, Reading* tx);
 
 /// Lets the next import of a stored type look for the rows where this one found them.
-void remember_place(Writing& tx, const Table& table, const ImportRequest& request);
+void remember_place(Writing& tx, const SurveyedTable& table, const ImportRequest& request);
 
 /// `table` with a census of each part, and its columns. Rows for which `is_bad` holds say nothing
 /// of the columns.
-[[nodiscard]] Table surveyed(Table table,
-                             const std::function<bool(const Part&, const Row&)>& is_bad = {});
+[[nodiscard]] SurveyedTable surveyed(
+    SurveyedTable table, const std::function<bool(const Part&, const Row&)>& is_bad = {});
 /// The second half of that, for parts that have their census.
-[[nodiscard]] Table with_columns(Table table);
+[[nodiscard]] SurveyedTable with_columns(SurveyedTable table);
 
 /// The results of `work(cursor, piece, result)` over the pieces of `part`, one for each thread.
 template <class Result, class Work>

@@ -233,7 +233,7 @@ class TableRows : public EntityReader {
 
 }  // namespace
 
-void set_known_rows_aside(Table& table, RowHashes& hashes) {
+void set_known_rows_aside(SurveyedTable& table, RowHashes& hashes) {
   activity::begin("finding changed rows");
   for (Part& part : table.parts) {
     const auto shares = over_pieces<Sifted>(
@@ -252,7 +252,7 @@ void set_known_rows_aside(Table& table, RowHashes& hashes) {
   }
 }
 
-std::string memo_of_shapes(const Table& table) {
+std::string memo_of_shapes(const SurveyedTable& table) {
   std::string memo;
   for (const Column& column : table.columns) {
     append_sized(memo, column.name);
@@ -280,7 +280,7 @@ bool has_duplicates(LoadInput& input, const Type& type) {
 }
 
 const Part& TableOrigins::part_of(std::uint64_t number) const {
-  for (const Table& table : tables_) {
+  for (const SurveyedTable& table : tables_) {
     for (const Part& part : table.parts) {
       if (number - part.first_number < part.source->size()) return part;
     }

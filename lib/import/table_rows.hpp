@@ -12,9 +12,9 @@
 namespace omnigraph::importing {
 
 /// Leaves in the pieces of `table` only the rows that `hashes` does not know.
-void set_known_rows_aside(Table& table, RowHashes& hashes);
+void set_known_rows_aside(SurveyedTable& table, RowHashes& hashes);
 /// What that needs to know next time of the rows of `table`, as `RowHashes::memo`.
-[[nodiscard]] std::string memo_of_shapes(const Table& table);
+[[nodiscard]] std::string memo_of_shapes(const SurveyedTable& table);
 
 struct Entities {
   LoadInput input;
@@ -33,7 +33,7 @@ struct Entities {
 
 class TableOrigins : public RowOrigins {
  public:
-  explicit TableOrigins(const std::vector<Table>& tables) : tables_{tables} {}
+  explicit TableOrigins(const std::vector<SurveyedTable>& tables) : tables_{tables} {}
 
   [[nodiscard]] Origin origin_of(std::uint64_t number) override;
   [[nodiscard]] std::string text_of(std::uint64_t number) override;
@@ -42,7 +42,7 @@ class TableOrigins : public RowOrigins {
  private:
   [[nodiscard]] const Part& part_of(std::uint64_t number) const;
 
-  const std::vector<Table>& tables_;
+  const std::vector<SurveyedTable>& tables_;
   std::optional<RowSource::Cursor> cursor_;
   std::uint64_t cursor_at_ = 0;   ///< The cursor's next row has at least this number,
   std::uint64_t cursor_end_ = 0;  ///< and its piece ends at this one.

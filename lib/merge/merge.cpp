@@ -9,7 +9,7 @@
 #include "lib/refs/heads.hpp"
 #include "lib/state/ancestry.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/schema_line.hpp"
 #include "lib/state/touched.hpp"
 

@@ -65,7 +65,7 @@ void Reconciler::note_conflict(const Type& type, std::string_view id) {
     used_.insert(found->second.typed);
 }
 
-void Reconciler::reconcile(const Type& type, std::string_view id, const Versions& versions) {
+void Reconciler::reconcile(const Type& type, std::string_view id, const ThreeImages& versions) {
   const std::optional<Side> winner = winner_for(type, id);
   const Merged merged = merge_entity(type, versions, how_.by_property, winner);
   if (merged.conflict) note_conflict(type, id);
@@ -79,7 +79,7 @@ void Reconciler::reconcile(const Type& type, std::string_view id, const Versions
   }
 }
 
-void Reconciler::insist(const Type& type, std::string_view id, const Versions& versions) {
+void Reconciler::insist(const Type& type, std::string_view id, const ThreeImages& versions) {
   note_conflict(type, id);
   if (winner_for(type, id)) return;
   const Fields base{versions.bases[0].value_or("")};
@@ -92,8 +92,9 @@ void Reconciler::insist(const Type& type, std::string_view id, const Versions& v
          slots);
 }
 
-void Reconciler::edited_and_dropped(const Type& type, std::string_view id, const Versions& versions,
-                                    const std::vector<Slot>& slots, Side dropper) {
+void Reconciler::edited_and_dropped(const Type& type, std::string_view id,
+                                    const ThreeImages& versions, const std::vector<Slot>& slots,
+                                    Side dropper) {
   note_conflict(type, id);
   if (winner_for(type, id) == dropper) return;
   report(
@@ -103,7 +104,8 @@ void Reconciler::edited_and_dropped(const Type& type, std::string_view id, const
       versions, slots);
 }
 
-void Reconciler::report(Problem problem, const Versions& versions, const std::vector<Slot>& slots) {
+void Reconciler::report(Problem problem, const ThreeImages& versions,
+                        const std::vector<Slot>& slots) {
   // Past the conflicts that are listed, only the count matters.
   if (!write_.problems().full()) {
     write_.problems().set_conflicts_hint(fmt::format(

@@ -15,12 +15,12 @@ class Reconciler {
   Reconciler(Write& write, const Reconciling& how);
 
   /// Entities come in the order of a commit's changes.
-  void reconcile(const Type& type, std::string_view id, const Versions& versions);
+  void reconcile(const Type& type, std::string_view id, const ThreeImages& versions);
   /// Reports a conflict even though the sides agree: a revert finds its change undone already.
-  void insist(const Type& type, std::string_view id, const Versions& versions);
+  void insist(const Type& type, std::string_view id, const ThreeImages& versions);
   /// One side edited what the other dropped: `slots` of `type`, or with none the type itself.
   /// Only the side that dropped it can win, since nothing brings it back.
-  void edited_and_dropped(const Type& type, std::string_view id, const Versions& versions,
+  void edited_and_dropped(const Type& type, std::string_view id, const ThreeImages& versions,
                           const std::vector<Slot>& slots, Side dropper);
 
   /// Warns of each resolution that met no conflict.
@@ -29,7 +29,7 @@ class Reconciler {
  private:
   [[nodiscard]] std::optional<Side> winner_for(const Type& type, std::string_view id) const;
   void note_conflict(const Type& type, std::string_view id);
-  void report(Problem problem, const Versions& versions, const std::vector<Slot>& slots);
+  void report(Problem problem, const ThreeImages& versions, const std::vector<Slot>& slots);
 
   struct Resolution {
     Side winner;

@@ -7,7 +7,7 @@
 #include "lib/history/select.hpp"
 #include "lib/merge/reconciler.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/value/conversion.hpp"
 #include "lib/value/ids.hpp"
 
@@ -45,7 +45,7 @@ class Undo : public ChangeSink {
                    : std::nullopt;
     };
     const MaybeImage base = shaped(after, after_);
-    const Versions versions{
+    const ThreeImages versions{
         {&base, 1}, write_.base().find(*type, change.id), shaped(before, before_)};
     if (!by_property_ && versions.ours != base &&
         (versions.ours == versions.theirs || versions.theirs == base)) {

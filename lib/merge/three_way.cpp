@@ -22,7 +22,7 @@ std::optional<std::string> owned(MaybeImage image) {
 
 }  // namespace
 
-Merged merge_entity(const Type& type, const Versions& versions, bool by_property,
+Merged merge_entity(const Type& type, const ThreeImages& versions, bool by_property,
                     std::optional<Side> winner) {
   const auto& [bases, ours, theirs] = versions;
   const Taken whole = three_way({bases.begin(), bases.end()}, ours, theirs);

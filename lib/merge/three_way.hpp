@@ -11,7 +11,7 @@
 namespace omnigraph {
 
 /// One entity at the places that a merge or a revert compares, all in one schema.
-struct Versions {
+struct ThreeImages {
   std::span<const MaybeImage> bases;  ///< Several only after criss-cross merges.
   MaybeImage ours;
   MaybeImage theirs;
@@ -28,7 +28,7 @@ struct Merged {
 /// A side has changed what differs from any base. Where both have, and they differ, `winner`
 /// decides. That goes for the whole entity or, `by_property`, for each value of one that exists in
 /// every place; an edge's two ends are one value.
-[[nodiscard]] Merged merge_entity(const Type& type, const Versions& versions, bool by_property,
+[[nodiscard]] Merged merge_entity(const Type& type, const ThreeImages& versions, bool by_property,
                                   std::optional<Side> winner);
 
 }  // namespace omnigraph

@@ -49,7 +49,7 @@ Referent present_referent(const Type& type, const Term& term, const Formula& ref
                  type.unknown_property(unknown.text) +
                      (term.may_mean_text(reference) ? "; a string stands in double quotes" : "")};
   }
-  if (name->side == Side::before)
+  if (name->side == ImageSide::before)
     throw Misfit{reference.offset, "a mutation matches present values, so leave out 'old.'"};
   const std::optional<Property> member = implicit_member(type, *name);
   return {*name, member ? *member : *type.find_property(name->text), {}};

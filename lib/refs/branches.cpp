@@ -7,7 +7,7 @@
 #include "lib/refs/ref_names.hpp"
 #include "lib/state/ancestry.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/text/json.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/ulid.hpp"

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "store/tags.hpp"
 
 namespace omnigraph {

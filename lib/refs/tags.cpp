@@ -5,7 +5,7 @@
 #include "lib/journal/chain.hpp"
 #include "lib/refs/ref_names.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
 #include "lib/text/time.hpp"

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "lib/state/ancestry.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/text/escapes.hpp"
 #include "store/tags.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "lib/state/forgotten.hpp"
+#include "lib/state/reclaimed_ids.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/value/ids.hpp"
 #include "store/base/warning.hpp"
@@ -83,9 +83,9 @@ void Remembered::save(Writing& target, const std::set<std::pair<std::string, std
   save_forgotten_keys(target, met);
   save_import_memos(target, replaced_commit_ids);
   for (const auto& [old_id, successor] : successors_) {
-    const ForgottenIds old{source_, successor.old_number};
+    const ReclaimedIds old{source_, successor.old_number};
     if (old.empty()) continue;
-    ForgottenIds ids{target, successor.now.number};
+    ReclaimedIds ids{target, successor.now.number};
     successor.keeps_ids ? ids.add(old) : ids.add_every_id();
     ids.save(target.db());
   }

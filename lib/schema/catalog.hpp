@@ -89,7 +89,7 @@ class Catalog {
 };
 
 [[nodiscard]] std::string encode_lineages(const std::vector<Lineage>& lineages);
-/// The retypings stand apart, so that the rest is what release 0.1 reads from a server.
+/// The retypings are stored apart, since format 1 has none.
 [[nodiscard]] std::string encode_retypings(const std::vector<Lineage>& lineages);
 [[nodiscard]] std::vector<Lineage> decode_lineages(std::string_view bytes,
                                                    std::string_view retypings = {});

@@ -2,8 +2,8 @@
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/server/graph_routes.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/lookups.hpp"
-#include "lib/state/names.hpp"
 
 namespace omnigraph {
 namespace {

@@ -3,8 +3,8 @@
 #include "lib/cursor/bookmark.hpp"
 #include "lib/feed/baseline.hpp"
 #include "lib/server/graph_routes.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/lookups.hpp"
-#include "lib/state/names.hpp"
 #include "lib/value/watched_sink.hpp"
 #include "store/base/activity.hpp"
 

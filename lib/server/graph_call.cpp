@@ -5,8 +5,8 @@
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/history/select.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/lookups.hpp"
-#include "lib/state/names.hpp"
 
 namespace omnigraph {
 namespace {

@@ -5,8 +5,8 @@
 #include "lib/journal/document.hpp"
 #include "lib/refs/branches.hpp"
 #include "lib/server/graph_routes.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/lookups.hpp"
-#include "lib/state/names.hpp"
 #include "lib/text/digest.hpp"
 
 namespace omnigraph {

@@ -15,9 +15,9 @@ namespace {
 
 // Both tables begin with these.
 std::vector<TableColumn> commit_columns(std::initializer_list<TableColumn> more) {
-  std::vector<TableColumn> columns{{"commit_id", "TEXT", Meaning::commit},
-                                   {"position", "INTEGER", Meaning::position},
-                                   {"at", "TEXT", Meaning::time},
+  std::vector<TableColumn> columns{{"commit_id", "TEXT", ColumnRole::commit},
+                                   {"position", "INTEGER", ColumnRole::position},
+                                   {"at", "TEXT", ColumnRole::time},
                                    {"actor", "TEXT"}};
   columns.insert(columns.end(), more);
   return columns;
@@ -85,7 +85,7 @@ class ChangesScan final : public TableScan {
     reader_.reset();
     positions_.clear();
     slots_.clear();
-    const Comparison* name = search.equal(Meaning::type);
+    const SearchTerm* name = search.equal(ColumnRole::type);
     const std::set<TypeNumber> types = types_for(name);
     if (range.empty() || types.empty() || find_versions(types, search, range)) return;
     walk_ = std::make_unique<CommitWalk>(session_, range, search.newest_first);
@@ -141,7 +141,7 @@ class ChangesScan final : public TableScan {
     return lives_.try_emplace(type, session_, type).first->second;
   }
 
-  [[nodiscard]] std::set<TypeNumber> types_for(const Comparison* name) const {
+  [[nodiscard]] std::set<TypeNumber> types_for(const SearchTerm* name) const {
     std::set<TypeNumber> types;
     const std::vector<Lineage>& lineages = session_.catalog->lineages();
     for (std::size_t number = 0; number < lineages.size(); ++number) {
@@ -156,7 +156,7 @@ class ChangesScan final : public TableScan {
   // False unless the search names one id in each type.
   bool find_versions(const std::set<TypeNumber>& types, const Search& search,
                      const store::VersionRange& range) {
-    if (search.equal(Meaning::id) == nullptr) return false;
+    if (search.equal(ColumnRole::id) == nullptr) return false;
     const store::Seq first = session_.commit_with_version(range.first).seq;
     const store::Seq last = session_.commit_with_version(range.last).seq;
     for (const TypeNumber type : types) {
@@ -241,8 +241,8 @@ VirtualTable commits_table(Session& session) {
 }
 
 VirtualTable changes_table(Session& session) {
-  return {commit_columns({{"type", "TEXT", Meaning::type},
-                          {"id", "TEXT", Meaning::id},
+  return {commit_columns({{"type", "TEXT", ColumnRole::type},
+                          {"id", "TEXT", ColumnRole::id},
                           {"op", "TEXT"},
                           {"property", "TEXT"},
                           {"before", ""},

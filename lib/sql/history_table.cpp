@@ -183,9 +183,9 @@ VirtualTable history_table(Session& session, TypeNumber type) {
   EntityColumns layout = history_columns(session, *life);
   std::vector<TableColumn> columns = layout.columns;
   const auto& [valid_from, valid_to, commit_from, commit_to] = replica::version_columns;
-  columns.insert(columns.end(), {{std::string{valid_from}, "TEXT", Meaning::time},
+  columns.insert(columns.end(), {{std::string{valid_from}, "TEXT", ColumnRole::time},
                                  {std::string{valid_to}, "TEXT"},
-                                 {std::string{commit_from}, "TEXT", Meaning::commit},
+                                 {std::string{commit_from}, "TEXT", ColumnRole::commit},
                                  {std::string{commit_to}, "TEXT"}});
   return {columns, 1e7, [&session, life, layout] {
             return std::make_unique<HistoryScan>(session, *life, layout);

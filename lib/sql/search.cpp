@@ -15,9 +15,9 @@ constexpr double largest_exact = 9e15;
 
 /// The integers from `low` to `high` that a comparison admits, given the first that is at least its
 /// value and the first that is above it.
-void narrow(std::int64_t& low, std::int64_t& high, Comparison::Operator op,
+void narrow(std::int64_t& low, std::int64_t& high, SearchTerm::Operator op,
             std::int64_t first_at_least, std::int64_t first_above) {
-  using enum Comparison::Operator;
+  using enum SearchTerm::Operator;
   if (op == equal || op == at_least) low = std::max(low, first_at_least);
   if (op == above) low = std::max(low, first_above);
   if (op == equal || op == at_most) high = std::min(high, first_above - 1);
@@ -42,7 +42,7 @@ const Property* sole_key(const Type& type) {
   return type.key.size() == 1 ? type.property_at(type.key[0]) : nullptr;
 }
 
-std::optional<std::string> integer_text(const Comparison& comparison) {
+std::optional<std::string> integer_text(const SearchTerm& comparison) {
   if (!comparison.number || std::abs(*comparison.number) > largest_exact) return std::nullopt;
   return std::to_string(static_cast<std::int64_t>(*comparison.number));
 }
@@ -53,16 +53,16 @@ store::VersionRange positions_for(Session& session, const Search& search) {
   store::VersionRange range{1, session.head.version};
   std::int64_t earliest = first_moment;
   std::int64_t latest = last_moment;
-  for (const auto& [meaning, op, text, as_text, number] : search.comparisons) {
-    if (meaning == Meaning::commit) {
+  for (const auto& [role, op, text, as_text, number] : search.comparisons) {
+    if (role == ColumnRole::commit) {
       const auto commit = store::find_commit(session.tx.db(), text);
       if (!commit || !session.view.sees(*commit)) return {};
       range.intersect({commit->version, commit->version});
-    } else if (meaning == Meaning::position && number) {
+    } else if (role == ColumnRole::position && number) {
       const double value = std::clamp(*number, -largest_exact, largest_exact);
       narrow(range.first, range.last, op, static_cast<std::int64_t>(std::ceil(value)),
              static_cast<std::int64_t>(std::floor(value)) + 1);
-    } else if (meaning == Meaning::time && as_text) {
+    } else if (role == ColumnRole::time && as_text) {
       const std::int64_t moment = first_moment_spelled_at_least(text);
       const bool exact = moment <= last_moment && time_text(moment) == text;
       narrow(earliest, latest, op, moment, exact ? moment + 1 : moment);
@@ -73,7 +73,7 @@ store::VersionRange positions_for(Session& session, const Search& search) {
   return range;
 }
 
-std::optional<std::string> id_for(const Type& type, const Comparison* comparison) {
+std::optional<std::string> id_for(const Type& type, const SearchTerm* comparison) {
   if (comparison == nullptr) return std::nullopt;
   if (comparison->as_text) return comparison->text;
   // Only integer ids have one spelling for each number.
@@ -82,8 +82,8 @@ std::optional<std::string> id_for(const Type& type, const Comparison* comparison
 }
 
 std::optional<std::string> id_for(const Type& type, const Search& search) {
-  if (auto id = id_for(type, search.equal(Meaning::id))) return id;
-  const Comparison* value = search.equal(Meaning::key);
+  if (auto id = id_for(type, search.equal(ColumnRole::id))) return id;
+  const SearchTerm* value = search.equal(ColumnRole::key);
   const Property* key = sole_key(type);
   if (value == nullptr || key == nullptr) return std::nullopt;
   return key->type.is_integer() ? integer_text(*value) : id_for(type, value);

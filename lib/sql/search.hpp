@@ -12,7 +12,7 @@ namespace omnigraph::sql {
 [[nodiscard]] store::VersionRange positions_for(Session& session, const Search& search);
 
 /// The one id of `type` that can equal `comparison`; absent if several may.
-[[nodiscard]] std::optional<std::string> id_for(const Type& type, const Comparison* comparison);
+[[nodiscard]] std::optional<std::string> id_for(const Type& type, const SearchTerm* comparison);
 /// The same for a search, by its id or its key.
 [[nodiscard]] std::optional<std::string> id_for(const Type& type, const Search& search);
 

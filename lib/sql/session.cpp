@@ -7,7 +7,7 @@
 
 #include "lib/replica/history.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "store/base/activity.hpp"
 
 namespace omnigraph::sql {

@@ -6,7 +6,7 @@
 #include "lib/sql/search.hpp"
 #include "lib/sql/tables.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/state.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/value/index_hash.hpp"
@@ -23,14 +23,14 @@ class StateScan final : public TableScan {
   void start(const Search& search) override {
     all_.reset();
     ids_.clear();
-    const Comparison* argument = search.equal(Meaning::argument);
+    const SearchTerm* argument = search.equal(ColumnRole::argument);
     if (const std::string name = argument != nullptr ? argument->text : "HEAD";
         !state_ || name != name_)
       go_to(name);
     if (shape_->type == nullptr) return;
     if (auto id = id_for(*shape_->type, search)) {
       ids_.push_back(std::move(*id));
-    } else if (!find_edges(search, Meaning::from) && !find_edges(search, Meaning::to)) {
+    } else if (!find_edges(search, ColumnRole::from) && !find_edges(search, ColumnRole::to)) {
       all_ = std::make_unique<State::Scan>(*state_, *shape_->type);
     }
   }
@@ -52,7 +52,7 @@ class StateScan final : public TableScan {
 
   Value value(std::size_t column) override {
     if (column == 0) return id();
-    if (layout_.columns[column].meaning == Meaning::argument) return std::string_view{name_};
+    if (layout_.columns[column].role == ColumnRole::argument) return std::string_view{name_};
     const Slot slot = layout_.slots[column - 1];
     if (!life_.is_end(slot) && shape_->properties[slot] == nullptr) {
       warn_of_missing(column);
@@ -92,11 +92,11 @@ class StateScan final : public TableScan {
   }
 
   // False if the search names no node at that end, or one with too many edges to hold.
-  bool find_edges(const Search& search, Meaning end) {
+  bool find_edges(const Search& search, ColumnRole end) {
     constexpr std::size_t most_edges = 100'000;
     const Type& type = *shape_->type;
     if (search.equal(end) == nullptr) return false;
-    const Slot slot = end == Meaning::from ? from_slot : to_slot;
+    const Slot slot = end == ColumnRole::from ? from_slot : to_slot;
     const auto node = id_for(shape_->catalog->at(slot == from_slot ? type.from_type : type.to_type),
                              search.equal(end));
     if (!node) return false;

@@ -18,10 +18,10 @@ using replica::sqlite_dialect;
 class ColumnLayout {
  public:
   ColumnLayout(TypeLife& life, bool is_history) : life_{life}, is_history_{is_history} {
-    result_.columns.push_back({"_id", "TEXT", Meaning::id});
+    result_.columns.push_back({"_id", "TEXT", ColumnRole::id});
     if (life.last().kind != Kind::edge) return;
-    append({"_from", "TEXT", is_history ? Meaning::none : Meaning::from}, from_slot);
-    append({"_to", "TEXT", is_history ? Meaning::none : Meaning::to}, to_slot);
+    append({"_from", "TEXT", is_history ? ColumnRole::none : ColumnRole::from}, from_slot);
+    append({"_to", "TEXT", is_history ? ColumnRole::none : ColumnRole::to}, to_slot);
   }
 
   void append(TableColumn column, Slot slot) {
@@ -43,7 +43,7 @@ class ColumnLayout {
       const auto [place, added] = placed_.try_emplace(slot, result_.columns.size(), "");
       auto& [index, property] = place->second;
       if (added)
-        append({{}, {}, spells_id(life_.last(), slot) ? Meaning::key : Meaning::none, hidden},
+        append({{}, {}, spells_id(life_.last(), slot) ? ColumnRole::key : ColumnRole::none, hidden},
                slot);
       result_.columns[index].declared_type =
           sqlite_dialect.column_type(shape.properties[slot]->type);
@@ -81,7 +81,7 @@ class ColumnLayout {
 EntityColumns state_columns(Session& session, TypeLife& life) {
   ColumnLayout layout{life, false};
   layout.take(life.shape_at(life.last_schema()));
-  layout.append({layout.names_in_use().claim("_at"), "TEXT", Meaning::argument, true}, 0);
+  layout.append({layout.names_in_use().claim("_at"), "TEXT", ColumnRole::argument, true}, 0);
   if (!life.last().dropped_slots.empty()) {
     for (const store::CommitRow& commit : session.schema_commits())
       layout.take(life.shape_at(commit.seq), true);

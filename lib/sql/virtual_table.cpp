@@ -14,7 +14,7 @@
 namespace omnigraph::sql {
 namespace {
 
-using Operator = Comparison::Operator;
+using Operator = SearchTerm::Operator;
 
 struct Registration {
   Session& session;
@@ -75,10 +75,10 @@ int connect_table(sqlite3* db, void* data, int /*count*/, const char* const* /*w
   });
 }
 
-std::optional<Operator> operator_for(unsigned char code, Meaning meaning) {
-  if (meaning == Meaning::none) return std::nullopt;
+std::optional<Operator> operator_for(unsigned char code, ColumnRole role) {
+  if (role == ColumnRole::none) return std::nullopt;
   if (code == SQLITE_INDEX_CONSTRAINT_EQ) return Operator::equal;
-  if (meaning != Meaning::position && meaning != Meaning::time) return std::nullopt;
+  if (role != ColumnRole::position && role != ColumnRole::time) return std::nullopt;
   switch (code) {
     case SQLITE_INDEX_CONSTRAINT_GE:
       return Operator::at_least;
@@ -94,37 +94,37 @@ std::optional<Operator> operator_for(unsigned char code, Meaning meaning) {
 }
 
 // The share of the rows that a comparison is expected to leave.
-double share_left_by(const Comparison& comparison) {
-  if (comparison.meaning == Meaning::argument) return 1;
+double share_left_by(const SearchTerm& comparison) {
+  if (comparison.role == ColumnRole::argument) return 1;
   if (comparison.op != Operator::equal) return 0.05;
-  if (comparison.meaning == Meaning::type) return 0.5;
-  return comparison.meaning == Meaning::id || comparison.meaning == Meaning::key ? 1e-6 : 1e-4;
+  if (comparison.role == ColumnRole::type) return 0.5;
+  return comparison.role == ColumnRole::id || comparison.role == ColumnRole::key ? 1e-6 : 1e-4;
 }
 
 // False if the table's argument is not known yet at this place in a join.
 bool plan_search(OpenTable& open, sqlite3_index_info& info) {
-  const auto meaning_of = [&](int column) {
+  const auto role_of = [&](int column) {
     const auto index = static_cast<std::size_t>(column);
-    return index < open.table.columns.size() ? open.table.columns[index].meaning : Meaning::none;
+    return index < open.table.columns.size() ? open.table.columns[index].role : ColumnRole::none;
   };
   Search plan;
   double rows = open.table.rows;
   for (int i = 0; i < info.nConstraint; ++i) {
     const auto& constraint = info.aConstraint[i];
-    const Meaning meaning = meaning_of(constraint.iColumn);
-    const auto op = operator_for(constraint.op, meaning);
+    const ColumnRole role = role_of(constraint.iColumn);
+    const auto op = operator_for(constraint.op, role);
     if (!op || sqlite3_stricmp(sqlite3_vtab_collation(&info, i), "BINARY") != 0) continue;
-    if (constraint.usable == 0 && meaning == Meaning::argument) return false;
+    if (constraint.usable == 0 && role == ColumnRole::argument) return false;
     if (constraint.usable == 0) continue;
     // A literal has no affinity of its own, so a TEXT column compares it as text.
     sqlite3_value* literal = nullptr;
     plan.comparisons.push_back(
-        {meaning, *op, {}, sqlite3_vtab_rhs_value(&info, i, &literal) == SQLITE_OK});
+        {role, *op, {}, sqlite3_vtab_rhs_value(&info, i, &literal) == SQLITE_OK});
     info.aConstraintUsage[i].argvIndex = static_cast<int>(plan.comparisons.size());
-    info.aConstraintUsage[i].omit = meaning == Meaning::argument ? 1 : 0;
+    info.aConstraintUsage[i].omit = role == ColumnRole::argument ? 1 : 0;
     rows *= share_left_by(plan.comparisons.back());
   }
-  if (info.nOrderBy == 1 && meaning_of(info.aOrderBy->iColumn) == Meaning::position) {
+  if (info.nOrderBy == 1 && role_of(info.aOrderBy->iColumn) == ColumnRole::position) {
     info.orderByConsumed = 1;
     plan.newest_first = info.aOrderBy->desc != 0;
   }
@@ -151,7 +151,7 @@ int open_scan(sqlite3_vtab* table, sqlite3_vtab_cursor** made) {
   });
 }
 
-void fill_in(Comparison& comparison, sqlite3_value* given) {
+void fill_in(SearchTerm& comparison, sqlite3_value* given) {
   // Converting changes a value, and SQLite goes on using this one.
   const std::unique_ptr<sqlite3_value, void (*)(sqlite3_value*)> value{sqlite3_value_dup(given),
                                                                        sqlite3_value_free};
@@ -173,7 +173,7 @@ int start_scan(sqlite3_vtab_cursor* cursor, int plan, const char* /*plan_text*/,
     auto comparison = search.comparisons.begin();
     for (sqlite3_value* value : std::span{values, static_cast<std::size_t>(count)}) {
       if (sqlite3_value_type(value) == SQLITE_NULL) return;
-      if (sqlite3_value_type(value) == SQLITE_BLOB && comparison->meaning != Meaning::argument) {
+      if (sqlite3_value_type(value) == SQLITE_BLOB && comparison->role != ColumnRole::argument) {
         comparison = search.comparisons.erase(comparison);
       } else {
         fill_in(*comparison++, value);
@@ -243,9 +243,9 @@ constexpr sqlite3_module table_module{
 
 }  // namespace
 
-const Comparison* Search::equal(Meaning meaning) const {
-  const auto found = std::ranges::find_if(comparisons, [&](const Comparison& one) {
-    return one.meaning == meaning && one.op == Operator::equal;
+const SearchTerm* Search::equal(ColumnRole role) const {
+  const auto found = std::ranges::find_if(comparisons, [&](const SearchTerm& one) {
+    return one.role == role && one.op == Operator::equal;
   });
   return found == comparisons.end() ? nullptr : &*found;
 }

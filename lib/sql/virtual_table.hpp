@@ -17,7 +17,7 @@ namespace omnigraph::sql {
 using Value = replica::SqliteValue;
 
 /// What a column is to the search for rows.
-enum class Meaning : std::uint8_t {
+enum class ColumnRole : std::uint8_t {
   none,
   argument,  ///< The hidden column that takes the argument in `Shops('main~3')`.
   id,
@@ -33,15 +33,15 @@ enum class Meaning : std::uint8_t {
 struct TableColumn {
   std::string name;
   std::string declared_type;
-  Meaning meaning = Meaning::none;
+  ColumnRole role = ColumnRole::none;
   bool hidden = false;
 };
 
 /// One comparison of the query's WHERE or ON, with a value that is neither null nor a BLOB.
-struct Comparison {
+struct SearchTerm {
   enum class Operator : std::uint8_t { equal, at_least, above, at_most, below };
 
-  Meaning meaning = Meaning::none;
+  ColumnRole role = ColumnRole::none;
   Operator op = Operator::equal;
   std::string text;  ///< The value, as SQLite turns it into text.
   /// Whether a TEXT column is compared with `text`. If not, '7', '07' and '7.0' all equal 7.
@@ -51,11 +51,11 @@ struct Comparison {
 
 /// What a scan may use to leave rows out. SQLite tests each row again, so it may give too many.
 struct Search {
-  std::vector<Comparison> comparisons;
+  std::vector<SearchTerm> comparisons;
   bool newest_first = false;  ///< Rows with a position must come in its order, or in the reverse.
 
   /// The first equality on such a column; null if there is none.
-  [[nodiscard]] const Comparison* equal(Meaning meaning) const;
+  [[nodiscard]] const SearchTerm* equal(ColumnRole role) const;
 };
 
 /// One pass over a table at a time.

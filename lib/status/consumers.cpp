@@ -8,7 +8,7 @@
 #include "lib/consume/manifest.hpp"
 #include "lib/cursor/bookmark.hpp"
 #include "lib/replica/sqlite/sqlite.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/upkeep/consumer_records.hpp"
 #include "store/base/sqlite_header.hpp"
 #include "store/store.hpp"

@@ -29,10 +29,10 @@ bool is_plottable(const Property& property) {
 
 /// Takes an entity's changes, newest first. It shows one page of them, and keeps the numbers of
 /// all.
-class Versions final : public ChangeSink {
+class EntityPast final : public ChangeSink {
  public:
   /// `type` is the entity's at the page's commit. `chosen` may be null.
-  Versions(const Page& page, const Type& type, const Property* chosen)
+  EntityPast(const Page& page, const Type& type, const Property* chosen)
       : page_{page}, type_{type}, chosen_{chosen}, skip_{page.query.count("skip")} {}
 
   void begin_block(const Block& block) override { cause_ = block.cause.value_or(Commit{}); }
@@ -192,7 +192,7 @@ void show_entity(Page& page) {
       .type = type.name, .id = id, .branch = page.branch, .only_type = type.number};
   request.at = commit.id;
   const Property* chosen = type.find_property(page.query["property"]);
-  Versions versions{page, type, chosen};
+  EntityPast versions{page, type, chosen};
   const bool complete = entity_history(page.graph, request, versions);
   if (image) {
     page.body += values_with_blame(page, state.catalog(), type, request);

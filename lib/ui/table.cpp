@@ -3,7 +3,7 @@
 #include "lib/filter/where.hpp"
 #include "lib/format/flat_table.hpp"
 #include "lib/format/width.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/state.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/ui/entity_rows.hpp"

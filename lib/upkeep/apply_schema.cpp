@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "lib/state/commit_names.hpp"
 #include "lib/state/hash_folder.hpp"
-#include "lib/state/names.hpp"
 #include "lib/upkeep/sweep.hpp"
 #include "lib/write/constraints.hpp"
 #include "lib/write/schema_checks.hpp"

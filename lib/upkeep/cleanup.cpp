@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "lib/cursor/bookmark.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/upkeep/consumer_records.hpp"
 #include "lib/upkeep/sweep.hpp"
 #include "store/base/error.hpp"

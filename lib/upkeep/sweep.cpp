@@ -5,7 +5,7 @@
 #include <map>
 
 #include "lib/journal/chain.hpp"
-#include "lib/state/forgotten.hpp"
+#include "lib/state/reclaimed_ids.hpp"
 #include "lib/upkeep/dead_versions.hpp"
 #include "lib/upkeep/log_rewrite.hpp"
 #include "lib/value/index_hash.hpp"
@@ -109,7 +109,7 @@ class LogSweep {
   store::PositionSet dead_set_;
   std::span<const store::PositionSet::Word> dead_;
   LogRewrite rewrite_;
-  std::map<TypeNumber, ForgottenIds> forgotten_;
+  std::map<TypeNumber, ReclaimedIds> forgotten_;
   std::uint64_t bytes_ = 0;
 };
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/state/schema_line.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"

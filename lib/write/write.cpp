@@ -6,7 +6,7 @@
 #include "lib/journal/chain.hpp"
 #include "lib/refs/heads.hpp"
 #include "lib/state/boundary.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/text/ulid.hpp"

@@ -1,7 +1,7 @@
 #include "tests/fuzz/targets.hpp"
 
 #include "lib/cursor/bookmark.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/value/line_parser.hpp"
 #include "lib/value/value.hpp"

@@ -62,7 +62,7 @@ class RewriteAudit {
     bool k_first = false;
     for (const auto& change : block.changes) {
       const og::Type& type = *change.type;
-      lines.push_back(line_of(type.name, change.id, row_of(type, change.after)));
+      lines.push_back(described_row(type.name, change.id, row_of(type, change.after)));
       if (type.kind == og::Kind::node && type.key.size() == 2)
         k_first = type.key[0] == type.slot_of("k");
     }

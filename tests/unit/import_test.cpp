@@ -2,7 +2,7 @@
 
 #include "lib/import/column_reader.hpp"
 #include "lib/import/key_chooser.hpp"
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/plan.hpp"
 #include "lib/import/respellings.hpp"
 #include "lib/text/strings.hpp"

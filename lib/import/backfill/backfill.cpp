@@ -140,19 +140,19 @@ class Backfill {
   }
 
   // Empty if the version cannot be read.
-  std::vector<Table> surveyed_tables(const History::Opener& open) try {
-    std::vector<Table> tables = open_tables(open(), request_, Catalog{}, nullptr);
-    for (Table& table : tables) table = surveyed(std::move(table));
+  std::vector<SurveyedTable> surveyed_tables(const History::Opener& open) try {
+    std::vector<SurveyedTable> tables = open_tables(open(), request_, Catalog{}, nullptr);
+    for (SurveyedTable& table : tables) table = surveyed(std::move(table));
     return tables;
   } catch (const Error& error) {
     if (error.kind != ErrorKind::bad_request && error.kind != ErrorKind::over_limit) throw;
     return {};
   }
 
-  [[nodiscard]] Glance glance_at(const std::vector<Table>& tables) const {
+  [[nodiscard]] Glance glance_at(const std::vector<SurveyedTable>& tables) const {
     constexpr std::uint64_t rows_of_a_glance = 1000;
     Glance glance{.looks_sound = !tables.empty()};
-    for (const Table& table : tables) {
+    for (const SurveyedTable& table : tables) {
       const std::vector<std::string> names = table.column_names();
       if (!names.empty()) glance.columns[table.name] = {names.begin(), names.end()};
       Key given;
@@ -174,13 +174,13 @@ class Backfill {
     KeyChooser chooser{request_};
     std::vector<Glance> glances;
     glances.reserve(places.size());
-    std::vector<Table> older;
+    std::vector<SurveyedTable> older;
     for (std::size_t at = 0; at < places.size(); ++at) {
-      std::vector<Table> tables = surveyed_tables(history_->fetch(places[at]));
+      std::vector<SurveyedTable> tables = surveyed_tables(history_->fetch(places[at]));
       glances.push_back(glance_at(tables));
       if (at > 0 && places[at - 1] + 1 != places[at]) older.clear();
-      for (const Table& table : tables) {
-        const auto namesake = std::ranges::find(older, table.name, &Table::name);
+      for (const SurveyedTable& table : tables) {
+        const auto namesake = std::ranges::find(older, table.name, &SurveyedTable::name);
         if (namesake != older.end()) chooser.add_pair(*namesake, table);
       }
       if (!tables.empty()) older = std::move(tables);

@@ -7,7 +7,7 @@
 
 #include "lib/import/backfill/history.hpp"
 #include "lib/import/backfill/name_times.hpp"
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
 #include "lib/io/input.hpp"
 #include "lib/text/escapes.hpp"

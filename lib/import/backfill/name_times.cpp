@@ -18,7 +18,7 @@ namespace omnigraph::importing {
 namespace {
 
 /// The named groups of one match. `a` and `b` are a day and a month in either order.
-using DateParts = std::map<std::string, std::string>;
+using NamedParts = std::map<std::string, std::string>;
 
 // Finds the first such date in a text.
 RE2 name_pattern(const char* date) {
@@ -35,7 +35,7 @@ RE2 name_pattern(const char* date) {
   return RE2{R"((?i)(?:^|\D))" + expanded + R"((?:\D|$))", RE2::Latin1};
 }
 
-std::optional<DateParts> date_parts_in(const std::string& text) {
+std::optional<NamedParts> date_parts_in(const std::string& text) {
   // The more a form says, the earlier it is tried.
   static const std::array<RE2, 14> forms{
       name_pattern("{y}{_}{m}{_}{d}{time}"),
@@ -58,7 +58,7 @@ std::optional<DateParts> date_parts_in(const std::string& text) {
     if (!form.Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(),
                     static_cast<int>(groups.size())))
       continue;
-    DateParts parts;
+    NamedParts parts;
     for (const auto& [name, index] : form.NamedCapturingGroups()) {
       const re2::StringPiece group = groups[static_cast<std::size_t>(index)];
       if (!group.empty()) parts[name] = std::string{group};
@@ -68,13 +68,13 @@ std::optional<DateParts> date_parts_in(const std::string& text) {
   return std::nullopt;
 }
 
-int date_part(const DateParts& parts, const char* name, int otherwise = 0) {
+int date_part(const NamedParts& parts, const char* name, int otherwise = 0) {
   const auto found = parts.find(name);
   if (found == parts.end()) return otherwise;
   return static_cast<int>(parse_count(found->second).value_or(month_named(found->second)));
 }
 
-std::optional<std::int64_t> millis_of(const DateParts& parts, DateOrder order) {
+std::optional<std::int64_t> millis_of(const NamedParts& parts, DateOrder order) {
   const auto part = [&](const char* name, int otherwise = 0) {
     return date_part(parts, name, otherwise);
   };
@@ -101,10 +101,10 @@ Error no_date_in(const std::string& path) {
 }  // namespace
 
 std::vector<std::int64_t> times_in_names(const std::vector<std::string>& paths, DateOrder order) {
-  std::vector<DateParts> dates;
+  std::vector<NamedParts> dates;
   dates.reserve(paths.size());
   for (const std::string& path : paths) {
-    std::optional<DateParts> parts = date_parts_in(Path{path}.filename());
+    std::optional<NamedParts> parts = date_parts_in(Path{path}.filename());
     if (!parts) parts = date_parts_in(path);
     if (!parts) throw no_date_in(path);
     if (order == DateOrder::unknown && date_part(*parts, "a") > 12) order = DateOrder::day_first;
@@ -113,7 +113,7 @@ std::vector<std::int64_t> times_in_names(const std::vector<std::string>& paths, 
   }
   std::vector<std::int64_t> times;
   times.reserve(paths.size());
-  for (const DateParts& parts : dates) {
+  for (const NamedParts& parts : dates) {
     const std::string& path = paths[times.size()];
     if (order == DateOrder::unknown && date_part(parts, "a") != date_part(parts, "b")) {
       throw Error{ErrorKind::bad_request,

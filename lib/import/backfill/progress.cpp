@@ -5,7 +5,7 @@
 #include <set>
 
 #include "lib/import/backfill/git_process.hpp"
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/write/write.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
 #include "lib/import/plan/spellings.hpp"
 #include "lib/import/plan/steps.hpp"
@@ -296,7 +296,7 @@ class DriftFollower {
   }
 
   TablePlan& draft_;
-  const Table& table_;
+  const SurveyedTable& table_;
   State& stored_;
   const Type& old_;
   const ImportRequest& request_;

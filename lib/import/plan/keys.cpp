@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/steps.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
@@ -21,7 +21,7 @@ constexpr std::uint64_t rows_of_a_look = 20'000;
 constexpr std::size_t most_columns_tried = 16;
 
 // The columns that count up from 0 or 1.
-std::set<std::size_t> row_numbers(const Table& table) {
+std::set<std::size_t> row_numbers(const SurveyedTable& table) {
   std::map<std::size_t, std::uint64_t> last;
   std::uint64_t rows = 0;
   table.each_row([&](const Part& part, const Row& row) {
@@ -43,7 +43,7 @@ std::set<std::size_t> row_numbers(const Table& table) {
   return columns;
 }
 
-bool is_unique(const Table& table, const Key& key, KeyProof proof) {
+bool is_unique(const SurveyedTable& table, const Key& key, KeyProof proof) {
   const std::uint64_t rows = table.sound_rows();
   return count_repeats(table, key, rows_of_a_glance) == 0 &&
          (rows <= rows_of_a_glance || count_repeats(table, key, rows_of_a_look) == 0) &&
@@ -66,7 +66,7 @@ std::vector<Key> likely_keys(const TablePlan& draft, const Key& candidates) {
 }
 
 void guess_key(TablePlan& draft, const ImportRequest& request, KeyProof proof) {
-  const Table& table = draft.table;
+  const SurveyedTable& table = draft.table;
   const bool picks_a_row = request.on_duplicate != OnDuplicate::reject;
   draft.key_is_unproven = proof == KeyProof::first_rows && table.sound_rows() > rows_of_a_look;
   if (table.kind == Kind::edge) {
@@ -104,7 +104,7 @@ bool mark_key(TablePlan& draft, const std::vector<std::string>& names) {
 }
 
 void find_new_key(TablePlan& draft, const ImportRequest& request, KeyProof proof) {
-  const Table& table = draft.table;
+  const SurveyedTable& table = draft.table;
   if (table.kind == Kind::node && std::ranges::none_of(draft.columns, &ColumnPlan::is_property)) {
     throw Error{
         ErrorKind::bad_request,
@@ -130,7 +130,7 @@ void find_new_key(TablePlan& draft, const ImportRequest& request, KeyProof proof
 }
 
 void find_stored_key(TablePlan& draft) {
-  const Table& table = draft.table;
+  const SurveyedTable& table = draft.table;
   for (const Slot slot : table.stored->key) {
     const Property* property = table.stored->property_at(slot);
     if (property == nullptr || table.is_void()) continue;
@@ -179,7 +179,7 @@ Error other_key(const Type& type, const std::vector<std::string>& wanted) {
 // Returns the arguments of --key that are about this table and agree with it.
 std::set<std::string> take_given_key(TablePlan& draft, const std::vector<std::string>& given,
                                      std::optional<Error>& clash) {
-  const Table& table = draft.table;
+  const SurveyedTable& table = draft.table;
   std::set<std::string> arguments;
   std::vector<std::string> names;
   for (const std::string& argument : given) {
@@ -246,7 +246,7 @@ std::optional<std::uint64_t> key_hash(const Part& part, const Row& row, const Ke
   return filled ? std::optional{hash} : std::nullopt;
 }
 
-std::uint64_t count_repeats(const Table& table, const Key& key, std::uint64_t rows) {
+std::uint64_t count_repeats(const SurveyedTable& table, const Key& key, std::uint64_t rows) {
   Sorter hashes{std::size_t{64} << 20};
   std::uint64_t seen = 0;
   std::string bytes;
@@ -301,7 +301,7 @@ void find_keys(std::vector<TablePlan>& drafts, const ImportRequest& request, Key
     taken.merge(take_given_key(draft, request.key, clash));
     if (draft.table.stored != nullptr && !clash) find_stored_key(draft);
   }
-  const Table& first = drafts.front().table;
+  const SurveyedTable& first = drafts.front().table;
   for (const std::string& name : request.key) {
     // In a backfill, the file that has the column may come later.
     if (taken.contains(name) || (request.lenient && request.files.size() > 1 && !clash)) continue;

@@ -21,7 +21,8 @@ using Key = std::vector<std::size_t>;
 [[nodiscard]] std::optional<std::uint64_t> key_hash(const Part& part, const Row& row,
                                                     const Key& key);
 /// How many of the first rows lack `key`, or repeat it.
-[[nodiscard]] std::uint64_t count_repeats(const Table& table, const Key& key, std::uint64_t rows);
+[[nodiscard]] std::uint64_t count_repeats(const SurveyedTable& table, const Key& key,
+                                          std::uint64_t rows);
 
 /// Where a stored key was guessed: the command that sets one which would do for this table too.
 [[nodiscard]] std::optional<std::string> hint_at_new_key(const TablePlan& plan);

@@ -61,7 +61,7 @@ bool has_typed_value(const Type& type, const Fields& fields) {
 
 // On a night when its title or its totals are missing, --skip or --skip-last takes a row.
 void question_left_out(TablePlan& draft, const Part& part, const Piece& lines, State& stored) {
-  const Table& table = draft.table;
+  const SurveyedTable& table = draft.table;
   const Type& type = *table.stored;
   const std::vector<Piece>& pieces = part.source->pieces();
   const bool is_top = pieces.empty() ? lines.begin == 0 : lines.begin < pieces[0].begin;
@@ -148,7 +148,7 @@ std::shared_ptr<const Catalog> catalog_with(const std::vector<Type>& types, cons
 
 }  // namespace
 
-Plan plan_import(const std::vector<Table>& tables, const ImportRequest& request,
+Plan plan_import(const std::vector<SurveyedTable>& tables, const ImportRequest& request,
                  const Stored* stored, KeyProof proof) {
   const Catalog none;
   Plan plan{assign_roles(tables, request, stored == nullptr ? none : stored->state.catalog())};

@@ -37,7 +37,7 @@ struct ColumnPlan : Column {
 };
 
 struct TablePlan {
-  Table table;
+  SurveyedTable table;
   std::vector<ColumnPlan> columns;  ///< One for each of the table's.
   Settings notes;                   ///< What the type is to keep.
   bool keyed = true;                ///< Of a new type: whether it gets a key.
@@ -75,8 +75,9 @@ enum class KeyProof : std::uint8_t { first_rows, all_rows };
 
 /// Decides the keys, spellings and types of surveyed tables, or throws with the flag that would.
 /// It reads the tables and `stored`, which is null where there is no store, and changes nothing.
-[[nodiscard]] Plan plan_import(const std::vector<Table>& tables, const ImportRequest& request,
-                               const Stored* stored, KeyProof proof = KeyProof::all_rows);
+[[nodiscard]] Plan plan_import(const std::vector<SurveyedTable>& tables,
+                               const ImportRequest& request, const Stored* stored,
+                               KeyProof proof = KeyProof::all_rows);
 
 /// Notes which properties of `type` are a String only until their first values come.
 void remember_untyped(Writing& tx, const TablePlan& plan, const Type& type);

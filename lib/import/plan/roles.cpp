@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
 #include "lib/import/plan/steps.hpp"
 #include "lib/text/escapes.hpp"
@@ -15,7 +15,7 @@ namespace {
 using Role = ColumnPlan::Role;
 
 void find_end(TablePlan& draft, Role role, const std::vector<std::string>& nodes) {
-  const Table& table = draft.table;
+  const SurveyedTable& table = draft.table;
   const bool is_from = role == Role::from;
   const char* flag = is_from ? "--src" : "--dst";
   const char* exported = is_from ? "_from" : "_to";
@@ -111,7 +111,7 @@ bool take_rename(TablePlan& draft, const std::string& old_name, const std::strin
 
 // In a backfill, the column may come later.
 void tell_unmet(TablePlan& draft, std::string_view flag, const std::string& name, bool fatal) {
-  const Table& table = draft.table;
+  const SurveyedTable& table = draft.table;
   if (table.is_void()) return;
   const std::string text = fmt::format("{}: {} has no column '{}'{}", flag, table.files(), name,
                                        did_you_mean(name, table.column_names()));
@@ -150,7 +150,7 @@ void share_out(std::vector<TablePlan>& drafts, const ImportRequest& request, Set
   }
 }
 
-TablePlan draft_for(const Table& table) {
+TablePlan draft_for(const SurveyedTable& table) {
   TablePlan draft{.table = table, .notes = table.settings};
   draft.columns.reserve(table.columns.size());
   for (const Column& column : table.columns) draft.columns.push_back({column});
@@ -175,10 +175,10 @@ TablePlan draft_for(const Table& table) {
 
 }  // namespace
 
-std::vector<TablePlan> assign_roles(const std::vector<Table>& tables, const ImportRequest& request,
-                                    const Catalog& catalog) {
+std::vector<TablePlan> assign_roles(const std::vector<SurveyedTable>& tables,
+                                    const ImportRequest& request, const Catalog& catalog) {
   if ((request.settings.contains(Setting::src) || request.settings.contains(Setting::dst)) &&
-      !request.edge && std::ranges::count(tables, Kind::edge, &Table::kind) == 0) {
+      !request.edge && std::ranges::count(tables, Kind::edge, &SurveyedTable::kind) == 0) {
     throw Error{ErrorKind::usage, "--src and --dst are for an edge type", "name it with --edge"};
   }
   std::vector<TablePlan> drafts;
@@ -186,7 +186,7 @@ std::vector<TablePlan> assign_roles(const std::vector<Table>& tables, const Impo
   for (const Type* type : catalog.change_order()) {
     if (type->kind == Kind::node) nodes.push_back(type->name);
   }
-  for (const Table& table : tables) {
+  for (const SurveyedTable& table : tables) {
     drafts.push_back(draft_for(table));
     if (table.kind == Kind::node) nodes.push_back(table.name);
   }
@@ -234,7 +234,7 @@ std::vector<TablePlan> assign_roles(const std::vector<Table>& tables, const Impo
   return drafts;
 }
 
-Error missing_column(const Table& table, std::string_view what, std::string_view name,
+Error missing_column(const SurveyedTable& table, std::string_view what, std::string_view name,
                      std::string_view way_on) {
   const std::vector<std::string> names = table.column_names();
   const bool told =

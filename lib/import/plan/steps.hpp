@@ -12,7 +12,7 @@ namespace omnigraph::importing {
 
 /// Says what each column is by its name: an end, an id, a stored property, a new one, or nothing.
 /// A flag about a column goes for the tables that have it, and throws if none has.
-[[nodiscard]] std::vector<TablePlan> assign_roles(const std::vector<Table>& tables,
+[[nodiscard]] std::vector<TablePlan> assign_roles(const std::vector<SurveyedTable>& tables,
                                                   const ImportRequest& request,
                                                   const Catalog& catalog);
 
@@ -35,8 +35,8 @@ void follow_drift(TablePlan& draft, State& stored, const ImportRequest& request)
 [[nodiscard]] Property property_for(TablePlan& draft, const ColumnPlan& column);
 
 /// The error for a column that `table` needs as `what` and lacks.
-[[nodiscard]] Error missing_column(const Table& table, std::string_view what, std::string_view name,
-                                   std::string_view way_on);
+[[nodiscard]] Error missing_column(const SurveyedTable& table, std::string_view what,
+                                   std::string_view name, std::string_view way_on);
 
 /// Up to three cells of `column` with any of the `wanted` shapes, as in `line 3 of a.csv: 'x'`.
 [[nodiscard]] std::vector<std::string> sample_cells(const TablePlan& draft,

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"

@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/read/doubts.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/escapes.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/read/json/values.hpp"
 #include "lib/schema/types.hpp"
 #include "lib/text/escapes.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 #include "lib/import/read/array_lines.hpp"
 #include "lib/import/read/json/values.hpp"
 #include "lib/text/digest.hpp"

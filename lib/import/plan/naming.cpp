@@ -1,4 +1,4 @@
-#include "lib/import/plan/names.hpp"
+#include "lib/import/plan/naming.hpp"
 
 #include <fmt/format.h>
 #include <re2/re2.h>

@@ -1,4 +1,4 @@
-#include "lib/state/forgotten.hpp"
+#include "lib/state/reclaimed_ids.hpp"
 
 #include <algorithm>
 #include <array>
@@ -18,28 +18,28 @@ std::array<std::size_t, 3> bits_for(std::string_view id) {
 
 }  // namespace
 
-ForgottenIds::ForgottenIds(Reading& tx, TypeNumber type)
+ReclaimedIds::ReclaimedIds(Reading& tx, TypeNumber type)
     : key_{"forgotten " + std::to_string(static_cast<std::uint32_t>(type))},
       bits_{tx.recall(key_).value_or("")} {
   bits_.resize(forgotten_bytes);
 }
 
-bool ForgottenIds::may_have(std::string_view id) const {
+bool ReclaimedIds::may_have(std::string_view id) const {
   return std::ranges::all_of(
       bits_for(id), [&](std::size_t bit) { return (bits_[bit / 8] & (1 << (bit % 8))) != 0; });
 }
 
-void ForgottenIds::add(std::string_view id) {
+void ReclaimedIds::add(std::string_view id) {
   for (const std::size_t bit : bits_for(id))
     bits_[bit / 8] = static_cast<char>(bits_[bit / 8] | (1 << (bit % 8)));
 }
 
-void ForgottenIds::add(const ForgottenIds& others) {
+void ReclaimedIds::add(const ReclaimedIds& others) {
   std::ranges::transform(bits_, others.bits_, bits_.begin(),
                          [](char own, char other) { return static_cast<char>(own | other); });
 }
 
-void ForgottenIds::save(store::Database& db) const {
+void ReclaimedIds::save(store::Database& db) const {
   store::set_memo(db, key_, bits_);
 }
 

@@ -1,4 +1,4 @@
-#include "lib/format/table.hpp"
+#include "lib/format/aligned_rows.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -7,7 +7,7 @@
 
 namespace omnigraph {
 
-void Table::add(std::vector<std::string> cells) {
+void AlignedRows::add(std::vector<std::string> cells) {
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   widths_.resize(std::max(widths_.size(), cells.size()));
   for (std::size_t i = 0; i < cells.size(); ++i)
@@ -15,7 +15,7 @@ void Table::add(std::vector<std::string> cells) {
   rows_.push_back(std::move(cells));
 }
 
-void Table::write(Output& out) {
+void AlignedRows::write(Output& out) {
   for (const auto& cells : std::exchange(rows_, {})) {
     std::size_t used = 0;
     for (std::size_t i = 0; i + 1 < cells.size(); ++i) {

@@ -1,4 +1,4 @@
-#include "lib/state/names.hpp"
+#include "lib/state/commit_names.hpp"
 
 #include <fmt/format.h>
 

@@ -10,9 +10,9 @@
 namespace omnigraph {
 
 /// Rows of cells in aligned columns. Cells must be printable already, and may be coloured.
-class Table {
+class AlignedRows {
  public:
-  explicit Table(std::string_view gap = "  ") : gap_{gap} {}
+  explicit AlignedRows(std::string_view gap = "  ") : gap_{gap} {}
 
   /// Cuts the last cell of each row, unless it has colour, to keep lines within `columns`.
   void fit(std::size_t columns) { room_ = columns; }
