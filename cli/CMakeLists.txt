@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp commands/*/*.cpp)
 add_library(omnigraph_cli STATIC ${sources})
 target_link_libraries(omnigraph_cli PUBLIC omnigraph_lib fmt::fmt PRIVATE CLI11::CLI11)
 

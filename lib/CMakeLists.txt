@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB network_sources CONFIGURE_DEPENDS server/*.cpp ui/*.cpp client/*.cpp replica/postgres/*.cpp)
+file(GLOB_RECURSE network_sources CONFIGURE_DEPENDS server/*.cpp ui/*.cpp client/*.cpp replica/postgres/*.cpp)
 list(REMOVE_ITEM sources ${network_sources})
 
 add_library(omnigraph_lib STATIC ${sources})

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/commands/changes/positions.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/positions.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 

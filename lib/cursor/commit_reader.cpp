@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "lib/state/boundary.hpp"
-#include "store/versions.hpp"
+#include "store/index/versions.hpp"
 
 namespace omnigraph {
 

@@ -9,7 +9,7 @@
 #include "lib/text/digest.hpp"
 #include "lib/text/time.hpp"
 #include "store/base/warning.hpp"
-#include "store/versions.hpp"
+#include "store/index/versions.hpp"
 
 namespace omnigraph {
 namespace {

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "lib/value/index_hash.hpp"
-#include "store/holders.hpp"
-#include "store/lookups.hpp"
+#include "store/index/holders.hpp"
+#include "store/index/lookups.hpp"
 
 namespace omnigraph {
 namespace {

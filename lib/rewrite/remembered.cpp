@@ -9,7 +9,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/value/ids.hpp"
 #include "store/base/warning.hpp"
-#include "store/versions.hpp"
+#include "store/index/versions.hpp"
 
 namespace omnigraph::rewriting {
 namespace {

@@ -7,10 +7,10 @@
 
 #include "lib/format/writer.hpp"
 #include "lib/server/access.hpp"
+#include "lib/server/http/request.hpp"
 #include "lib/server/parameters.hpp"
 #include "lib/server/pool.hpp"
 #include "lib/server/reply.hpp"
-#include "lib/server/request.hpp"
 
 namespace omnigraph {
 

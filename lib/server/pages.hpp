@@ -2,9 +2,9 @@
 
 #include <string_view>
 
+#include "lib/server/http/request.hpp"
 #include "lib/server/pool.hpp"
 #include "lib/server/reply.hpp"
-#include "lib/server/request.hpp"
 #include "lib/ui/ui.hpp"
 
 namespace omnigraph {

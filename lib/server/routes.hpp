@@ -3,10 +3,10 @@
 #include <map>
 #include <string>
 
+#include "lib/server/http/request.hpp"
 #include "lib/server/policy.hpp"
 #include "lib/server/pool.hpp"
 #include "lib/server/reply.hpp"
-#include "lib/server/request.hpp"
 
 namespace omnigraph {
 

@@ -7,7 +7,7 @@
 #include <thread>
 #include <utility>
 
-#include "lib/server/http.hpp"
+#include "lib/server/http/http.hpp"
 #include "lib/server/pages.hpp"
 #include "lib/server/routes.hpp"
 #include "lib/text/digest.hpp"

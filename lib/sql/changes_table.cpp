@@ -8,7 +8,7 @@
 #include "lib/sql/search.hpp"
 #include "lib/sql/tables.hpp"
 #include "lib/text/json_text.hpp"
-#include "store/versions.hpp"
+#include "store/index/versions.hpp"
 
 namespace omnigraph::sql {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "lib/state/ancestry.hpp"
 #include "lib/value/conversion.hpp"
+#include "store/index/versions.hpp"
 #include "store/journal.hpp"
-#include "store/versions.hpp"
 
 namespace omnigraph {
 namespace {

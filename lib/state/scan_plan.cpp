@@ -1,7 +1,7 @@
 #include "lib/state/scan_plan.hpp"
 
-#include "store/live_sets.hpp"
-#include "store/versions.hpp"
+#include "store/index/live_sets.hpp"
+#include "store/index/versions.hpp"
 
 namespace omnigraph {
 namespace {

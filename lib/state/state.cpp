@@ -5,8 +5,8 @@
 
 #include "lib/value/conversion.hpp"
 #include "lib/value/index_hash.hpp"
-#include "store/holders.hpp"
-#include "store/lookups.hpp"
+#include "store/index/holders.hpp"
+#include "store/index/lookups.hpp"
 
 namespace omnigraph {
 namespace {

@@ -12,7 +12,7 @@
 #include "lib/state/transaction.hpp"
 #include "lib/value/conversion.hpp"
 #include "store/base/activity.hpp"
-#include "store/versions.hpp"
+#include "store/index/versions.hpp"
 
 namespace omnigraph {
 

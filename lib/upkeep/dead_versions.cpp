@@ -7,8 +7,8 @@
 
 #include "lib/io/sorter.hpp"
 #include "store/base/activity.hpp"
-#include "store/holders.hpp"
-#include "store/versions.hpp"
+#include "store/index/holders.hpp"
+#include "store/index/versions.hpp"
 
 namespace omnigraph {
 namespace {

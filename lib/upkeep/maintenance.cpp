@@ -11,10 +11,10 @@
 #include "store/base/sqlite_header.hpp"
 #include "store/base/warning.hpp"
 #include "store/connection/file_checks.hpp"
-#include "store/holders.hpp"
+#include "store/index/holders.hpp"
+#include "store/index/live_sets.hpp"
+#include "store/index/lookups.hpp"
 #include "store/journal.hpp"
-#include "store/live_sets.hpp"
-#include "store/lookups.hpp"
 #include "store/store.hpp"
 
 namespace omnigraph {

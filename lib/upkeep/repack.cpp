@@ -7,8 +7,8 @@
 #include "lib/io/sorter.hpp"
 #include "lib/upkeep/log_rewrite.hpp"
 #include "lib/value/index_hash.hpp"
-#include "store/holders.hpp"
-#include "store/lookups.hpp"
+#include "store/index/holders.hpp"
+#include "store/index/lookups.hpp"
 
 namespace omnigraph {
 namespace {

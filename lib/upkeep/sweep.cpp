@@ -10,9 +10,9 @@
 #include "lib/upkeep/log_rewrite.hpp"
 #include "lib/value/index_hash.hpp"
 #include "lib/write/write.hpp"
-#include "store/holders.hpp"
-#include "store/live_sets.hpp"
-#include "store/lookups.hpp"
+#include "store/index/holders.hpp"
+#include "store/index/live_sets.hpp"
+#include "store/index/lookups.hpp"
 
 namespace omnigraph {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "lib/value/index_hash.hpp"
-#include "store/holders.hpp"
-#include "store/lookups.hpp"
+#include "store/index/holders.hpp"
+#include "store/index/lookups.hpp"
 
 namespace omnigraph {
 namespace {

@@ -14,7 +14,7 @@
 #include "lib/value/ids.hpp"
 #include "lib/value/index_hash.hpp"
 #include "lib/value/value.hpp"
-#include "store/holders.hpp"
+#include "store/index/holders.hpp"
 
 namespace omnigraph {
 namespace {

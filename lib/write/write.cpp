@@ -14,7 +14,7 @@
 #include "lib/write/change_pipeline.hpp"
 #include "lib/write/preview.hpp"
 #include "lib/write/schema_checks.hpp"
-#include "store/live_sets.hpp"
+#include "store/index/live_sets.hpp"
 
 namespace omnigraph {
 

@@ -1,4 +1,4 @@
-#include "store/versions.hpp"
+#include "store/index/versions.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "store/holders.hpp"
+#include "store/index/holders.hpp"
 
 #include "store/base/activity.hpp"
 

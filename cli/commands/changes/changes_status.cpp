@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
 
+#include "cli/commands/changes/positions.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/positions.hpp"
 #include "lib/format/aligned_rows.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"

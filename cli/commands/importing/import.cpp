@@ -1,7 +1,7 @@
 #include "lib/import/import.hpp"
 
 #include "cli/commands/commands.hpp"
-#include "cli/commands/import_flags.hpp"
+#include "cli/commands/importing/import_flags.hpp"
 #include "cli/commands/load_flags.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/import/plan/naming.hpp"

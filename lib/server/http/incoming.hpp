@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "lib/server/http/request.hpp"
 #include "lib/server/reply.hpp"
-#include "lib/server/request.hpp"
 
 struct MHD_Connection;
 

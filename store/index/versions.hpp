@@ -8,8 +8,8 @@
 
 #include "store/commits.hpp"
 #include "store/connection/sqlite.hpp"
+#include "store/index/signposts.hpp"
 #include "store/log.hpp"
-#include "store/signposts.hpp"
 
 /// The version index, which knows where each entity's changes are. It has a row for every change
 /// but those of a type's first commit, for which signposts.hpp answers.

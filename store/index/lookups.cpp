@@ -1,4 +1,4 @@
-#include "store/lookups.hpp"
+#include "store/index/lookups.hpp"
 
 namespace omnigraph::store {
 

@@ -1,4 +1,4 @@
-#include "cli/commands/import_flags.hpp"
+#include "cli/commands/importing/import_flags.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "lib/server/incoming.hpp"
+#include "lib/server/http/incoming.hpp"
 
 #include <microhttpd.h>
 
@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "lib/server/connections.hpp"
+#include "lib/server/http/connections.hpp"
 #include "lib/text/strings.hpp"
 
 namespace omnigraph {

@@ -1,4 +1,4 @@
-#include "lib/server/http.hpp"
+#include "lib/server/http/http.hpp"
 
 #include <microhttpd.h>
 #include <sys/socket.h>
@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "lib/client/headers.hpp"
-#include "lib/server/body_stream.hpp"
-#include "lib/server/connections.hpp"
-#include "lib/server/incoming.hpp"
+#include "lib/server/http/body_stream.hpp"
+#include "lib/server/http/connections.hpp"
+#include "lib/server/http/incoming.hpp"
 #include "lib/state/graph.hpp"
 #include "store/base/activity.hpp"
 

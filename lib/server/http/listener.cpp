@@ -1,4 +1,4 @@
-#include "lib/server/listener.hpp"
+#include "lib/server/http/listener.hpp"
 
 #include <fmt/format.h>
 #include <netdb.h>

@@ -1,7 +1,7 @@
 #include <tuple>
 
+#include "cli/commands/changes/positions.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/positions.hpp"
 #include "cli/signals.hpp"
 #include "cli/views.hpp"
 #include "lib/consume/obstacle.hpp"

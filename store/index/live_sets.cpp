@@ -1,4 +1,4 @@
-#include "store/live_sets.hpp"
+#include "store/index/live_sets.hpp"
 
 #include "store/base/bytes.hpp"
 #include "store/base/compression.hpp"

@@ -1,4 +1,4 @@
-#include "lib/server/body_stream.hpp"
+#include "lib/server/http/body_stream.hpp"
 
 #include <tuple>
 #include <utility>

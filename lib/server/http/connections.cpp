@@ -1,4 +1,4 @@
-#include "lib/server/connections.hpp"
+#include "lib/server/http/connections.hpp"
 
 #include <fmt/format.h>
 #include <linux/tcp.h>

@@ -1,4 +1,4 @@
-#include "store/signposts.hpp"
+#include "store/index/signposts.hpp"
 
 #include "store/base/activity.hpp"
 

@@ -1,11 +1,11 @@
-#include "cli/commands/diff_files.hpp"
+#include "cli/commands/importing/diff_files.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>
 
-#include "cli/commands/import_flags.hpp"
+#include "cli/commands/importing/import_flags.hpp"
 #include "lib/import/read/input.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"

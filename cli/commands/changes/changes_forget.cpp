@@ -1,5 +1,5 @@
+#include "cli/commands/changes/positions.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/positions.hpp"
 #include "lib/text/passwords.hpp"
 #include "lib/upkeep/consumer_records.hpp"
 

@@ -1,7 +1,7 @@
 #include "lib/history/diff.hpp"
 
 #include "cli/commands/commands.hpp"
-#include "cli/commands/diff_files.hpp"
+#include "cli/commands/importing/diff_files.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/commands/positions.hpp"
+#include "cli/commands/changes/positions.hpp"
 
 #include <fmt/format.h>
 

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "lib/server/listener.hpp"
+#include "lib/server/http/listener.hpp"
+#include "lib/server/http/request.hpp"
 #include "lib/server/reply.hpp"
-#include "lib/server/request.hpp"
 
 namespace omnigraph {
 
