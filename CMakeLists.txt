@@ -49,7 +49,7 @@ add_subdirectory(store)
 add_subdirectory(lib)
 add_subdirectory(cli)
 
-set(OMNIGRAPH_PROGRAMS omnigraph)
+set(OMNIGRAPH_PROGRAMS omnigraph omnigraph-import)
 if(OMNIGRAPH_NETWORK)
   list(APPEND OMNIGRAPH_PROGRAMS omnigraph-http)
 endif()

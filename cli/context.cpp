@@ -182,10 +182,13 @@ FeedSource& Context::source(Values values) {
 }
 
 const Network& Context::network() const {
-  if (network_ != nullptr) return *network_;
   // HTTP and TLS double the start-up time, so they live in a program of their own.
-  const Path helper =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("omnigraph-http");
+  if (network_ == nullptr) hand_over("omnigraph-http");
+  return *network_;
+}
+
+void Context::hand_over(const char* program) const {
+  const Path helper = std::filesystem::read_symlink("/proc/self/exe").replace_filename(program);
   std::vector<std::string> words = arguments_;
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });

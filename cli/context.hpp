@@ -59,6 +59,8 @@ class Context {
   /// The local graph, or the one that --server names.
   [[nodiscard]] FeedSource& source(Values values = Values::as_sent);
   [[nodiscard]] const Network& network() const;
+  /// Runs the same command line as `program`, which is in this one's directory.
+  [[noreturn]] void hand_over(const char* program) const;
   /// Lets go of the store. The last process to do so leaves a file that is whole on its own.
   void close();
 

@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS ${OMNIGRAPH_PROGRAMS})
-install(TARGETS omnigraph_lib omnigraph_store EXPORT omnigraph-targets)
+install(TARGETS omnigraph_lib omnigraph_core omnigraph_store EXPORT omnigraph-targets)
 
 include(cmake/PublicHeaders.cmake)
 function(install_headers source_folder)
@@ -45,5 +45,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Only a program that links the library needs these.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "pkgconf, libsqlite3-dev, libfmt-dev, libsimdjson-dev, nettle-dev, libre2-dev, libzstd-dev, zlib1g-dev")
+    "pkgconf, libsqlite3-dev, libfmt-dev, libsimdjson-dev, nettle-dev, libre2-dev, libzstd-dev, zlib1g-dev, libarchive-dev, libexpat1-dev, libutf8proc-dev")
 include(CPack)

@@ -5,6 +5,6 @@ foreach(library libcurl libpq libmicrohttpd)
   if(NOT ${library}_FOUND)
     set(OMNIGRAPH_NETWORK OFF)
     message(WARNING "${library} is missing, so omnigraph-http is left out, and with it "
-                    "serve, --server and --to-postgres.")
+                    "serve, ui, --server and --to-postgres.")
   endif()
 endforeach()

@@ -1,22 +1,28 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE network_sources CONFIGURE_DEPENDS server/*.cpp ui/*.cpp client/*.cpp replica/postgres/*.cpp)
-list(REMOVE_ITEM sources ${network_sources})
+file(GLOB_RECURSE import_sources CONFIGURE_DEPENDS import/*.cpp compare/*.cpp rewrite/*.cpp)
+list(REMOVE_ITEM sources ${network_sources} ${import_sources})
+include(${PROJECT_SOURCE_DIR}/cmake/Assets.cmake)
 
-add_library(omnigraph_lib STATIC ${sources})
-add_library(omnigraph::omnigraph ALIAS omnigraph_lib)
-set_target_properties(omnigraph_lib PROPERTIES OUTPUT_NAME omnigraph EXPORT_NAME omnigraph)
+# All that `omnigraph` itself links. Each library here delays every poll.
+set(libraries
+    SQLite::SQLite3 fmt::fmt simdjson::simdjson PkgConfig::omnigraph_nettle PkgConfig::omnigraph_re2
+    PkgConfig::omnigraph_utf8proc Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+add_library(omnigraph_core STATIC ${sources})
+set_target_properties(omnigraph_core PROPERTIES EXPORT_NAME core)
 set_source_files_properties(state/graph.cpp PROPERTIES
   COMPILE_DEFINITIONS OMNIGRAPH_VERSION="${PROJECT_VERSION}")
+target_include_directories(omnigraph_core PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_link_libraries(omnigraph_core PUBLIC omnigraph_store PRIVATE ${libraries})
+
+# The whole library: the core, and all that reads files of any kind.
+add_library(omnigraph_lib STATIC ${import_sources})
+add_library(omnigraph::omnigraph ALIAS omnigraph_lib)
+set_target_properties(omnigraph_lib PROPERTIES OUTPUT_NAME omnigraph EXPORT_NAME omnigraph)
 target_include_directories(omnigraph_lib PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/public>)
 target_link_libraries(omnigraph_lib
-  PUBLIC omnigraph_store
-  PRIVATE SQLite::SQLite3 fmt::fmt simdjson::simdjson PkgConfig::omnigraph_nettle PkgConfig::omnigraph_re2 ZLIB::ZLIB
-          PkgConfig::omnigraph_archive PkgConfig::omnigraph_expat PkgConfig::omnigraph_utf8proc
-          Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-
-# Each file in an assets/ folder is built into the program. See cmake/Assets.cmake.
-include(${PROJECT_SOURCE_DIR}/cmake/Assets.cmake)
-target_include_directories(omnigraph_lib PRIVATE ${PROJECT_BINARY_DIR}/generated)
+  PUBLIC omnigraph_core
+  PRIVATE ${libraries} ZLIB::ZLIB PkgConfig::omnigraph_archive PkgConfig::omnigraph_expat)
 
 if(NOT OMNIGRAPH_NETWORK)
   return()
@@ -29,6 +35,6 @@ configure_file(server/openapi.hpp.in ${PROJECT_BINARY_DIR}/generated/lib/server/
 add_library(omnigraph_network STATIC ${network_sources})
 target_include_directories(omnigraph_network PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(omnigraph_network
-  PUBLIC omnigraph_lib
+  PUBLIC omnigraph_core
   PRIVATE PkgConfig::libcurl PkgConfig::libpq PkgConfig::libmicrohttpd fmt::fmt simdjson::simdjson
           nlohmann_json::nlohmann_json)

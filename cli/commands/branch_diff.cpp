@@ -1,0 +1,80 @@
+#include "cli/commands/commands.hpp"
+#include "cli/commands/range_view.hpp"
+
+namespace omnigraph::cli {
+namespace {
+
+void declare_sides(Command& command, std::string& source, std::string& target) {
+  command.option("source", "BRANCH", "The branch that would be merged", source).required();
+  command.option("--into", "BRANCH", "The branch that it would go into (default: main)", target);
+}
+
+struct MergeSides {
+  std::string source;
+  std::string target{main_branch};
+};
+
+}  // namespace
+
+std::function<void()> declare_range_view(Command& command, Context& context, DiffRequest& request,
+                                         DiffView& view) {
+  change_flags(command, request.filter);
+  view.declare(command);
+  page_flags(command, request.paging, request.page_token);
+  return [&] {
+    view.print(context, [&](ChangeSink& sink) {
+      try {
+        return view.source(context).diff_page(request, sink);
+      } catch (Error& error) {
+        if (yields_to_schema_changes(error, request.filter)) error.hint = schema_changes_hint;
+        throw;
+      }
+    });
+  };
+}
+
+void declare_branch_diff(Command& command, Context& context) {
+  command.notes = {
+      "Prints what a branch has changed since its merge base with another, as 'diff INTO...SOURCE' "
+      "does. It does not look for conflicts; 'branch merge --dry-run' does.",
+      {"branch diff draft", "branch diff draft --into main --format markdown"},
+      {3, 5, 6, 7}};
+  auto& sides = command.state<MergeSides>();
+  auto& request = command.state<DiffRequest>();
+  auto& view = command.state<DiffView>();
+  declare_sides(command, sides.source, sides.target);
+  view.start_from_base();
+  const auto print = declare_range_view(command, context, request, view);
+
+  command.action = [&, print] {
+    // In a range an empty side would mean HEAD.
+    if (sides.source.empty() || sides.target.empty())
+      throw Error{ErrorKind::bad_request, "a branch's name is empty"};
+    request.from = sides.target + "..." + sides.source;
+    print();
+  };
+}
+
+void declare_branch_merge_base(Command& command, Context& context) {
+  command.notes = {
+      "Prints the newest commit that two branches share, which a merge of them would "
+      "compare both sides with.",
+      {"branch merge-base draft", "branch merge-base draft --into main --json"},
+      {}};
+  auto& sides = command.state<MergeSides>();
+  declare_sides(command, sides.source, sides.target);
+
+  command.action = [&] {
+    const std::string base = context.source().merge_base(sides.source, sides.target);
+    if (!context.json()) {
+      context.print(base);
+      return;
+    }
+    context.print_json([&](JsonOut& json) {
+      json.begin_object().field("source", sides.source).field("target", sides.target);
+      json.field("base_commit_id", base).end_object();
+    });
+  };
+}
+
+}  // namespace omnigraph::cli
