@@ -4,7 +4,6 @@
 
 #include "lib/format/documents.hpp"
 #include "lib/text/escapes.hpp"
-#include "lib/text/json.hpp"
 #include "lib/text/time.hpp"
 
 namespace omnigraph::cli {
@@ -13,15 +12,6 @@ namespace {
 constexpr const char* paging_heading = "Pages";
 
 std::optional<std::string> last_commit_made;
-
-// The string at a JSON pointer into an error's details; empty if there is none.
-std::string detail_of(const Error& error, const char* pointer) {
-  const Json details = parse_strictly(error.details);
-  const Json::json_pointer place{pointer};
-  return details.is_object() && details.contains(place) && details[place].is_string()
-             ? details[place].get<std::string>()
-             : "";
-}
 
 std::string flags_for_scope(const Scope& scope) {
   const Filter& filter = scope.filter;
@@ -149,8 +139,7 @@ std::string headline_of(const Commit& commit) {
 }
 
 bool yields_to_schema_changes(const Error& error, const Filter& filter) {
-  return filter.schema_changes != SchemaChanges::all &&
-         detail_of(error, "/change_diff_refusal/reason") == "schema_boundary";
+  return filter.schema_changes != SchemaChanges::all && error.obstacle.reason == "schema_boundary";
 }
 
 void point_to_baseline(Error& error, const Context& context, const Scope& scope, bool resume) {
@@ -166,8 +155,7 @@ void point_to_baseline(Error& error, const Context& context, const Scope& scope,
   error.hint = "omnigraph changes baseline --out snapshot.jsonl " + context.graph_flags() +
                flags_for_scope(scope);
   // A server that lacks --at refuses it, which is better than skipping commits unannounced.
-  std::string at = detail_of(error, "/resume_commit_id");
-  if (at.empty()) at = detail_of(error, "/change_diff_refusal/graph_commit_id");
+  const std::string& at = error.obstacle.resume_commit_id;
   if (resume && !at.empty()) error.hint += " --at " + shell_word(at);
 }
 

@@ -49,6 +49,19 @@ ErrorKind kind_for(int status) {
   throw Error{error};
 }
 
+Obstacle obstacle_in(const Json& body, ErrorKind kind) {
+  const auto text_at = [&](const char* path) {
+    const Json::json_pointer where{path};
+    return body.contains(where) && body[where].is_string() ? body[where].get<std::string>() : "";
+  };
+  if (kind == ErrorKind::gap) {
+    return {text_at("/change_feed_gap/first_unreadable_commit_id"), text_at("/resume_commit_id"),
+            "gap"};
+  }
+  const std::string commit = text_at("/change_diff_refusal/graph_commit_id");
+  return {commit, commit, text_at("/change_diff_refusal/reason")};
+}
+
 [[noreturn]] void throw_failure(const HttpAnswer& answer) {
   if (answer.outage)
     throw Error{ErrorKind::busy, *answer.outage, "check that the server is running, and try again"};
@@ -66,6 +79,7 @@ ErrorKind kind_for(int status) {
   Error error{rejected ? ErrorKind::rejected_position : kind_for(answer.status), message,
               percent_decoded(answer.header(hint_header).value_or("")),
               body.empty() ? "" : compact(body)};
+  error.obstacle = obstacle_in(body, error.kind);
   if (answer.status == 401) error.hint = "set OMNIGRAPH_BEARER_TOKEN";
   if (no_route) {
     error.hint = "check --server; an older server does not offer every command";

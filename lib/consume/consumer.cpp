@@ -152,7 +152,7 @@ class Consumer::Batch : public ChangeSink {
       if (!relay_.sink_threw() &&
           (error.kind == ErrorKind::gap || error.kind == ErrorKind::conflict)) {
         attempt.outcome = Delivery::blocked;
-        attempt.obstacle = obstacle_in(error);
+        attempt.obstacle = error.obstacle;
       }
     } catch (const std::exception&) {
       if (activity::interrupt_requested()) attempt.sound_blocks = 0;

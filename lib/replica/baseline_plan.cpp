@@ -67,7 +67,7 @@ std::pair<std::string, std::string> survey_feed(FeedSource& source, const Scope&
          .start = {Start::From::after_commit, oldest}},
         run);
     const std::string resume =
-        result.stopped_by ? obstacle_in(*result.stopped_by).resume_commit_id : "";
+        result.stopped_by ? result.stopped_by->obstacle.resume_commit_id : "";
     if (resume.empty()) return {oldest, run.first};
     oldest = resume;
   }

@@ -9,10 +9,12 @@ namespace omnigraph {
 
 Error diff_refusal(const Commit& commit, std::string_view reason, const std::string& message,
                    std::string hint, const std::optional<std::string>& type_name) {
-  return {ErrorKind::conflict, message, std::move(hint),
-          fmt::format(R"({{"change_diff_refusal":{{"reason":"{}","graph_commit_id":{}{}}}}})",
-                      reason, json_string(commit.id),
-                      type_name ? R"(,"type_name":)" + json_string(*type_name) : "")};
+  Error error{ErrorKind::conflict, message, std::move(hint),
+              fmt::format(R"({{"change_diff_refusal":{{"reason":"{}","graph_commit_id":{}{}}}}})",
+                          reason, json_string(commit.id),
+                          type_name ? R"(,"type_name":)" + json_string(*type_name) : "")};
+  error.obstacle = {commit.id, commit.id, std::string{reason}};
+  return error;
 }
 
 namespace {
@@ -44,12 +46,15 @@ std::optional<std::string> stopping_type(Reading& tx, const store::CommitRow& co
 }  // namespace
 
 Error gap_at(const store::CommitRow& commit, std::string_view cursor, std::string_view resume_id) {
-  return {ErrorKind::gap, fmt::format("change feed gap at commit '{}'", commit.id),
-          "cleanup has reclaimed it; take a baseline with 'omnigraph changes baseline'",
-          fmt::format(R"({{"change_feed_gap":{{{}"first_unreadable_commit_id":{}}}{}}})",
-                      cursor.empty() ? "" : fmt::format(R"("cursor":"{}",)", cursor),
-                      json_string(commit.id),
-                      resume_id.empty() ? "" : R"(,"resume_commit_id":)" + json_string(resume_id))};
+  Error error{
+      ErrorKind::gap, fmt::format("change feed gap at commit '{}'", commit.id),
+      "cleanup has reclaimed it; take a baseline with 'omnigraph changes baseline'",
+      fmt::format(R"({{"change_feed_gap":{{{}"first_unreadable_commit_id":{}}}{}}})",
+                  cursor.empty() ? "" : fmt::format(R"("cursor":"{}",)", cursor),
+                  json_string(commit.id),
+                  resume_id.empty() ? "" : R"(,"resume_commit_id":)" + json_string(resume_id))};
+  error.obstacle = {commit.id, std::string{resume_id}, "gap"};
+  return error;
 }
 
 std::optional<Error> boundary_at(Reading& tx, const store::CommitRow& commit,

@@ -35,6 +35,13 @@ struct ErrorTraits {
 
 [[nodiscard]] const ErrorTraits& traits_of(ErrorKind kind);
 
+/// What stops a reader of the feed. Each member is empty if the source does not tell it.
+struct Obstacle {
+  std::string commit_id;         ///< The first commit that cannot be delivered.
+  std::string resume_commit_id;  ///< The first state from which the feed is whole again.
+  std::string reason;            ///< `gap`, `schema_boundary` or `type_renamed`, say.
+};
+
 /// Every failure that the library reports. A write that throws has changed nothing.
 class Error : public std::runtime_error {
  public:
@@ -42,9 +49,10 @@ class Error : public std::runtime_error {
         std::string json_details = {});
 
   ErrorKind kind;
-  std::string hint;               ///< The next step, if there is one.
-  std::string details;            ///< A JSON object whose members join the error body, or empty.
-  std::vector<std::string> more;  ///< Further problems found in the same input.
+  std::string hint;     ///< The next step, if there is one.
+  std::string details;  ///< Only to be printed: a JSON object whose members join the body.
+  Obstacle obstacle;    ///< Of a gap, or of a commit that has no diff.
+  std::vector<std::string> more;         ///< Further problems found in the same input.
   std::vector<std::string> other_hints;  ///< Other ways on than `hint`.
   std::vector<std::string> notes;        ///< Lines for a person, which are in no JSON body.
 };

@@ -160,7 +160,7 @@ void run_consume(Context& context, ConsumeFlags& flags) {
       consumer.drain(*sink);
     }
   } catch (Error& error) {
-    if (const Obstacle obstacle = obstacle_in(error); !obstacle.reason.empty())
+    if (const Obstacle& obstacle = error.obstacle; !obstacle.reason.empty())
       error.hint = way_past(obstacle, flags, start_ignored);
     throw;
   }
