@@ -7,7 +7,7 @@
 
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::cli {
 namespace {

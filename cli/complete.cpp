@@ -5,8 +5,8 @@
 #include <tuple>
 #include <utility>
 
-#include "lib/refs/branches.hpp"
-#include "lib/schema/catalog.hpp"
+#include "omnigraph/schema.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
 namespace {

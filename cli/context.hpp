@@ -13,9 +13,8 @@
 #include "cli/progress.hpp"
 #include "cli/roles.hpp"
 #include "lib/client/settings.hpp"
-#include "lib/feed/source.hpp"
-#include "lib/format/json_out.hpp"
-#include "lib/format/writer.hpp"
+#include "omnigraph/feed.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph::cli {
 

@@ -7,7 +7,7 @@
 
 #include "cli/context.hpp"
 #include "cli/views.hpp"
-#include "lib/write/options.hpp"
+#include "omnigraph/write.hpp"
 
 /// Flags and output that several commands share.
 namespace omnigraph::cli {

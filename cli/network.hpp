@@ -3,9 +3,9 @@
 #include <memory>
 
 #include "lib/client/settings.hpp"
-#include "lib/feed/source.hpp"
 #include "lib/replica/postgres/postgres.hpp"
 #include "lib/server/settings.hpp"
+#include "omnigraph/feed.hpp"
 
 namespace omnigraph::cli {
 

@@ -14,7 +14,7 @@
 #include <tuple>
 #include <vector>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::cli {
 namespace {

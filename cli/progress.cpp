@@ -7,7 +7,7 @@
 #include <string>
 
 #include "lib/format/width.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::cli {
 namespace {

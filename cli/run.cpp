@@ -14,8 +14,7 @@
 #include "cli/tree.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/text/passwords.hpp"
-#include "store/base/activity.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 #include "store/connection/sqlite.hpp"
 
 namespace omnigraph::cli {

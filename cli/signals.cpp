@@ -5,7 +5,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "cli/flags.hpp"
-#include "lib/load/load.hpp"
 #include "lib/value/watched_sink.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "cli/context.hpp"
-#include "lib/write/options.hpp"
+#include "omnigraph/write.hpp"
 
 /// The flags that shape printed changes, and the printing.
 namespace omnigraph::cli {

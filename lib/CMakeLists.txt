@@ -19,7 +19,6 @@ target_link_libraries(omnigraph_core PUBLIC omnigraph_store PRIVATE ${libraries}
 add_library(omnigraph_lib STATIC ${import_sources})
 add_library(omnigraph::omnigraph ALIAS omnigraph_lib)
 set_target_properties(omnigraph_lib PROPERTIES OUTPUT_NAME omnigraph EXPORT_NAME omnigraph)
-target_include_directories(omnigraph_lib PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/public>)
 target_link_libraries(omnigraph_lib
   PUBLIC omnigraph_core
   PRIVATE ${libraries} ZLIB::ZLIB PkgConfig::omnigraph_archive PkgConfig::omnigraph_expat)

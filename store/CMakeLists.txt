@@ -8,7 +8,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(omnigraph_store STATIC ${sources})
 target_include_directories(omnigraph_store
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
-         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/omnigraph>
+         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_features(omnigraph_store PUBLIC cxx_std_20)
 target_link_libraries(omnigraph_store PRIVATE SQLite::SQLite3 PkgConfig::omnigraph_zstd fmt::fmt)

@@ -1,6 +1,6 @@
 #include "store/branches.hpp"
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::store {
 namespace {

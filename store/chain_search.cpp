@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::store {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 #include "store/base/bytes.hpp"
 #include "store/branches.hpp"
 

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "omnigraph/commit.hpp"
 #include "store/connection/sqlite.hpp"
 #include "store/ids.hpp"
-#include "store/records.hpp"
 
 namespace omnigraph::store {
 

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include "omnigraph/commit.hpp"
 
 namespace omnigraph::store {
 
 // NOLINTBEGIN(performance-enum-size): these are numbers, of which a few have names.
-
-/// A commit's place in the order of writing.
-enum class Seq : std::int64_t { none = 0, root = 1 };
 
 /// The commits written to one branch during one lifetime.
 enum class Lane : std::int64_t { none = 0, main = 1 };

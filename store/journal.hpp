@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
+#include "omnigraph/commit.hpp"
 #include "store/connection/sqlite.hpp"
-#include "store/records.hpp"
 
 namespace omnigraph::store {
 

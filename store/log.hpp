@@ -6,11 +6,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "omnigraph/commit.hpp"
 #include "store/base/bytes.hpp"
 #include "store/connection/sqlite.hpp"
 #include "store/ids.hpp"
 #include "store/read_ahead.hpp"
-#include "store/records.hpp"
 
 namespace omnigraph::store {
 

@@ -9,10 +9,8 @@
 #include <array>
 #include <utility>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 #include "store/base/bytes.hpp"
-#include "store/base/error.hpp"
-#include "store/base/warning.hpp"
 #include "store/connection/file_checks.hpp"
 #include "store/connection/transaction.hpp"
 

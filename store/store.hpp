@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "store/base/file.hpp"
+#include "omnigraph/file.hpp"
 #include "store/connection/side_files.hpp"
 #include "store/connection/sqlite.hpp"
 #include "store/formats/formats.hpp"

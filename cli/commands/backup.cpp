@@ -1,5 +1,5 @@
 #include "cli/commands/commands.hpp"
-#include "lib/upkeep/maintenance.hpp"
+#include "omnigraph/upkeep.hpp"
 
 namespace omnigraph::cli {
 

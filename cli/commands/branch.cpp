@@ -1,10 +1,10 @@
 #include "cli/commands/commands.hpp"
 #include "lib/format/aligned_rows.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/refs/branches.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
 namespace {

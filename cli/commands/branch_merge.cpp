@@ -1,7 +1,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/reconciling_flags.hpp"
-#include "lib/merge/merge.hpp"
-#include "lib/refs/branches.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -1,11 +1,10 @@
-#include "lib/upkeep/cleanup.hpp"
-
 #include <algorithm>
 
 #include "cli/commands/changes/positions.hpp"
 #include "cli/commands/commands.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
+#include "omnigraph/upkeep.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/commands/commands.hpp"
-#include "lib/history/check.hpp"
 #include "lib/history/check_report.hpp"
 #include "lib/text/strings.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph::cli {
 namespace {

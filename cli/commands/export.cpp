@@ -1,6 +1,5 @@
-#include "lib/history/export.hpp"
-
 #include "cli/commands/commands.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph::cli {
 

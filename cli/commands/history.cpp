@@ -7,10 +7,9 @@
 #include "lib/format/documents.hpp"
 #include "lib/format/report/report.hpp"
 #include "lib/format/shown.hpp"
-#include "lib/history/entity.hpp"
-#include "lib/history/export.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/time.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -1,5 +1,3 @@
-#include "lib/journal/journal.hpp"
-
 #include "cli/commands/commands.hpp"
 #include "lib/format/aligned_rows.hpp"
 #include "lib/format/documents.hpp"
@@ -7,6 +5,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph::cli {
 namespace {

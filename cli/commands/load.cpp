@@ -1,10 +1,9 @@
-#include "lib/load/load.hpp"
-
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
 #include "cli/commands/load_flags.hpp"
 #include "lib/io/input.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/flags.hpp"
-#include "lib/load/load.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
 

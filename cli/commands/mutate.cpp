@@ -1,7 +1,6 @@
-#include "lib/mutate/mutate.hpp"
-
 #include "cli/commands/commands.hpp"
 #include "lib/io/input.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
 namespace {

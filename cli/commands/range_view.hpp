@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "cli/views.hpp"
-#include "lib/history/diff.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "lib/merge/merge.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
 

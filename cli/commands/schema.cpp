@@ -1,8 +1,8 @@
 #include "cli/commands/commands.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/io/input.hpp"
-#include "lib/upkeep/apply_schema.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/upkeep.hpp"
 
 namespace omnigraph::cli {
 namespace {

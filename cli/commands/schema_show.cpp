@@ -2,9 +2,9 @@
 
 #include "cli/commands/commands.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/history/schema_at.hpp"
 #include "lib/schema/printer.hpp"
 #include "lib/text/strings.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph::cli {
 namespace {

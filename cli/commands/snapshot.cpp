@@ -1,5 +1,5 @@
 #include "cli/commands/commands.hpp"
-#include "lib/history/export.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph::cli {
 

@@ -11,7 +11,7 @@
 #include "lib/sql/query.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "cli/commands/commands.hpp"
 #include "lib/format/aligned_rows.hpp"
-#include "lib/refs/tags.hpp"
 #include "lib/text/escapes.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
 namespace {

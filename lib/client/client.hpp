@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "lib/client/settings.hpp"
-#include "lib/feed/source.hpp"
+#include "omnigraph/feed.hpp"
 
 namespace omnigraph {
 

@@ -9,11 +9,10 @@
 #include <exception>
 #include <utility>
 
-#include "lib/state/graph.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "store/base/activity.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/graph.hpp"
 
 namespace omnigraph {
 namespace {

@@ -9,9 +9,9 @@
 #include "lib/client/headers.hpp"
 #include "lib/cursor/bookmark.hpp"
 #include "lib/replica/arrangement.hpp"
-#include "lib/schema/plan.hpp"
 #include "lib/text/escapes.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "lib/client/http_client.hpp"
 #include "lib/text/json.hpp"
-#include "lib/value/change.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/change.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

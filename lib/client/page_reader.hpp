@@ -6,8 +6,8 @@
 #include <string>
 
 #include "lib/client/served_catalogs.hpp"
-#include "lib/format/writer.hpp"
-#include "lib/value/change.hpp"
+#include "omnigraph/change.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 

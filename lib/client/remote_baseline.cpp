@@ -8,7 +8,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/line_parser.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

@@ -10,7 +10,7 @@
 #include "lib/state/commit_names.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/watched_sink.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "lib/client/served_catalogs.hpp"
 #include "lib/client/transport.hpp"
-#include "lib/feed/source.hpp"
+#include "omnigraph/feed.hpp"
 
 namespace omnigraph {
 

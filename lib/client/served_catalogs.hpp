@@ -4,7 +4,7 @@
 #include <string>
 
 #include "lib/client/transport.hpp"
-#include "lib/schema/catalog.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

@@ -9,7 +9,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/json.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

@@ -10,7 +10,7 @@
 #include "lib/client/http_client.hpp"
 #include "lib/client/omnigraph_adapter.hpp"
 #include "lib/client/settings.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

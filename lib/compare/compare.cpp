@@ -8,9 +8,9 @@
 #include "lib/history/select.hpp"
 #include "lib/import/job.hpp"
 #include "lib/io/input.hpp"
-#include "lib/schema/plan.hpp"
 #include "lib/schema/printer.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 namespace {

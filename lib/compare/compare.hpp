@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/import.hpp"
-#include "lib/value/change.hpp"
+#include "omnigraph/change.hpp"
+#include "omnigraph/import.hpp"
 
 /// The difference of two files, with no store. docs/compare.md has the rules.
 namespace omnigraph {

@@ -8,7 +8,7 @@
 #include <random>
 #include <tuple>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::comparing {
 namespace {

@@ -8,8 +8,8 @@
 #include "lib/import/row_reader.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/value/entity_key.hpp"
+#include "omnigraph/error.hpp"
 #include "store/base/bytes.hpp"
-#include "store/base/warning.hpp"
 
 namespace omnigraph::comparing {
 namespace {

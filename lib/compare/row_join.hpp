@@ -7,7 +7,7 @@
 #include "lib/compare/table_pair.hpp"
 #include "lib/import/plan/plan.hpp"
 #include "lib/io/sorter.hpp"
-#include "lib/value/change.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph::comparing {
 

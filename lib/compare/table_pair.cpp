@@ -8,7 +8,7 @@
 #include "lib/compare/renamed_columns.hpp"
 #include "lib/import/key_chooser.hpp"
 #include "lib/import/plan/keys.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::comparing {
 namespace {

@@ -1,5 +1,3 @@
-#include "lib/consume/consumer.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,8 +8,8 @@
 #include "lib/cursor/bookmark.hpp"
 #include "lib/feed/follow.hpp"
 #include "lib/upkeep/consumer_records.hpp"
-#include "store/base/activity.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/consume.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

@@ -1,11 +1,11 @@
-#include "lib/consume/cursor_file.hpp"
-
 #include <fcntl.h>
 #include <fmt/format.h>
 
 #include "lib/consume/file_identity.hpp"
 #include "lib/cursor/bookmark.hpp"
+#include "lib/io/durable_file.hpp"
 #include "lib/text/strings.hpp"
+#include "omnigraph/consume.hpp"
 
 namespace omnigraph {
 

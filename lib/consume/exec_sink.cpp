@@ -2,15 +2,15 @@
 
 #include <deque>
 
-#include "lib/consume/cursor_file.hpp"
 #include "lib/consume/handler.hpp"
-#include "lib/consume/sinks.hpp"
 #include "lib/cursor/bookmark.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/io/backoff.hpp"
+#include "lib/io/durable_file.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/consume.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

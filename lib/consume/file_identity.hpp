@@ -5,8 +5,8 @@
 
 #include <utility>
 
-#include "store/base/error.hpp"
-#include "store/base/file.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/file.hpp"
 
 /// How a sink tells that a file which it holds open is no longer the one at its path.
 namespace omnigraph {

@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "lib/consume/cursor_file.hpp"
 #include "lib/consume/manifest.hpp"
-#include "lib/consume/sinks.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/format/export_lines.hpp"
+#include "lib/io/durable_file.hpp"
 #include "lib/text/digest.hpp"
+#include "omnigraph/consume.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 namespace {

@@ -15,8 +15,7 @@
 #include <vector>
 
 #include "lib/io/exit_status.hpp"
-#include "store/base/activity.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "store/base/file.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 

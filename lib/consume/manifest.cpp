@@ -10,10 +10,11 @@
 #include <tuple>
 #include <utility>
 
-#include "lib/consume/cursor_file.hpp"
 #include "lib/consume/file_identity.hpp"
+#include "lib/io/durable_file.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
+#include "omnigraph/consume.hpp"
 
 namespace omnigraph {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/base/file.hpp"
+#include "omnigraph/file.hpp"
 
 /// An export folder's `manifest.json`. docs/store-format.md describes it.
 namespace omnigraph {

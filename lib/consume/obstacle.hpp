@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "lib/feed/source.hpp"
+#include "omnigraph/feed.hpp"
 
 /// What stops a consumer, and where it can go on.
 namespace omnigraph {

@@ -1,5 +1,3 @@
-#include "lib/consume/status.hpp"
-
 #include <fmt/format.h>
 
 #include <tuple>
@@ -8,6 +6,7 @@
 #include "lib/history/select.hpp"
 #include "lib/state/authorship.hpp"
 #include "lib/state/boundary.hpp"
+#include "omnigraph/consume.hpp"
 
 namespace omnigraph {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "lib/state/transaction.hpp"
-#include "lib/value/change.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/change.hpp"
+#include "omnigraph/error.hpp"
 #include "store/branches.hpp"
 #include "store/commits.hpp"
 

@@ -5,7 +5,7 @@
 #include "lib/cursor/paging.hpp"
 #include "lib/state/selection.hpp"
 #include "lib/state/transaction.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 #include "store/log.hpp"
 
 namespace omnigraph {

@@ -1,6 +1,6 @@
 #include "lib/cursor/paging.hpp"
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "lib/feed/source.hpp"
+#include "omnigraph/feed.hpp"
 
 namespace omnigraph {
 

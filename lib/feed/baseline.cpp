@@ -1,6 +1,5 @@
-#include "lib/feed/baseline.hpp"
-
 #include "lib/io/durable_file.hpp"
+#include "omnigraph/feed.hpp"
 
 namespace omnigraph {
 

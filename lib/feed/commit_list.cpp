@@ -1,14 +1,14 @@
 #include <algorithm>
 
 #include "lib/cursor/bookmark.hpp"
-#include "lib/feed/source.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/ancestry.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/state/reclaimed_ids.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/time.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/feed.hpp"
 #include "store/index/versions.hpp"
 
 namespace omnigraph {

@@ -5,8 +5,7 @@
 #include <utility>
 
 #include "lib/io/backoff.hpp"
-#include "store/base/error.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

@@ -6,11 +6,12 @@
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/cursor/commit_reader.hpp"
-#include "lib/feed/source.hpp"
+#include "lib/cursor/paging.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/authorship.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/commit_names.hpp"
+#include "omnigraph/feed.hpp"
 #include "store/base/bytes.hpp"
 
 namespace omnigraph {

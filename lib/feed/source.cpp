@@ -1,18 +1,18 @@
-#include "lib/feed/source.hpp"
-
 #include <fmt/format.h>
 
 #include <tuple>
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/cursor/commit_reader.hpp"
-#include "lib/format/export_lines.hpp"
+#include "lib/cursor/paging.hpp"
 #include "lib/history/select.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/state/authorship.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/state/state.hpp"
+#include "omnigraph/feed.hpp"
+#include "omnigraph/format.hpp"
 #include "store/base/bytes.hpp"
 
 namespace omnigraph {

@@ -8,7 +8,7 @@
 
 #include "lib/filter/amount.hpp"
 #include "lib/filter/value_test.hpp"
-#include "lib/value/change.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph {
 

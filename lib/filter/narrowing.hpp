@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "lib/value/change.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph {
 

@@ -10,7 +10,7 @@
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/value/json_reader.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

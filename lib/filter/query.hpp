@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lib/filter/expression.hpp"
-#include "lib/schema/types.hpp"
+#include "omnigraph/schema.hpp"
 
 /// The mutation language, parsed but not yet tied to a schema. Offsets are into its source.
 namespace omnigraph {

@@ -9,7 +9,7 @@
 
 #include "lib/filter/expression.hpp"
 #include "lib/filter/operands.hpp"
-#include "lib/schema/catalog.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace re2 {
 class RE2;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lib/filter/condition.hpp"
-#include "lib/value/change.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph {
 

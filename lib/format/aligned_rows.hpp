@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/io/output.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "lib/format/writer.hpp"
-#include "lib/schema/types.hpp"
+#include "omnigraph/format.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

@@ -1,7 +1,7 @@
 #include "lib/format/documents.hpp"
 
-#include "lib/state/graph.hpp"
 #include "lib/text/json.hpp"
+#include "omnigraph/graph.hpp"
 
 namespace omnigraph {
 

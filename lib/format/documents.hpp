@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/format/json_out.hpp"
-#include "lib/value/change.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/change.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/format.hpp"
 
 /// The JSON shapes that the command line and the server share.
 namespace omnigraph {

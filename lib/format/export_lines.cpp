@@ -1,6 +1,5 @@
-#include "lib/format/export_lines.hpp"
-
 #include "lib/format/documents.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "lib/format/csv_out.hpp"
-#include "lib/format/json_out.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "lib/format/writer.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/format/writer.hpp"
+#include "omnigraph/format.hpp"
 
 /// Plain rows under a header, such as the result of a query.
 namespace omnigraph {

@@ -1,7 +1,6 @@
-#include "lib/format/json_out.hpp"
-
 #include "lib/text/json.hpp"
 #include "lib/text/json_text.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 

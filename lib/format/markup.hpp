@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/io/output.hpp"
+#include "omnigraph/file.hpp"
 
 /// Users' text in Markdown and in XML. Control characters are escaped as on a terminal.
 namespace omnigraph {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/format/json_out.hpp"
 #include "lib/format/writers.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/time.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 namespace {

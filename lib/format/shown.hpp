@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/schema/types.hpp"
+#include "omnigraph/schema.hpp"
 
 /// Values as people read them. The results still need the escapes of wherever they go.
 namespace omnigraph {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 #include "store/base/bytes.hpp"
 
 namespace omnigraph {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/base/file.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 

@@ -1,5 +1,3 @@
-#include "lib/format/writer.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,8 +5,8 @@
 
 #include "lib/format/writers.hpp"
 #include "lib/text/time.hpp"
-#include "store/base/error.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 namespace {

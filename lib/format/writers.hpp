@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "lib/format/writer.hpp"
+#include "omnigraph/format.hpp"
 
 /// The writers behind `make_writer`, one to a file.
 namespace omnigraph {

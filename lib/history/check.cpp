@@ -1,5 +1,3 @@
-#include "lib/history/check.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,6 +14,7 @@
 #include "lib/state/state.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "lib/history/check.hpp"
-#include "lib/io/output.hpp"
+#include "omnigraph/file.hpp"
+#include "omnigraph/history.hpp"
 
 /// A check's verdict as a document. Each runs the check, and returns the number of violations.
 namespace omnigraph {

@@ -1,11 +1,11 @@
-#include "lib/history/diff.hpp"
-
 #include "lib/cursor/bookmark.hpp"
+#include "lib/cursor/paging.hpp"
 #include "lib/history/net_change.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/ancestry.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/commit_names.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph {
 namespace {

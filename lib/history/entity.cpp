@@ -1,5 +1,3 @@
-#include "lib/history/entity.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,7 +10,8 @@
 #include "lib/state/schema_line.hpp"
 #include "lib/state/state.hpp"
 #include "lib/value/ids.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph {
 namespace {

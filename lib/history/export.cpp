@@ -1,11 +1,8 @@
-#include "lib/history/export.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "lib/filter/where.hpp"
-#include "lib/format/export_lines.hpp"
 #include "lib/format/flat_table.hpp"
 #include "lib/history/neighbours.hpp"
 #include "lib/state/boundary.hpp"
@@ -15,6 +12,8 @@
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
 #include "lib/value/ids.hpp"
+#include "omnigraph/format.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph {
 namespace {

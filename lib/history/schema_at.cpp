@@ -1,6 +1,5 @@
-#include "lib/history/schema_at.hpp"
-
 #include "lib/state/commit_names.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph {
 

@@ -5,7 +5,7 @@
 #include "lib/filter/narrowing.hpp"
 #include "lib/state/schema_line.hpp"
 #include "lib/state/selection.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 /// Resolves all of a filter, for every local source of changes.
 namespace omnigraph {

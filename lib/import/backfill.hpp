@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/import/import.hpp"
+#include "omnigraph/import.hpp"
 
 namespace omnigraph::importing {
 

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/import/import.hpp"
 #include "lib/import/read/cell.hpp"
 #include "lib/value/value.hpp"
+#include "omnigraph/import.hpp"
 
 namespace omnigraph::importing {
 

@@ -1,11 +1,11 @@
-#include "lib/import/import.hpp"
-
+#include "omnigraph/import.hpp"
 #include "lib/import/backfill.hpp"
 #include "lib/import/job.hpp"
+#include "lib/io/durable_file.hpp"
 #include "lib/text/ulid.hpp"
 #include "lib/write/create.hpp"
 #include "lib/write/write.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

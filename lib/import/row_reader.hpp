@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "lib/import/plan/plan.hpp"
-#include "lib/value/fields.hpp"
 #include "lib/value/value.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph::importing {
 

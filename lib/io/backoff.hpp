@@ -5,7 +5,7 @@
 #include <functional>
 #include <thread>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 #include "store/base/sqlite_header.hpp"
 
 namespace omnigraph {

@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "lib/io/output.hpp"
-#include "store/base/file.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 
@@ -19,26 +18,9 @@ void refuse_overlap(const Path& destination, const Path& owner, std::string_view
 /// Throws if `destination` is a store or another SQLite database, or a side file of one.
 void refuse_database(const Path& destination);
 
-/// The widest mode of a new file, before the umask.
-inline constexpr mode_t open_file_mode = 0666;
-
 /// The widest mode for a new file that holds what `source` does: it is no more open to others.
 /// A pipe or a terminal sets no bound. The modes of several sources are joined with `&`.
 [[nodiscard]] mode_t mode_like(const Path& source);
-
-/// A destination, and the exclusive lock on `PATH.lock` that its writers share.
-class LockedPath {
- public:
-  /// Throws a busy error if another process holds the lock for longer than `patience`.
-  LockedPath(const Path& path, std::chrono::milliseconds patience);
-  [[nodiscard]] const Path& path() const { return path_; }
-  /// Whether the lock file is still the one that was locked, and so keeps other processes out.
-  [[nodiscard]] bool in_place() const { return lock_.is_at(with_suffix(path_, ".lock")); }
-
- private:
-  Path path_;
-  File lock_;
-};
 
 /// New contents for a file. They appear whole and durable on `install`, or not at all.
 /// The caller holds a lock that covers the destination, since the temporary name is fixed:

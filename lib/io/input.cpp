@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

@@ -4,15 +4,12 @@
 #include <string>
 #include <string_view>
 
-#include "store/base/file.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 
 inline constexpr std::size_t max_source_bytes = std::size_t{4} << 20;
 inline constexpr std::size_t max_line_bytes = std::size_t{64} << 20;
-
-/// Opens `path` for reading; "-" is standard input.
-[[nodiscard]] File open_input(const Path& path);
 
 /// The whole of a small file. Past `limit` bytes, throws an error about `resource`.
 [[nodiscard]] std::string read_file(const Path& path, std::string_view resource,

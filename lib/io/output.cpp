@@ -1,8 +1,7 @@
-#include "lib/io/output.hpp"
-
 #include <utility>
 
 #include "lib/io/worker.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 

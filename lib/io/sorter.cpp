@@ -12,8 +12,8 @@
 #include <tuple>
 #include <utility>
 
-#include "lib/io/output.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 namespace {

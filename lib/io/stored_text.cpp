@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "store/base/error.hpp"
-#include "store/base/file.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 

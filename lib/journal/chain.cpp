@@ -7,7 +7,7 @@
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 #include "store/journal.hpp"
 
 namespace omnigraph {

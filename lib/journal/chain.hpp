@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lib/text/digest.hpp"
-#include "lib/value/change.hpp"
+#include "omnigraph/change.hpp"
 #include "store/commits.hpp"
 
 /// How events are made and hashed. docs/journal.md has the encodings.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lib/format/json_out.hpp"
-#include "lib/journal/journal.hpp"
+#include "omnigraph/format.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph {
 

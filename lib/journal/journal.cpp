@@ -1,10 +1,9 @@
-#include "lib/journal/journal.hpp"
-
 #include <fmt/format.h>
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/journal/chain.hpp"
 #include "lib/state/authorship.hpp"
+#include "omnigraph/history.hpp"
 #include "store/journal.hpp"
 
 namespace omnigraph {

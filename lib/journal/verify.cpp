@@ -5,9 +5,9 @@
 
 #include "lib/cursor/commit_reader.hpp"
 #include "lib/journal/chain.hpp"
-#include "lib/journal/journal.hpp"
 #include "lib/journal/verify_indexes.hpp"
 #include "lib/text/strings.hpp"
+#include "omnigraph/history.hpp"
 #include "store/branches.hpp"
 #include "store/connection/file_checks.hpp"
 #include "store/journal.hpp"

@@ -1,17 +1,17 @@
-#include "lib/load/load.hpp"
-
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
 
+#include "lib/io/durable_file.hpp"
 #include "lib/load/load_commit.hpp"
 #include "lib/load/load_lines.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
 #include "lib/write/write.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph {
 namespace {

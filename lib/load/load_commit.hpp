@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/load/load.hpp"
 #include "lib/load/load_input.hpp"
 #include "lib/load/load_rejects.hpp"
+#include "omnigraph/write.hpp"
 
 /// The second half of `load` and `import`: sorted entities into one commit.
 namespace omnigraph {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "lib/format/export_lines.hpp"
 #include "lib/io/input.hpp"
 #include "lib/io/parallel.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/ulid.hpp"
 #include "lib/value/entity_key.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "lib/io/durable_file.hpp"
 #include "lib/io/sorter.hpp"
-#include "lib/load/load.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/write.hpp"
 
 /// The rows of an input that cannot be taken, and the file that they go to.
 namespace omnigraph {

@@ -1,5 +1,3 @@
-#include "lib/merge/merge.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +10,7 @@
 #include "lib/state/commit_names.hpp"
 #include "lib/state/schema_line.hpp"
 #include "lib/state/touched.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph {
 namespace {

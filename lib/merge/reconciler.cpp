@@ -7,7 +7,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/value/ids.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

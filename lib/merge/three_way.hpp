@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "lib/merge/merge.hpp"
-#include "lib/value/fields.hpp"
+#include "omnigraph/change.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph {
 

@@ -1,5 +1,3 @@
-#include "lib/mutate/mutate.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,7 +14,8 @@
 #include "lib/value/ids.hpp"
 #include "lib/value/index_hash.hpp"
 #include "lib/write/write.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph {
 namespace {

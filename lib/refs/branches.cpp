@@ -1,5 +1,3 @@
-#include "lib/refs/branches.hpp"
-
 #include <fmt/format.h>
 
 #include "lib/journal/chain.hpp"
@@ -11,6 +9,7 @@
 #include "lib/text/json.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/ulid.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph {
 

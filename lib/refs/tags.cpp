@@ -1,5 +1,3 @@
-#include "lib/refs/tags.hpp"
-
 #include <fmt/format.h>
 
 #include "lib/journal/chain.hpp"
@@ -9,6 +7,7 @@
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
 #include "lib/text/time.hpp"
+#include "omnigraph/write.hpp"
 #include "store/tags.hpp"
 
 namespace omnigraph {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
-#include "lib/consume/cursor_file.hpp"
 #include "lib/schema/parser.hpp"
 #include "lib/text/strings.hpp"
+#include "omnigraph/consume.hpp"
 
 namespace omnigraph::replica {
 namespace {

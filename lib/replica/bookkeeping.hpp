@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "lib/consume/status.hpp"
 #include "lib/replica/database.hpp"
+#include "omnigraph/consume.hpp"
 
 /// The `_omnigraph_` tables, in which a replica keeps its position and what its other tables mean.
 namespace omnigraph::replica {

@@ -12,7 +12,7 @@
 #include "lib/text/strings.hpp"
 #include "lib/value/conversion.hpp"
 #include "lib/value/value.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::replica {
 namespace {

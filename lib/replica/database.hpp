@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/consume/sinks.hpp"
 #include "lib/replica/table.hpp"
+#include "omnigraph/consume.hpp"
 
 namespace omnigraph::replica {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/consume/cursor_file.hpp"
 #include "lib/replica/arrangement.hpp"
 #include "lib/replica/columns.hpp"
 #include "lib/replica/format_1.hpp"
 #include "lib/replica/history.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/consume.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::replica {
 namespace {

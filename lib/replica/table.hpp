@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/schema/types.hpp"
+#include "omnigraph/schema.hpp"
 
 /// How a replica's tables stand for a graph's types, in every dialect.
 namespace omnigraph::replica {

@@ -7,9 +7,7 @@
 #include "lib/import/plan/settings.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/activity.hpp"
-#include "store/base/error.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 #include "store/log.hpp"
 
 namespace omnigraph::rewriting {

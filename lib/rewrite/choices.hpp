@@ -8,7 +8,7 @@
 
 #include "lib/import/column_reader.hpp"
 #include "lib/rewrite/known_names.hpp"
-#include "lib/rewrite/rewrite.hpp"
+#include "omnigraph/upkeep.hpp"
 
 namespace omnigraph::rewriting {
 

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "lib/rewrite/rewrite.hpp"
 #include "lib/state/transaction.hpp"
+#include "omnigraph/upkeep.hpp"
 
 namespace omnigraph::rewriting {
 

@@ -6,7 +6,7 @@
 
 #include "lib/state/schema_line.hpp"
 #include "lib/text/suggestions.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::rewriting {
 namespace {

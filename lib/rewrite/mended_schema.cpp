@@ -10,9 +10,9 @@
 #include "lib/import/plan/settings.hpp"
 #include "lib/schema/parser.hpp"
 #include "lib/schema/printer.hpp"
-#include "lib/schema/steps.hpp"
 #include "lib/schema/widening.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph::rewriting {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::rewriting {
 namespace {

@@ -8,7 +8,7 @@
 #include "lib/state/reclaimed_ids.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/value/ids.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 #include "store/index/versions.hpp"
 
 namespace omnigraph::rewriting {

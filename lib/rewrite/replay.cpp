@@ -16,7 +16,7 @@
 #include "lib/text/strings.hpp"
 #include "lib/upkeep/sweep.hpp"
 #include "lib/write/create.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 #include "store/journal.hpp"
 #include "store/tags.hpp"
 

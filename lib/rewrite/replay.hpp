@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lib/rewrite/rewrite.hpp"
 #include "lib/state/transaction.hpp"
+#include "omnigraph/upkeep.hpp"
 
 namespace omnigraph::rewriting {
 

@@ -1,5 +1,3 @@
-#include "lib/rewrite/rewrite.hpp"
-
 #include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,13 +6,14 @@
 #include <tuple>
 
 #include "lib/io/durable_file.hpp"
-#include "lib/journal/journal.hpp"
 #include "lib/load/row_hashes.hpp"
 #include "lib/rewrite/replay.hpp"
 #include "lib/rewrite/scratch_path.hpp"
 #include "lib/state/state.hpp"
 #include "lib/upkeep/consumer_records.hpp"
 #include "lib/write/create.hpp"
+#include "omnigraph/history.hpp"
+#include "omnigraph/upkeep.hpp"
 #include "store/store.hpp"
 
 namespace omnigraph {

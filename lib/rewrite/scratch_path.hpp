@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <string>
 
-#include "store/base/error.hpp"
-#include "store/base/file.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph::rewriting {
 

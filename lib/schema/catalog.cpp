@@ -1,11 +1,10 @@
-#include "lib/schema/catalog.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "lib/schema/parser.hpp"
 #include "lib/text/suggestions.hpp"
+#include "omnigraph/schema.hpp"
 #include "store/base/bytes.hpp"
 
 namespace omnigraph {

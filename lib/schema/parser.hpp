@@ -6,7 +6,7 @@
 
 #include "lib/schema/rules.hpp"
 #include "lib/schema/scanner.hpp"
-#include "lib/schema/types.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

@@ -1,5 +1,3 @@
-#include "lib/schema/plan.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,6 +11,7 @@
 #include "lib/schema/widening.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/ulid.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 namespace {

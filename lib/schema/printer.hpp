@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/schema/catalog.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

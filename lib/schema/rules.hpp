@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lib/schema/scanner.hpp"
-#include "lib/schema/types.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

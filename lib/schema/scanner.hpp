@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

@@ -10,7 +10,7 @@
 #include "lib/text/json.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/schema/steps.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

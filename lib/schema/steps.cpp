@@ -1,5 +1,3 @@
-#include "lib/schema/steps.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +9,7 @@
 #include "lib/schema/step_list.hpp"
 #include "lib/schema/widening.hpp"
 #include "lib/text/strings.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 namespace {

@@ -1,5 +1,3 @@
-#include "lib/schema/types.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

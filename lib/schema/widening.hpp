@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/schema/types.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

@@ -6,7 +6,7 @@
 
 #include "lib/state/authorship.hpp"
 #include "lib/state/lookups.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

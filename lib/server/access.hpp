@@ -6,7 +6,7 @@
 
 #include "lib/server/policy.hpp"
 #include "lib/state/transaction.hpp"
-#include "store/records.hpp"
+#include "omnigraph/commit.hpp"
 
 namespace omnigraph {
 

@@ -1,12 +1,12 @@
 #include <thread>
 
 #include "lib/cursor/bookmark.hpp"
-#include "lib/feed/baseline.hpp"
 #include "lib/server/graph_routes.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/state/lookups.hpp"
 #include "lib/value/watched_sink.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/feed.hpp"
 
 namespace omnigraph {
 namespace {

@@ -5,12 +5,12 @@
 #include <optional>
 #include <string>
 
-#include "lib/format/writer.hpp"
 #include "lib/server/access.hpp"
 #include "lib/server/http/request.hpp"
 #include "lib/server/parameters.hpp"
 #include "lib/server/pool.hpp"
 #include "lib/server/reply.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "lib/feed/source.hpp"
+#include "omnigraph/feed.hpp"
 
 namespace omnigraph {
 

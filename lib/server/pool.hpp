@@ -6,7 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "lib/state/graph.hpp"
+#include "omnigraph/graph.hpp"
 
 namespace omnigraph {
 

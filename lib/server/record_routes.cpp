@@ -3,11 +3,11 @@
 #include "lib/cursor/bookmark.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/journal/document.hpp"
-#include "lib/refs/branches.hpp"
 #include "lib/server/graph_routes.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/state/lookups.hpp"
 #include "lib/text/digest.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph {
 namespace {

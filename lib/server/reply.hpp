@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "lib/format/json_out.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 

@@ -15,7 +15,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

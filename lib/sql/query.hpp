@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "lib/format/grid.hpp"
-#include "lib/state/graph.hpp"
+#include "omnigraph/graph.hpp"
 
 /// SQLite's SQL over tables that read a store in place. docs/sql.md describes the tables.
 namespace omnigraph {

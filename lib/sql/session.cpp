@@ -8,7 +8,7 @@
 #include "lib/replica/history.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/commit_names.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::sql {
 

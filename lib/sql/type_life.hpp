@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lib/sql/virtual_table.hpp"
-#include "lib/value/fields.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph::sql {
 

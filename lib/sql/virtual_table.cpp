@@ -9,7 +9,7 @@
 #include <span>
 
 #include "lib/replica/table.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::sql {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

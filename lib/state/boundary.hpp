@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "lib/state/transaction.hpp"
-#include "lib/value/change.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/change.hpp"
+#include "omnigraph/error.hpp"
 
 /// What stops a reader at a commit.
 namespace omnigraph {

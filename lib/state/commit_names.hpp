@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lib/state/transaction.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 #include "store/branches.hpp"
 #include "store/commits.hpp"
 

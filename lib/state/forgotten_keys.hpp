@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lib/state/transaction.hpp"
-#include "lib/value/fields.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph {
 

@@ -1,5 +1,4 @@
-#include "lib/state/graph.hpp"
-
+#include "omnigraph/graph.hpp"
 #include "lib/state/transaction.hpp"
 #include "store/store.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/base/file.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "lib/state/boundary.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

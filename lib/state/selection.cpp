@@ -4,7 +4,7 @@
 #include <iterator>
 
 #include "lib/value/ids.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

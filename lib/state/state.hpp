@@ -11,7 +11,7 @@
 #include "lib/state/selection.hpp"
 #include "lib/state/transaction.hpp"
 #include "lib/value/conversion.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 #include "store/index/versions.hpp"
 
 namespace omnigraph {

@@ -4,7 +4,7 @@
 
 #include "lib/state/ancestry.hpp"
 #include "lib/state/former_graphs.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "lib/schema/catalog.hpp"
-#include "lib/state/graph.hpp"
+#include "omnigraph/graph.hpp"
+#include "omnigraph/schema.hpp"
 #include "store/branches.hpp"
 #include "store/commits.hpp"
 #include "store/connection/transaction.hpp"

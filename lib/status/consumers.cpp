@@ -1,15 +1,14 @@
-#include "lib/status/consumers.hpp"
-
 #include <algorithm>
 #include <array>
 #include <tuple>
 
-#include "lib/consume/cursor_file.hpp"
 #include "lib/consume/manifest.hpp"
 #include "lib/cursor/bookmark.hpp"
+#include "lib/io/durable_file.hpp"
 #include "lib/replica/sqlite/sqlite.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/upkeep/consumer_records.hpp"
+#include "omnigraph/consume.hpp"
 #include "store/base/sqlite_header.hpp"
 #include "store/store.hpp"
 

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "lib/text/strings.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

@@ -1,13 +1,13 @@
 #include <set>
 
-#include "lib/feed/source.hpp"
 #include "lib/format/report/html_changes.hpp"
-#include "lib/history/diff.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/state/lookups.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/ui/page.hpp"
+#include "omnigraph/feed.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph::ui {
 namespace {

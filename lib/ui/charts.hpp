@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lib/format/html.hpp"
-#include "store/records.hpp"
+#include "omnigraph/commit.hpp"
 
 /// Inline SVG. Places across are percentages, so a chart fits any width while its text keeps its
 /// size. Times are Unix milliseconds.

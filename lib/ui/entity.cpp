@@ -1,5 +1,3 @@
-#include "lib/history/entity.hpp"
-
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -14,6 +12,7 @@
 #include "lib/ui/entity_rows.hpp"
 #include "lib/ui/page.hpp"
 #include "lib/value/ids.hpp"
+#include "omnigraph/history.hpp"
 
 namespace omnigraph::ui {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "lib/ui/page.hpp"
-#include "lib/value/fields.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph::ui {
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 
 #include "lib/format/width.hpp"
-#include "lib/refs/tags.hpp"
 #include "lib/state/lookups.hpp"
 #include "lib/state/state.hpp"
-#include "lib/status/consumers.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/ui/page.hpp"
+#include "omnigraph/consume.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::ui {
 namespace {

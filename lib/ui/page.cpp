@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "lib/format/report/report.hpp"
-#include "lib/refs/tags.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/state/lookups.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/suggestions.hpp"
 #include "lib/text/time.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::ui {
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "lib/format/html.hpp"
-#include "lib/schema/catalog.hpp"
 #include "lib/state/transaction.hpp"
 #include "lib/ui/ui.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph::ui {
 

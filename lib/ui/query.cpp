@@ -6,7 +6,7 @@
 
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::ui {
 

@@ -3,12 +3,12 @@
 #include "lib/feed/atom.hpp"
 #include "lib/format/report/html_changes.hpp"
 #include "lib/format/width.hpp"
-#include "lib/refs/tags.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/state/lookups.hpp"
 #include "lib/text/time.hpp"
 #include "lib/ui/charts.hpp"
 #include "lib/ui/page.hpp"
+#include "omnigraph/write.hpp"
 
 namespace omnigraph::ui {
 namespace {

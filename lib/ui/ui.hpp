@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "lib/io/output.hpp"
-#include "lib/state/graph.hpp"
 #include "lib/ui/query.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/file.hpp"
+#include "omnigraph/graph.hpp"
 
 /// The pages of the browser view. They only read, and know nothing of HTTP or of who may see them.
 /// All of them lie in one folder and link to each other by relative URLs, so any prefix will do.

@@ -1,5 +1,3 @@
-#include "lib/upkeep/apply_schema.hpp"
-
 #include <algorithm>
 
 #include "lib/state/commit_names.hpp"
@@ -8,6 +6,7 @@
 #include "lib/write/constraints.hpp"
 #include "lib/write/schema_checks.hpp"
 #include "lib/write/write.hpp"
+#include "omnigraph/upkeep.hpp"
 
 namespace omnigraph {
 namespace {

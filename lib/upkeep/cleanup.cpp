@@ -1,5 +1,3 @@
-#include "lib/upkeep/cleanup.hpp"
-
 #include <fmt/format.h>
 
 #include <tuple>
@@ -8,7 +6,8 @@
 #include "lib/state/commit_names.hpp"
 #include "lib/upkeep/consumer_records.hpp"
 #include "lib/upkeep/sweep.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/upkeep.hpp"
 
 namespace omnigraph {
 namespace {

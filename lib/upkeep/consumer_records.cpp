@@ -17,7 +17,7 @@
 #include "lib/text/json.hpp"
 #include "lib/text/passwords.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 #include "store/store.hpp"
 
 namespace omnigraph {

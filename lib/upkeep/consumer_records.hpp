@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/feed/source.hpp"
 #include "lib/io/durable_file.hpp"
+#include "omnigraph/feed.hpp"
+#include "omnigraph/upkeep.hpp"
 
 /// What a store knows of the consumers that read it on this machine: a record for each, in the
 /// folder `STORE.consumers`. docs/consumers.md has the format.
@@ -36,8 +37,6 @@ struct ConsumerRecord {
 /// The records of the store's consumers, by name, less those whose sinks were removed.
 [[nodiscard]] std::vector<ConsumerRecord> consumer_records(Graph& graph);
 
-/// Removes the record of that name. False if there is none.
-bool forget_consumer(Graph& graph, const std::string& name);
 /// Removes the files of the records that `consumer_records` leaves out.
 void forget_removed_consumers(Graph& graph);
 /// Takes out of every record all that may quote an entity: its error, `--id` and `--where`.

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "lib/io/sorter.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 #include "store/index/holders.hpp"
 #include "store/index/versions.hpp"
 

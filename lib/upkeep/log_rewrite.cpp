@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

@@ -1,15 +1,13 @@
-#include "lib/upkeep/maintenance.hpp"
-
 #include <fcntl.h>
 #include <fmt/format.h>
 
 #include "lib/io/durable_file.hpp"
-#include "lib/journal/journal.hpp"
 #include "lib/upkeep/repack.hpp"
 #include "lib/upkeep/sweep.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/history.hpp"
+#include "omnigraph/upkeep.hpp"
 #include "store/base/sqlite_header.hpp"
-#include "store/base/warning.hpp"
 #include "store/connection/file_checks.hpp"
 #include "store/index/holders.hpp"
 #include "store/index/live_sets.hpp"

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "lib/state/transaction.hpp"
-#include "lib/upkeep/cleanup.hpp"
+#include "omnigraph/upkeep.hpp"
 #include "store/commits.hpp"
 
 namespace omnigraph {

@@ -1,8 +1,7 @@
-#include "lib/value/change.hpp"
-
 #include <fmt/format.h>
 
-#include "store/base/error.hpp"
+#include "omnigraph/change.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "lib/value/fields.hpp"
+#include "omnigraph/change.hpp"
 
 /// How stored values follow a type's retypings. Nothing is rewritten, so every read does this.
 namespace omnigraph {

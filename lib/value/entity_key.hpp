@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/schema/types.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

@@ -1,6 +1,5 @@
-#include "lib/value/fields.hpp"
-
 #include "lib/value/value.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph {
 

@@ -8,7 +8,7 @@
 #include "lib/text/time.hpp"
 #include "lib/value/number.hpp"
 #include "lib/value/value.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

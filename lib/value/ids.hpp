@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/value/fields.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/value/fields.hpp"
+#include "omnigraph/change.hpp"
 
 /// How an edge's ends and `@unique` values are filed.
 namespace omnigraph {

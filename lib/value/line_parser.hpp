@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/schema/catalog.hpp"
-#include "lib/value/fields.hpp"
 #include "lib/value/value.hpp"
+#include "omnigraph/change.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

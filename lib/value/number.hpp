@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "lib/schema/types.hpp"
 #include "lib/text/decimal.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

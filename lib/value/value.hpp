@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/schema/types.hpp"
+#include "omnigraph/schema.hpp"
 
 /// A value is kept as its canonical JSON text, so equal values are equal bytes. Null is empty.
 namespace omnigraph {

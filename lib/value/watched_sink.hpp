@@ -3,7 +3,7 @@
 #include <functional>
 #include <utility>
 
-#include "lib/value/change.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph {
 

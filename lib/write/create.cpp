@@ -4,11 +4,11 @@
 
 #include "lib/io/durable_file.hpp"
 #include "lib/journal/chain.hpp"
-#include "lib/schema/plan.hpp"
 #include "lib/state/transaction.hpp"
 #include "lib/text/time.hpp"
 #include "lib/text/ulid.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/schema.hpp"
 #include "store/branches.hpp"
 #include "store/commits.hpp"
 #include "store/store.hpp"

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "lib/io/durable_file.hpp"
-#include "lib/schema/catalog.hpp"
-#include "lib/state/graph.hpp"
+#include "omnigraph/graph.hpp"
+#include "omnigraph/schema.hpp"
 #include "store/connection/sqlite.hpp"
 
 namespace omnigraph {

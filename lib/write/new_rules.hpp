@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "lib/schema/catalog.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

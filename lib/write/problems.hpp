@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "lib/schema/types.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph {
 

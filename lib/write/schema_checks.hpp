@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "lib/schema/plan.hpp"
 #include "lib/state/state.hpp"
+#include "omnigraph/schema.hpp"
 
 /// What a change of schema needs to know of the data and the branches.
 namespace omnigraph {

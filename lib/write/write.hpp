@@ -6,10 +6,10 @@
 #include <string>
 
 #include "lib/journal/chain.hpp"
-#include "lib/schema/plan.hpp"
 #include "lib/state/state.hpp"
-#include "lib/write/options.hpp"
 #include "lib/write/problems.hpp"
+#include "omnigraph/schema.hpp"
+#include "omnigraph/write.hpp"
 #include "store/branches.hpp"
 
 namespace omnigraph {

@@ -1,6 +1,5 @@
-#include "store/base/activity.hpp"
-
 #include <atomic>
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::activity {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 /// The binary encodings of stored rows, sort keys and tokens.
 namespace omnigraph {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <new>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::store {
 namespace {

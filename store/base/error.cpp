@@ -1,11 +1,10 @@
-#include "store/base/error.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
 #include <cerrno>
 #include <system_error>
 #include <utility>
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

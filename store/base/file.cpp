@@ -1,5 +1,3 @@
-#include "store/base/file.hpp"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
@@ -12,8 +10,8 @@
 #include <thread>
 #include <utility>
 
-#include "store/base/activity.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 namespace {

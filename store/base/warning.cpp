@@ -1,8 +1,7 @@
-#include "store/base/warning.hpp"
-
 #include <algorithm>
 #include <cstdio>
 #include <mutex>
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

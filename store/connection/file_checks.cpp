@@ -5,7 +5,7 @@
 
 #include <tuple>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 #include "store/formats/formats.hpp"
 
 namespace omnigraph::store {

@@ -8,7 +8,7 @@
 #include <map>
 #include <mutex>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::store {
 

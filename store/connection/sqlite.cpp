@@ -9,8 +9,7 @@
 #include <new>
 #include <utility>
 
-#include "store/base/activity.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::store {
 namespace {

@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "store/base/error.hpp"
-#include "store/base/file.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/file.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;

@@ -5,8 +5,7 @@
 
 #include <utility>
 
-#include "store/base/activity.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 #include "store/connection/file_checks.hpp"
 
 namespace omnigraph::store {

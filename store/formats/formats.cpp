@@ -6,7 +6,7 @@
 #include <memory>
 #include <set>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 #include "store/schema_sql.hpp"
 
 namespace omnigraph::store {

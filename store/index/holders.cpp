@@ -1,6 +1,6 @@
 #include "store/index/holders.hpp"
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::store {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::store {
 namespace {

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.hpp"
 
 #include "lib/cursor/bookmark.hpp"
+#include "lib/io/input.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/value/line_parser.hpp"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "lib/status/consumers.hpp"
 #include "lib/upkeep/consumer_records.hpp"
+#include "omnigraph/consume.hpp"
 #include "tests/model/steps.hpp"
 
 namespace model {

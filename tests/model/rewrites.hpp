@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/rewrite/rewrite.hpp"
+#include "omnigraph/upkeep.hpp"
 #include "tests/model/world.hpp"
 
 /// What a rewrite should make of the model's history.

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include "lib/value/index_hash.hpp"
 #include "tests/unit/work.hpp"
 
 namespace omnigraph::test {

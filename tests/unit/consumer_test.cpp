@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
-#include "lib/consume/sinks.hpp"
+#include "omnigraph/consume.hpp"
 #include "tests/unit/work.hpp"
 
 namespace omnigraph::test {

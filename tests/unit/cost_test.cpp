@@ -6,6 +6,7 @@
 
 #include <random>
 
+#include "lib/io/input.hpp"
 #include "lib/state/state.hpp"
 #include "store/connection/transaction.hpp"
 #include "tests/unit/work.hpp"

@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "lib/io/input.hpp"
 #include "tests/unit/work.hpp"
 
 namespace omnigraph::test {

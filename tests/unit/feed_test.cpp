@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include "lib/io/input.hpp"
 #include "tests/unit/work.hpp"
 
 namespace omnigraph::test {

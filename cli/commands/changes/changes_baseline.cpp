@@ -1,6 +1,6 @@
 #include "cli/commands/commands.hpp"
-#include "lib/feed/baseline.hpp"
 #include "lib/format/documents.hpp"
+#include "omnigraph/feed.hpp"
 
 namespace omnigraph::cli {
 

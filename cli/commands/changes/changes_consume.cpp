@@ -5,10 +5,10 @@
 #include "cli/signals.hpp"
 #include "cli/views.hpp"
 #include "lib/consume/obstacle.hpp"
-#include "lib/consume/sinks.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/upkeep/consumer_records.hpp"
+#include "omnigraph/consume.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -2,11 +2,11 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/signals.hpp"
-#include "lib/consume/cursor_file.hpp"
 #include "lib/feed/follow.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/value/watched_sink.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/consume.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::cli {
 namespace {

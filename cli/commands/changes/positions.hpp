@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/context.hpp"
-#include "lib/status/consumers.hpp"
+#include "omnigraph/consume.hpp"
 
 /// The consumers that `changes status` and `cleanup --protect` are told of.
 namespace omnigraph::cli {

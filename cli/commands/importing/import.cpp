@@ -1,5 +1,4 @@
-#include "lib/import/import.hpp"
-
+#include "omnigraph/import.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/importing/import_flags.hpp"
 #include "cli/commands/load_flags.hpp"

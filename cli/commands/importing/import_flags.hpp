@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "lib/import/import.hpp"
+#include "omnigraph/import.hpp"
 
 namespace omnigraph::cli {
 

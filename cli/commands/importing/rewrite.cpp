@@ -1,9 +1,8 @@
-#include "lib/rewrite/rewrite.hpp"
-
 #include "cli/commands/commands.hpp"
 #include "lib/format/aligned_rows.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/text/escapes.hpp"
+#include "omnigraph/upkeep.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -5,9 +5,9 @@
 #include <deque>
 
 #include "lib/format/report/phrase.hpp"
-#include "lib/state/graph.hpp"
 #include "lib/state/state.hpp"
 #include "lib/text/strings.hpp"
+#include "omnigraph/graph.hpp"
 
 namespace omnigraph {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "lib/value/change.hpp"
+#include "omnigraph/change.hpp"
 
 /// The name by which a person knows an entity. It is only ever shown.
 namespace omnigraph {

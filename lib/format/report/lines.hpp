@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lib/format/report/phrase.hpp"
-#include "lib/format/writer.hpp"
+#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "lib/value/fields.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lib/format/width.hpp"
-#include "lib/schema/types.hpp"
+#include "omnigraph/schema.hpp"
 
 /// Values and their differences as a person reads them, before any format gives them a look.
 namespace omnigraph {

@@ -15,7 +15,7 @@
 #include "lib/format/report/phrase.hpp"
 #include "lib/format/report/summary.hpp"
 #include "lib/format/spool.hpp"
-#include "lib/format/writer.hpp"
+#include "omnigraph/format.hpp"
 
 /// One block as a person reads it. `pretty`, Markdown, HTML, feeds and the browser view all draw
 /// on this, and only give it their look.

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "lib/value/change.hpp"
+#include "omnigraph/change.hpp"
 
 namespace omnigraph {
 

@@ -11,10 +11,11 @@
 #include "lib/import/backfill/scratch_folder.hpp"
 #include "lib/import/key_chooser.hpp"
 #include "lib/import/plan/keys.hpp"
+#include "lib/io/durable_file.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/write/write.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -14,7 +14,7 @@
 #include <utility>
 
 #include "lib/text/escapes.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "store/base/error.hpp"
-#include "store/base/file.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph::importing {
 namespace {

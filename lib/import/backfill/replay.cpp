@@ -10,7 +10,7 @@
 #include "lib/text/time.hpp"
 #include "lib/write/create.hpp"
 #include "lib/write/write.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <string>
 
-#include "store/base/error.hpp"
-#include "store/base/file.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph::importing {
 

@@ -11,9 +11,9 @@
 #include <memory>
 
 #include "lib/import/read/cell.hpp"
-#include "lib/schema/types.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/file.hpp"
+#include "omnigraph/file.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -8,7 +8,7 @@
 #include "lib/schema/parser.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {

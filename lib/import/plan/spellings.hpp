@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lib/import/import.hpp"
 #include "lib/import/read/cell.hpp"
+#include "omnigraph/import.hpp"
 
 namespace omnigraph::importing {
 

@@ -9,7 +9,7 @@
 #include "lib/import/plan/settings.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/import.hpp"
 #include "lib/import/read/input.hpp"
 #include "lib/state/transaction.hpp"
+#include "omnigraph/import.hpp"
 
 /// Which type each table of an input goes to.
 namespace omnigraph::importing {

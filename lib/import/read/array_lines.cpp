@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "lib/import/read/json/values.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {

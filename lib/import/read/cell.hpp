@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/schema/types.hpp"
+#include "omnigraph/schema.hpp"
 
 /// What one cell of a table may mean.
 namespace omnigraph::importing {

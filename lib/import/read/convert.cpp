@@ -12,7 +12,7 @@
 
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "lib/import/read/grid.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "lib/text/strings.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {

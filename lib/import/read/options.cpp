@@ -6,7 +6,7 @@
 
 #include "lib/import/read/csv.hpp"
 #include "lib/import/read/encoding.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 

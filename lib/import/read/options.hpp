@@ -5,19 +5,11 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "omnigraph/import.hpp"
 
 /// What a user can say about how a file is read. Text is as the command line spells it, and is
 /// empty where the flag is not given.
 namespace omnigraph::importing {
-
-/// How an input opens into tables. No type keeps any of it.
-struct InputOptions {
-  std::string format;               ///< --input: csv, json or jsonl.
-  std::string encoding;             ///< --encoding
-  std::string convert;              ///< --convert: a shell command.
-  std::vector<std::string> tables;  ///< --sheet and --table: the only ones to take.
-  bool file_per_row = false;
-};
 
 /// Where a table's rows are, and how they are written.
 struct Layout {

@@ -6,11 +6,11 @@
 
 #include "lib/import/plan/naming.hpp"
 #include "lib/import/read/json/values.hpp"
-#include "lib/schema/types.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/schema.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -10,7 +10,7 @@
 #include <exception>
 #include <memory>
 
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "lib/replica/postgres/postgres.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::postgres {
 namespace {

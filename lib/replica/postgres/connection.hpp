@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 struct pg_conn;
 struct pg_result;

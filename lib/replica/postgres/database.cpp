@@ -4,8 +4,8 @@
 #include "lib/replica/postgres/rows.hpp"
 #include "lib/replica/postgres/steps.hpp"
 #include "lib/text/digest.hpp"
+#include "omnigraph/error.hpp"
 #include "store/base/bytes.hpp"
-#include "store/base/warning.hpp"
 
 namespace omnigraph::postgres {
 namespace {

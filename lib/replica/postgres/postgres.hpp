@@ -4,8 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "lib/consume/sinks.hpp"
-#include "lib/consume/status.hpp"
+#include "omnigraph/consume.hpp"
 
 /// A replica in PostgreSQL 13 or later. Only omnigraph-http links these functions.
 namespace omnigraph {

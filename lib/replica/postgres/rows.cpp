@@ -7,6 +7,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
+#include "lib/value/ids.hpp"
 
 namespace omnigraph::postgres {
 namespace {

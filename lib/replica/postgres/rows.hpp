@@ -6,6 +6,7 @@
 #include "lib/replica/postgres/connection.hpp"
 #include "lib/replica/postgres/dialect.hpp"
 #include "lib/replica/postgres/postgres.hpp"
+#include "lib/value/ids.hpp"
 
 namespace omnigraph::postgres {
 

@@ -1,12 +1,13 @@
 #include "lib/replica/sqlite/sqlite.hpp"
 
-#include "lib/consume/cursor_file.hpp"
+#include "lib/io/durable_file.hpp"
 #include "lib/replica/bookkeeping.hpp"
 #include "lib/replica/sqlite/sqlite_dialect.hpp"
 #include "lib/replica/sqlite/sqlite_file.hpp"
 #include "lib/replica/sqlite/sqlite_rows.hpp"
 #include "lib/replica/sqlite/sqlite_steps.hpp"
 #include "lib/text/strings.hpp"
+#include "omnigraph/consume.hpp"
 
 namespace omnigraph::replica {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "lib/consume/status.hpp"
+#include "omnigraph/consume.hpp"
 
 namespace omnigraph::replica {
 

@@ -10,7 +10,7 @@
 #include "lib/replica/sqlite/sqlite_dialect.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
-#include "store/base/warning.hpp"
+#include "omnigraph/error.hpp"
 
 // SQLite's ALTER TABLE takes one column at a time, cannot change a type, and parses the whole
 // schema again after each. So a table's definition is edited directly, as SQLite's manual

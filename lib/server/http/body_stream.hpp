@@ -8,7 +8,7 @@
 #include <string_view>
 #include <thread>
 
-#include "lib/io/output.hpp"
+#include "omnigraph/file.hpp"
 
 namespace omnigraph {
 

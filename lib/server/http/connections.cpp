@@ -12,7 +12,7 @@
 
 #include "lib/client/headers.hpp"
 #include "lib/server/reply.hpp"
-#include "lib/state/graph.hpp"
+#include "omnigraph/graph.hpp"
 
 namespace omnigraph {
 namespace {

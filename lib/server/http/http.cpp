@@ -13,8 +13,8 @@
 #include "lib/server/http/body_stream.hpp"
 #include "lib/server/http/connections.hpp"
 #include "lib/server/http/incoming.hpp"
-#include "lib/state/graph.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/graph.hpp"
 
 namespace omnigraph {
 namespace {

@@ -11,7 +11,7 @@
 #include <memory>
 
 #include "lib/text/strings.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {

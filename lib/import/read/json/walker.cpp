@@ -6,7 +6,7 @@
 
 #include "lib/import/read/json/values.hpp"
 #include "lib/value/value.hpp"
-#include "store/base/activity.hpp"
+#include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 

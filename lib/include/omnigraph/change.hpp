@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <set>
@@ -7,14 +8,64 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/schema/catalog.hpp"
-#include "lib/schema/steps.hpp"
-#include "lib/value/fields.hpp"
-#include "store/records.hpp"
+#include "omnigraph/commit.hpp"
+#include "omnigraph/schema.hpp"
 
-/// The one stream of changes. Commits, feeds, diffs, previews and snapshots all yield it, and
-/// filters, formats, checks and consumers all take it.
+/// Values, changes, filters, and the sink that receives them.
 namespace omnigraph {
+
+/// An entity's values in slot order, each as canonical JSON, between separator bytes.
+/// Null is empty and nulls at the end are left out, so equal entities have equal images.
+using Image = std::string_view;
+
+/// Canonical JSON has no raw control characters, so this one is free.
+inline constexpr char field_separator = '\x1F';
+
+/// An entity that exists, or its absence.
+using MaybeImage = std::optional<Image>;
+
+/// What turns one state of an entity into a different one.
+[[nodiscard]] inline Op op_between(MaybeImage before, MaybeImage after) {
+  if (!before) return Op::insert;
+  return after ? Op::update : Op::remove;
+}
+
+/// The values of an image, by slot. They view the image's bytes.
+class Fields {
+ public:
+  Fields() = default;
+  explicit Fields(Image image) { split(image); }
+
+  void split(Image image);
+
+  /// Canonical JSON, or empty for null.
+  [[nodiscard]] std::string_view operator[](Slot slot) const {
+    return slot < values_.size() ? values_[slot] : std::string_view{};
+  }
+  /// Canonical JSON, with null spelled out.
+  [[nodiscard]] std::string_view json(Slot slot) const {
+    const std::string_view value = (*this)[slot];
+    return value.empty() ? "null" : value;
+  }
+  void set(Slot slot, std::string_view value);
+  void clear() { values_.clear(); }
+
+  /// Appends the image of these values.
+  void pack(std::string& out) const;
+  [[nodiscard]] std::string packed() const;
+
+ private:
+  std::vector<std::string_view> values_;
+};
+
+/// `image` without the values of dropped properties: itself, or a view into `scratch`.
+[[nodiscard]] Image live_image(const Type& type, Image image, std::string& scratch);
+
+/// Throws BadInput if a property that is not nullable has no value.
+void check_required(const Type& type, const Fields& fields);
+
+// The one stream of changes. Commits, feeds, diffs, previews and snapshots all yield it, and
+// filters, formats, checks and consumers all take it.
 
 /// One entity's difference between two states. It views the reader's buffers, and lasts for the
 /// call that receives it. `Fields{change.after}.json(property.slot)` is a property's value.
@@ -119,6 +170,18 @@ class Recorder : public ChangeSink {
 
  private:
   const Type* last_type_ = nullptr;
+};
+
+inline constexpr std::uint64_t default_page_size = 1000;
+inline constexpr std::uint64_t max_page_size = 8192;
+
+/// How much one call returns. Without `one_page`, the size changes nothing in the result.
+struct Paging {
+  std::uint64_t limit = default_page_size;
+  bool one_page = false;  ///< At most `limit` changes and 128 commits, and about 4 MiB.
+
+  /// Throws unless `limit` is from 1 to `max_page_size`.
+  void check() const;
 };
 
 }  // namespace omnigraph

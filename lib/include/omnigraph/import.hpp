@@ -6,10 +6,24 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "lib/import/read/options.hpp"
-#include "lib/load/load.hpp"
+#include "omnigraph/write.hpp"
+
+/// Tables as they come, into the types of a graph.
+namespace omnigraph::importing {
+
+/// How an input opens into tables. No type keeps any of it.
+struct InputOptions {
+  std::string format;               ///< --input: csv, json or jsonl.
+  std::string encoding;             ///< --encoding
+  std::string convert;              ///< --convert: a shell command.
+  std::vector<std::string> tables;  ///< --sheet and --table: the only ones to take.
+  bool file_per_row = false;
+};
+
+}  // namespace omnigraph::importing
 
 /// Tables as they come into the types of a graph. docs/import.md has the rules.
 namespace omnigraph {

@@ -7,13 +7,14 @@
 #include <optional>
 #include <string>
 
-#include "lib/cursor/paging.hpp"
-#include "lib/history/diff.hpp"
-#include "lib/io/output.hpp"
-#include "lib/state/graph.hpp"
-#include "lib/value/change.hpp"
-#include "store/base/error.hpp"
+#include "omnigraph/change.hpp"
+#include "omnigraph/error.hpp"
+#include "omnigraph/file.hpp"
+#include "omnigraph/format.hpp"
+#include "omnigraph/graph.hpp"
+#include "omnigraph/history.hpp"
 
+/// Polls, the changes of a commit, and baselines.
 namespace omnigraph {
 
 /// What a cursor is bound to, besides its graph and its commit.
@@ -167,5 +168,21 @@ class LocalSource : public FeedSource {
  private:
   Graph& graph_;
 };
+
+struct BaselineRequest {
+  Scope scope;
+  Path out;
+  std::optional<Path> cursor_out;  ///< Also gets the bare cursor, after the snapshot.
+  std::chrono::milliseconds patience = default_patience;  ///< For another run on the same path.
+  std::optional<std::string> at;  ///< An earlier commit of the branch, in place of its head.
+};
+
+/// Durably replaces `request.out` with a snapshot. After any failure the file is whole: the old
+/// one or the new. `announce` runs while the file is still locked, so what it prints is true.
+Baseline install_baseline(FeedSource& source, const BaselineRequest& request,
+                          const std::function<void(const Baseline&)>& announce = {});
+
+/// `{"snapshot_commit_id": …, "resume_cursor": …}`
+void write_baseline(JsonOut& json, const Baseline& baseline);
 
 }  // namespace omnigraph

@@ -5,6 +5,14 @@
 #include <string>
 #include <vector>
 
+/// Commits and journal events.
+namespace omnigraph::store {
+
+/// A commit's place in the order of writing.
+enum class Seq : std::int64_t { none = 0, root = 1 };
+
+}  // namespace omnigraph::store
+
 /// The plain values that the store keeps and the library hands on unchanged.
 namespace omnigraph {
 

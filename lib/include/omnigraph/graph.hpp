@@ -6,9 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "store/base/file.hpp"
-#include "store/ids.hpp"
+#include "omnigraph/commit.hpp"
+#include "omnigraph/file.hpp"
 
+/// An open store.
 namespace omnigraph {
 
 class Catalog;
