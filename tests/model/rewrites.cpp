@@ -199,13 +199,13 @@ std::vector<std::string> Mending::lines_of(const History& history, const State& 
       if (type.keyed) id = nlohmann::json::array({from, to}).dump();
     }
     if (own.type == keyless && type.keyed && !has_ever_had_edges(history, own.type)) id.clear();
-    lines.push_back(line_of(type.name(), id, row));
+    lines.push_back(described_row(type.name(), id, row));
   }
   std::ranges::sort(lines);
   return lines;
 }
 
-std::string line_of(const std::string& type, const std::string& id, const Row& row) {
+std::string described_row(const std::string& type, const std::string& id, const Row& row) {
   const bool made_up = id.size() == 26 && id[0] == '0';
   return fmt::format("{} {}:{}", type, made_up ? "" : id, text_of(row));
 }

@@ -39,8 +39,8 @@ struct Mending {
 };
 
 /// An id that omnigraph made up is left out, since a rewrite may give the row another.
-[[nodiscard]] std::string line_of(const std::string& type, const std::string& id,
-                                  const std::map<std::string, std::string>& row);
+[[nodiscard]] std::string described_row(const std::string& type, const std::string& id,
+                                        const std::map<std::string, std::string>& row);
 
 /// Rewrites the store at random into another, and holds all of that against the model.
 void audit_rewrite(World& world);

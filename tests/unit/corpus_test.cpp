@@ -2,6 +2,7 @@
 
 #include <omnigraph.hpp>
 
+#include "lib/io/input.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace omnigraph::test {

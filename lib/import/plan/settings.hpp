@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/import/read/options.hpp"
 #include "omnigraph/import.hpp"
 
 /// The flags that a type remembers, as its notes `@import_NAME("ARGUMENT")`.
