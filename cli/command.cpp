@@ -55,7 +55,8 @@ Command::Option& Command::Option::excludes(const Option& other) {
 }
 
 Command::Option& Command::Option::under(const std::string& heading) {
-  option_->group(heading);
+  // CLI11 takes an empty group for a hidden flag, and then leaves its name out of errors.
+  option_->group(heading.empty() ? leading_heading : heading);
   return *this;
 }
 

@@ -25,6 +25,7 @@ struct Notes {
   std::vector<int> exit_codes;        ///< Besides 0, 1 and 2.
 };
 
+inline constexpr const char* leading_heading = "Arguments and flags";
 /// The heading of the flags that --help leaves out.
 inline constexpr const char* unlisted_heading = "Accepted as in Omnigraph";
 

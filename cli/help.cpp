@@ -116,7 +116,7 @@ std::vector<const CommandInfo*> leaves_of(const CommandInfo& info) {
 }
 
 std::vector<OptionGroup> option_groups(const CommandInfo& info) {
-  std::vector<OptionGroup> groups{{info.path.empty() ? "Global flags" : "Arguments and flags", {}}};
+  std::vector<OptionGroup> groups{{info.path.empty() ? "Global flags" : leading_heading, {}}};
   for (const OptionInfo& option : info.options) {
     auto group = option.heading.empty()
                      ? groups.begin()

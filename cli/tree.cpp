@@ -40,7 +40,7 @@ OptionInfo describe_option(const CLI::Option& option) {
                   option.get_description(),
                   option.get_required(),
                   option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll,
-                  option.get_group()};
+                  option.get_group() == leading_heading ? "" : option.get_group()};
   for (const std::string& name : option.get_snames()) info.names.push_back("-" + name);
   for (const std::string& name : option.get_lnames()) info.names.push_back("--" + name);
   return info;

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Takes two dumps of a CSV file through the three main commands, in a temporary folder.
 # Usage: demo.sh PATH-TO-OMNIGRAPH
-# shellcheck disable=SC2016  # Commands are quoted whole, to be shown as they would be typed.
 set -euo pipefail
 
 binary=$(realpath -e "${1:?usage: demo.sh PATH-TO-OMNIGRAPH}")
@@ -34,12 +33,12 @@ show 'cp shops-tuesday.csv shops.csv'
 show 'omnigraph import shops.csv'
 
 say '2. commit changes: what one commit did.'
-show 'omnigraph commit changes HEAD'
+show 'omnigraph commit changes HEAD --format pretty'
 
 say '3. changes poll: all that came after a cursor, here as JSON Lines.'
-show 'omnigraph changes poll --cursor "$(cat feed.cursor)" --format jsonl --cursor-out feed.cursor'
+show 'omnigraph changes poll --cursor-out feed.cursor --format jsonl'
 
 say 'The new cursor is at the head, so the next poll is empty.'
-show 'omnigraph changes poll --cursor "$(cat feed.cursor)"'
+show 'omnigraph changes poll --cursor-out feed.cursor'
 
 say 'Next: docs/tutorial.md, or omnigraph --help.'

@@ -1,16 +1,13 @@
 #pragma once
 
 #include <cstdint>
+
 #include "omnigraph/commit.hpp"
 
 namespace omnigraph::store {
 
-// NOLINTBEGIN(performance-enum-size): these are numbers, of which a few have names.
-
 /// The commits written to one branch during one lifetime.
-enum class Lane : std::int64_t { none = 0, main = 1 };
-
-// NOLINTEND(performance-enum-size)
+enum class Lane : std::int64_t { none = 0, main = 1 };  // NOLINT(performance-enum-size)
 
 /// A change's place in the log: its commit, then its ordinal in that commit.
 enum class Position : std::int64_t {};

@@ -93,6 +93,7 @@ class Consumer::Batch : public ChangeSink {
     check_position();
     if (!block.renamed_types.empty() && !carries_renames(block))
       throw rename_at(cause, block.renamed_types.front());
+    if (consumer_.next_.from < Start::From::cursor && new_blocks == 0) save_start(cause);
     relay_.call([&](Sink& sink) {
       if (new_blocks > 0 && sink.begins_batch_at(block)) throw EndOfBatch{Delivery::too_long};
     });
@@ -163,6 +164,18 @@ class Consumer::Batch : public ChangeSink {
   [[nodiscard]] bool carries_renames(const Block& block) const {
     return consumer_.options_.scope.filter.schema_changes == SchemaChanges::all &&
            !block.schema_changes.empty();
+  }
+
+  // A start such as `after:HEAD~1` would mean a later commit to the run that follows a failure.
+  void save_start(const Commit& first) {
+    const auto cursor =
+        consumer_.source_.cursor_after(consumer_.options_.scope, first.parent_id.value_or(""));
+    if (!cursor) return;
+    consumer_.resumed_ = false;  // A commit that throws may have taken effect.
+    relay_.call([&](Sink& sink) { sink.commit(*cursor); });
+    consumer_.resumed_ = true;
+    consumer_.cursor_ = *cursor;
+    consumer_.next_ = Start::at_cursor(*cursor);
   }
 
   void remember(const std::string& commit_id) {

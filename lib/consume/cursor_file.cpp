@@ -25,7 +25,7 @@ std::optional<std::string> read_cursor_file(const Path& path) {
   return std::string{cursor};
 }
 
-const Path& checked_cursor_path(const Path& path) {
+Path checked_cursor_path(const Path& path) {
   refuse_database(resolve_destination(path));
   return path;
 }

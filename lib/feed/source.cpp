@@ -148,6 +148,15 @@ void LocalSource::protect_own_files(const Path& path) {
   refuse_overlap(path, graph_.store().path(), "the store");
 }
 
+std::optional<std::string> LocalSource::cursor_after(const Scope& scope,
+                                                     const std::string& commit_id) {
+  Reading tx{graph_};
+  Bookmark cursor = Bookmark::bound_to(Bookmark::Use::cursor, tx.identity(), scope.filter,
+                                       branch_named(tx, scope.branch));
+  cursor.commit = commit_id;
+  return cursor.encode();
+}
+
 mode_t LocalSource::file_mode() {
   return mode_like(graph_.store().path());
 }

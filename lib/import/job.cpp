@@ -46,7 +46,7 @@ std::string reading_of(const SurveyedTable& table, const Settings& settings,
       append_sized(reading += static_cast<char>(setting), argument);
   }
   for (const auto& [old_name, new_name] : request.renames)
-    append_sized(reading, old_name + "=" + new_name);
+    append_sized(reading, fmt::format("{}={}", old_name, new_name));
   return reading;
 }
 
@@ -126,6 +126,12 @@ void Job::prepare(Graph* graph, Shortcuts shortcuts) {
   for (const TablePlan& one : plan_.tables) {
     if (one.table.rows_set_aside > 0 && (plan_.catalog != old_catalog_ || !one.rows_stand_alone))
       throw NeedsAllRows{};
+    // JSON keys that differ in case are one column, unless one file has both.
+    for (const auto& [name, shapes] : one.table.shapes_set_aside) {
+      if (!one.table.has_header() &&
+          std::ranges::count(one.table.columns, name, &Column::name) == 0)
+        throw NeedsAllRows{};
+    }
   }
 
   Entities entities = read_entities(plan_, stored ? &*stored : nullptr, hashes_, bad_rows_);
@@ -215,7 +221,7 @@ ImportResult Job::try_commit(Writing& tx, const WriteOptions& options) {
   for (const auto& hashes : hashes_) {
     if (hashes) hashes->require_head(target_branch(tx, request_.branch, request_.from).head);
   }
-  Entities entities = std::move(entities_).value();
+  Entities entities = std::move(entities_).value();  // NOLINT(bugprone-unchecked-optional-access)
   ImportReview review{plan_, tx, origins_, request_.drift == Drift::follow};
   LoadPlan load = load_plan(entities);
   load.review = &review;

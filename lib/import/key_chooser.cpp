@@ -1,11 +1,13 @@
 #include "lib/import/key_chooser.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <tuple>
 
 #include "lib/import/plan/keys.hpp"
 #include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/steps.hpp"
+#include "store/base/bytes.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -15,7 +17,7 @@ constexpr std::uint64_t most_sampled_hashes = 4'000'000;
 
 struct Contestant {
   std::size_t place = 0;
-  std::vector<std::uint64_t> hashes;  ///< Sorted, and each once.
+  std::vector<std::uint64_t> hashes;  ///< Sorted, one for each row: of its key, or else its text.
   std::uint64_t repeats = 0;          ///< Rows that lack it or repeat it.
 };
 using Contestants = std::map<std::vector<std::string>, Contestant>;
@@ -33,11 +35,13 @@ Contestants contestants_of(const SurveyedTable& table, const ImportRequest& requ
     if (has_room) keys.push_back({at});
   }
   std::vector<Contestant> found(keys.size());
+  std::vector<std::vector<std::uint64_t>> keyless(keys.size());
   std::uint64_t rows = 0;
   table.each_row([&](const Part& part, const Row& row) {
     for (std::size_t at = 0; at < keys.size(); ++at) {
       const auto hash = key_hash(part, row, keys[at]);
-      if (hash && *hash % stride == 0) found[at].hashes.push_back(*hash);
+      const std::uint64_t own = hash ? *hash : hash64(row.text, 0);
+      if (own % stride == 0) (hash ? found[at].hashes : keyless[at]).push_back(own);
     }
     ++rows;
     return true;
@@ -46,12 +50,18 @@ Contestants contestants_of(const SurveyedTable& table, const ImportRequest& requ
   for (std::size_t at = 0; at < keys.size(); ++at) {
     auto& [place, hashes, repeats] = found[at];
     std::ranges::sort(hashes);
-    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
+    std::uint64_t distinct = 0;
+    for (std::size_t one = 0; one < hashes.size(); ++one)
+      distinct += one == 0 || hashes[one] != hashes[one - 1] ? 1U : 0U;
     place = keys[at][0];
-    repeats = rows - std::min<std::uint64_t>(rows, hashes.size() * stride);
+    repeats = rows - std::min<std::uint64_t>(rows, distinct * stride);
+    if (repeats * 10 > rows) continue;
+    // Rows that lack or repeat a key come and go too, or a key would gain by hiding them.
+    hashes.insert(hashes.end(), keyless[at].begin(), keyless[at].end());
+    std::ranges::sort(hashes);
     std::vector<std::string> names;
     for (const std::size_t column : keys[at]) names.push_back(draft.columns[column].name);
-    if (repeats * 10 <= rows) contestants.emplace(std::move(names), std::move(found[at]));
+    contestants.emplace(std::move(names), std::move(found[at]));
   }
   return contestants;
 }
@@ -87,12 +97,12 @@ void KeyChooser::add_pair(const SurveyedTable& older, const SurveyedTable& newer
       score.place = contestant.place;
       const Contestants& others = version == &before ? after : before;
       const auto other = others.find(names);
-      // Then every row counts, or the key with the fewest values would gain by it.
-      if (other == others.end()) score.inserts_and_deletes += contestant.repeats;
-      for (const std::uint64_t hash : contestant.hashes) {
-        if (other == others.end() || !std::ranges::binary_search(other->second.hashes, hash))
-          score.inserts_and_deletes += stride;
+      std::vector<std::uint64_t> shared;
+      if (other != others.end()) {
+        std::ranges::set_intersection(contestant.hashes, other->second.hashes,
+                                      std::back_inserter(shared));
       }
+      score.inserts_and_deletes += (contestant.hashes.size() - shared.size()) * stride;
     }
   }
 }

@@ -38,16 +38,22 @@ void sift(RowSource::Cursor& cursor, const Piece& piece, RowHashes& hashes, Sift
   activity::advance(sifted.rows.size());
 }
 
+// `texts` has room for each slot, and holds the values that had a guard.
+Fields without_guards(const Fields& fields, std::vector<std::string>& texts) {
+  Fields bare = fields;
+  for (Slot slot = 0; slot < texts.size(); ++slot) {
+    if (!fields[slot].starts_with("\"'") || !is_guarded(unquote(fields[slot]))) continue;
+    bare.set(slot, texts[slot] = std::string{fields[slot]}.erase(1, 1));
+  }
+  return bare;
+}
+
 // `export` puts a ' before text that a spreadsheet would run. Where the stored value is the one
 // behind it, the row has that value.
 void undo_guards(RowReader& row, const Type& type, const Type& stored_type, State& stored) {
   std::vector<std::string> texts(type.slot_count);
   Fields fields{row.image};
-  Fields bare = fields;
-  for (Slot slot = 0; slot < type.slot_count; ++slot) {
-    if (!fields[slot].starts_with("\"'") || !is_guarded(unquote(fields[slot]))) continue;
-    bare.set(slot, texts[slot] = std::string{fields[slot]}.erase(1, 1));
-  }
+  Fields bare = without_guards(fields, texts);
   std::string bare_id = row.id.substr(is_guarded(row.id) ? 1 : 0);
   if (!type.key.empty()) derive_id(bare_id, type, bare);
   // In a file that has guards, the row of a stored '=1 begins with two of them.
@@ -68,6 +74,7 @@ class TableRows : public EntityReader {
       : plan_{plan}, stored_{stored}, hashes_{hashes}, bad_rows_{bad_rows} {
     const auto keys =
         stored == nullptr ? std::nullopt : std::optional<ForgottenKeys>{std::in_place, stored->tx};
+    if (keys) keys->require_still_known(stored->state.catalog(), *plan.catalog);
     for (std::size_t at = 0; at < plan.tables.size(); ++at) {
       const TablePlan& one = plan.tables[at];
       const Type& type = plan.type_of(one);
@@ -156,7 +163,7 @@ class TableRows : public EntityReader {
     const std::uint64_t number = task.part->first_number + row.offset;
     const auto bad = row.fault.empty() ? reader.read(row) : BadRow{row.fault, row.detail};
     const auto unreadable = bad ? reader.identify(row) : std::nullopt;
-    if (!unreadable && ((!forgotten.empty() && forgotten.has(reader.fields())) ||
+    if (!unreadable && (is_forgotten(targets_[task.table], reader.fields()) ||
                         ends_at_forgotten_node(*type, reader.fields()))) {
       const std::scoped_lock lock{mutex_};
       if (follows_forgotten_nodes_) forgotten_nodes_.emplace(type->number, json_string(reader.id));
@@ -174,6 +181,14 @@ class TableRows : public EntityReader {
     input.add(*type, reader.id, reader.image, number,
               hashes == nullptr ? RowHash{} : hashes->hash_of(row.text));
     for (const Property* property : reader.rounded) input.note_rounded(*type, *property, number);
+  }
+
+  [[nodiscard]] static bool is_forgotten(const Destination& target, const Fields& fields) {
+    if (target.forgotten.empty()) return false;
+    if (target.forgotten.has(fields)) return true;
+    if (!target.has_guards) return false;
+    std::vector<std::string> texts(target.type->slot_count);
+    return target.forgotten.has(without_guards(fields, texts));
   }
 
   [[nodiscard]] bool ends_at_forgotten_node(const Type& type, const Fields& fields) const {

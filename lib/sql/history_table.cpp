@@ -77,7 +77,11 @@ class HistoryScan final : public TableScan {
       shape_ = &life_.shape_at(session_.label_of(begin_).catalog);
       fields_.split(std::string_view{record_}.substr(seq_bytes + 1));
     }
-    return life_.value(*shape_, fields_, layout_.slots[column - 1]);
+    Slot slot = layout_.slots[column - 1];
+    for (auto [later, end] = layout_.later_slots.equal_range(column); later != end; ++later) {
+      if (shape_->properties[later->second] != nullptr) slot = later->second;
+    }
+    return life_.value(*shape_, fields_, slot);
   }
 
   std::string row_key() override { return record_.substr(0, seq_bytes) + id_; }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "lib/replica/names.hpp"
+#include "lib/replica/table.hpp"
 #include "lib/sql/search.hpp"
 
 namespace omnigraph::sql {
@@ -40,6 +41,7 @@ class ColumnLayout {
     std::vector<std::size_t> unnamed;
     std::vector<std::string> wanted;
     for (const auto& [name, slot] : by_name) {
+      if (is_history_) take_former_column(shape, slot);
       const auto [place, added] = placed_.try_emplace(slot, result_.columns.size(), "");
       auto& [index, property] = place->second;
       if (added)
@@ -70,10 +72,27 @@ class ColumnLayout {
   [[nodiscard]] EntityColumns finish() { return std::move(result_); }
 
  private:
+  // A property that comes back with its name and type has its old column.
+  void take_former_column(const TypeLife::Shape& shape, Slot slot) {
+    const Property& property = *shape.properties[slot];
+    const ValueType type = replica::plain_type(property.type);
+    types_[slot] = type;
+    if (placed_.contains(slot)) return;
+    const auto former = std::ranges::find_if(placed_, [&](const auto& entry) {
+      return shape.properties[entry.first] == nullptr && entry.second.second == property.name &&
+             types_.at(entry.first) == type;
+    });
+    if (former == placed_.end()) return;
+    result_.later_slots.emplace(former->second.first, slot);
+    placed_.emplace(slot, former->second);
+    placed_.erase(former);
+  }
+
   TypeLife& life_;
   bool is_history_;
   EntityColumns result_;
   std::map<Slot, std::pair<std::size_t, std::string>> placed_;  ///< Its column, and its name then.
+  std::map<Slot, ValueType> types_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -20,6 +21,8 @@ namespace omnigraph::sql {
 struct EntityColumns {
   std::vector<TableColumn> columns;
   std::vector<Slot> slots;  ///< Last slots, for the columns from 1 on.
+  /// By column of a history table, the slots of the properties that came back to it.
+  std::multimap<std::size_t, Slot> later_slots;
 };
 
 /// Those of a new replica. Then a hidden one for the table's argument, which has no slot of its

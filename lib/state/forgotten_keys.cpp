@@ -1,5 +1,6 @@
 #include "lib/state/forgotten_keys.hpp"
 
+#include <fmt/format.h>
 #include <nettle/hmac.h>
 
 #include <algorithm>
@@ -7,8 +8,10 @@
 
 #include "lib/text/digest.hpp"
 #include "lib/text/json_text.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/text/ulid.hpp"
 #include "lib/value/ids.hpp"
+#include "omnigraph/error.hpp"
 #include "store/base/bytes.hpp"
 
 namespace omnigraph {
@@ -100,6 +103,18 @@ std::optional<Type> ForgottenKeys::keyed_type(const Group& group, const Catalog&
     keyed.key.push_back(*slot);
   }
   return keyed;
+}
+
+void ForgottenKeys::require_still_known(const Catalog& before, const Catalog& after) const {
+  for (const Group& group : groups_) {
+    const std::optional<Type> keyed = keyed_type(group, before);
+    if (!keyed || keyed_type(group, after)) continue;
+    throw Error{ErrorKind::bad_request,
+                fmt::format("without its former key ({}), a forgotten row of {} would come back",
+                            joined(group.names, ", "), keyed->name),
+                "nothing was written; keep the column, or take that row out of the file and drop "
+                "the property with 'omnigraph schema apply'"};
+  }
 }
 
 ForgottenKeys::Test ForgottenKeys::test_for(const Catalog& catalog, const Type& type) const {

@@ -54,6 +54,9 @@ class ForgottenKeys {
   /// type, or that lacks one of the properties.
   [[nodiscard]] static std::optional<Type> keyed_type(const Group& group, const Catalog& catalog);
 
+  /// Throws if `after` has lost a property by which `before` knows forgotten entities.
+  void require_still_known(const Catalog& before, const Catalog& after) const;
+
   /// Returns whether the entity was not among them yet.
   bool add(const Type& type, std::string_view id);
   [[nodiscard]] std::vector<Group>& groups() { return groups_; }

@@ -64,3 +64,11 @@ def test_names_that_do_not_settle_the_order_are_refused(new):
     new.run("import", "--dated", *names, "--date-order", "dmy")
     assert new.column("n") == [0]
     assert "older than" in refused(new, "import", "--dated", *dumps(new, "t-2019-01-01.csv"))
+
+
+@pytest.mark.parametrize("row", ["121,", "121,u101@x"])
+def test_a_key_does_not_win_by_rejecting_the_new_rows(new, row):
+    rows = "id,email\n" + "".join(f"{n},u{n}@x\n" for n in range(101, 121))
+    new.run("import", "--dated", new.write("t-2026-01-01.csv", rows),
+            new.write("t-2026-01-02.csv", f"{rows}{row}\n"))
+    assert "@key(id)" in new.schema() and len(new.rows()) == 21

@@ -85,6 +85,7 @@ def test_a_second_run_waits_for_the_lock(market, out):
 
 @pytest.mark.parametrize("umask, mode", [(0o022, 0o644), (0o077, 0o600), (0o002, 0o664)])
 def test_a_new_file_obeys_the_umask(market, umask, mode):
+    market.path.chmod(0o666)
     market.run(*BASELINE, "--cursor-out", "cursor", umask=umask)
     assert mode_of(market.folder / "snapshot.jsonl") == mode_of(market.folder / "cursor") == mode
 

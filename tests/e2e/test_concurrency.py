@@ -153,6 +153,7 @@ class Shared(Graph):
     def __init__(self, folder):
         super().__init__(folder)
         self.binary = shutil.copy(BINARY, folder)
+        shutil.copy(f"{BINARY}-import", folder)
 
     def allow(self, file_mode, folder_mode):
         self.folder.chmod(folder_mode)

@@ -85,7 +85,7 @@ def test_no_prose_in_json_when_the_store_is_missing(shared):
 @pytest.mark.parametrize("command, status", [
     ("commit show 0000000000", 404), ("commit changes HEAD~9", 404), ("snapshot --branch x", 404),
     ("changes poll --branch x", 404), ("commit changes HEAD --type X", 400),
-    ("commit list --since someday", 400), ("cleanup --older-than 3y", 400),
+    ("commit list --since someday", 400), ("cleanup --older-than 3x", 400),
     ("branch create a..b", 400), ("mutate -e \udcff", 400), ("history \udcff x", 400),
     ("commit show \udcff\udcfe", None), ("snapshot --branch \udcc3", None),
     ("load --mode merge --data missing.jsonl", None), ("load --mode merge --data .", None),

@@ -35,7 +35,7 @@ def test_the_demo_shows_the_three_commands_and_leaves_nothing(tmp_path):
     )
     for command in ("import", "changes baseline", "commit changes", "changes poll"):
         assert f"\n$ omnigraph {command} " in demo.stdout
-    assert "update node Shops 2\n  rating: 3 -> 4\n" in demo.stdout
+    assert "~ 2  bakery  rating: 3 → 4\n" in demo.stdout
     assert "(no new commits)" in demo.stdout
     assert demo.stderr == ""
     assert list(tmp_path.iterdir()) == []

@@ -55,7 +55,7 @@ def server(store):
     ("diff spring", 0),
     ("diff spring..HEAD~1 --kind node --json", 0),
     ("diff --from spring --to HEAD --branch draft --where 'rating is null' --limit 1 --json", 0),
-    ("diff spring...draft --format markdown", 0),
+    ("diff spring...draft --format jsonl", 0),
     ("diff spring nowhere --json", 1),
     ("branch diff draft --json", 0),
     ("branch diff main --into draft --stat", 0),

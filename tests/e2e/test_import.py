@@ -272,3 +272,14 @@ def test_an_export_imports_as_no_change(tmp_path, format, name):
         text = graph.run("export", "--type", type, "--format", *format, encoding=None).stdout
         result = graph.take(text, "--type", type, name=name)
         assert (result["counts"], result["warnings"]) == ((0, 0, 0), "")
+
+
+def test_a_json_key_in_another_case_is_read_alike_with_and_without_hashes(new):
+    rows = "".join(f'{{"id":{n},"name":"a"}}\n' for n in range(10_000))
+    new.take(rows, name="t.jsonl")
+    rows += '{"id":20000,"Name":"z"}\n'
+    new.take(rows, name="t.jsonl")
+    for folder in new.folder.glob("*.hashes"):
+        shutil.rmtree(folder)
+    again = new.take(rows, name="t.jsonl")
+    assert (again["counts"], again["steps"]) == ((0, 0, 0), [])

@@ -389,3 +389,10 @@ def test_totals_that_come_one_night_stop_it_unless_they_are_stored(new):
     assert "--skip-last 1" in new.refuse(rows + "Total,3\n")
     new.take(rows + "Total,4\n")
     assert new.take(rows + "Total,3\n")["counts"] == (0, 1, 0)
+
+
+def test_a_kept_skip_last_deletes_no_row_of_a_type_without_a_key(new):
+    rows = "k,n\na,2\na,2\nb,3\n"
+    new.take(rows + "Total,7\n", "--skip-last", 1)
+    assert "--skip-last 0" in new.refuse(rows)
+    assert new.take(rows, "--skip-last", 0)["counts"] == (0, 0, 0)

@@ -58,7 +58,7 @@ def test_everything_is_installed(prefix):
 
 
 def test_the_installed_headers_include_only_each_other(prefix):
-    root = prefix / "include/omnigraph"
+    root = prefix / "include"
     included = {name for header in root.rglob("*.hpp")
                 for name in re.findall(r'(?m)^#include "(.*)"', header.read_text())}
     assert included and sorted(name for name in included if not (root / name).is_file()) == []
@@ -89,9 +89,10 @@ def test_the_package_depends_on_what_its_programs_load(deb):
 
 
 @needs_network
-def test_local_commands_load_no_tls():
-    assert "libssl" in call("ldd", BUILD / "omnigraph-http")
-    assert "libssl" not in call("ldd", BUILD / "omnigraph")
+@pytest.mark.parametrize("library", ["libssl", "libmicrohttpd", "libarchive", "libexpat"])
+def test_a_poll_loads_no_library_of_the_server_or_of_import(library):
+    assert library in call("ldd", BUILD / "omnigraph-http")
+    assert library not in call("ldd", BUILD / "omnigraph")
 
 
 @pytest.mark.parametrize("library", ["libcurl", "libpq"])

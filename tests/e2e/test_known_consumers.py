@@ -10,7 +10,7 @@ from faults import assert_one_error, running, traced
 from postgres import Postgres, cluster  # noqa: F401
 from servers import Server
 from sinks import RENAMED, SINKS, Folder, Handler, Replica, add_shops, reclaim
-from support import SCHEMA, Graph, wait_until
+from support import SCHEMA, Graph, wait_until, shop
 
 
 def cleanup(graph, *flags, **options):
@@ -215,3 +215,14 @@ def test_no_new_file_is_more_open_than_the_store(market):
     assert {"replica.db-wal", "manifest.json", "graph.omni.consumers"} < set(modes)
     assert {name: mode for name, mode in modes.items() if mode & 0o77} == {}
     assert json.loads(records(market)[0].read_text())["branch"] == "main"
+
+
+@pytest.mark.parametrize("start", ["after:HEAD~1", "beginning"])
+def test_a_first_block_that_fails_is_still_owed(graph, start):
+    graph.load([shop("a")])
+    consume = ["changes", "consume", "--cursor-file", "c", "--start", start, "--exec"]
+    graph.run(*consume, "false", code=8)
+    graph.load([shop("b")])
+    graph.load([shop("c")])
+    graph.run("cleanup", "--keep", "1", "--confirm")
+    assert graph.run(*consume, "jq -r .id").stdout.split() == ["a", "b", "c"]

@@ -94,8 +94,10 @@ def run_examples(examples, prepared, tmp_path):
                "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     assert examples
     for example in examples:
+        # No test opens a browser, or takes a fixed port.
+        example = re.sub(r"^omnigraph ui.*", "omnigraph ui --no-open", example)
         with subprocess.Popen(["bash", "-c", "exec " + example], **options) as process:
-            if example.startswith("omnigraph serve"):
+            if example.startswith(("omnigraph serve", "omnigraph ui")):
                 process.stdout.readline()
                 process.terminate()
             _, errors = process.communicate(timeout=120)

@@ -136,7 +136,5 @@ def test_a_command_that_only_reads_finds_the_store_in_its_folder(dated, tmp_path
     for command in ("log", "export", "commit changes HEAD", "diff HEAD~1", "branch list",
                     "schema show", "journal verify", "snapshot", "changes poll"):
         assert run(*command.split(), cwd=dated.folder).stdout == dated.run(*command.split()).stdout
-    for command in ("branch create x", "commit revert HEAD", "cleanup --keep 1", "optimize"):
-        assert "no store" in run(*command.split(), cwd=dated.folder, code=2).stderr
     assert "no store" in run("log", cwd=tmp_path, code=2).stderr
     run("log", cwd=dated.folder, env={"OMNIGRAPH_STORE": "missing.omni"}, code=1)

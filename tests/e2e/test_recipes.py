@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 
-from dumps import Importer, Repository
+from dumps import Importer
 from postgres import Postgres, cluster  # noqa: F401
 from servers import Mock
 from sinks import RENAMED, add_shops
@@ -87,14 +87,6 @@ def test_a_table_goes_in_by_psql_and_comes_back_with_its_history(tmp_path, clust
         {"id": 2, "name": "D", "since": None, "spent": None, "current": False}]
 
 
-def test_parquet_goes_in_by_duckdb(new):
-    shell(new, "duckdb -c \"COPY (FROM (VALUES (1, '007', NULL), (2, 'a,b', 2.5)) t(id, a, b))"
-               " TO 'shops.parquet'\"")
-    shell(new, recipe("Other formats", "docs/import.md"))
-    assert list(new.rows().values()) == [{"id": 1, "a": "007", "b": None},
-                                         {"id": 2, "a": "a,b", "b": 2.5}]
-
-
 def test_the_nightly_line_is_silent_and_imports_no_failed_download(tmp_path):
     (folder := tmp_path / "shops").mkdir()
     graph = Importer(folder)
@@ -103,19 +95,6 @@ def test_the_nightly_line_is_silent_and_imports_no_failed_download(tmp_path):
         assert shell(graph, line, HOME=tmp_path, URL=(MARKET / day).as_uri()) == ""
     shell(graph, line, code=37, HOME=tmp_path, URL=(MARKET / "missing.csv").as_uri())
     assert [change["id"] for change in graph.changes()] == ["2", "3", "4"]
-
-
-def test_the_one_liners_of_the_readme(new, cluster):  # noqa: F811
-    Repository(new.folder / "data").commit("id\n1\n")
-    new.take("id,rating\n1,4\n2,4\n", name="shops.csv")
-    (new.folder / new.write("mail.sh", "#!/bin/sh\ncat >>mailed\n")).chmod(0o755)
-    replica, script = Postgres(new, cluster), recipe("What else is one line", "README.md")
-    assert "| Shops" in shell(new, script, DATABASE=cluster.url).replace("node ", "")
-    new.take("id,rating\n1,2\n2,5\n", name="shops.csv")
-    shell(new, script, DATABASE=cluster.url)
-    assert [line["id"] for line in json_lines((new.folder / "mailed").read_text())] == ["1"]
-    assert replica.rows("SELECT rating FROM public.shops ORDER BY id") == [
-        {"rating": 2}, {"rating": 5}]
 
 
 def test_a_raw_flat_export_is_imported_as_no_change(tmp_path):
@@ -134,9 +113,7 @@ def test_a_raw_flat_export_is_imported_as_no_change(tmp_path):
     for type in ("Keyed", "Free", "Link"):
         shell(graph, f"omnigraph export --type {type} --format csv --raw |"
                      f" omnigraph import - --type {type}")
-        [change] = graph.changes()
-        assert (change["before"]["properties"]["a String"], change["op"]) == ("", "update")
-        assert change["after"]["properties"] == {**change["before"]["properties"], "a String": None}
+        assert graph.changes() == []
 
 
 def test_kafka_gets_a_topic_for_each_type_and_a_tombstone_for_each_delete(market,

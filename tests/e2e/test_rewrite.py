@@ -297,6 +297,14 @@ def test_a_forgotten_entity_leaves_no_byte_and_does_not_come_back(people):
     assert "Ann" in feed and "Zebedee" not in feed and "quux" not in feed
 
 
+def test_a_forgotten_id_is_known_behind_the_guard_of_an_export(new):
+    nights(new, "id,name\n@zeb,Zebedee\n@ann,Ann\n")
+    exported = new.run("export", "--type", "T", "--format", "csv").stdout
+    in_place(new, "--forget", "T:@zeb")
+    result = new.take(exported, "--type", "T")
+    assert (result["counts"], result["forgotten"]) == ((0, 0, 0), 1)
+
+
 def test_the_row_hashes_of_a_large_import_are_forgotten_too(new):
     dump = "id,v\n" + "".join(f"person-{number},1\n" for number in range(10_000))
     nights(new, dump)
@@ -320,6 +328,14 @@ def test_a_forgotten_key_survives_later_rewrites(people):
     people.write("calls.csv", "caller,callee,topic\nZebedee Quux,Ann,x\nAnn,Bob,weather\n")
     types = people.json("import", "people.csv", "calls.csv")["types"]
     assert [(one["forgotten"], one["insert"]) for one in types] == [(1, 0), (1, 0)]
+
+
+def test_an_import_keeps_the_column_that_tells_a_forgotten_row(people):
+    in_place(people, "--forget", "People:4711")
+    in_place(people, "--key", "People.name")
+    without_id = "name,town\nZebedee Quux,Xanten\nAnn,Ulm\nBob,Ulm\n"
+    for dump, flags in ((without_id, ()), (PEOPLE, ("--omit", "id"))):
+        assert "forgotten" in people.refuse(dump, "--drift", "follow", *flags, name="people.csv")
 
 
 def test_a_type_without_a_key_can_get_one_and_forget_at_once(new):

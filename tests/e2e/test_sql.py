@@ -204,6 +204,13 @@ def test_reclaimed_history_is_never_left_out_in_silence(market):
     assert ask(market, "SELECT count(*) FROM commits") == [(6,)]
 
 
+def test_a_column_that_comes_back_is_one_column_of_the_history(new):
+    for dump in ("k,f\na,1900\n", "k\na\n", "k,f\na,1901\n"):
+        new.take(dump, "--type", "T", "--key", "k", "--drift", "follow")
+    assert "f_2" not in new.json("sql", "SELECT * FROM T_history")["columns"]
+    assert ask(new, "SELECT f FROM T_history ORDER BY _valid_from") == [(1900,), (1901,)]
+
+
 def test_a_type_wins_a_clash_of_names(tmp_path):
     graph = Graph(tmp_path, "node Changes { k: String @key }  node Changes_history { n: I64 @key }")
     graph.load([{"type": "Changes", "data": {"k": "a"}}])

@@ -113,7 +113,7 @@ def test_a_failed_handler_has_a_json_document(market):
 
 
 def test_a_missing_or_full_tmpdir_is_named(graph):
-    graph.load([shop(f"shop-{n}") for n in range(2000)])
+    graph.load([shop(f"shop-{n}") for n in range(20000)])
     check = ["commit", "check", "HEAD", "--forbid", "insert", "--format", "junit"]
     error = graph.run(*check, env={"TMPDIR": "/no/such"}, code=1).stderr
     assert "'/no/such' ($TMPDIR)" in error

@@ -45,6 +45,7 @@ struct Plan {
   std::atomic<long> calls{0};
   std::atomic<long> failing_accepts{
       std::strtol(take_setting("FAULT_ACCEPTS").c_str(), nullptr, 10)};
+  std::string preload = take_setting("LD_PRELOAD");
 
   Plan() { ::unsetenv("LD_PRELOAD"); }
 };
@@ -143,6 +144,13 @@ int statfs(const char* file, struct statfs* buf) noexcept {
   if (!plan.nfs.empty() && std::filesystem::absolute(file).string().starts_with(plan.nfs))
     buf->f_type = NFS_SUPER_MAGIC;
   return result;
+}
+
+// A handler runs without the shim, but the program that an import hands over to has it.
+int execv(const char* path, char* const argv[]) noexcept {
+  if (std::string_view{path}.ends_with("/omnigraph-import"))
+    ::setenv("LD_PRELOAD", plan.preload.c_str(), 1);
+  return real<int>("execv", path, argv);
 }
 
 int accept4(int fd, sockaddr* addr, socklen_t* addr_len, int flags) {

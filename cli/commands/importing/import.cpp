@@ -161,7 +161,7 @@ void declare_import(Command& command, Context& context) {
       "Makes each table the whole content of a type, in one commit that holds what differs. A "
       "missing store or type is made, with a key and types of columns that change no value. Where "
       "a file can be read in two ways, it keeps the text or names the flag that decides. The type "
-      "remembers the flags that are marked as kept.",
+      "remembers the flags that are marked so.",
       {"import shops.csv --store shops.omni",
        "import Shops=shops-tuesday.csv --store shops.omni --drift follow --rejects rejects.jsonl"},
       {4, 7, 75}};

@@ -55,7 +55,7 @@ void file_flags(Command& command, ImportRequest& request) {
 Command::Option kept_flag(Command& command, Settings& settings, Setting setting, const char* name,
                           const char* value, const std::string& help) {
   return command.option(
-      name, value, help + " (kept)",
+      name, value, help + " (an import keeps it)",
       [&settings, setting](const std::string& argument) { settings[setting].push_back(argument); });
 }
 

@@ -153,7 +153,8 @@ void find_stored_key(TablePlan& draft) {
 
 std::string rekeying(const std::string& type, const std::vector<std::string>& names) {
   std::string command = "omnigraph rewrite --out new.omni";
-  for (const std::string& name : names) command += " --key " + shell_word(type + "." + name);
+  for (const std::string& name : names)
+    command += " --key " + shell_word(fmt::format("{}.{}", type, name));
   return names.empty() ? command + " --no-key " + type : command;
 }
 

@@ -16,7 +16,7 @@
 namespace omnigraph::importing {
 namespace {
 
-// The memo lists names between line feeds. Release 0.2 wrote slots between commas.
+// The memo lists names between line feeds. Format 2 had slots between commas.
 std::string memo_of_untyped(const Type& type) {
   return "import/untyped/" + type.id;
 }
@@ -59,6 +59,13 @@ bool has_typed_value(const Type& type, const Fields& fields) {
   });
 }
 
+bool has_equal_entity(State& stored, const Type& type, Image image) {
+  for (State::Scan scan{stored, type}; scan.next();) {
+    if (scan.image() == image) return true;
+  }
+  return false;
+}
+
 // On a night when its title or its totals are missing, --skip or --skip-last takes a row.
 void question_left_out(TablePlan& draft, const Part& part, const Piece& lines, State& stored) {
   const SurveyedTable& table = draft.table;
@@ -82,6 +89,13 @@ void question_left_out(TablePlan& draft, const Part& part, const Piece& lines, S
           row->offset,
           fmt::format("{} leaves this line out, but it has the key of {} '{}'", flag, type.name,
                       reader.id),
+          fmt::format("say how many lines are no rows, as in {} 0", flag));
+    }
+    if (type.key.empty() && !reader.read(*row) && reader.id.empty() &&
+        has_equal_entity(stored, type, reader.image)) {
+      throw part.source->text().fault(
+          row->offset,
+          fmt::format("{} leaves this line out, but it is a stored row of {}", flag, type.name),
           fmt::format("say how many lines are no rows, as in {} 0", flag));
     }
     // Totals would look like a row each night.

@@ -44,7 +44,7 @@ std::string memo_of_name(const Input& input) {
          (member.empty() ? "" : "/" + lasting_name(member));
 }
 
-// Stores that release 0.2 made know a file by the words of its name, whatever its numbers.
+// Stores made in format 2 know a file by the words of its name, whatever its numbers.
 std::string memo_of_words(const Input& input) {
   static const RE2 numbers{R"(\d+(?:[a-zA-Z]\d+)*(?:[a-zA-Z]([^a-zA-Z]|$))?)"};
   static const RE2 version{R"(([^a-zA-Z])[a-zA-Z](\d))"};

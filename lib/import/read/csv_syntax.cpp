@@ -64,7 +64,8 @@ class CsvSplitter : public RowSplitter {
         row.cells.push_back({.column = column, .text = cell});
       }
       if (at_ == text_.size()) break;
-      if (++at_ < text_.size() && dialect_.spaced && text_[at_] == ' ') ++at_;
+      ++at_;
+      if (at_ < text_.size() && dialect_.spaced && text_[at_] == ' ') ++at_;
     }
     row.surplus = column + 1;
     row.garbled = !row.fault.empty();

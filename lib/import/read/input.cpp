@@ -102,7 +102,7 @@ class InputOpener {
       } else if (member.empty() || !has_ending(file.name, {".db"})) {  // Not Thumbs.db.
         add_text(file, member);
       }
-    } else if ((packings += package.layers()) > max_packings) {
+    } else if (packings += package.layers(); packings > max_packings) {
       throw over_limit("packings", max_packings, max_packings + 1,
                        fmt::format("{} is packed over and over; unpack it yourself", file.shown));
     } else if (package.kind() == Package::Kind::compressed) {

@@ -48,7 +48,8 @@ void TableList::add(InputTable table, StoredText bytes) {
                                  "give --file-per-row if each file is one row",
                                  table.name));
   }
-  if ((bytes_ += bytes.size()) > most_table_bytes_in_memory) bytes.spill();
+  bytes_ += bytes.size();
+  if (bytes_ > most_table_bytes_in_memory) bytes.spill();
   tables_.push_back(std::move(table));
 }
 

@@ -38,7 +38,8 @@ class Utf8Names {
 void UnpackBudget::add_unpacked(std::uint64_t bytes, std::string_view name) {
   activity::advance(bytes);
   const std::uint64_t limit = free_unpacked_bytes + packed_ * max_unpacked_ratio;
-  if ((unpacked_ += bytes) <= limit) return;
+  unpacked_ += bytes;
+  if (unpacked_ <= limit) return;
   throw over_limit("unpacked_bytes", limit, unpacked_,
                    fmt::format("{} unpacks to over {} times its size; if that is right, unpack it "
                                "yourself and import the text",

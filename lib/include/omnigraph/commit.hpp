@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-/// Commits and journal events.
 namespace omnigraph::store {
 
 /// A commit's place in the order of writing.
-enum class Seq : std::int64_t { none = 0, root = 1 };
+enum class Seq : std::int64_t { none = 0, root = 1 };  // NOLINT(performance-enum-size)
 
 }  // namespace omnigraph::store
 
-/// The plain values that the store keeps and the library hands on unchanged.
+/// Commits and journal events: the plain values that the store keeps and the library hands on
+/// unchanged.
 namespace omnigraph {
 
 enum class Op : std::uint8_t { insert, update, remove };

@@ -142,7 +142,7 @@ class Consumer {
 [[nodiscard]] std::optional<std::string> read_cursor_file(const Path& path);
 
 /// `path`, once it is known that no store or other database is there.
-[[nodiscard]] const Path& checked_cursor_path(const Path& path);
+[[nodiscard]] Path checked_cursor_path(const Path& path);
 
 /// The error for a saved position that cannot be read, which is never a reason to start afresh.
 [[nodiscard]] Error damaged_position(const Path& path, std::string_view problem);

@@ -125,6 +125,11 @@ class FeedSource {
   [[nodiscard]] virtual std::shared_ptr<const Catalog> catalog() = 0;
   /// Throws if writing to `path` would harm this source's own files.
   virtual void protect_own_files(const Path& /*path*/) {}
+  /// The cursor that stands just after a commit of the branch, if the source can tell it.
+  [[nodiscard]] virtual std::optional<std::string> cursor_after(const Scope& /*scope*/,
+                                                                const std::string& /*commit_id*/) {
+    return std::nullopt;
+  }
   /// The widest mode for a new file that holds this source's data.
   [[nodiscard]] virtual mode_t file_mode() { return 0666; }
 
@@ -154,6 +159,8 @@ class LocalSource : public FeedSource {
   Commit find_commit(const std::string& name, const std::string& branch) override;
   std::shared_ptr<const Catalog> catalog() override { return graph_.catalog(); }
   void protect_own_files(const Path& path) override;
+  std::optional<std::string> cursor_after(const Scope& scope,
+                                          const std::string& commit_id) override;
   mode_t file_mode() override;
 
   Baseline snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink) override;

@@ -121,7 +121,8 @@ class WorkbookReader {
   }
 
   void count(std::size_t bytes) {
-    if ((listed_bytes_ += bytes + 64) <= most_listed_bytes) return;
+    listed_bytes_ += bytes + 64;
+    if (listed_bytes_ <= most_listed_bytes) return;
     throw over_limit("markup_bytes", most_listed_bytes, listed_bytes_,
                      fmt::format("{} lists too many sheets or styles", package_.name()));
   }
