@@ -6,7 +6,7 @@ void declare_show(Command& command, Context& context) {
   command.notes = {
       "Prints a commit's time, actor and message, and all that it changed in the rows and in the "
       "schema. It is 'commit changes' for people: it reads the same on a terminal and in a pipe.",
-      {"show", "show HEAD~1 --stat", "show main@1d --type Shop --full", "show --format html"},
+      {"show", "show HEAD~1 --stat", "show main --type Shop --full", "show --format html"},
       {6, 7}};
   auto& request = command.state<CommitRequest>();
   auto& view = command.state<DiffView>();

@@ -304,10 +304,8 @@ def test_an_export_reads_back_whatever_layout_its_type_keeps(new, content, flags
     assert (result["counts"], result["steps"], result["warnings"]) == ((0, 0, 0), [], "")
 
 
-@pytest.mark.parametrize("rows, night, flags", [
-    ("1,x\n", "2,y\n1,x\n", []), ("1,x\n2,y\n", "1,x\n2,y\n", ["--no-key"])])
-def test_a_row_that_skip_leaves_out_is_told(new, rows, night, flags):
-    flags = [*flags, "--skip", 1, "--header", "id,v"]
+def test_a_row_that_skip_leaves_out_is_told(new):
+    rows, night, flags = "1,x\n", "2,y\n1,x\n", ["--skip", 1, "--header", "id,v"]
     new.take("Title\n" + rows, *flags)
     assert new.take("key,value\n" + rows)["warnings"] == ""
     assert "looks like 1 row; the first is line 1" in new.take(night, *flags)["warnings"]

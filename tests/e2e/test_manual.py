@@ -93,6 +93,9 @@ def run_examples(examples, prepared, tmp_path):
                "env": environment(OMNIGRAPH_STORE="graph.omni"), "stdin": subprocess.DEVNULL,
                "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     assert examples
+    # A store knows a consumer by its path, which the copy has changed.
+    if examples[0].startswith("omnigraph changes forget"):
+        examples = ["omnigraph changes consume --to-dir exports", *examples]
     for example in examples:
         # No test opens a browser, or takes a fixed port.
         example = re.sub(r"^omnigraph ui.*", "omnigraph ui --no-open", example)

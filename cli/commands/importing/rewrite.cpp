@@ -65,12 +65,10 @@ void declare_rewrite(Command& command, Context& context) {
   command.notes = {
       "Replays the whole history into a new store, as it would have been with another key, another "
       "type for a column, or without a column, a commit or an entity. Commits keep their ids, "
-      "times "
-      "and messages. It is a new graph, so consumers start again with --rebaseline.",
-      {"rewrite --out new.omni --key Shops.postcode --key Shops.name",
-       "rewrite --out new.omni --column Shops.opened:Date --omit Shops.fetched_at",
-       "rewrite --drop-commit HEAD~3 --dry-run",
-       "rewrite --out graph.omni --confirm --forget People:4711"},
+      "times and messages. It is a new graph, so consumers start again with --rebaseline.",
+      {"rewrite --out new.omni --column Shop.opened:String --omit Supplies.price",
+       "rewrite --key Shop.name --dry-run", "rewrite --drop-commit HEAD~1 --dry-run",
+       "rewrite --out graph.omni --confirm --forget Shop:kiosk"},
       {75}};
   auto& request = command.state<RewriteRequest>();
   command.option("--out", "PATH", "The new store; or this one, with --confirm",
