@@ -78,3 +78,13 @@ def test_a_server_with_many_requests_at_once(store):
         assert all(answers) and len(json_lines(baseline.result().text)) == COUNT + 1
         assert server.client("commit", "changes", "HEAD~1", "--stat").stdout == store.run(
             "commit", "changes", "HEAD~1", "--stat").stdout
+
+
+def test_imports_that_set_rows_aside_and_a_diff_of_files(tmp_path):
+    for name, changed in (("one.csv", 0), ("two.csv", 100)):
+        (tmp_path / name).write_text("id,v,text\n" + "".join(
+            f"{n},{int(n < changed)},{TEXT[:60]}\n" for n in range(12000)))
+    graph = Graph(tmp_path, schema=None)
+    graph.run("import", "T=one.csv")
+    graph.run("import", "T=two.csv")
+    assert len(graph.changes()) == len(graph.json("diff", "one.csv", "two.csv")["changes"]) == 100
