@@ -4,11 +4,13 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <charconv>
 #include <deque>
 #include <new>
 #include <span>
 
 #include "lib/replica/table.hpp"
+#include "lib/text/decimal.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::sql {
@@ -160,8 +162,14 @@ void fill_in(SearchTerm& comparison, sqlite3_value* given) {
   const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value.get()));
   if (text == nullptr) throw std::bad_alloc{};
   comparison.text.assign(text, static_cast<std::size_t>(sqlite3_value_bytes(value.get())));
-  if (sqlite3_value_numeric_type(value.get()) != SQLITE_TEXT)
-    comparison.number = sqlite3_value_double(value.get());
+  // SQLite 3.53 crashes if it is asked for the numeric type of a copied text.
+  double number = 0;
+  if (sqlite3_value_type(given) != SQLITE_TEXT) {
+    comparison.number = sqlite3_value_double(given);
+  } else if (is_json_number(comparison.text) &&
+             std::from_chars(text, text + comparison.text.size(), number).ec == std::errc{}) {
+    comparison.number = number;
+  }
 }
 
 int start_scan(sqlite3_vtab_cursor* cursor, int plan, const char* /*plan_text*/, int count,
