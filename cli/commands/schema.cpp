@@ -53,7 +53,7 @@ void report(Context& context, const SchemaPlan& plan, const SchemaResult* applie
     context.print(applied->commit ? "applied: yes" : "applied: no");
     context.print(fmt::format("graph_manifest_version: {}", applied->version));
   }
-  for (const SchemaStep& step : plan.steps) context.print("- " + step.text);
+  for (const SchemaStep& step : plan.steps) context.print("- " + step.text());
   if (plan.steps.empty()) context.print("no schema changes");
   if (applied != nullptr) print_receipt(context, applied->commit);
 }

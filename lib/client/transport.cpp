@@ -77,8 +77,9 @@ Obstacle obstacle_in(const Json& body, ErrorKind kind) {
        {"error", "code", "status", "rejected_position", "unknown_route", "unknown_parameter"})
     body.erase(own);
   Error error{rejected ? ErrorKind::rejected_position : kind_for(answer.status), message,
-              percent_decoded(answer.header(hint_header).value_or("")),
-              body.empty() ? "" : compact(body)};
+              percent_decoded(answer.header(hint_header).value_or(""))};
+  for (const auto& [name, value] : body.items())
+    error.details.remote_keys.push_back({printable(name), compact(value)});
   error.obstacle = obstacle_in(body, error.kind);
   if (answer.status == 401) error.hint = "set OMNIGRAPH_BEARER_TOKEN";
   if (no_route) {

@@ -140,8 +140,10 @@ class ExecSink final : public CursorFileSink {
                          backoff.seconds()));
         if (backoff.wait()) continue;
       }
-      throw Error{ErrorKind::handler_failed, message, hint_for(options_.command),
-                  fmt::format(R"({{"graph_commit_id":{}}})", json_string(commit_id))};
+      throw Error{ErrorKind::handler_failed,
+                  message,
+                  hint_for(options_.command),
+                  {.graph_commit_id = commit_id}};
     }
   }
 

@@ -36,7 +36,7 @@ SavedPosition checked_position(Graph& graph, const std::optional<SavedPosition>&
     Reading tx{graph};
     std::ignore = locate_cursor(tx, found->cursor);
   } catch (const Error& error) {
-    throw Error{error.kind, fmt::format("{} (in '{}')", error.what(), place), error.hint};
+    throw error.reworded(fmt::format("{} (in '{}')", error.what(), place), error.hint);
   }
   return *found;
 }
@@ -49,7 +49,7 @@ Lag lag_of(Graph& graph, const std::string& cursor, const Filter& filter) {
   const Lookup at_head = look_up_on_branch(tx, filter, tx.commit_at(place.branch.head).catalog);
   Filter following_all = filter;
   following_all.schema_changes = SchemaChanges::all;
-  store::scan_chain(tx.db(), place.view, place.commit.seq, [&](const store::CommitRow& commit) {
+  tx.scan_chain(place.view, place.commit.seq, [&](const store::CommitRow& commit) {
     if (lag.has_principal && !commit.changes_schema && place.mark.hides(author_of(tx, commit)))
       return true;
     if (lag.commits_behind++ == 0) lag.oldest_unread_at = commit.created_at;

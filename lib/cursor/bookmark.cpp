@@ -193,7 +193,7 @@ void Bookmark::require_scope_of(const Bookmark& wanted) const {
 }
 
 store::CommitRow marked_commit(Reading& tx, const std::string& id, const store::View* view) {
-  auto commit = store::find_commit(tx.db(), id);
+  auto commit = tx.find_commit(id);
   if (!commit || (view != nullptr && !view->sees(*commit))) {
     throw rejected(
         fmt::format("this store does not have its commit '{}', as after restoring an older copy",
@@ -206,14 +206,14 @@ store::CommitRow marked_commit(Reading& tx, const std::string& id, const store::
 CursorPlace locate_cursor(Reading& tx, std::string_view cursor) {
   const Bookmark mark = Bookmark::decode(cursor, Bookmark::Use::cursor);
   require_own_graph(tx, mark);
-  const auto known = store::find_branch_by_lifetime(tx.db(), mark.lifetime);
+  const auto known = tx.find_branch_by_lifetime(mark.lifetime);
   if (!known) {
     throw rejected("this store does not have its branch, as after restoring an older copy",
                    new_baseline);
   }
   const store::Branch branch = branch_named(tx, known->name);
   if (branch.lane != known->lane) throw branch_made_again();
-  const store::View view = store::view_of(tx.db(), store::commit_at(tx.db(), branch.head));
+  const store::View view = tx.view_of(tx.commit_at(branch.head));
   return {mark, branch, view, marked_commit(tx, mark.commit, &view)};
 }
 

@@ -45,7 +45,7 @@ bool CommitReader::enter_next_run() {
                         (counts.deletes > 0 && selection_.has(Op::remove));
     if (next_ < run_end_ && any_op && selection_.has(*change_.type)) {
       for (const std::string& id : selection_.ids_of(*change_.type)) {
-        const auto version = store::find_version(tx_.db(), number, id, commit_->seq);
+        const auto version = tx_.find_version(number, id, commit_->seq);
         if (version) wanted_.push_back(store::ordinal_of(version->position));
       }
       skip_to_wanted_id();

@@ -15,7 +15,7 @@ namespace omnigraph {
 class CommitReader {
  public:
   explicit CommitReader(Reading& tx, Selection selection = {})
-      : tx_{tx}, selection_{std::move(selection)}, scan_{tx.db()} {}
+      : tx_{tx}, selection_{std::move(selection)}, scan_{tx.log_scan()} {}
 
   [[nodiscard]] Block block_of(const store::CommitRow& commit);
 

@@ -118,7 +118,7 @@ void write_atom(Graph& graph, const AtomRequest& request, Output& out) {
     listing.page_token = page.next_page_token;
     for (const Commit& commit : page.commits) {
       if (wanted == 0) break;
-      const auto row = store::find_commit(tx.db(), commit.id);
+      const auto row = tx.find_commit(commit.id);
       if (!row || obstacle_at(tx, *row, filter)) continue;
       HtmlChanges changes{{.max_rows = rows_in_an_entry,
                            .max_bytes = entry_bytes,

@@ -74,10 +74,10 @@ class CommitList {
 
   void scan_all(const CommitRow& newest, const store::CommitVisitor& visit) {
     if (!excluded) {
-      store::scan_chain_backwards(tx_.db(), tx_.view_of(newest), visit);
+      tx_.scan_chain_backwards(tx_.view_of(newest), visit);
       return;
     }
-    for (const store::Seq seq : commits_between(tx_.db(), excluded->seq, head.seq)) {
+    for (const store::Seq seq : commits_between(tx_, excluded->seq, head.seq)) {
       if (seq <= newest.seq && !visit(tx_.commit_at(seq))) break;
     }
   }
@@ -96,7 +96,7 @@ class CommitList {
       return selection_.has(type) &&
              (request_.ids.empty() || match == Match::any_id ||
               std::ranges::any_of(selection_.ids_of(type), [&](const std::string& id) {
-                return store::find_version(tx_.db(), type.number, id, commit.seq).has_value();
+                return tx_.find_version(type.number, id, commit.seq).has_value();
               }));
     });
   }
@@ -121,11 +121,10 @@ class CommitList {
     const auto catalog = tx_.catalog(newest.catalog);
     for (std::uint32_t number = 0; number < catalog->lineages().size(); ++number) {
       for (const std::string& id : selection_.ids_of({.key = catalog->lineages()[number].key})) {
-        store::scan_versions_of(tx_.db(), view, TypeNumber{number}, id,
-                                [&](const store::Version& version) {
-                                  commits.insert(store::seq_of(version.position));
-                                  return true;
-                                });
+        tx_.scan_versions_of(view, TypeNumber{number}, id, [&](const store::Version& version) {
+          commits.insert(store::seq_of(version.position));
+          return true;
+        });
       }
     }
     return commits;

@@ -39,8 +39,7 @@ class Poll {
 
     CommitReader reader{tx_, std::move(selection_)};
     activity::begin("reading changes");
-    store::scan_chain(tx_.db(), view_, after_,
-                      [&](const CommitRow& commit) { return visit(reader, commit); });
+    tx_.scan_chain(view_, after_, [&](const CommitRow& commit) { return visit(reader, commit); });
     tx_.confirm();
     if (!result_.next_page_token) result_.cursor = cursor();
     result_.caught_up = after_ == head_.seq;
@@ -94,7 +93,7 @@ class Poll {
       return !lookup.refusal;
     };
     bool fitted = fits(tx_.commit_at(after_).catalog);
-    store::scan_chain(tx_.db(), view_, after_, [&](const CommitRow& commit) {
+    tx_.scan_chain(view_, after_, [&](const CommitRow& commit) {
       if (!commit.changes_schema) return true;
       const bool fitted_before = std::exchange(fitted, fits(commit.catalog));
       if (fitted || !fitted_before) return true;
@@ -212,7 +211,7 @@ bool wait_for_change(Graph& graph, const store::Branch& seen,
          (!keep_waiting || keep_waiting())) {
     std::this_thread::sleep_for(recheck_interval);
     graph.refresh();
-    const auto now = store::find_live_branch(Reading{graph}.db(), seen.name);
+    const auto now = Reading{graph}.find_live_branch(seen.name);
     if (!now || now->lifetime != seen.lifetime || now->head != seen.head) return true;
   }
   return false;

@@ -1,6 +1,5 @@
 #include "lib/format/documents.hpp"
 
-#include "lib/text/json.hpp"
 #include "omnigraph/graph.hpp"
 
 namespace omnigraph {
@@ -50,7 +49,7 @@ void write_commit_page(JsonOut& json, const std::vector<Commit>& commits,
 
 void write_steps(JsonOut& json, const std::vector<SchemaStep>& steps) {
   json.begin_array();
-  for (const SchemaStep& step : steps) json.raw(step.json);
+  for (const SchemaStep& step : steps) json.raw(json_of(step));
   json.end_array();
 }
 
@@ -62,17 +61,6 @@ void write_branches(JsonOut& json, const std::vector<std::string>& names) {
 
 void write_schema(JsonOut& json, const Catalog& catalog) {
   json.begin_object().field("schema_source", catalog.source()).end_object();
-}
-
-void write_error(JsonOut& json, const Error& error, bool with_status) {
-  const ErrorTraits& traits = traits_of(error.kind);
-  std::string message = error.what();
-  for (const std::string& other : error.more) message += "; " + other;
-  Json body{{"error", message}};
-  if (with_status && traits.status != 0) body["status"] = traits.status;
-  if (!traits.code.empty()) body["code"] = traits.code;
-  if (!error.details.empty()) body.update(Json::parse(error.details));
-  json.raw(compact(body));
 }
 
 void write_properties(JsonOut& json, const Type& type, const Fields& fields) {

@@ -38,7 +38,7 @@ class TextWriter final : public ChangeWriter {
     }
     for (const Rename& rename : block.renamed_types)
       header("renamed", rename.from + " -> " + rename.to);
-    for (const SchemaStep& step : block.schema_changes) header("schema", step.text);
+    for (const SchemaStep& step : block.schema_changes) header("schema", step.text());
   }
 
   void change(const Change& change) override {

@@ -72,7 +72,7 @@ void warn_of_steps(const Block& block, Steps steps) {
   for (const SchemaStep& step : block.schema_changes) {
     warn(fmt::format("the schema changes{}: {}",
                      block.cause ? fmt::format(" at commit '{}'", block.cause->id) : "",
-                     step.text));
+                     step.text()));
   }
 }
 

@@ -171,22 +171,21 @@ struct Plan {
 };
 
 Plan plan_check(Reading& tx, const CheckRequest& request) {
-  store::Database& db = tx.db();
   std::string target{trimmed(request.target.value_or("main..HEAD"))};
-  if (target != main_branch && store::find_live_branch(db, target)) target.insert(0, "main..");
+  if (target != main_branch && tx.find_live_branch(target)) target.insert(0, "main..");
   if (!is_range(target)) {
     const CommitRow commit = resolve_commit(tx, target, request.branch);
     return {commit, {commit.seq}, {}};
   }
   const bool all_of_main = !request.target && trimmed(request.branch) == main_branch;
   Range range = resolve_range(tx, target, request.branch);
-  if (all_of_main) range.from = store::commit_at(db, store::Seq::root);
-  Plan plan{range.to, commits_between(db, range.from.seq, range.to.seq), {}};
+  if (all_of_main) range.from = tx.commit_at(store::Seq::root);
+  Plan plan{range.to, commits_between(tx, range.from.seq, range.to.seq), {}};
   std::ranges::reverse(plan.commits);
   // The net change of all of main is the whole graph, which says nothing about its steps.
   if (all_of_main && !request.net_only) return plan;
-  for (const store::Seq base : merge_bases(db, range.from.seq, range.to.seq)) {
-    plan.bases.push_back(store::commit_at(db, base));
+  for (const store::Seq base : merge_bases(tx, range.from.seq, range.to.seq)) {
+    plan.bases.push_back(tx.commit_at(base));
   }
   return plan;
 }

@@ -11,7 +11,7 @@ namespace omnigraph {
 namespace {
 
 store::CommitRow base_of(Reading& tx, store::Seq a, store::Seq b) {
-  return tx.commit_at(merge_bases(tx.db(), a, b).at(0));
+  return tx.commit_at(merge_bases(tx, a, b).at(0));
 }
 
 std::string sides_of(const DiffRequest& request) {

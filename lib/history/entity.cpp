@@ -25,12 +25,12 @@ constexpr Slot any_slot = SIZE_MAX;
 class Trail {
  public:
   Trail(Reading& tx, TypeNumber type, std::string id)
-      : tx_{tx}, log_{tx.db()}, type_{type}, id_{std::move(id)} {}
+      : tx_{tx}, log_{tx.log_fetcher()}, type_{type}, id_{std::move(id)} {}
 
   /// Visits the entity's changes on the chain of `from`, newest first, until told to stop.
   void walk(const CommitRow& from, const std::function<bool(store::Position)>& visit) {
-    store::scan_versions_of(tx_.db(), tx_.view_of(from), type_, id_,
-                            [&](const store::Version& version) { return visit(version.position); });
+    tx_.scan_versions_of(tx_.view_of(from), type_, id_,
+                         [&](const store::Version& version) { return visit(version.position); });
   }
 
   /// For each slot, the commit that last changed it, looking through merges. A slot is left out if
@@ -152,7 +152,7 @@ bool entity_history(Graph& graph, const EntityRequest& request, ChangeSink& sink
                      complete ? ", and never was" : ", nor in the history that cleanup has left"));
   }
   std::ranges::sort(positions, std::greater{});
-  store::LogFetcher log{tx.db()};
+  store::LogFetcher log = tx.log_fetcher();
   for (const store::Position position : positions) {
     const CommitRow commit = tx.commit_at(store::seq_of(position));
     complete = complete && !commit.reclaimed();

@@ -11,8 +11,7 @@ namespace {
 
 JournalEvent as_authored(Reading& tx, JournalEvent event) {
   if (!event.commit_id || event.actor) return event;
-  if (const auto commit = store::find_commit(tx.db(), *event.commit_id))
-    event.actor = author_of(tx, *commit);
+  if (const auto commit = tx.find_commit(*event.commit_id)) event.actor = author_of(tx, *commit);
   return event;
 }
 

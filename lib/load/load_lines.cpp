@@ -79,7 +79,7 @@ void EntityLines::parse(LineParser& parser, LineBlock& block, LoadInput& part) {
       reject(parser, line, number, fault.what(), part);
     } catch (const Error& error) {
       if (error.kind != ErrorKind::over_limit) throw;
-      throw Error{error.kind, at_line(number, error), error.hint, error.details};
+      throw error.reworded(at_line(number, error), error.hint);
     }
     ++count;
   }

@@ -17,8 +17,7 @@ Error already_stored(const Type& type, std::string_view id, std::uint64_t line) 
           fmt::format("line {}: {} type '{}' already has this id: '{}'", line, name_of(type.kind),
                       type.name, id),
           "nothing was written; --mode merge replaces stored entities",
-          fmt::format(R"({{"key_conflict":{{"entity_kind":"{}","type_name":{},"entity_id":{}}}}})",
-                      name_of(type.kind), json_string(type.name), json_string(id))};
+          {.key_conflict = {{std::string{name_of(type.kind)}, type.name, std::string{id}}}}};
 }
 
 /// Passes the wanted entities of one type to a Write, in id order.

@@ -101,7 +101,7 @@ void RowHashes::recall(const HashShelf& shelf, std::string_view reading, Reading
   old_commit_ = header.sized();
   old_count_ = header.varint();
   const std::uint64_t changes = header.varint();
-  const auto base = store::find_commit(tx.db(), old_commit_);
+  const auto base = tx.find_commit(old_commit_);
   // Reading the whole type now and then renews its live set, which keeps other reads of it short.
   if (!base || base->catalog != now.catalog || base->retention > store::Retention::state ||
       changes > old_count_ + fewest_shelved_rows || !find_touched(tx, *base, head, types)) {

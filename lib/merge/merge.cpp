@@ -127,7 +127,7 @@ MergeResult merge_branch(Graph& graph, const MergeRequest& request) {
   }
   require_head(tx, source, request.if_source);
   const store::CommitRow head = tx.commit_at(source.head);
-  const std::vector<store::Seq> bases = merge_bases(tx.db(), head.seq, write.parent().seq);
+  const std::vector<store::Seq> bases = merge_bases(tx, head.seq, write.parent().seq);
   if (bases.at(0) == head.seq) {
     write.abandon();
     return {Outcome::already_up_to_date, head.id, {}};

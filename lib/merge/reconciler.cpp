@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "lib/text/escapes.hpp"
-#include "lib/text/json_text.hpp"
 #include "lib/value/ids.hpp"
 #include "omnigraph/error.hpp"
 
@@ -106,6 +105,7 @@ void Reconciler::edited_and_dropped(const Type& type, std::string_view id,
 
 void Reconciler::report(Problem problem, const ThreeImages& versions,
                         const std::vector<Slot>& slots) {
+  auto& values = problem.values.emplace();
   // Past the conflicts that are listed, only the count matters.
   if (!write_.problems().full()) {
     write_.problems().set_conflicts_hint(fmt::format(
@@ -123,17 +123,14 @@ void Reconciler::report(Problem problem, const ThreeImages& versions,
       const std::string name = property != nullptr ? property->name
                                : slot == from_slot ? "@from"
                                                    : "@to";
-      problem.properties_json +=
-          fmt::format(R"({}{{"name":{},"base":{},"ours":{},"theirs":{}}})",
-                      problem.properties_json.empty() ? "" : ",", json_string(name),
-                      base.json(slot), ours.json(slot), theirs.json(slot));
+      values.push_back({name, std::string{base.json(slot)}, std::string{ours.json(slot)},
+                        std::string{theirs.json(slot)}});
       problem.notes.push_back(
           fmt::format("  {}:{} {}: base {}, ours {}, theirs {}", problem.type->name, problem.id,
                       name, shown(versions.bases[0], base[slot]), shown(versions.ours, ours[slot]),
                       shown(versions.theirs, theirs[slot])));
     }
   }
-  problem.properties_json = "[" + problem.properties_json + "]";
   write_.problems().add(std::move(problem));
 }
 

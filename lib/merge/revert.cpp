@@ -78,13 +78,10 @@ void require_revertible(Reading& tx, const store::CommitRow& commit, const store
   if (const auto boundary = boundary_at(tx, commit, {})) {
     const auto steps = steps_between(*tx.catalog(commit.parent_catalog),
                                      *tx.catalog(commit.catalog), span_of(commit));
-    const auto drop = std::ranges::find_if(steps, [](const SchemaStep& step) {
-      return step.action == SchemaStep::Action::drop_property ||
-             step.action == SchemaStep::Action::drop_type;
-    });
+    const auto drop = std::ranges::find_if(steps, &SchemaStep::drops_data);
     if (drop != steps.end())
-      refuse({boundary->kind, fmt::format("commit '{}' dropped data: {}", commit.id, drop->text),
-              "", boundary->details});
+      refuse(boundary->reworded(
+          fmt::format("commit '{}' dropped data: {}", commit.id, drop->text()), ""));
     if (commit.counts.total() == 0) refuse(*boundary);
   }
   if (newer_catalog(tx, commit, head) != head.catalog) {

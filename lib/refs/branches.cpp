@@ -46,8 +46,7 @@ std::vector<BranchDetails> describe_branches(Graph& graph) {
     if (branch.lane == store::Lane::main) {
       details.created_at = tx.commit_at(store::Seq::root).created_at;
     } else {
-      if (branch.base != store::Lane::none)
-        details.from = store::branch_at(tx.db(), branch.base).name;
+      if (branch.base != store::Lane::none) details.from = tx.branch_at(branch.base).name;
       details.from_commit_id = tx.commit_at(branch.fork).id;
       details.created_at = ulid_micros(branch.lifetime);
     }
@@ -76,7 +75,7 @@ void require_head(Reading& tx, const store::Branch& branch,
       fmt::format("precondition failed on branch '{}': expected head '{}' but current is {}",
                   branch.name, *expected, actual),
       "nothing was written; look at the newer commits, then try again",
-      compact({{"precondition_failure", {{"expected", *expected}, {"actual", actual}}}})};
+      {.precondition_failure = {{*expected, actual}}}};
 }
 
 std::string create_branch_at(Graph& graph, std::string_view name, std::string_view commit,
@@ -117,9 +116,9 @@ DeletedBranch delete_branch(Graph& graph, std::string_view name,
                          .branch = branch.name,
                          .actor = checked_label(actor, "actor"),
                          .witness = branch.lifetime});
-  const store::Seq main = store::branch_at(tx.db(), store::Lane::main).head;
+  const store::Seq main = tx.branch_at(store::Lane::main).head;
   DeletedBranch deleted{tx.commit_at(branch.head).id,
-                        merge_bases(tx.db(), main, branch.head).at(0) != branch.head};
+                        merge_bases(tx, main, branch.head).at(0) != branch.head};
   tx.commit();
   return deleted;
 }

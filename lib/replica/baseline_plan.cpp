@@ -96,13 +96,9 @@ void require_nothing_lost(Database& db, FeedSource& source, const Scope& scope,
 }  // namespace
 
 Erasure erasure_in(const Block& block) {
-  using Action = SchemaStep::Action;
   Erasure erasure;
   for (const SchemaStep& step : block.schema_changes) {
-    if ((step.action == Action::drop_type || step.action == Action::drop_property) &&
-        Json::parse(step.json).value("mode", "") == "hard") {
-      erasure.type_ids.insert(step.type_id);
-    }
+    if (step.drops_data() && step.mode == DropMode::hard) erasure.type_ids.insert(step.type_id);
   }
   return erasure;
 }

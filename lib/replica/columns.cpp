@@ -59,7 +59,7 @@ void check_column_count(const Dialect& dialect, const Table& table, const Type& 
           : fmt::format("it has a column for each property that was ever dropped; rename table "
                         "'{}' to keep it, and run once with --rebaseline to begin a new one",
                         table.name),
-      over_limit("replica_columns", most - ends, table.columns.size() - ends).details};
+      {.resource_limit = {{"replica_columns", most - ends, table.columns.size() - ends}}}};
 }
 
 /// Finds the property that a column stands for now.

@@ -17,7 +17,7 @@ std::set<store::Seq> dropped_commits(Reading& tx, const RewriteRequest& request)
       continue;
     }
     const Range range = resolve_range(tx, name, request.branch);
-    const std::vector<store::Seq> commits = commits_between(tx.db(), range.from.seq, range.to.seq);
+    const std::vector<store::Seq> commits = commits_between(tx, range.from.seq, range.to.seq);
     if (commits.empty()) {
       throw Error{ErrorKind::bad_request, fmt::format("there is no commit in {}", name),
                   "A..B means the commits after A, up to and including B"};

@@ -68,7 +68,7 @@ KnownNames::KnownNames(Reading& tx) {
     return true;
   });
   // The names that users see go before those of a deleted branch.
-  const store::Seq main = store::branch_at(tx.db(), store::Lane::main).head;
+  const store::Seq main = tx.branch_at(store::Lane::main).head;
   learn(*naming_catalog(tx, tx.commit_at(main).catalog));
   learn(*tx.main_catalog());
 }

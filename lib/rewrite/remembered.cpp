@@ -104,7 +104,7 @@ void Remembered::save_forgotten_keys(Writing& target,
       const std::string id = canonical_id(successor.now, forgetting.id);
       // It may have been forgotten before, or be in dropped commits alone.
       const auto changed_it = [&, number = successor.old_number](store::Seq seq) {
-        return store::find_version(source_.db(), number, id, seq).has_value();
+        return source_.find_version(number, id, seq).has_value();
       };
       const bool known = !keys_.add(successor.now, id);
       found = found || known || met.contains({old_type_id, id}) ||

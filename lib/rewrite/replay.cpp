@@ -91,7 +91,7 @@ class Replay {
       retention_.push_back(commit.retention);
       return true;
     });
-    head_of_main_ = fate(store::branch_at(source_.db(), store::Lane::main).head).kept;
+    head_of_main_ = fate(source_.branch_at(store::Lane::main).head).kept;
   }
 
   // Each keeps its lane, and begins with its head at its fork.

@@ -26,7 +26,7 @@ HistorySize size_of_history(Reading& tx) {
     size.changes += commit.counts;
     return true;
   });
-  const store::CommitRow head = tx.commit_at(store::branch_at(tx.db(), store::Lane::main).head);
+  const store::CommitRow head = tx.commit_at(tx.branch_at(store::Lane::main).head);
   auto counts = count_entities(tx, head);
   for (const auto catalog = tx.catalog(head.catalog); const Type* type : catalog->change_order())
     size.entities[type->name] += counts[type->number];

@@ -7,7 +7,7 @@
 
 #include "lib/schema/parser.hpp"
 #include "lib/schema/printer.hpp"
-#include "lib/schema/step_list.hpp"
+#include "lib/schema/refusal.hpp"
 #include "lib/schema/widening.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/ulid.hpp"
@@ -86,13 +86,13 @@ class Succession {
         if (old != nullptr && type.kind != Kind::interface &&
             is_thwarted(type, *namesake, lineage_of(*namesake),
                         successor == types.end() ? nullptr : &*successor)) {
-          refusals(type).unsupported(name_is_taken(*from, type.name));
+          refuse(type, name_is_taken(*from, type.name));
         }
       } else if (old != nullptr && continued.insert(old).second) {
         earlier[&type] = old;
       } else {
-        refusals(type).unsupported(fmt::format(
-            "@rename_from: there is no {} type '{}' left to rename", name_of(type.kind), *from));
+        refuse(type, fmt::format("@rename_from: there is no {} type '{}' left to rename",
+                                 name_of(type.kind), *from));
       }
     }
     for (const Type& type : types) {
@@ -113,7 +113,9 @@ class Succession {
   }
 
  private:
-  StepList refusals(const Type& type) { return {plan_.steps, type, false, DropMode::soft}; }
+  void refuse(const Type& type, const std::string& reason, const Property* property = nullptr) {
+    plan_.steps.push_back(refused_step(type, {reason}, property));
+  }
   Lineage& lineage_of(const Type& old) {
     return plan_.lineages[static_cast<std::size_t>(old.number)];
   }
@@ -130,15 +132,14 @@ class Succession {
       if (const Property* namesake = old.find_property(property.name)) {
         if (source != nullptr && is_thwarted(property, *namesake, lineage.slots[namesake->slot],
                                              now.find_property(*from))) {
-          refusals(now).unsupported(name_is_taken(*from, property.name), &property);
+          refuse(now, name_is_taken(*from, property.name), &property);
         }
       } else if (source == nullptr) {
-        refusals(now).unsupported("@rename_from: " + old.unknown_property(*from), &property);
+        refuse(now, "@rename_from: " + old.unknown_property(*from), &property);
       } else if (continued.insert(source).second) {
         earlier[&property] = source;
       } else {
-        refusals(now).unsupported(fmt::format("two properties are renamed from '{}'", *from),
-                                  &property);
+        refuse(now, fmt::format("two properties are renamed from '{}'", *from), &property);
       }
     }
     for (const Property& property : now.properties) {

@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
 #include <utility>
 
-#include "lib/schema/step_list.hpp"
+#include "lib/schema/refusal.hpp"
 #include "lib/schema/widening.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/schema.hpp"
@@ -21,6 +22,17 @@ using Renames = std::map<std::string, std::string, std::less<>>;
 std::string renamed(const Renames& renames, const std::string& name) {
   const auto found = renames.find(name);
   return found == renames.end() ? name : found->second;
+}
+
+// Whether a schema change may edit a note: documentation, `@evolving`, and what `import` keeps.
+bool is_metadata(const Note& note) {
+  return note.name == "description" || note.name == "instruction" || note.name == "evolving" ||
+         note.name == "label" || note.name == "import" || note.name.starts_with("import_");
+}
+
+std::vector<Note> metadata_in(std::vector<Note> notes) {
+  std::erase_if(notes, std::not_fn(is_metadata));
+  return notes;
 }
 
 // The notes that may change freely, or else those that may not, in a comparable form.
@@ -43,20 +55,39 @@ std::string spelled(Constraint constraint, const Renames& renames = {}) {
   return constraint.text();
 }
 
+// A filter on that name would start to select entities whose inserts it never delivered.
+bool name_was_taken(const Catalog& old, const Type& type, const std::string& name) {
+  return std::ranges::any_of(
+      old.lineages(), [&](const Lineage& other) { return other.id != type.id && other.had(name); });
+}
+
+SchemaStep step_on(const Type& type, Action action, const Property* property = nullptr) {
+  return {.action = action,
+          .kind = type.kind,
+          .type_id = type.id,
+          .type_name = type.name,
+          .property = property == nullptr ? "" : property->name};
+}
+
 /// Lists the steps inside one type that both catalogs have.
 class TypeComparison {
  public:
-  TypeComparison(const Type& old, const Type& now, Span span, StepList steps)
+  TypeComparison(const Type& old, const Type& now, Span span)
       : old_{old},
         now_{now},
         span_{span},
-        steps_{steps},
         retypings_{std::span{now.retypings}.subspan(
             std::min(old.retypings.size(), now.retypings.size()))} {}
 
-  void run() {
+  [[nodiscard]] std::vector<SchemaStep> steps(const Catalog& old_catalog) && {
+    if (old_.name != now_.name) {
+      SchemaStep& rename = step(Action::rename_type);
+      rename.former_name = old_.name;
+      rename.reshapes = name_was_taken(old_catalog, now_, now_.name);
+    }
     pair_properties();
-    if (spelled(old_.notes, true) != spelled(now_.notes, true)) steps_.update_type_metadata();
+    if (spelled(old_.notes, true) != spelled(now_.notes, true))
+      step(Action::update_type_metadata).notes = metadata_in(now_.notes);
     if (old_.from_type != now_.from_type || old_.to_type != now_.to_type) {
       refuse("changing the ends of an edge is not supported");
     }
@@ -66,7 +97,7 @@ class TypeComparison {
       old == earlier_.end() ? add(property) : compare(*old->second, property);
     }
     for (const Property& property : old_.properties) {
-      if (renames_.at(property.name).empty()) steps_.drop_property(property);
+      if (renames_.at(property.name).empty()) reshaping(Action::drop_property, property);
     }
     compare_constraints();
     if (spelled(old_.notes, false) != spelled(now_.notes, false)) {
@@ -74,11 +105,32 @@ class TypeComparison {
           "changing annotations other than @description, @instruction and @evolving is not "
           "supported");
     }
+    return std::move(steps_);
   }
 
  private:
-  void refuse(const std::string& reason, const Property* property = nullptr, LintCode lint = {}) {
-    if (span_ == Span::proposal) steps_.unsupported(reason, property, lint);
+  SchemaStep& step(Action action, const Property* property = nullptr) {
+    return steps_.emplace_back(step_on(now_, action, property));
+  }
+
+  SchemaStep& reshaping(Action action, const Property& property) {
+    step(action, &property).reshapes = now_.kind != Kind::interface;
+    return steps_.back();
+  }
+
+  void retype(const Property& property, const ValueType& from, const ValueType& to) {
+    SchemaStep& retyping = reshaping(Action::change_property_type, property);
+    retyping.former_type = from;
+    retyping.type = to;
+    ValueType required = from;
+    required.nullable = false;
+    if (to == required) retyping.reshapes = false;
+  }
+
+  void refuse(const std::string& reason, const Property* property = nullptr,
+              std::string_view code = {}, std::string_view tier = {}) {
+    if (span_ == Span::proposal)
+      steps_.push_back(refused_step(now_, {reason, code, tier}, property));
   }
 
   void pair_properties() {
@@ -110,20 +162,21 @@ class TypeComparison {
 
   void add(const Property& property) {
     if (property.type.nullable || span_ != Span::proposal) {
-      steps_.add_property(property);
+      reshaping(Action::add_property, property).type = property.type;
     } else {
       refuse("a new property must be nullable, since stored entities lack it; add '?'", &property,
-             {"OG-MF-103", "validated"});
+             "OG-MF-103", "validated");
     }
   }
 
   void compare(const Property& old, const Property& now) {
-    if (old.name != now.name) steps_.rename_property(old.name, now);
+    if (old.name != now.name) reshaping(Action::rename_property, now).former_name = old.name;
     compare_types(old, now);
     if (spelled(old.notes, false, renames_) != spelled(now.notes, false)) {
       refuse("changing annotations other than @description is not supported", &now);
     }
-    if (spelled(old.notes, true) != spelled(now.notes, true)) steps_.update_property_metadata(now);
+    if (spelled(old.notes, true) != spelled(now.notes, true))
+      step(Action::update_property_metadata, &now).notes = metadata_in(now.notes);
   }
 
   void compare_types(const Property& old, const Property& now) {
@@ -131,9 +184,8 @@ class TypeComparison {
     const bool in_place = old.slot == now.slot;
     if (in_place && !type.words.empty() && type.words != now.type.words &&
         std::ranges::includes(now.type.words, type.words)) {
-      std::vector<std::string> added;
-      std::ranges::set_difference(now.type.words, type.words, std::back_inserter(added));
-      steps_.extend_enum(now, added);
+      std::ranges::set_difference(now.type.words, type.words,
+                                  std::back_inserter(step(Action::extend_enum, &now).added_words));
       type.words = now.type.words;
     }
     if (type == now.type) return;
@@ -141,7 +193,7 @@ class TypeComparison {
       if (const std::string obstacle = obstacle_to(type, now); !obstacle.empty()) {
         refuse(fmt::format("changing the type from {} to {} is not supported{}", type.text(),
                            now.type.text(), obstacle),
-               &now, {"OG-MF-106", "destructive"});
+               &now, "OG-MF-106", "destructive");
         return;
       }
     }
@@ -150,9 +202,9 @@ class TypeComparison {
     for (const Retyping& on_the_way : retypings_) {
       if (!in_place || on_the_way.slot != now.slot || on_the_way.to == now.type.scalar) continue;
       const ValueType next{.scalar = on_the_way.to, .list = type.list, .nullable = type.nullable};
-      steps_.change_property_type(now, std::exchange(type, next), next);
+      retype(now, std::exchange(type, next), next);
     }
-    steps_.change_property_type(now, type, now.type);
+    retype(now, type, now.type);
   }
 
   // Why values cannot stay in their slot under the new type; empty if they can.
@@ -182,7 +234,7 @@ class TypeComparison {
       if (constraint.rule == Constraint::Rule::key) {
         refuse(fmt::format("adding {} to an existing type is not supported", text));
       } else {
-        steps_.constraint(Action::add_constraint, constraint);
+        step(Action::add_constraint).constraint = constraint;
       }
     }
     for (const Constraint& constraint : old_.constraints) {
@@ -190,20 +242,20 @@ class TypeComparison {
       if (constraint.rule == Constraint::Rule::key) {
         refuse(fmt::format("removing {} is not supported", constraint.text()));
       } else {
-        steps_.constraint(Action::drop_constraint, constraint);
+        step(Action::drop_constraint).constraint = constraint;
       }
     }
     if (old_.cardinality == now_.cardinality) return;
     if (old_.cardinality != Cardinality{})
-      steps_.constraint(Action::drop_constraint, old_.cardinality);
+      step(Action::drop_constraint).cardinality = old_.cardinality;
     if (now_.cardinality != Cardinality{})
-      steps_.constraint(Action::add_constraint, now_.cardinality);
+      step(Action::add_constraint).cardinality = now_.cardinality;
   }
 
   const Type& old_;
   const Type& now_;
   Span span_;
-  StepList steps_;
+  std::vector<SchemaStep> steps_;
   std::span<const Retyping> retypings_;  ///< Those between the two.
   std::map<const Property*, const Property*> earlier_;
   Renames renames_;
@@ -211,12 +263,6 @@ class TypeComparison {
 
 const Type* counterpart(const Catalog& catalog, const Type& type) {
   return type.kind == Kind::interface ? catalog.find(type.kind, type.name) : catalog.find(type);
-}
-
-// A filter on that name would start to select entities whose inserts it never delivered.
-bool name_was_taken(const Catalog& old, const Type& type, const std::string& name) {
-  return std::ranges::any_of(
-      old.lineages(), [&](const Lineage& other) { return other.id != type.id && other.had(name); });
 }
 
 }  // namespace
@@ -233,31 +279,47 @@ std::optional<std::string> type_that_took_a_name(const Catalog& old, const Catal
   return std::nullopt;
 }
 
+SchemaStep refused_step(const Type& type, SchemaStep::Refusal refusal, const Property* property) {
+  SchemaStep step = step_on(type, Action::unsupported_change, property);
+  step.refusal = std::move(refusal);
+  return step;
+}
+
 std::vector<SchemaStep> steps_between(const Catalog& old, const Catalog& now, Span span,
                                       DropMode mode) {
   std::vector<SchemaStep> steps;
+  const auto append = [&](std::vector<SchemaStep> of_one_type, bool evolving) {
+    for (SchemaStep& step : of_one_type) {
+      step.evolving = evolving;
+      step.mode = mode;
+      steps.push_back(std::move(step));
+    }
+  };
   for (const Kind kind : {Kind::interface, Kind::node, Kind::edge}) {
     if (kind == Kind::interface && span != Span::proposal) continue;
     for (const Type& type : now.declarations()) {
       if (type.kind != kind) continue;
-      const Type* earlier = counterpart(old, type);
-      StepList list{steps, type, type.evolving() && (earlier == nullptr || earlier->evolving()),
-                    mode};
-      if (earlier == nullptr) {
-        list.add_type();
-        continue;
+      if (const Type* earlier = counterpart(old, type)) {
+        append(TypeComparison{*earlier, type, span}.steps(old),
+               type.evolving() && earlier->evolving());
+      } else {
+        append({step_on(type, Action::add_type)}, type.evolving());
       }
-      if (earlier->name != type.name)
-        list.rename_type(earlier->name, name_was_taken(old, type, type.name));
-      TypeComparison{*earlier, type, span, list}.run();
     }
     for (const Type& type : old.declarations()) {
       if (type.kind != kind || counterpart(now, type) != nullptr) continue;
-      StepList list{steps, type, type.evolving(), mode};
-      kind == Kind::interface ? list.unsupported("removing an interface is not supported")
-                              : list.drop_type();
+      append(
+          {kind == Kind::interface ? refused_step(type, {"removing an interface is not supported"})
+                                   : step_on(type, Action::drop_type)},
+          type.evolving());
     }
   }
+  return steps;
+}
+
+std::vector<SchemaStep> as_carried(std::vector<SchemaStep> steps) {
+  std::ranges::stable_sort(steps, {}, &SchemaStep::action);
+  for (SchemaStep& step : steps) step.carried = true;
   return steps;
 }
 

@@ -28,6 +28,10 @@ std::string_view name_of(Op op) {
   return names.at(static_cast<std::size_t>(op));
 }
 
+std::string_view name_of(DropMode mode) {
+  return mode == DropMode::hard ? "hard" : "soft";
+}
+
 std::string ValueType::text() const {
   std::string base{name_of(scalar)};
   if (scalar == Scalar::vector) base = fmt::format("Vector({})", dimensions);

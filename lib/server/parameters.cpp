@@ -127,8 +127,10 @@ Paging Parameters::take_paging() {
 void Parameters::finish() const {
   if (values_.empty()) return;
   const std::string name = excerpt(values_.begin()->first);
-  throw Error{ErrorKind::bad_request, fmt::format("unknown {} '{}'", noun_, name), "",
-              compact(Json{{"unknown_parameter", name}})};
+  throw Error{ErrorKind::bad_request,
+              fmt::format("unknown {} '{}'", noun_, name),
+              "",
+              {.remote_keys = {{"unknown_parameter", compact(name)}}}};
 }
 
 }  // namespace omnigraph

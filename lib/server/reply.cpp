@@ -99,7 +99,8 @@ Error error_for_client() {
   } catch (const Error& error) {
     if (error.kind == ErrorKind::busy) return server_busy();
     if (error.kind == ErrorKind::rejected_position)
-      return {error.kind, error.what(), error.hint, R"({"rejected_position":true})"};
+      return {
+          error.kind, error.what(), error.hint, {.remote_keys = {{"rejected_position", "true"}}}};
     if (error.kind != ErrorKind::internal) return error;
     std::fputs(fmt::format("error: {}\n", printable(error.what())).c_str(), stderr);
   } catch (const std::exception& cause) {

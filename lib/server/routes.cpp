@@ -18,8 +18,10 @@ struct GraphRoute {
 };
 
 Error no_route() {
-  return {ErrorKind::not_found, "no such route; /openapi.json lists them", "",
-          R"({"unknown_route":true})"};
+  return {ErrorKind::not_found,
+          "no such route; /openapi.json lists them",
+          "",
+          {.remote_keys = {{"unknown_route", "true"}}}};
 }
 
 // `path` is what follows `/graphs/{id}`.

@@ -77,7 +77,7 @@ class CommitsScan final : public TableScan {
 /// from the commits in turn or, for one id, from the version index.
 class ChangesScan final : public TableScan {
  public:
-  explicit ChangesScan(Session& session) : session_{session}, log_{session.tx.db()} {}
+  explicit ChangesScan(Session& session) : session_{session}, log_{session.tx.log_fetcher()} {}
 
   void start(const Search& search) override {
     const store::VersionRange range = positions_for(session_, search);
@@ -162,13 +162,11 @@ class ChangesScan final : public TableScan {
     for (const TypeNumber type : types) {
       const auto id = id_for(life_of(type).last(), search);
       if (!id) return false;
-      store::scan_versions_of(session_.tx.db(), session_.view, type, *id,
-                              [&](const store::Version& version) {
-                                const store::Seq seq = store::seq_of(version.position);
-                                if (seq >= first && seq <= last)
-                                  positions_.push_back(version.position);
-                                return seq > first;
-                              });
+      session_.tx.scan_versions_of(session_.view, type, *id, [&](const store::Version& version) {
+        const store::Seq seq = store::seq_of(version.position);
+        if (seq >= first && seq <= last) positions_.push_back(version.position);
+        return seq > first;
+      });
     }
     // They are taken from the back.
     std::ranges::sort(positions_);

@@ -20,7 +20,7 @@ using store::Seq;
 class HistoryScan final : public TableScan {
  public:
   HistoryScan(Session& session, TypeLife& life, const EntityColumns& layout)
-      : session_{session}, life_{life}, layout_{layout}, log_{session.tx.db()} {}
+      : session_{session}, life_{life}, layout_{layout}, log_{session.tx.log_fetcher()} {}
 
   void start(const Search& search) override {
     const store::CommitRow& oldest = session_.oldest();
@@ -130,14 +130,14 @@ class HistoryScan final : public TableScan {
 
   void add_versions_of(std::string_view id) {
     const Seq oldest = session_.oldest().seq;
-    store::scan_versions_of(session_.tx.db(), session_.view, life_.last().number, id,
-                            [&](const store::Version& version) {
-                              const Seq seq = store::seq_of(version.position);
-                              if (seq <= oldest) return false;
-                              const store::LogRecord record = log_.fetch(version.position);
-                              add(id, seq, record.op, record.after);
-                              return true;
-                            });
+    session_.tx.scan_versions_of(session_.view, life_.last().number, id,
+                                 [&](const store::Version& version) {
+                                   const Seq seq = store::seq_of(version.position);
+                                   if (seq <= oldest) return false;
+                                   const store::LogRecord record = log_.fetch(version.position);
+                                   add(id, seq, record.op, record.after);
+                                   return true;
+                                 });
     if (const Type* type = oldest_type()) {
       if (const MaybeImage image = oldest_graph_->find(*type, id))
         add(id, oldest, Op::insert, *image);

@@ -55,7 +55,7 @@ store::VersionRange positions_for(Session& session, const Search& search) {
   std::int64_t latest = last_moment;
   for (const auto& [role, op, text, as_text, number] : search.comparisons) {
     if (role == ColumnRole::commit) {
-      const auto commit = store::find_commit(session.tx.db(), text);
+      const auto commit = session.tx.find_commit(text);
       if (!commit || !session.view.sees(*commit)) return {};
       range.intersect({commit->version, commit->version});
     } else if (role == ColumnRole::position && number) {
@@ -69,7 +69,7 @@ store::VersionRange positions_for(Session& session, const Search& search) {
     }
   }
   if (earliest != first_moment || latest != last_moment)
-    range.intersect(store::versions_between_times(session.tx.db(), session.view, earliest, latest));
+    range.intersect(session.tx.versions_between_times(session.view, earliest, latest));
   return range;
 }
 

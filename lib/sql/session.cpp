@@ -25,23 +25,23 @@ Session::Session(Graph& graph, std::string_view branch_name)
 
 const store::CommitRow& Session::oldest() {
   if (oldest_) return *oldest_;
-  const auto gap = store::last_reclaimed_up_to(tx.db(), view, head.seq);
+  const auto gap = tx.last_reclaimed_up_to(view, head.seq);
   return oldest_.emplace(gap ? resume_point(tx, view, *gap) : tx.commit_at(store::Seq::root));
 }
 
 void Session::require_changes(const store::VersionRange& range) {
   if (range.empty() || oldest().seq == store::Seq::root || range.first > oldest().version) return;
-  const auto gap = store::last_reclaimed_up_to(tx.db(), view, commit_with_version(range.last).seq);
+  const auto gap = tx.last_reclaimed_up_to(view, commit_with_version(range.last).seq);
   if (!gap || gap->version < range.first) return;
-  throw Error{ErrorKind::gap,
-              fmt::format("the query needs the changes of commit '{}', at position {}, and cleanup "
-                          "has reclaimed them",
-                          gap->id, gap->version),
-              fmt::format("add the condition position > {}", gap->version), gap_at(*gap).details};
+  throw gap_at(*gap).reworded(
+      fmt::format("the query needs the changes of commit '{}', at position {}, and cleanup "
+                  "has reclaimed them",
+                  gap->id, gap->version),
+      fmt::format("add the condition position > {}", gap->version));
 }
 
 store::CommitRow Session::commit_with_version(std::int64_t version) {
-  return version == head.version ? head : store::commit_with_version(tx.db(), view, version);
+  return version == head.version ? head : tx.commit_with_version(view, version);
 }
 
 const CommitLabel& Session::label_of(store::Seq seq) {
@@ -92,11 +92,10 @@ void CommitWalk::read_batch() {
   }
   batch_ = {session_.commit_with_version(part.first)};
   if (part.first == part.last) return;
-  store::scan_chain(session_.tx.db(), session_.view, batch_.front().seq,
-                    [&](const store::CommitRow& commit) {
-                      batch_.push_back(commit);
-                      return commit.version < part.last;
-                    });
+  session_.tx.scan_chain(session_.view, batch_.front().seq, [&](const store::CommitRow& commit) {
+    batch_.push_back(commit);
+    return commit.version < part.last;
+  });
   if (newest_first_) std::ranges::reverse(batch_);
 }
 

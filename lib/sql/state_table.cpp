@@ -71,10 +71,10 @@ class StateScan final : public TableScan {
     const store::CommitRow commit = resolve_commit(session_.tx, name, session_.branch);
     if (commit.retention > store::Retention::state) {
       const store::CommitRow& oldest = session_.oldest();
-      throw Error{
-          ErrorKind::gap, fmt::format("cleanup has reclaimed the graph as it was at '{}'", name),
-          fmt::format("name a commit with position >= {}, such as '{}'", oldest.version, oldest.id),
-          gap_at(commit).details};
+      throw gap_at(commit).reworded(
+          fmt::format("cleanup has reclaimed the graph as it was at '{}'", name),
+          fmt::format("name a commit with position >= {}, such as '{}'", oldest.version,
+                      oldest.id));
     }
     name_ = name;
     state_ = std::make_unique<State>(session_.tx, commit);

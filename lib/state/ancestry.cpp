@@ -17,7 +17,7 @@ constexpr unsigned settled = 4;
 
 // Visits commits newest first, each after all its descendants, with the marks that they passed
 // down. `visit` returns the marks to pass on. The walk ends when only settled commits wait.
-void paint(store::Database& db, Seq first, unsigned first_marks, Seq second,
+void paint(Reading& tx, Seq first, unsigned first_marks, Seq second,
            const std::function<unsigned(Seq, unsigned)>& visit) {
   std::map<Seq, unsigned, std::greater<>> waiting{{first, first_marks}};
   waiting[second] |= from_second;
@@ -25,7 +25,7 @@ void paint(store::Database& db, Seq first, unsigned first_marks, Seq second,
   for (activity::Ticker ticker; !std::ranges::all_of(waiting, is_settled); ticker.tick()) {
     const auto newest = waiting.extract(waiting.begin());
     const unsigned marks = visit(newest.key(), newest.mapped());
-    const store::CommitRow commit = store::commit_at(db, newest.key());
+    const store::CommitRow commit = tx.commit_at(newest.key());
     for (const Seq parent : {commit.parent, commit.merged}) {
       if (parent != Seq::none) waiting[parent] |= marks;
     }
@@ -34,9 +34,9 @@ void paint(store::Database& db, Seq first, unsigned first_marks, Seq second,
 
 }  // namespace
 
-std::vector<Seq> merge_bases(store::Database& db, Seq a, Seq b) {
+std::vector<Seq> merge_bases(Reading& tx, Seq a, Seq b) {
   std::vector<Seq> bases;
-  paint(db, a, from_first, b, [&](Seq seq, unsigned marks) {
+  paint(tx, a, from_first, b, [&](Seq seq, unsigned marks) {
     if (marks != (from_first | from_second)) return marks;
     bases.push_back(seq);
     return marks | settled;
@@ -44,9 +44,9 @@ std::vector<Seq> merge_bases(store::Database& db, Seq a, Seq b) {
   return bases;
 }
 
-std::vector<Seq> commits_between(store::Database& db, Seq from, Seq to) {
+std::vector<Seq> commits_between(Reading& tx, Seq from, Seq to) {
   std::vector<Seq> commits;
-  paint(db, from, settled, to, [&](Seq seq, unsigned marks) {
+  paint(tx, from, settled, to, [&](Seq seq, unsigned marks) {
     if (marks == from_second) commits.push_back(seq);
     return marks;
   });

@@ -60,7 +60,7 @@ class AuthorSearch {
     if (commit.actor) {
       author_ = !author_ || author_ == commit.actor ? *commit.actor : "";
     } else if (commit.merged_parent_id) {
-      for (const store::Seq seq : commits_between(tx_.db(), commit.parent, commit.merged)) {
+      for (const store::Seq seq : commits_between(tx_, commit.parent, commit.merged)) {
         // What a merge among them brought is among them too, or the target had it already.
         if (const store::CommitRow carried = tx_.commit_at(seq);
             carried.actor || !carried.merged_parent_id)
@@ -100,12 +100,11 @@ class AuthorSearch {
       return true;
     };
     bool found = false;
-    store::scan_versions_of(tx_.db(), view, revert.type, revert.id,
-                            [&](const store::Version& version) {
-                              carry(store::seq_of(version.position));
-                              found = undoes(log_.fetch(version.position));
-                              return !found;
-                            });
+    tx_.scan_versions_of(view, revert.type, revert.id, [&](const store::Version& version) {
+      carry(store::seq_of(version.position));
+      found = undoes(log_.fetch(version.position));
+      return !found;
+    });
     return found;
   }
 

@@ -3,17 +3,13 @@
 #include <fmt/format.h>
 
 #include "lib/state/state.hpp"
-#include "lib/text/json_text.hpp"
 
 namespace omnigraph {
 
 Error diff_refusal(const Commit& commit, std::string_view reason, const std::string& message,
                    std::string hint, const std::optional<std::string>& type_name) {
-  Error error{ErrorKind::conflict, message, std::move(hint),
-              fmt::format(R"({{"change_diff_refusal":{{"reason":"{}","graph_commit_id":{}{}}}}})",
-                          reason, json_string(commit.id),
-                          type_name ? R"(,"type_name":)" + json_string(*type_name) : "")};
-  error.obstacle = {commit.id, commit.id, std::string{reason}};
+  Error error{ErrorKind::conflict, message, std::move(hint)};
+  error.obstacle = {commit.id, commit.id, std::string{reason}, {}, type_name.value_or("")};
   return error;
 }
 
@@ -46,14 +42,9 @@ std::optional<std::string> stopping_type(Reading& tx, const store::CommitRow& co
 }  // namespace
 
 Error gap_at(const store::CommitRow& commit, std::string_view cursor, std::string_view resume_id) {
-  Error error{
-      ErrorKind::gap, fmt::format("change feed gap at commit '{}'", commit.id),
-      "cleanup has reclaimed it; take a baseline with 'omnigraph changes baseline'",
-      fmt::format(R"({{"change_feed_gap":{{{}"first_unreadable_commit_id":{}}}{}}})",
-                  cursor.empty() ? "" : fmt::format(R"("cursor":"{}",)", cursor),
-                  json_string(commit.id),
-                  resume_id.empty() ? "" : R"(,"resume_commit_id":)" + json_string(resume_id))};
-  error.obstacle = {commit.id, std::string{resume_id}, "gap"};
+  Error error{ErrorKind::gap, fmt::format("change feed gap at commit '{}'", commit.id),
+              "cleanup has reclaimed it; take a baseline with 'omnigraph changes baseline'"};
+  error.obstacle = {commit.id, std::string{resume_id}, "gap", std::string{cursor}};
   return error;
 }
 
@@ -86,7 +77,7 @@ std::optional<Error> obstacle_at(Reading& tx, const store::CommitRow& commit,
 
 store::CommitRow resume_point(Reading& tx, const store::View& view, const store::CommitRow& gap) {
   store::CommitRow point = gap;
-  store::scan_chain(tx.db(), view, gap.seq, [&](const store::CommitRow& next) {
+  tx.scan_chain(view, gap.seq, [&](const store::CommitRow& next) {
     if (point.retention <= store::Retention::state && !next.reclaimed()) return false;
     point = next;
     return true;

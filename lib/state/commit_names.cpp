@@ -79,7 +79,7 @@ CommitRow resolve_base(Reading& tx, const std::string& base, std::string_view ty
 template <class Test>
 std::optional<CommitRow> newest_on_chain(Reading& tx, const CommitRow& from, Test test) {
   std::optional<CommitRow> found;
-  store::scan_chain_backwards(tx.db(), tx.view_of(from), [&](const CommitRow& commit) {
+  tx.scan_chain_backwards(tx.view_of(from), [&](const CommitRow& commit) {
     if (test(commit)) found = commit;
     return !found;
   });
@@ -126,7 +126,7 @@ std::vector<std::string> branch_names(Reading& tx) {
 
 store::Branch branch_named(Reading& tx, std::string_view name) {
   name = trimmed(name);
-  if (auto branch = store::find_live_branch(tx.db(), name)) return std::move(*branch);
+  if (auto branch = tx.find_live_branch(name)) return std::move(*branch);
   throw Error{ErrorKind::not_found, fmt::format("branch '{}' not found", name),
               suggestion(name, branch_names(tx)) + "'omnigraph branch list' shows them all"};
 }

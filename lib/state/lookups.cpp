@@ -7,11 +7,11 @@
 namespace omnigraph {
 
 std::optional<store::Branch> look_up_branch(Reading& tx, std::string_view name) {
-  return store::find_live_branch(tx.db(), name);
+  return tx.find_live_branch(name);
 }
 
 std::optional<store::CommitRow> look_up_commit(Reading& tx, std::string_view id) {
-  return store::find_commit(tx.db(), id);
+  return tx.find_commit(id);
 }
 
 std::vector<store::Branch> all_branches(Reading& tx) {
@@ -19,7 +19,7 @@ std::vector<store::Branch> all_branches(Reading& tx) {
 }
 
 void visit_chain(Reading& tx, const store::CommitRow& head, const store::CommitVisitor& visit) {
-  store::scan_chain_backwards(tx.db(), tx.view_of(head), visit);
+  tx.scan_chain_backwards(tx.view_of(head), visit);
 }
 
 bool branch_has_commit(Reading& tx, std::string_view branch, std::string_view id) {
@@ -30,7 +30,7 @@ bool branch_has_commit(Reading& tx, std::string_view branch, std::string_view id
 
 bool is_merge_base(Reading& tx, std::string_view id, store::Seq a, store::Seq b) {
   const auto commit = look_up_commit(tx, id);
-  return commit && std::ranges::count(merge_bases(tx.db(), a, b), commit->seq) > 0;
+  return commit && std::ranges::count(merge_bases(tx, a, b), commit->seq) > 0;
 }
 
 }  // namespace omnigraph

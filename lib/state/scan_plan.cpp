@@ -46,7 +46,7 @@ std::optional<store::PositionSet> ScanPlanner::from_index(TypeNumber type,
 }
 
 void ScanPlanner::walk_back_to(store::Seq after) {
-  store::scan_chain(tx_.db(), view_, after, [&](const store::CommitRow& commit) {
+  tx_.scan_chain(view_, after, [&](const store::CommitRow& commit) {
     std::uint32_t ordinal = 0;
     for (const auto& [type, counts] : commit.runs) {
       runs_[type].push_back({store::position_of(commit.seq, ordinal), counts.total(),

@@ -148,13 +148,12 @@ bool State::Scan::next() {
 
 std::map<TypeNumber, std::uint64_t> count_entities(Reading& tx, const store::CommitRow& commit) {
   std::map<TypeNumber, std::uint64_t> counts;
-  store::scan_chain(tx.db(), tx.view_of(commit), store::Seq::none,
-                    [&](const store::CommitRow& step) {
-                      for (const store::Run& run : step.runs) {
-                        counts[run.type] += run.counts.inserts - run.counts.deletes;
-                      }
-                      return true;
-                    });
+  tx.scan_chain(tx.view_of(commit), store::Seq::none, [&](const store::CommitRow& step) {
+    for (const store::Run& run : step.runs) {
+      counts[run.type] += run.counts.inserts - run.counts.deletes;
+    }
+    return true;
+  });
   return counts;
 }
 

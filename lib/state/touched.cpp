@@ -14,7 +14,7 @@ void TouchedEntities::add_between(const store::CommitRow& a, const store::Commit
   const store::View view_b = tx_.view_of(b);
   // Branches that merge each other have chains that parted long ago, and a base that is near.
   if (!view_a.sees(b) && !view_b.sees(a)) {
-    const store::Seq base = merge_bases(tx_.db(), a.seq, b.seq).at(0);
+    const store::Seq base = merge_bases(tx_, a.seq, b.seq).at(0);
     if (add_path(base, a.seq) && add_path(base, b.seq)) return;
     paths_.clear();
   }
@@ -32,7 +32,7 @@ void TouchedEntities::add(const store::CommitRow& commit) {
 // Cleanup keeps every version that a kept state sees, so reclaimed commits do no harm here.
 void TouchedEntities::add_chains_apart(const store::View& a, const store::View& b) {
   for (const store::View* view : {&a, &b}) {
-    store::scan_chain(tx_.db(), *view, a.parts_from(b), [&](const store::CommitRow& commit) {
+    tx_.scan_chain(*view, a.parts_from(b), [&](const store::CommitRow& commit) {
       add(commit);
       return true;
     });
@@ -49,7 +49,7 @@ bool TouchedEntities::add_path(store::Seq ancestor, store::Seq descendant) {
     const auto [from, to] = left.back();
     left.pop_back();
     if (!paths_.insert({from, to}).second) continue;
-    std::vector<store::Seq> between = commits_between(tx_.db(), from, to);
+    std::vector<store::Seq> between = commits_between(tx_, from, to);
     std::ranges::reverse(between);
     std::set<store::Seq> after_from{from};
     for (const store::Seq seq : between) {
@@ -66,7 +66,7 @@ bool TouchedEntities::add_path(store::Seq ancestor, store::Seq descendant) {
         add(commit);
         continue;
       }
-      for (const store::Seq base : merge_bases(tx_.db(), commit.parent, commit.merged))
+      for (const store::Seq base : merge_bases(tx_, commit.parent, commit.merged))
         left.emplace_back(base, commit.parent);
     }
   }

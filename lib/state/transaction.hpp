@@ -6,8 +6,10 @@
 #include "omnigraph/graph.hpp"
 #include "omnigraph/schema.hpp"
 #include "store/branches.hpp"
+#include "store/chain_search.hpp"
 #include "store/commits.hpp"
 #include "store/connection/transaction.hpp"
+#include "store/index/versions.hpp"
 #include "store/memos.hpp"
 
 namespace omnigraph {
@@ -18,6 +20,7 @@ class Reading {
  public:
   explicit Reading(Graph& graph) : Reading{graph, store::Transaction::Mode::read} {}
 
+  /// Only for the rooms that keep the store's tables, which .ci/layers lists.
   [[nodiscard]] store::Database& db() { return db_; }
   /// Throws if a file was replaced meanwhile, when what was read may be a mix of two states.
   /// Whoever hands out a cursor or a whole graph calls this last.
@@ -25,10 +28,50 @@ class Reading {
   /// The id of the root commit, which a copy of the store shares.
   [[nodiscard]] const std::string& identity();
 
+  // All that the other rooms read of the store. Each is described with its namesake in store/.
   [[nodiscard]] store::CommitRow commit_at(store::Seq seq) { return store::commit_at(db(), seq); }
   [[nodiscard]] store::View view_of(const store::CommitRow& commit) {
     return store::view_of(db(), commit);
   }
+  [[nodiscard]] std::optional<store::CommitRow> find_commit(std::string_view id) {
+    return store::find_commit(db(), id);
+  }
+  [[nodiscard]] store::Branch branch_at(store::Lane lane) { return store::branch_at(db(), lane); }
+  [[nodiscard]] std::optional<store::Branch> find_live_branch(std::string_view name) {
+    return store::find_live_branch(db(), name);
+  }
+  [[nodiscard]] std::optional<store::Branch> find_branch_by_lifetime(std::string_view lifetime) {
+    return store::find_branch_by_lifetime(db(), lifetime);
+  }
+  void scan_chain(const store::View& view, store::Seq after, const store::CommitVisitor& visit) {
+    store::scan_chain(db(), view, after, visit);
+  }
+  void scan_chain_backwards(const store::View& view, const store::CommitVisitor& visit) {
+    store::scan_chain_backwards(db(), view, visit);
+  }
+  [[nodiscard]] store::CommitRow commit_with_version(const store::View& view,
+                                                     std::int64_t version) {
+    return store::commit_with_version(db(), view, version);
+  }
+  [[nodiscard]] store::VersionRange versions_between_times(const store::View& view,
+                                                           std::int64_t earliest,
+                                                           std::int64_t latest) {
+    return store::versions_between_times(db(), view, earliest, latest);
+  }
+  [[nodiscard]] std::optional<store::CommitRow> last_reclaimed_up_to(const store::View& view,
+                                                                     store::Seq last) {
+    return store::last_reclaimed_up_to(db(), view, last);
+  }
+  [[nodiscard]] std::optional<store::Version> find_version(TypeNumber type, std::string_view id,
+                                                           store::Seq seq) {
+    return store::find_version(db(), type, id, seq);
+  }
+  void scan_versions_of(const store::View& view, TypeNumber type, std::string_view id,
+                        const std::function<bool(const store::Version&)>& visit) {
+    store::scan_versions_of(db(), view, type, id, visit);
+  }
+  [[nodiscard]] store::LogScan log_scan() { return store::LogScan{db()}; }
+  [[nodiscard]] store::LogFetcher log_fetcher() { return store::LogFetcher{db()}; }
 
   /// The catalog that commit `seq` set.
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(store::Seq seq);
@@ -38,7 +81,7 @@ class Reading {
     return catalog(commit_at(branch.head).catalog);
   }
   [[nodiscard]] std::shared_ptr<const Catalog> main_catalog() {
-    return catalog_of(store::branch_at(db(), store::Lane::main));
+    return catalog_of(branch_at(store::Lane::main));
   }
 
   /// What `Writing::remember` last stored under `key`.

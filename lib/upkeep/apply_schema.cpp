@@ -49,7 +49,7 @@ SchemaForecast forecast_schema(Graph& graph, const SchemaRequest& request) {
                                   return type.id == step.type_id && State::Scan{state, type}.next();
                                 });
     const bool carried = step.evolving && step.action != SchemaStep::Action::rename_type;
-    if (drops_entities || (step.reshapes && !carried)) forecast.boundaries.push_back(step.text);
+    if (drops_entities || (step.reshapes && !carried)) forecast.boundaries.push_back(step.text());
   }
   try {
     if (plan.steps.empty()) return forecast;

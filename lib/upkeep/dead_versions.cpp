@@ -130,7 +130,7 @@ std::map<store::Lane, std::set<Seq>> viewpoints(Reading& tx, const RetentionPlan
   // A lane is newer than the one that it forks from, so that one is still to come.
   for (auto lane = points.rbegin(); lane != points.rend() && lane->first != store::Lane::main;
        ++lane) {
-    const Seq fork = store::branch_at(tx.db(), lane->first).fork;
+    const Seq fork = tx.branch_at(lane->first).fork;
     points[plan.commits().at(static_cast<std::size_t>(fork) - 1).lane].insert(fork);
   }
   return points;

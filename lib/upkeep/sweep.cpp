@@ -162,7 +162,7 @@ void erase_dropped_data(Writing& tx, const std::optional<std::string>& actor) {
   const auto catalog = tx.main_catalog();
   sweep(tx, true, plan, "schema apply", actor, catalog.get());
   // A hash tells something of its value, so those of dropped indexes go too.
-  const store::CommitRow head = tx.commit_at(store::branch_at(tx.db(), store::Lane::main).head);
+  const store::CommitRow head = tx.commit_at(tx.branch_at(store::Lane::main).head);
   State state{tx, head};
   store::erase_holdings(tx.db(), [&](const store::Holding& holding) {
     const Type* type = catalog->find(holding.type);

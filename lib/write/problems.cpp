@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "lib/text/json.hpp"
 #include "lib/text/strings.hpp"
 
 namespace omnigraph {
@@ -61,18 +60,12 @@ Error Problems::as_bad_input() const {
 }
 
 Error Problems::as_conflicts() const {
-  std::vector<std::string> conflicts;
+  std::vector<MergeConflict> conflicts;
   std::vector<std::string> messages;
   std::vector<std::string> notes;
   for (const auto& [problem, type_kind, type_name, count] : kept_) {
-    Json conflict{{"entity_kind", name_of(type_kind)}, {"type_name", type_name}};
-    if (!problem.id.empty()) conflict["entity_id"] = problem.id;
-    conflict["kind"] = problem.kind;
-    conflict["message"] = problem.message;
-    std::string& json = conflicts.emplace_back(compact(conflict));
-    // Spliced as text, since parsing it would respell its numbers.
-    if (!problem.properties_json.empty())
-      json.insert(json.size() - 1, R"(,"properties":)" + problem.properties_json);
+    conflicts.push_back({std::string{name_of(type_kind)}, type_name, problem.id,
+                         std::string{problem.kind}, problem.message, problem.values});
     messages.push_back(
         fmt::format("{} type '{}'{} ({}): {}", name_of(type_kind), type_name,
                     problem.id.empty() ? "" : fmt::format(", entity id '{}'", problem.id),
@@ -80,8 +73,10 @@ Error Problems::as_conflicts() const {
     notes.insert(notes.end(), problem.notes.begin(), problem.notes.end());
   }
   if (total_ > kept_.size()) messages.push_back(fmt::format("and {} more", total_ - kept_.size()));
-  Error error{ErrorKind::conflict, "merge conflicts: " + joined(messages, "; "), conflicts_hint_,
-              fmt::format(R"({{"merge_conflicts":[{}]}})", joined(conflicts, ","))};
+  Error error{ErrorKind::conflict,
+              "merge conflicts: " + joined(messages, "; "),
+              conflicts_hint_,
+              {.merge_conflicts = std::move(conflicts)}};
   error.notes = std::move(notes);
   return error;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,11 +16,11 @@ namespace omnigraph {
 
 struct Problem {
   std::string message;
-  std::uint64_t line = 0;          ///< Of the input; 0 if there is none.
-  std::string_view kind;           ///< As a merge conflict calls it. A string literal.
-  const Type* type = nullptr;      ///< It need only last until `Problems::add` returns.
-  std::string id;                  ///< Empty if it concerns no single entity.
-  std::string properties_json;     ///< If not empty, a JSON array: a conflict's key `properties`.
+  std::uint64_t line = 0;      ///< Of the input; 0 if there is none.
+  std::string_view kind;       ///< As a merge conflict calls it. A string literal.
+  const Type* type = nullptr;  ///< It need only last until `Problems::add` returns.
+  std::string id;              ///< Empty if it concerns no single entity.
+  std::optional<std::vector<MergeConflict::Value>> values;
   std::vector<std::string> notes;  ///< The same for a person, a line for each property.
 };
 

@@ -30,7 +30,7 @@ SchemaPlan plan_on(State& state, std::string_view source, std::string_view name,
 void require_supported(const SchemaPlan& plan) {
   const auto step = std::ranges::find(plan.steps, false, &SchemaStep::supported);
   if (step == plan.steps.end()) return;
-  Error error{ErrorKind::bad_request, step->text,
+  Error error{ErrorKind::bad_request, step->text(),
               "nothing was written; 'omnigraph schema plan' lists every step"};
   std::string arguments;
   for (const std::string& argument : plan.rewrite_arguments)

@@ -86,7 +86,7 @@ Write::Write(Writing& tx, const store::CommitRow& original, std::string tool)
       options_{no_write_options},
       tool_{std::move(tool)},
       original_{&original},
-      branch_{store::branch_at(tx.db(), original.lane)} {
+      branch_{tx.branch_at(original.lane)} {
   commit_.actor = original.actor;
   commit_.message = original.message;
   begin_at_head();
@@ -274,7 +274,7 @@ void Write::abandon() {
 
 store::Branch target_branch(Reading& tx, std::string_view branch,
                             const std::optional<std::string>& create_from) {
-  const bool missing = create_from && !store::find_live_branch(tx.db(), trimmed(branch));
+  const bool missing = create_from && !tx.find_live_branch(trimmed(branch));
   return branch_named(tx, missing ? *create_from : branch);
 }
 

@@ -28,12 +28,20 @@ const ErrorTraits& traits_of(ErrorKind kind) {
   return table.at(static_cast<std::size_t>(kind));
 }
 
+Error::Error(ErrorKind error_kind, const std::string& message, std::string next_step)
+    : std::runtime_error{message}, kind{error_kind}, hint{std::move(next_step)} {}
+
 Error::Error(ErrorKind error_kind, const std::string& message, std::string next_step,
-             std::string json_details)
-    : std::runtime_error{message},
-      kind{error_kind},
-      hint{std::move(next_step)},
-      details{std::move(json_details)} {}
+             ErrorDetails error_details)
+    : Error{error_kind, message, std::move(next_step)} {
+  details = std::move(error_details);
+}
+
+Error Error::reworded(const std::string& message, std::string next_step) const {
+  Error error{kind, message, std::move(next_step), details};
+  error.obstacle = obstacle;
+  return error;
+}
 
 Error over_limit(std::string_view resource, std::uint64_t limit, std::uint64_t actual,
                  std::string hint) {
@@ -41,8 +49,7 @@ Error over_limit(std::string_view resource, std::uint64_t limit, std::uint64_t a
       ErrorKind::over_limit,
       fmt::format("resource limit exceeded for {}: actual {}, limit {}", resource, actual, limit),
       std::move(hint),
-      fmt::format(R"({{"resource_limit":{{"resource":"{}","limit":{},"actual":{}}}}})", resource,
-                  limit, actual)};
+      {.resource_limit = {{std::string{resource}, limit, actual}}}};
 }
 
 Error damaged_store(std::string_view what) {

@@ -40,11 +40,9 @@ og::Reconciling as_flags(const Ways& ways, const Schema& one, const Schema& othe
 
 void require_conflicts(const og::Error& error, const std::set<Key>& conflicts) {
   if (error.kind != ErrorKind::conflict || conflicts.empty()) return;
-  const auto details = nlohmann::json::parse(error.details);
   std::set<std::string> listed;
   std::set<std::string> expected;
-  for (const auto& conflict : details.at("merge_conflicts"))
-    listed.insert(conflict.at("entity_id").get<std::string>());
+  for (const auto& conflict : error.details.merge_conflicts) listed.insert(conflict.entity_id);
   for (const Key& key : conflicts) expected.insert(key.id);
   REQUIRE(listed == expected);
 }

@@ -85,7 +85,7 @@ void Reader::rename_properties(const std::vector<omnigraph::SchemaStep>& steps) 
   std::map<std::string, std::map<std::string, std::string>> renames;
   for (const omnigraph::SchemaStep& step : steps) {
     if (step.action != Action::rename_property) continue;
-    const auto json = nlohmann::json::parse(step.json);
+    const auto json = nlohmann::json::parse(json_of(step));
     renames[json.at("type_name")][json.at("from")] = json.at("to");
   }
   for (const auto& [type, names] : renames) {
@@ -95,8 +95,8 @@ void Reader::rename_properties(const std::vector<omnigraph::SchemaStep>& steps) 
 }
 
 void Reader::take_step(const omnigraph::SchemaStep& step) {
-  CAPTURE(step.json);
-  const auto json = nlohmann::json::parse(step.json);
+  CAPTURE(json_of(step));
+  const auto json = nlohmann::json::parse(json_of(step));
   if (step.action == Action::add_type)
     REQUIRE(tables_.emplace(json.at("name"), Table{.added = true}).second);
   if (step.action == Action::drop_type) REQUIRE(tables_.erase(json.at("name")) == 1);

@@ -90,7 +90,7 @@ void record_schema(World& world, const og::SchemaResult& result, const State& st
   commit.schema_line.push_back(history.commits.size() - 1);
   for (const og::SchemaStep& step : result.plan.steps) {
     const std::size_t start = std::string_view{R"({"kind":")"}.size();
-    world.saw(step.json.substr(start, step.json.find('"', start) - start));
+    world.saw(json_of(step).substr(start, json_of(step).find('"', start) - start));
   }
   if (history.branches.size() > 1) world.saw("schema changed with branches open");
   if (!hard) return;

@@ -107,7 +107,7 @@ std::vector<std::string> news_of(const ImportResult& result) {
 void print_imported(Context& context, const ImportRequest& request, const ImportResult& result) {
   for (const std::string& line : news_of(result)) context.print(line);
   for (const SchemaStep& step : result.schema_changes) {
-    if (step.action != SchemaStep::Action::add_type) context.print("schema: " + step.text);
+    if (step.action != SchemaStep::Action::add_type) context.print("schema: " + step.text());
   }
   for (const ImportResult::Imported& type : result.types) {
     context.out() << fmt::format(

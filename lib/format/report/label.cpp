@@ -68,7 +68,7 @@ class EndLabels::Ends {
  public:
   Ends(Graph& graph, const std::vector<std::string>& commit_ids) : tx_{graph} {
     for (const std::string& id : commit_ids) {
-      const auto commit = store::find_commit(tx_.db(), id);
+      const auto commit = tx_.find_commit(id);
       if (commit && commit->retention != store::Retention::record)
         states_.emplace_back(tx_, *commit);
     }

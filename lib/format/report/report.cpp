@@ -130,8 +130,8 @@ std::string BlockReport::period() const {
   };
   if (graph_ != nullptr) {
     Reading tx{*graph_};
-    const auto from = store::find_commit(tx.db(), *block_.from_id);
-    const auto to = store::find_commit(tx.db(), *block_.to_id);
+    const auto from = tx.find_commit(*block_.from_id);
+    const auto to = tx.find_commit(*block_.to_id);
     if (from && to) {
       const bool one_day = readable_date(from->created_at) == readable_date(to->created_at);
       const auto readable = one_day ? readable_time : readable_date;
@@ -148,7 +148,7 @@ std::vector<std::string> BlockReport::schema_notes() const {
     if (!has_step_for(block_, rename))
       notes.push_back(fmt::format("rename type {} -> {}", rename.from, rename.to));
   }
-  for (const SchemaStep& step : block_.schema_changes) notes.push_back(step.text);
+  for (const SchemaStep& step : block_.schema_changes) notes.push_back(step.text());
   return notes;
 }
 

@@ -26,7 +26,7 @@ BackfillMark mark_in_messages(Reading& tx, const store::View& view,
   std::set<std::string_view> ids;
   for (const Version& version : versions) ids.insert(version.id);
   BackfillMark mark;
-  store::scan_chain_backwards(tx.db(), view, [&](const store::CommitRow& commit) {
+  tx.scan_chain_backwards(view, [&](const store::CommitRow& commit) {
     const std::string message = commit.message.value_or("");
     const std::string id = message.substr(message.rfind('\n') + 1);
     if (ids.contains(id)) mark = {id, commit.id, id, {}};
@@ -62,7 +62,7 @@ std::vector<std::string> BackfillProgress::memos_of(Reading& tx, const store::Br
 
 BackfillMark BackfillProgress::nearest_mark(Reading& tx, const Series& one) const {
   for (store::Branch owner = target_branch(tx, request_.branch, request_.from);;
-       owner = store::branch_at(tx.db(), owner.base)) {
+       owner = tx.branch_at(owner.base)) {
     for (const std::string& memo : memos_of(tx, owner, one)) {
       if (const auto text = tx.recall(memo)) return parsed_mark(*text);
     }

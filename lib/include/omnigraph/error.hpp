@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -43,18 +44,65 @@ struct Obstacle {
   std::string commit_id;         ///< The first commit that cannot be delivered.
   std::string resume_commit_id;  ///< The first state from which the feed is whole again.
   std::string reason;            ///< `gap`, `schema_boundary` or `type_renamed`, say.
+  std::string cursor;            ///< With which a gap was met.
+  std::string type_name;         ///< One that the commit reshapes.
+};
+
+/// An entity on which two histories disagree, or that their merge would make break a rule.
+struct MergeConflict {
+  /// The three values are JSON, as they are stored.
+  struct Value {
+    std::string property, base, ours, theirs;
+  };
+
+  std::string entity_kind;
+  std::string type_name;
+  std::string entity_id;  ///< Empty if it concerns no single entity.
+  std::string kind;       ///< `divergent_update`, say.
+  std::string message;
+  std::optional<std::vector<Value>> values;  ///< Set if the two sides changed the entity.
+};
+
+/// The facts behind an error, for programs. Each member is a key of its JSON body.
+struct ErrorDetails {
+  struct Limit {
+    std::string resource;
+    std::uint64_t limit = 0;
+    std::uint64_t actual = 0;
+  };
+  struct Entity {
+    std::string kind, type_name, id;
+  };
+  struct Heads {
+    std::string expected, actual;
+  };
+  /// A key that passes between a server and its client, with its value as JSON.
+  struct RemoteKey {
+    std::string name, json;
+  };
+
+  std::optional<Limit> resource_limit;
+  std::optional<Entity> key_conflict;
+  std::optional<Heads> precondition_failure;
+  std::vector<MergeConflict> merge_conflicts;
+  std::optional<std::string> graph_commit_id;  ///< The one on which a handler failed.
+  std::vector<RemoteKey> remote_keys;          ///< If there are any, the body has no other details.
 };
 
 /// Every failure that the library reports. A write that throws has changed nothing.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorKind error_kind, const std::string& message, std::string next_step = {},
-        std::string json_details = {});
+  Error(ErrorKind error_kind, const std::string& message, std::string next_step = {});
+  Error(ErrorKind error_kind, const std::string& message, std::string next_step,
+        ErrorDetails error_details);
+
+  /// The same error with another message and hint.
+  [[nodiscard]] Error reworded(const std::string& message, std::string next_step) const;
 
   ErrorKind kind;
-  std::string hint;     ///< The next step, if there is one.
-  std::string details;  ///< Only to be printed: a JSON object whose members join the body.
-  Obstacle obstacle;    ///< Of a gap, or of a commit that has no diff.
+  std::string hint;  ///< The next step, if there is one.
+  ErrorDetails details;
+  Obstacle obstacle;                     ///< Of a gap, or of a commit that has no diff.
   std::vector<std::string> more;         ///< Further problems found in the same input.
   std::vector<std::string> other_hints;  ///< Other ways on than `hint`.
   std::vector<std::string> notes;        ///< Lines for a person, which are in no JSON body.

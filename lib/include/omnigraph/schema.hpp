@@ -46,6 +46,7 @@ struct ValueType {
 
   [[nodiscard]] bool is_integer() const { return scalar >= Scalar::i32 && scalar <= Scalar::u64; }
   [[nodiscard]] bool is_number() const { return scalar >= Scalar::i32 && scalar <= Scalar::f64; }
+  [[nodiscard]] bool is_one_number() const { return is_number() && !list; }
   [[nodiscard]] bool is_array() const { return list || scalar == Scalar::vector; }
   /// As in `[I32]?` or `Enum(a|b)`.
   [[nodiscard]] std::string text() const;
@@ -244,6 +245,9 @@ class Catalog {
 [[nodiscard]] std::vector<Lineage> decode_lineages(std::string_view bytes,
                                                    std::string_view retypings = {});
 
+enum class DropMode : std::uint8_t { soft, hard };
+[[nodiscard]] std::string_view name_of(DropMode mode);
+
 /// One step from a schema to the next.
 struct SchemaStep {
   /// In the order in which a reader applies them.
@@ -262,29 +266,44 @@ struct SchemaStep {
     update_property_metadata,
     unsupported_change,
   };
-
-  std::string text;  ///< For people.
-  std::string json;  ///< As it is printed: a compact object. The members below are for reading.
-  bool supported = true;
+  struct Refusal {
+    std::string reason;
+    std::string_view code;  ///< Omnigraph's lint code, if it has one.
+    std::string_view tier;  ///< Of that code.
+  };
 
   Action action = Action::unsupported_change;
-  std::string type_id;  ///< Empty for an interface.
-  std::string type_name;
-  /// It changes what the type's entities look like, or gives it a name that another type once
-  /// had. Dropping a type does so only if it has entities, which no catalog knows.
-  bool reshapes = false;
-  bool evolving = false;  ///< The type has `@evolving` in each of the two schemas that has it.
-
   Kind kind = Kind::node;
-  std::string property;     ///< Of a step on one property: its name afterwards.
+  std::string type_id;    ///< Empty for an interface.
+  std::string type_name;  ///< Afterwards, like `property`.
+
+  std::string property;     ///< Of a step on one property.
   std::string former_name;  ///< Of a renamed type or property.
   ValueType type;           ///< Of a property that is added or changes its type.
   ValueType former_type;
   std::vector<std::string> added_words;  ///< Of an enum.
-  std::string constraint;                ///< As the schema language writes it.
+  std::optional<Constraint> constraint;  ///< Absent if the constraint is `cardinality`.
+  Cardinality cardinality;
+  std::vector<Note> notes;         ///< All the metadata afterwards.
+  DropMode mode = DropMode::soft;  ///< Of a drop.
+  Refusal refusal;                 ///< Of an unsupported change.
+
+  /// It changes what the type's entities look like, or gives it a name that another type once
+  /// had. Dropping a type does so only if it has entities, which no catalog knows.
+  bool reshapes = false;
+  bool evolving = false;  ///< The type has `@evolving` in each of the two schemas that has it.
+  bool carried = false;   ///< It is in a block, and not in a plan.
+
+  [[nodiscard]] bool supported() const { return action != Action::unsupported_change; }
+  [[nodiscard]] bool drops_data() const {
+    return action == Action::drop_property || action == Action::drop_type;
+  }
+  /// For people. A block has it short, as in `rename property Shop.a -> b`.
+  [[nodiscard]] std::string text() const;
 };
 
-enum class DropMode : std::uint8_t { soft, hard };
+/// A compact object, as `--json` prints it.
+[[nodiscard]] std::string json_of(const SchemaStep& step);
 
 /// How two catalogs stand to each other.
 enum class Span : std::uint8_t {
@@ -293,7 +312,7 @@ enum class Span : std::uint8_t {
   any,         ///< One descends from the other.
 };
 
-/// The net steps from `old` to `now`, type by type, worded as `schema plan` words them.
+/// The net steps from `old` to `now`, type by type.
 [[nodiscard]] std::vector<SchemaStep> steps_between(const Catalog& old, const Catalog& now,
                                                     Span span, DropMode mode = DropMode::soft);
 
@@ -302,12 +321,11 @@ enum class Span : std::uint8_t {
 [[nodiscard]] std::optional<std::string> type_that_took_a_name(const Catalog& old,
                                                                const Catalog& now);
 
-/// Those steps as a block carries them: in the order in which they apply, with `type_id` in their
-/// JSON, and with the short text of `carried_step`.
+/// Those steps as a block carries them, in the order in which they apply.
 [[nodiscard]] std::vector<SchemaStep> as_carried(std::vector<SchemaStep> steps);
 
-/// The step that a block's JSON states, with a text such as `rename property Shop.a -> b`.
-/// It cannot tell `reshapes` or `evolving`. Throws if `json` is no step.
+/// The step that a block's JSON states. It cannot tell `reshapes` or `evolving`. Throws if `json`
+/// is no step.
 [[nodiscard]] SchemaStep carried_step(std::string_view json);
 
 struct SchemaPlan {
