@@ -37,5 +37,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Only a program that links the library needs these.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "pkgconf, libsqlite3-dev, libfmt-dev, libsimdjson-dev, nettle-dev, libre2-dev, libzstd-dev, zlib1g-dev, libarchive-dev, libexpat1-dev, libutf8proc-dev")
+    "pkgconf, libsqlite3-dev, libfmt-dev, libsimdjson-dev, nettle-dev, libre2-dev, libzstd-dev, zlib1g-dev, liblzma-dev, libarchive-dev, libexpat1-dev, libutf8proc-dev")
 include(CPack)

@@ -21,7 +21,7 @@ add_library(omnigraph::omnigraph ALIAS omnigraph_lib)
 set_target_properties(omnigraph_lib PROPERTIES OUTPUT_NAME omnigraph EXPORT_NAME omnigraph)
 target_link_libraries(omnigraph_lib
   PUBLIC omnigraph_core
-  PRIVATE ${libraries} ZLIB::ZLIB PkgConfig::omnigraph_archive PkgConfig::omnigraph_expat)
+  PRIVATE ${libraries} ZLIB::ZLIB LibLZMA::LibLZMA PkgConfig::omnigraph_archive PkgConfig::omnigraph_expat)
 
 if(NOT OMNIGRAPH_NETWORK)
   return()

@@ -26,14 +26,6 @@ std::string named(const Path& path) {
   return "'" + path.string() + "'";
 }
 
-Path followed(Path path) {
-  // weakly_canonical stops at a link whose target does not exist yet.
-  for (int links = 0; links < 40 && fs::is_symlink(path); ++links) {
-    path = path.parent_path() / fs::read_symlink(path);
-  }
-  return fs::weakly_canonical(fs::absolute(path));
-}
-
 File take_lock(const Path& path, std::chrono::milliseconds patience) {
   auto lock = lock_beside(path, patience);
   if (!lock) {
@@ -64,6 +56,14 @@ void sync_directory(const Path& folder) {
 
 }  // namespace
 
+Path real_path(Path path) {
+  // weakly_canonical stops at a link whose target does not exist yet.
+  for (int links = 0; links < 40 && fs::is_symlink(path); ++links) {
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return fs::weakly_canonical(fs::absolute(path));
+}
+
 Path resolve_destination(const Path& path) {
   if (path.empty()) throw Error{ErrorKind::bad_request, "the path is empty", "name a file"};
   // Ask the kernel first, since a link such as /dev/stdout leads to no real path.
@@ -71,7 +71,7 @@ Path resolve_destination(const Path& path) {
     throw Error{ErrorKind::bad_request, fmt::format("{} is not a regular file", named(path)),
                 "name a file that can be replaced by renaming"};
   }
-  Path resolved = followed(path);
+  Path resolved = real_path(path);
   if (!fs::is_directory(resolved.parent_path())) {
     throw Error{ErrorKind::bad_request,
                 fmt::format("directory {} does not exist", named(resolved.parent_path())),
@@ -82,7 +82,7 @@ Path resolve_destination(const Path& path) {
 
 void refuse_overlap(const Path& destination, const Path& owner, std::string_view owner_role) {
   const Path target = resolve_destination(destination);
-  const Path base = followed(owner);
+  const Path base = real_path(owner);
   for (const std::string_view suffix : database_suffixes) {
     const Path taken = with_suffix(base, suffix);
     std::error_code missing;
@@ -95,7 +95,7 @@ void refuse_overlap(const Path& destination, const Path& owner, std::string_view
 }
 
 void refuse_database(const Path& destination) {
-  const std::string name = followed(destination);
+  const std::string name = real_path(destination);
   for (const std::string_view suffix : database_suffixes) {
     if (!name.ends_with(suffix) || !is_sqlite_database(name.substr(0, name.size() - suffix.size())))
       continue;
@@ -116,6 +116,10 @@ mode_t mode_like(const Path& source) {
 
 LockedPath::LockedPath(const Path& path, std::chrono::milliseconds patience)
     : path_{resolve_destination(path)}, lock_{take_lock(path_, patience)} {}
+
+void LockedPath::renew() {
+  if (!in_place()) *this = LockedPath{path_, {}};
+}
 
 Path DurableFile::temporary_for(const Path& destination) {
   return destination.parent_path() /

@@ -9,7 +9,9 @@
 namespace omnigraph {
 
 /// Where a file named `path` really is or would be: absolute, with every symlink followed.
-/// Throws if its directory is missing, or if something other than a regular file is there.
+[[nodiscard]] Path real_path(Path path);
+
+/// The same, but throws if its directory is missing, or if what is there is no regular file.
 [[nodiscard]] Path resolve_destination(const Path& path);
 
 /// Throws if writing `destination` would harm `owner`: it is that file or one of its side files.

@@ -135,6 +135,11 @@ const Type* Catalog::find(Kind kind, std::string_view name) const {
   return found == by_name_.end() ? nullptr : found->second;
 }
 
+const Type* Catalog::find(std::string_view name) const {
+  const Type* node = find(Kind::node, name);
+  return node != nullptr ? node : find(Kind::edge, name);
+}
+
 std::vector<std::string> Catalog::names() const {
   std::vector<std::string> all;
   all.reserve(change_order_.size());
@@ -202,16 +207,14 @@ std::set<PropertyRef> Catalog::properties_ever_named(std::string_view name) cons
 
 std::vector<TypeNumber> Catalog::meant_by(std::string_view name) const {
   std::vector<TypeNumber> numbers = ever_named(name);
-  if (find(Kind::node, name) == nullptr && find(Kind::edge, name) == nullptr) return numbers;
-  std::erase_if(numbers, [&](TypeNumber number) {
-    return lineages_[static_cast<std::size_t>(number)].names.back() != name;
-  });
+  if (find(name) == nullptr) return numbers;
+  std::erase_if(numbers, [&](TypeNumber number) { return lineage(number).names.back() != name; });
   return numbers;
 }
 
 std::set<PropertyRef> Catalog::properties_meant_by(std::string_view name) const {
   const auto history = [&](const PropertyRef& ref) -> const NameHistory& {
-    return lineages_[static_cast<std::size_t>(ref.type)].slots[ref.slot];
+    return lineage(ref.type).slots[ref.slot];
   };
   const auto kept_the_name = [&](const PropertyRef& ref) {
     const std::string& last = history(ref).names.back();

@@ -17,15 +17,12 @@ using Rule = Constraint::Rule;
 
 Scalar parse_scalar(Scanner& in) {
   std::vector<std::string> names;
-  for (auto i = static_cast<std::uint8_t>(Scalar::string); Scalar{i} != Scalar::vector; ++i) {
+  for (std::uint8_t i = 0; Scalar{i} <= Scalar::json; ++i) {
+    if (Scalar{i} == Scalar::vector) continue;
     if (in.accept_keyword(name_of(Scalar{i}))) return Scalar{i};
-  }
-  if (in.accept_keyword("Json")) return Scalar::json;
-  if (in.peek_word().empty()) throw in.expected("a type such as String or I64");
-  for (auto i = static_cast<std::uint8_t>(Scalar::string); Scalar{i} != Scalar::vector; ++i) {
     names.emplace_back(name_of(Scalar{i}));
   }
-  names.emplace_back("Json");
+  if (in.peek_word().empty()) throw in.expected("a type such as String or I64");
   throw in.error_at(in.offset(), fmt::format("unknown type '{}'; expected one of {}",
                                              excerpt(in.peek_word()), joined(names, ", ")));
 }

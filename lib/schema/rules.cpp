@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 #include <tuple>
@@ -229,11 +228,9 @@ class Resolver {
 }  // namespace
 
 std::optional<Rule> rule_named(std::string_view name) {
-  static constexpr std::array<std::string_view, 5> names{"key", "unique", "index", "range",
-                                                         "check"};
-  const auto* found = std::ranges::find(names, name);
-  if (found == names.end()) return std::nullopt;
-  return static_cast<Rule>(found - names.begin());
+  const auto* found = std::ranges::find(rule_names, name);
+  if (found == rule_names.end()) return std::nullopt;
+  return static_cast<Rule>(found - rule_names.begin());
 }
 
 void resolve_declarations(std::vector<Type>& types, const Scanner& source, Rules rules) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,9 @@
 #include "omnigraph/schema.hpp"
 
 namespace omnigraph {
+
+inline constexpr std::array<std::string_view, 5> rule_names{"key", "unique", "index", "range",
+                                                            "check"};
 
 [[nodiscard]] std::optional<Constraint::Rule> rule_named(std::string_view name);
 

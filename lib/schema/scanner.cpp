@@ -13,9 +13,6 @@
 namespace omnigraph {
 namespace {
 
-bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 bool is_upper(char c) {
   return c >= 'A' && c <= 'Z';
 }
@@ -96,21 +93,16 @@ std::string Scanner::type_name() {
   return take(text.size());
 }
 
-std::string Scanner::name(std::string_view what) {
+std::string Scanner::name(std::string_view what, std::string_view alternative) {
   const std::string_view text = peek_word();
   if (text.empty() || is_upper(text[0]) || is_digit(text[0])) {
-    throw expected(fmt::format("{}, which starts with a-z or _", what));
+    throw expected(fmt::format("{}, which starts with a-z or _{}", what, alternative));
   }
   return take(text.size());
 }
 
 std::string Scanner::property_name(std::string_view what) {
-  if (peek("\"")) return string();
-  const std::string_view text = peek_word();
-  if (text.empty() || is_upper(text[0]) || is_digit(text[0])) {
-    throw expected(fmt::format("{}, which starts with a-z or _, or stands in double quotes", what));
-  }
-  return take(text.size());
+  return peek("\"") ? string() : name(what, ", or stands in double quotes");
 }
 
 std::string Scanner::word(std::string_view what) {

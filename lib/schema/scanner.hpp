@@ -29,8 +29,8 @@ class Scanner {
   std::string_view peek_word();
   /// `[A-Z][A-Za-z0-9_]*`
   std::string type_name();
-  /// `[a-z_][A-Za-z0-9_]*`; `what` is its role, for the error.
-  std::string name(std::string_view what);
+  /// `[a-z_][A-Za-z0-9_]*`; `what` is its role, and `alternative` ends the error.
+  std::string name(std::string_view what, std::string_view alternative = {});
   /// Such a name, or any string.
   std::string property_name(std::string_view what);
   /// `[A-Za-z0-9_-]+`

@@ -270,9 +270,8 @@ const Type* counterpart(const Catalog& catalog, const Type& type) {
 std::optional<std::string> type_that_took_a_name(const Catalog& old, const Catalog& now) {
   for (const Type* type : now.change_order()) {
     if (old.find(*type) == nullptr) continue;
-    const auto number = static_cast<std::size_t>(type->number);
-    const std::vector<std::string>& names = now.lineages()[number].names;
-    for (std::size_t i = old.lineages()[number].names.size(); i < names.size(); ++i) {
+    const std::vector<std::string>& names = now.lineage(type->number).names;
+    for (std::size_t i = old.lineage(type->number).names.size(); i < names.size(); ++i) {
       if (name_was_taken(old, *type, names[i])) return type->name;
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/schema/rules.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
@@ -40,13 +41,12 @@ std::string ValueType::text() const {
 }
 
 std::string Constraint::text() const {
-  static constexpr std::array rules{"key", "unique", "index", "range", "check"};
   std::string arguments;
   for (const std::string& name : names)
     arguments += (arguments.empty() ? "" : ", ") + spelled_name(name);
   if (rule == Rule::range) arguments += fmt::format(", {}..{}", min.value_or(""), max.value_or(""));
   if (rule == Rule::check) arguments += ", " + json_string(pattern);
-  return fmt::format("@{}({})", rules.at(static_cast<std::size_t>(rule)), arguments);
+  return fmt::format("@{}({})", rule_names.at(static_cast<std::size_t>(rule)), arguments);
 }
 
 std::string Cardinality::text() const {
@@ -80,6 +80,18 @@ Slot Type::slot_of(std::string_view member) const {
   return member == "src" ? from_slot : to_slot;
 }
 
+std::string Type::name_at(Slot slot) const {
+  if (const Property* property = property_at(slot)) return property->name;
+  return slot == from_slot ? "src" : "dst";
+}
+
+std::vector<std::string> Type::key_names() const {
+  std::vector<std::string> names;
+  names.reserve(key.size());
+  for (const Slot slot : key) names.push_back(name_at(slot));
+  return names;
+}
+
 std::string Type::unknown_property(std::string_view property_name) const {
   std::vector<std::string> names;
   names.reserve(properties.size());
@@ -106,7 +118,7 @@ std::string_view fault_of_name(Kind kind, std::string_view name) {
 std::string spelled_name(std::string_view name) {
   const auto may_start = [](char c) { return (c >= 'a' && c <= 'z') || c == '_'; };
   const bool bare = !name.empty() && may_start(name[0]) && std::ranges::all_of(name, [&](char c) {
-    return may_start(c) || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+    return may_start(c) || (c >= 'A' && c <= 'Z') || is_digit(c);
   });
   return bare ? std::string{name} : spelled_string(name);
 }

@@ -4,6 +4,8 @@
 #include <charconv>
 #include <tuple>
 
+#include "lib/text/strings.hpp"
+
 namespace omnigraph {
 
 Decimal decimal_of(std::string_view text) {
@@ -48,7 +50,7 @@ bool is_json_number(std::string_view text) {
   };
   const auto digits = [&] {
     const std::size_t before = text.size();
-    while (!text.empty() && text[0] >= '0' && text[0] <= '9') text.remove_prefix(1);
+    while (!text.empty() && is_digit(text[0])) text.remove_prefix(1);
     return text.size() < before;
   };
   accept('-', '-');

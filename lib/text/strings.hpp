@@ -15,6 +15,10 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   return text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
 
+[[nodiscard]] inline bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
 /// Whether a byte of UTF-8 is not the first of its character.
 [[nodiscard]] inline bool is_continuation(char byte) {
   return (byte & 0xC0) == 0x80;

@@ -32,7 +32,7 @@ class TimeReader {
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
   [[nodiscard]] bool failed() const { return failed_; }
-  [[nodiscard]] bool at_digit() const { return !done() && rest_[0] >= '0' && rest_[0] <= '9'; }
+  [[nodiscard]] bool at_digit() const { return !done() && is_digit(rest_[0]); }
 
   bool accept(char letter, char other_case = 0) {
     if (done() || (rest_[0] != letter && (other_case == 0 || rest_[0] != other_case))) return false;
@@ -158,6 +158,16 @@ void append_instant(std::string& out, std::int64_t millis) {
   out += 'Z';
 }
 
+std::string date_text(std::int64_t millis) {
+  return instant_text(millis).erase(10);
+}
+
+std::string instant_text(std::int64_t millis) {
+  std::string text;
+  append_instant(text, millis);
+  return text;
+}
+
 chrono::seconds parse_duration(std::string_view text) {
   if (const auto duration = duration_of(text)) return *duration;
   throw Error{ErrorKind::bad_request, fmt::format("invalid duration '{}'", text),
@@ -186,8 +196,7 @@ std::string readable_age(std::int64_t micros) {
 }
 
 std::string readable_time(std::int64_t micros) {
-  std::string text;
-  append_instant(text, micros / 1'000'000 * 1000);
+  std::string text = instant_text(micros / 1'000'000 * 1000);
   text[10] = ' ';
   return text.replace(text.size() - 1, 1, " UTC");
 }

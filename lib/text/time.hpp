@@ -25,6 +25,8 @@ inline constexpr std::int64_t millis_per_day = 86'400'000;
 void append_date(std::string& out, std::int64_t millis);
 /// `2026-03-01T08:00:00Z`, with milliseconds where there are any.
 void append_instant(std::string& out, std::int64_t millis);
+[[nodiscard]] std::string date_text(std::int64_t millis);
+[[nodiscard]] std::string instant_text(std::int64_t millis);
 
 /// An integer with `s` (the default), `m`, `h`, `d`, `w`, `mo` (30 days) or `y` (365 days).
 /// Throws for anything else.

@@ -159,6 +159,8 @@ class LockedPath {
   [[nodiscard]] const Path& path() const { return path_; }
   /// Whether the lock file is still the one that was locked, and so keeps other processes out.
   [[nodiscard]] bool in_place() const { return lock_.is_at(with_suffix(path_, ".lock")); }
+  /// Locks the file that is there now, if that is another. Throws a busy error if it is taken.
+  void renew();
 
  private:
   Path path_;

@@ -99,8 +99,8 @@ struct Cardinality {
 /// A change of a property's type that affects what is stored.
 struct Retyping {
   Slot slot = 0;
-  Slot successor =
-      0;  ///< `slot` if values are converted. Otherwise none had one, and it moves here.
+  /// `slot` if values are converted. Otherwise none had one, and it moves here.
+  Slot successor = 0;
   Scalar from = Scalar::string;
   Scalar to = Scalar::string;
 
@@ -146,6 +146,9 @@ struct Type {
   [[nodiscard]] const Property* property_at(Slot slot) const;
   /// The slot of a name in a constraint.
   [[nodiscard]] Slot slot_of(std::string_view member) const;
+  /// The inverse: a property's name, or `src` or `dst`.
+  [[nodiscard]] std::string name_at(Slot slot) const;
+  [[nodiscard]] std::vector<std::string> key_names() const;
   /// "unknown property …", with the nearest name.
   [[nodiscard]] std::string unknown_property(std::string_view property_name) const;
 };
@@ -197,6 +200,9 @@ class Catalog {
 
   [[nodiscard]] const std::string& source() const { return source_; }
   [[nodiscard]] const std::vector<Lineage>& lineages() const { return lineages_; }
+  [[nodiscard]] const Lineage& lineage(TypeNumber number) const {
+    return lineages_.at(static_cast<std::size_t>(number));
+  }
   /// Interfaces, then nodes, then edges, each by name.
   [[nodiscard]] const std::vector<Type>& declarations() const { return declarations_; }
 
@@ -212,6 +218,8 @@ class Catalog {
   /// alone do not tell, since two branches can each give one away.
   [[nodiscard]] const Type* find(const Type& other) const;
   [[nodiscard]] const Type* find(Kind kind, std::string_view name) const;
+  /// The node type of that name, or else the edge type.
+  [[nodiscard]] const Type* find(std::string_view name) const;
   [[nodiscard]] std::vector<std::string> names() const;
   /// The edge types that can end at `type`, each with the end that does.
   [[nodiscard]] std::vector<std::pair<const Type*, Slot>> edges_at(const Type& type) const;
@@ -243,7 +251,7 @@ class Catalog {
 /// The retypings are stored apart, since format 1 has none.
 [[nodiscard]] std::string encode_retypings(const std::vector<Lineage>& lineages);
 [[nodiscard]] std::vector<Lineage> decode_lineages(std::string_view bytes,
-                                                   std::string_view retypings = {});
+                                                   std::string_view retypings);
 
 enum class DropMode : std::uint8_t { soft, hard };
 [[nodiscard]] std::string_view name_of(DropMode mode);
