@@ -41,7 +41,8 @@ Graph& sample_graph() {
 void fuzz_schema(std::string_view source) {
   SchemaPlan plan;
   if (!accepted([&] { plan = plan_schema(Catalog{}, source, "fuzz"); })) return;
-  const Catalog catalog{std::string{source}, decode_lineages(encode_lineages(plan.lineages))};
+  const Catalog catalog{std::string{source}, decode_lineages(encode_lineages(plan.lineages),
+                                                             encode_retypings(plan.lineages))};
   require(plan_schema(catalog, source, "fuzz").steps.empty(), "a schema has no steps to itself");
   if (const SchemaPlan change = plan_schema(*sample_graph().catalog(), source, "fuzz");
       change.supported()) {
