@@ -2,132 +2,133 @@
 
 #include <fmt/format.h>
 
-#include <CLI/App.hpp>
 #include <algorithm>
 
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
+#include "lib/text/time.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::cli {
-namespace {
 
-std::uint64_t count_for(const std::string& names, const std::string& text) {
-  if (const auto count = parse_count(text)) return *count;
-  throw Error{ErrorKind::usage,
-              fmt::format("{} takes a whole number, not '{}'", split(names, ',').back(), text)};
+std::vector<const CommandEntry*> entries_under(const CommandEntry& group) {
+  std::vector<const CommandEntry*> entries;
+  for (const CommandEntry& entry : command_table()) {
+    const std::size_t blank = entry.path.rfind(' ');
+    const auto parent = blank == std::string_view::npos ? "" : entry.path.substr(0, blank);
+    if (parent == group.path && !entry.path.empty()) entries.push_back(&entry);
+  }
+  return entries;
 }
 
-}  // namespace
+Destination::Destination(std::vector<std::string>& texts)
+    : set{[&texts](const std::string& text) { texts.push_back(text); }}, takes_many{true} {}
+
+Destination::Destination(std::set<std::string>& texts)
+    : set{[&texts](const std::string& text) { texts.insert(text); }}, takes_many{true} {}
+
+Destination::Destination(std::uint64_t& count)
+    : set{[&count](const std::string& text) { count = std::stoull(text); }}, takes_count{true} {}
+
+Destination::Destination(std::optional<std::uint64_t>& count)
+    : set{[&count](const std::string& text) { count = std::stoull(text); }}, takes_count{true} {}
+
+Destination::Destination(std::optional<std::chrono::seconds>& age)
+    : set{[&age](const std::string& text) { age = parse_duration(text); }} {}
+
+Option& Option::required() {
+  is_required = true;
+  return *this;
+}
+
+Option& Option::repeatable() {
+  destination.takes_many = true;
+  return *this;
+}
+
+Option& Option::excludes(std::string name) {
+  excluded.push_back(std::move(name));
+  return *this;
+}
+
+Option& Option::under(std::string text) {
+  heading = std::move(text);
+  return *this;
+}
+
+void Option::take(const std::string& text) const {
+  const auto refusal = [&](std::string_view wanted, std::string_view suggestion) {
+    return Error{ErrorKind::usage,
+                 fmt::format("{} takes {}, not '{}'{}", names.back(), wanted, text, suggestion)};
+  };
+  if (destination.takes_count && !parse_count(text)) throw refusal("a whole number", "");
+  if (const auto choices = split(value, '|'); is_choice && std::ranges::count(choices, text) == 0)
+    throw refusal(value, did_you_mean(text, choices));
+  destination.set(text);
+}
+
+Option& Command::option(std::string_view names, std::string value, std::string help,
+                        Destination to) {
+  options.push_back(
+      {split(names, ','), std::move(value), std::move(help), std::move(to), heading_});
+  return options.back();
+}
+
+Option& Command::choice(std::string_view names, std::string choices, std::string help,
+                        Destination to) {
+  option(names, std::move(choices), std::move(help), std::move(to)).is_choice = true;
+  return options.back();
+}
+
+Option& Command::flag(std::string_view names, std::string help, bool& target) {
+  return flag(names, std::move(help), [&target] { target = true; });
+}
+
+Option& Command::flag(std::string_view names, std::string help, std::function<void()> set) {
+  return option(names, "", std::move(help), [set = std::move(set)](const std::string&) {
+    if (set) set();
+  });
+}
+
+void Command::group(const std::string& heading, const std::function<void()>& declare) {
+  const std::size_t first = options.size();
+  declare();
+  for (std::size_t i = first; i < options.size(); ++i) options[i].under(heading);
+}
+
+const Option* Command::find(std::string_view name) const {
+  for (const cli::Option& option : options) {
+    if (std::ranges::count(option.names, name) > 0) return &option;
+  }
+  return nullptr;
+}
+
+bool Command::given(std::string_view name) const {
+  const cli::Option* option = find(name);
+  return option != nullptr && option->is_given;
+}
+
+bool Command::any_given_under(std::string_view heading) const {
+  return std::ranges::any_of(options, [&](const cli::Option& option) {
+    return option.is_given && option.heading == heading;
+  });
+}
+
+CommandTree::CommandTree(const CommandEntry& entry, Context& context) : CommandEntry{entry} {
+  if (declare != nullptr) declare(*this, context);
+  const std::vector<const CommandEntry*> below = entries_under(entry);
+  // A declaration may keep the address of its Command.
+  children.reserve(below.size());
+  for (const CommandEntry* child : below) children.emplace_back(*child, context);
+}
 
 std::vector<std::string> split(std::string_view text, char separator) {
-  return CLI::detail::split(std::string{text}, separator);
-}
-
-std::string shielded(std::string argument) {
-  if (argument.starts_with('[') && argument.ends_with(']')) argument += '\0';
-  return argument;
-}
-
-std::string unshielded(std::string argument) {
-  std::erase(argument, '\0');
-  return argument;
-}
-
-bool Command::has(const std::string& flag) const {
-  return app_.get_option_no_throw(flag) != nullptr;
-}
-
-Command::Option& Command::Option::required() {
-  option_->required();
-  return *this;
-}
-
-Command::Option& Command::Option::repeatable() {
-  option_->take_all();
-  if (option_->get_positional()) option_->expected(1, -1)->allow_extra_args();
-  return *this;
-}
-
-Command::Option& Command::Option::excludes(const Option& other) {
-  option_->excludes(other.option_);
-  return *this;
-}
-
-Command::Option& Command::Option::under(const std::string& heading) {
-  // CLI11 takes an empty group for a hidden flag, and then leaves its name out of errors.
-  option_->group(heading.empty() ? leading_heading : heading);
-  return *this;
-}
-
-Command::Option& Command::Option::unlisted() {
-  return under(unlisted_heading);
-}
-
-Command::Option Command::option(const std::string& names, const std::string& value,
-                                const std::string& help, Setter set) {
-  // Raw results, since CLI11's own conversions would take an empty value for none.
-  const CLI::callback_t set_each = [set = std::move(set)](const CLI::results_t& values) {
-    for (const std::string& value : values) set(unshielded(value));
-    return true;
-  };
-  return Option{app_.add_option(names, set_each, help)->type_name(value)}.under(heading_);
-}
-
-Command::Option Command::option(const std::string& names, const std::string& value,
-                                const std::string& help, std::string& target) {
-  return option(names, value, help, [&target](const std::string& text) { target = text; });
-}
-
-Command::Option Command::option(const std::string& names, const std::string& value,
-                                const std::string& help, std::optional<std::string>& target) {
-  return option(names, value, help, [&target](const std::string& text) { target = text; });
-}
-
-Command::Option Command::option(const std::string& names, const std::string& value,
-                                const std::string& help, std::vector<std::string>& target) {
-  return option(names, value, help, [&target](const std::string& text) { target.push_back(text); })
-      .repeatable();
-}
-
-Command::Option Command::option(const std::string& names, const std::string& value,
-                                const std::string& help, std::set<std::string>& target) {
-  return option(names, value, help, [&target](const std::string& text) { target.insert(text); })
-      .repeatable();
-}
-
-Command::Option Command::option(const std::string& names, const std::string& value,
-                                const std::string& help, std::uint64_t& target) {
-  return option(names, value, help,
-                [names, &target](const std::string& text) { target = count_for(names, text); });
-}
-
-Command::Option Command::option(const std::string& names, const std::string& value,
-                                const std::string& help, std::optional<std::uint64_t>& target) {
-  return option(names, value, help,
-                [names, &target](const std::string& text) { target = count_for(names, text); });
-}
-
-Command::Option Command::choice(const std::string& names, const std::string& choices,
-                                const std::string& help, Setter set) {
-  return option(
-      names, choices, help, [names, choices, set = std::move(set)](const std::string& text) {
-        const std::vector<std::string> allowed = split(choices, '|');
-        if (std::ranges::find(allowed, text) == allowed.end()) {
-          throw Error{ErrorKind::usage, fmt::format("{} takes {}, not '{}'{}", names, choices, text,
-                                                    did_you_mean(text, allowed))};
-        }
-        set(text);
-      });
-}
-
-Command::Option Command::flag(const std::string& names, const std::string& help, bool& target) {
-  return flag(names, help, [&target] { target = true; });
-}
-
-Command::Option Command::flag(const std::string& names, const std::string& help,
-                              std::function<void()> set) {
-  return Option{app_.add_flag_callback(names, std::move(set), help)}.under(heading_);
+  std::vector<std::string> parts;
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1) {
+    end = std::min(text.find(separator, at), text.size());
+    parts.emplace_back(text.substr(at, end - at));
+  }
+  return parts;
 }
 
 }  // namespace omnigraph::cli

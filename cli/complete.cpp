@@ -13,22 +13,22 @@ namespace {
 
 class Completer {
  public:
-  Completer(Context& context, const CommandInfo& program, std::string partial)
+  Completer(Context& context, const CommandTree& program, std::string partial)
       : context_{context}, program_{program}, command_{&program}, partial_{std::move(partial)} {}
 
   void take(const std::string& word) {
     const std::size_t equals = word.find('=');
     if (pending_ != nullptr) {
       note_value(*std::exchange(pending_, nullptr), word);
-    } else if (const OptionInfo* option = flag_named(word.substr(0, equals))) {
+    } else if (const Option* option = flag_named(word.substr(0, equals))) {
       if (equals != std::string::npos) note_value(*option, word.substr(equals + 1));
       if (equals == std::string::npos && !option->value.empty()) pending_ = option;
-    } else if (const auto child = std::ranges::find(command_->children, word, &CommandInfo::name);
+    } else if (const auto child = std::ranges::find(command_->children, word, &CommandEntry::name);
                child != command_->children.end()) {
       command_ = &*child;
-    } else if (const OptionInfo* positional = next_positional()) {
+    } else if (const Option* positional = next_positional()) {
       note_value(*positional, word);
-      if (!positional->repeatable) ++positionals_;
+      if (!positional->destination.takes_many) ++positionals_;
     }
   }
 
@@ -42,42 +42,31 @@ class Completer {
       offer_values(pending_->value);
     } else if (partial_.starts_with('-') ||
                (command_->children.empty() && next_positional() == nullptr)) {
-      for (const OptionInfo* option : all_options()) {
-        for (const std::string& name : option->names) offer(name, option->help);
-      }
-    } else if (const OptionInfo* positional = next_positional()) {
+      offer_flags(program_);
+      if (command_ != &program_) offer_flags(*command_);
+    } else if (const Option* positional = next_positional()) {
       offer_values(positional->value);
     } else {
-      for (const CommandInfo& child : command_->children) offer(child.name(), child.summary);
+      for (const CommandTree& child : command_->children) offer(child.name(), child.summary);
     }
   }
 
  private:
-  [[nodiscard]] std::vector<const OptionInfo*> all_options() const {
-    std::vector<const OptionInfo*> options;
-    options.reserve(program_.options.size() + command_->options.size());
-    for (const OptionInfo& option : program_.options) options.push_back(&option);
-    if (command_ == &program_) return options;
-    for (const OptionInfo& option : command_->options) options.push_back(&option);
-    return options;
+  [[nodiscard]] const Option* flag_named(const std::string& name) const {
+    if (!name.starts_with('-')) return nullptr;
+    const Option* global = program_.find(name);
+    return global != nullptr ? global : command_->find(name);
   }
 
-  [[nodiscard]] const OptionInfo* flag_named(const std::string& name) const {
-    for (const OptionInfo* option : all_options()) {
-      if (std::ranges::count(option->names, name) > 0) return option;
-    }
-    return nullptr;
-  }
-
-  [[nodiscard]] const OptionInfo* next_positional() const {
+  [[nodiscard]] const Option* next_positional() const {
     std::size_t seen = 0;
-    for (const OptionInfo& option : command_->options) {
-      if (option.names.empty() && seen++ == positionals_) return &option;
+    for (const Option& option : command_->options) {
+      if (option.is_positional() && seen++ == positionals_) return &option;
     }
     return nullptr;
   }
 
-  void note_value(const OptionInfo& option, std::string value) {
+  void note_value(const Option& option, std::string value) {
     if (option.value != "STORE" && option.value != "PATH|URL") return;
     // The shell has not expanded the word yet.
     if (const auto home = environment("HOME"); home && value.starts_with("~/"))
@@ -85,11 +74,18 @@ class Completer {
     context_.set_address(value);
   }
 
-  void offer(const std::string& word, const std::string& description = {}) {
+  void offer(const std::string& word, std::string_view description = {}) {
     const std::string candidate = prefix_ + word;
     if (!candidate.starts_with(partial_)) return;
     context_.out() << candidate << (description.empty() ? "" : "\t") << description << '\n';
     offered_ = true;
+  }
+
+  void offer_flags(const Command& command) {
+    for (const Option& option : command.options) {
+      if (option.is_positional()) continue;
+      for (const std::string& name : option.names) offer(name, option.help);
+    }
   }
 
   // A shell takes either our words or its own files.
@@ -129,19 +125,19 @@ class Completer {
   }
 
   Context& context_;
-  const CommandInfo& program_;
-  const CommandInfo* command_;
+  const CommandTree& program_;
+  const CommandTree* command_;
   std::string partial_;
   std::string prefix_;
-  const OptionInfo* pending_ = nullptr;
+  const Option* pending_ = nullptr;
   bool offered_ = false;
   std::size_t positionals_ = 0;
 };
 
 }  // namespace
 
-void print_completions(Context& context, const CommandInfo& program,
-                       std::vector<std::string> words) {
+void print_completions(Context& context, std::vector<std::string> words) {
+  const CommandTree program{command_table().front(), context};
   if (words.empty()) words.emplace_back();
   context.take_role(Role::reader);
   Completer completer{context, program, words.back()};
@@ -149,8 +145,7 @@ void print_completions(Context& context, const CommandInfo& program,
   try {
     for (const std::string& word : words) completer.take(word);
     completer.finish();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-                            // With no store there is nothing to offer.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): with no store, there is no offer.
   }
 }
 

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "cli/context.hpp"
-#include "cli/tree.hpp"
 
 namespace omnigraph::cli {
 
@@ -13,7 +12,6 @@ inline constexpr std::string_view complete_request = "__complete";
 
 /// Prints what could stand for the last of `words`: one candidate a line, with a tab before its
 /// description. The single line ":files" leaves the job to the shell.
-void print_completions(Context& context, const CommandInfo& program,
-                       std::vector<std::string> words);
+void print_completions(Context& context, std::vector<std::string> words);
 
 }  // namespace omnigraph::cli

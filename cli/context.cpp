@@ -80,50 +80,39 @@ void Context::end_pager() {
 }
 
 void Context::declare_global_flags(Command& program) {
-  program
-      .option("--store", "STORE",
-              "The store: a path or a file:// URI (default: $OMNIGRAPH_STORE, then ./graph.omni)",
-              [this](const std::string& address) { set_address(address); })
-      .repeatable();
-  program
-      .option("--uri", "STORE", "The same as --store",
-              [this](const std::string& address) { set_address(address); })
-      .repeatable()
-      .unlisted();
-  program.notes = {
-      "Keeps a graph of nodes and edges with its whole history in one SQLite file, and tells "
-      "exactly what changed: "
-      "in one commit, since a cursor, or as a snapshot from which the feed goes on.",
-      {"init --schema schema.pg new.omni",
-       "load --data week-1.jsonl --mode overwrite --store new.omni",
-       "commit changes HEAD --store new.omni",
-       "changes poll --start beginning --json --store new.omni",
-       "changes baseline --out snapshot.jsonl --store new.omni"},
-      {}};
+  const auto set_store = [this](const std::string& address) { set_address(address); };
   const auto set_server = [this](const std::string& url) {
     if (std::exchange(server_, url))
       throw Error{ErrorKind::usage, "two servers are named", "name one"};
   };
+  program
+      .option("--store", "STORE",
+              "The store: a path or a file:// URI (default: $OMNIGRAPH_STORE, then ./graph.omni)",
+              set_store)
+      .repeatable();
   program.option("--server", "URL", "Read from this server instead, with $OMNIGRAPH_BEARER_TOKEN",
                  set_server);
-  program
-      .option("--target", "PATH|URL", "--server for an http(s):// address, and otherwise --store",
-              [this, set_server](const std::string& target) {
-                const bool url = target.starts_with("http://") || target.starts_with("https://");
-                url ? set_server(target) : set_address(target);
-              })
-      .unlisted();
   program.option("--graph", "ID", "The graph on that server", graph_id_);
   program.flag("--json", "Print one JSON document, also for an error but exit 2 and 75", json_);
   program.option("--as", "ACTOR", "Who a write is recorded as (default: $OMNIGRAPH_ACTOR)", actor_);
   program.choice("--color", "auto|always|never",
-                 "Colour text (default: on a terminal, unless $NO_COLOR is set)",
-                 [this](const std::string& when) { color_ = when; });
+                 "Colour text (default: on a terminal, unless $NO_COLOR is set)", color_);
   program.option("--busy-timeout", "AGE", "How long a writer waits for its turn (default: 30s)",
                  [this](const std::string& text) { patience_ = parse_duration(text); });
   program.flag("--no-pager", "Print long text straight to the terminal", no_pager_);
   program.flag("--quiet", "Print no progress or notices", quiet_);
-  program.flag("--yes", "Accepted for scripts; nothing ever prompts", yes_).unlisted();
+  program.flag("-h,--help", "Show help for the command");
+  program.flag("-v,--version", "Show the release");
+
+  const Command::Section unlisted{program, unlisted_heading};
+  program.option("--uri", "STORE", "The same as --store", set_store).repeatable();
+  program.option("--target", "PATH|URL",
+                 "--server for an http(s):// address, and otherwise --store",
+                 [=](const std::string& target) {
+                   const bool url = target.starts_with("http://") || target.starts_with("https://");
+                   url ? set_server(target) : set_store(target);
+                 });
+  program.flag("--yes", "Accepted for scripts; nothing ever prompts");
 }
 
 void Context::accept_positional_address(Command& command) {
@@ -229,10 +218,19 @@ void Context::sync_stdout() const {
   if (stdout_.is_regular()) stdout_.sync();
 }
 
+JsonOut& Context::document() {
+  return document_ ? *document_ : document_.emplace(out_, JsonOut::Layout::indented).begin_object();
+}
+
+void Context::end_document() {
+  if (document_) document_->end_object().end_line();
+  document_.reset();
+}
+
 void Context::print_json(const std::function<void(JsonOut&)>& write) {
-  JsonOut document{out_, JsonOut::Layout::indented};
-  write(document);
-  document.end_line();
+  JsonOut json{out_, JsonOut::Layout::indented};
+  write(json);
+  json.end_line();
 }
 
 void Context::print(std::string_view line) {
@@ -258,7 +256,7 @@ void Context::tell(std::string_view line) {
 }
 
 void Context::start_progress() {
-  if (chatty()) progress_.emplace();
+  if (chatty()) progress_.emplace(show_progress);
 }
 
 }  // namespace omnigraph::cli

@@ -1,17 +1,20 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "cli/command.hpp"
 #include "cli/network.hpp"
 #include "cli/pager.hpp"
-#include "cli/progress.hpp"
-#include "cli/roles.hpp"
+#include "cli/progress_line.hpp"
 #include "lib/client/settings.hpp"
 #include "omnigraph/feed.hpp"
 #include "omnigraph/format.hpp"
@@ -34,7 +37,6 @@ class Context {
   /// Lets the store's address also stand as the command's last argument.
   void accept_positional_address(Command& command);
 
-  /// Settles the default store and the pager, once the command is known.
   void take_role(Role role) { role_ = role; }
   [[nodiscard]] Role role() const { return role_; }
 
@@ -78,10 +80,18 @@ class Context {
   void end_pager();
   /// Syncs standard output if it is a file.
   void sync_stdout() const;
-  /// Prints the one JSON document that `write` makes.
+  /// Takes the members of the one object that --json prints. It is closed when the command ends.
+  JsonOut& document();
+  void end_document();
+  /// In place of `document`: prints at once the whole one that `write` makes.
   void print_json(const std::function<void(JsonOut&)>& write);
   /// Prints one line of text, with any control characters escaped.
   void print(std::string_view line);
+  template <class... Args>
+    requires(sizeof...(Args) > 0)
+  void print(fmt::format_string<Args...> pattern, Args&&... args) {
+    print(std::string_view{fmt::format(pattern, std::forward<Args>(args)...)});
+  }
 
   /// For a person at a terminal only, so that cron mails nothing after a good run.
   void notice(std::string_view line);
@@ -109,7 +119,6 @@ class Context {
   bool json_ = false;
   bool json_errors_ = false;
   bool quiet_ = false;
-  bool yes_ = false;
   bool local_default_ = false;
   bool no_pager_ = false;
   bool pageable_ = false;
@@ -120,7 +129,8 @@ class Context {
   std::unique_ptr<Pager> pager_;
   std::string held_back_;  ///< For stderr, which the pager would draw over.
   Output out_;
-  std::optional<ProgressLine> progress_;
+  std::optional<JsonOut> document_;
+  std::optional<std::jthread> progress_;
   std::optional<Graph> graph_;
   std::unique_ptr<FeedSource> source_;
 };

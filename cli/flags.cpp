@@ -42,7 +42,8 @@ void filter_flags(Command& command, Filter& filter) {
       .choice("--kind", "node|edge", "Only this kind of entity",
               [&](const std::string& word) { filter.add_kind(word); })
       .repeatable();
-  command.option("--type", "TYPE", "Only types that have or once had this name", filter.types);
+  if (command.find("--type") == nullptr)
+    command.option("--type", "TYPE", "Only types that have or once had this name", filter.types);
   command
       .choice("--op", "insert|update|delete", "Only this operation",
               [&](const std::string& word) { filter.add_op(word); })
@@ -53,7 +54,7 @@ void narrowing_flags(Command& command, Filter& filter) {
   const Command::Section section{command, selecting_heading};
   command.option("--where", "EXPRESSION", "Only entities that match, before or after the change",
                  filter.where);
-  if (!command.has("--id"))
+  if (command.find("--id") == nullptr)
     command.option("--id", "ID", "Only the entities with this id", filter.ids);
   command.option("--property", "[TYPE.]PROPERTY",
                  "Only inserts, deletes, and updates of this property", filter.properties);
@@ -83,6 +84,18 @@ void limit_flag(Command& command, Paging& paging) {
   const Command::Section section{command, paging_heading};
   command.option("--limit", "N", "Changes per page, from 1 to 8192; never a total (default: 1000)",
                  paging.limit);
+}
+
+void reconciling_flags(Command& command, Reconciling& how) {
+  const Command::Section section{command, "Conflicts"};
+  command.flag("--by-property", "Combine edits to different properties of one entity",
+               how.by_property);
+  command
+      .option("--resolve", "ours|theirs|TYPE:ID=SIDE",
+              "Let this side win every conflict, or one entity's; ours is the branch that is "
+              "written to",
+              [&](const std::string& text) { how.add_resolution(text); })
+      .repeatable();
 }
 
 void commit_flags(Command& command, WriteOptions& options) {
@@ -117,10 +130,15 @@ const std::optional<std::string>& noted_commit() {
 }
 
 void print_receipt(Context& context, const std::optional<Commit>& commit) {
-  if (!commit) return;
-  note_commit(commit->id);
-  context.out() << "commit " << commit->id << ": " << context.style().summary(commit->counts)
-                << '\n';
+  if (commit) note_commit(commit->id);
+  if (context.json() && commit) {
+    write_commit(context.document().key("commit"), *commit);
+  } else if (context.json()) {
+    context.document().key("commit").raw("null");
+  } else if (commit) {
+    context.out() << "commit " << commit->id << ": " << context.style().summary(commit->counts)
+                  << '\n';
+  }
 }
 
 void write_receipt(JsonOut& json, const std::optional<Commit>& commit) {
@@ -131,11 +149,6 @@ void write_receipt(JsonOut& json, const std::optional<Commit>& commit) {
     json.key("commit").raw("null");
   }
   json.end_object();
-}
-
-std::string headline_of(const Commit& commit) {
-  const std::string message = commit.message.value_or("");
-  return printable(excerpt(message.substr(0, message.find('\n'))));
 }
 
 bool yields_to_schema_changes(const Error& error, const Filter& filter) {

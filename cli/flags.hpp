@@ -15,7 +15,7 @@ namespace omnigraph::cli {
 inline constexpr const char* selecting_heading = "Which changes";
 
 void branch_flag(Command& command, std::string& branch, const std::string& help = "The branch");
-/// --kind, --type and --op.
+/// --kind, --type and --op; but a command's own --type stands.
 void filter_flags(Command& command, Filter& filter);
 void principal_flag(Command& command, std::optional<std::string>& principal);
 void limit_flag(Command& command, Paging& paging);
@@ -27,19 +27,18 @@ void narrowing_flags(Command& command, Filter& filter);
 void schema_changes_flag(Command& command, Filter& filter);
 /// The three sets above that select changes: all of a Filter but its principal.
 void change_flags(Command& command, Filter& filter);
+/// --by-property and --resolve, of `branch merge` and `commit revert`.
+void reconciling_flags(Command& command, Reconciling& how);
 /// -m, --date and --if-commit.
 void commit_flags(Command& command, WriteOptions& options);
 
-/// The last line of a write's text, and the last member of its JSON. Both call `note_commit`.
+/// Prints the last line of a write's text, or the last member of its JSON, and calls `note_commit`.
 void print_receipt(Context& context, const std::optional<Commit>& commit);
 void write_receipt(JsonOut& json, const std::optional<Commit>& commit);
 
 /// Records that this process has committed, so that any failure from now on says so.
 void note_commit(const std::string& id);
 [[nodiscard]] const std::optional<std::string>& noted_commit();
-
-/// The first line of a commit's message, short and printable.
-[[nodiscard]] std::string headline_of(const Commit& commit);
 
 inline constexpr const char* schema_changes_hint =
     "add --schema-changes to read across the change of schema";

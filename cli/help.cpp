@@ -41,45 +41,45 @@ constexpr std::array<std::pair<int, std::string_view>, 10> exit_meanings{{
     {75, "busy: try again"},
 }};
 
-std::string option_lists(const CommandInfo& info) {
+std::string option_lists(const CommandTree& info) {
   std::string out;
   for (const auto& [heading, options] : option_groups(info)) {
     if (heading == unlisted_heading) continue;
     out += fmt::format("\n{}:\n", heading);
-    for (const OptionInfo* option : options)
-      out += hanging("  " + label_of(*option), flag_column, description_of(*option));
+    for (const Option* option : options)
+      out += hanging("  " + spelling_of(*option), flag_column, description_of(*option));
   }
   return out;
 }
 
-std::string with_examples(std::span<const CommandInfo* const> leaves) {
+std::string with_examples(std::span<const CommandTree* const> leaves) {
   std::string out;
-  for (const CommandInfo* leaf : leaves) {
-    out += hanging("  " + leaf->path, command_column, leaf->summary);
+  for (const CommandTree* leaf : leaves) {
+    out += hanging(fmt::format("  {}", leaf->path), command_column, leaf->summary);
     out += fmt::format("{:{}}$ omnigraph {}\n", "", command_column, leaf->notes.examples.at(0));
   }
   return out;
 }
 
-const HelpSection& section_of(const CommandInfo& info) {
+const HelpSection& section_of(const CommandTree& info) {
   return *std::ranges::find_if(help_sections, [&](const HelpSection& section) {
     return section.names.empty() || std::ranges::count(split(section.names, ' '), info.path) > 0;
   });
 }
 
 // The main commands in full, and then a line for each other command or group of them.
-std::string program_commands(const CommandInfo& program) {
-  const std::vector<const CommandInfo*> leaves = leaves_of(program);
+std::string program_commands(const CommandTree& program) {
+  const std::vector<const CommandTree*> leaves = leaves_of(program);
   std::string out =
       "\nMain commands:\n" + with_examples(std::span{leaves}.first(main_commands.size()));
   for (const HelpSection& section : help_sections) {
     out += fmt::format("\n{}:\n", section.heading);
-    for (const CommandInfo& child : program.children) {
+    for (const CommandTree& child : program.children) {
       if (&section_of(child) != &section || std::ranges::count(main_commands, child.path) > 0)
         continue;
       std::vector<std::string> names;
       names.reserve(child.children.size());
-      for (const CommandInfo& leaf : child.children) names.push_back(leaf.name());
+      for (const CommandTree& leaf : child.children) names.push_back(leaf.name());
       out +=
           hanging(fmt::format("  {}{}{}", child.path, names.empty() ? "" : " ", joined(names, "|")),
                   family_column, child.summary);
@@ -90,7 +90,11 @@ std::string program_commands(const CommandInfo& program) {
 
 }  // namespace
 
-std::string hanging(const std::string& lead, std::size_t margin, const std::string& text,
+std::string invocation_of(const CommandEntry& entry) {
+  return entry.path.empty() ? "omnigraph" : fmt::format("omnigraph {}", entry.path);
+}
+
+std::string hanging(const std::string& lead, std::size_t margin, std::string_view text,
                     std::size_t width) {
   std::string out;
   std::string line = lead;
@@ -104,20 +108,20 @@ std::string hanging(const std::string& lead, std::size_t margin, const std::stri
   return out + line + "\n";
 }
 
-std::vector<const CommandInfo*> leaves_of(const CommandInfo& info) {
+std::vector<const CommandTree*> leaves_of(const CommandTree& info) {
   if (info.children.empty()) return {&info};
-  std::vector<const CommandInfo*> leaves;
-  for (const CommandInfo& child : info.children)
+  std::vector<const CommandTree*> leaves;
+  for (const CommandTree& child : info.children)
     std::ranges::copy(leaves_of(child), std::back_inserter(leaves));
-  std::ranges::stable_sort(leaves, {}, [](const CommandInfo* leaf) {
+  std::ranges::stable_sort(leaves, {}, [](const CommandTree* leaf) {
     return std::ranges::find(main_commands, leaf->path);
   });
   return leaves;
 }
 
-std::vector<OptionGroup> option_groups(const CommandInfo& info) {
-  std::vector<OptionGroup> groups{{info.path.empty() ? "Global flags" : leading_heading, {}}};
-  for (const OptionInfo& option : info.options) {
+std::vector<OptionGroup> option_groups(const CommandTree& info) {
+  std::vector<OptionGroup> groups{{info.path.empty() ? "Global flags" : "Arguments and flags", {}}};
+  for (const Option& option : info.options) {
     auto group = option.heading.empty()
                      ? groups.begin()
                      : std::ranges::find(groups, option.heading, &OptionGroup::heading);
@@ -128,42 +132,43 @@ std::vector<OptionGroup> option_groups(const CommandInfo& info) {
   return groups;
 }
 
-std::string label_of(const OptionInfo& option) {
-  return joined(option.names, ", ") + (option.names.empty() || option.value.empty() ? "" : " ") +
-         option.value;
+std::string spelling_of(const Option& option) {
+  if (option.is_positional()) return option.value;
+  return joined(option.names, ", ") + (option.value.empty() ? "" : " ") + option.value;
 }
 
-std::string description_of(const OptionInfo& option) {
-  return option.help + (option.repeatable && !option.names.empty() ? " (repeatable)" : "");
+std::string description_of(const Option& option) {
+  const bool repeats = option.destination.takes_many && !option.is_positional();
+  return option.help + (repeats ? " (repeatable)" : "");
 }
 
-std::string synopsis_of(const CommandInfo& info) {
-  std::string line = info.path.empty() ? "omnigraph" : "omnigraph " + info.path;
-  if (!info.children.empty()) return line + " COMMAND [flags]";
-  for (const OptionInfo& option : info.options) {
-    if (!option.names.empty()) continue;
-    const std::string name = option.value + (option.repeatable ? "..." : "");
-    line += option.required ? " " + name : " [" + name + "]";
+std::string synopsis_of(const CommandTree& info) {
+  if (!info.children.empty()) return invocation_of(info) + " COMMAND [flags]";
+  std::string arguments;
+  std::string flags;
+  for (const Option& option : info.options) {
+    if (option.is_positional()) {
+      const std::string name = option.value + (option.destination.takes_many ? "..." : "");
+      arguments += option.is_required ? " " + name : " [" + name + "]";
+    } else if (option.is_required) {
+      flags += fmt::format(" {} {}", option.names.back(), option.value);
+    }
   }
-  for (const OptionInfo& option : info.options) {
-    if (option.required && !option.names.empty())
-      line += fmt::format(" {} {}", option.names.back(), option.value);
-  }
-  return line + " [flags]";
+  return invocation_of(info) + arguments + flags + " [flags]";
 }
 
-std::vector<std::pair<int, std::string_view>> exit_codes_of(const CommandInfo& info) {
-  const std::vector<const CommandInfo*> leaves = leaves_of(info);
+std::vector<std::pair<int, std::string_view>> exit_codes_of(const CommandTree& info) {
+  const std::vector<const CommandTree*> leaves = leaves_of(info);
   std::vector<std::pair<int, std::string_view>> codes;
   std::ranges::copy_if(exit_meanings, std::back_inserter(codes), [&](const auto& entry) {
-    return entry.first <= 2 || std::ranges::any_of(leaves, [&](const CommandInfo* leaf) {
+    return entry.first <= 2 || std::ranges::any_of(leaves, [&](const CommandTree* leaf) {
              return std::ranges::count(leaf->notes.exit_codes, entry.first) > 0;
            });
   });
   return codes;
 }
 
-std::string help_for(const CommandInfo& info) {
+std::string help_for(const CommandTree& info) {
   std::string out = fmt::format("{}\n\nUsage: {}\n", info.summary, synopsis_of(info));
   if (info.path.empty()) {
     return out + program_commands(info) + option_lists(info) +

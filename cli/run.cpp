@@ -10,8 +10,8 @@
 
 #include "cli/complete.hpp"
 #include "cli/flags.hpp"
+#include "cli/parse.hpp"
 #include "cli/signals.hpp"
-#include "cli/tree.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/text/passwords.hpp"
 #include "omnigraph/error.hpp"
@@ -40,17 +40,14 @@ void hide_passwords(std::span<char*> argv) {
 }
 
 void dispatch(Context& context, std::vector<std::string> arguments) {
-  Tree tree{context, arguments.empty() ? std::string_view{} : arguments[0]};
   if (!arguments.empty() && arguments[0] == complete_request) {
-    print_completions(context, tree.describe(), {arguments.begin() + 1, arguments.end()});
+    print_completions(context, {arguments.begin() + 1, arguments.end()});
     return;
   }
   if (!arguments.empty() && arguments[0] == "help") arguments[0] = "--help";
   // A bad value may end the parsing before it has seen this flag.
   if (std::ranges::count(arguments, "--json") > 0) context.expect_json_errors();
-  const auto action = tree.parse(arguments);
-  context.start_progress();
-  action();
+  parse_and_run(context, std::move(arguments));
 }
 
 Error current_error() {

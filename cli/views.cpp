@@ -3,13 +3,27 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "cli/flags.hpp"
 #include "lib/value/watched_sink.hpp"
 #include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
+namespace {
+
+constexpr const char* dry_run_heading = "What --dry-run prints";
+
+}  // namespace
+
+std::string choose_format(Context& context, const std::optional<std::string>& asked,
+                          std::string_view fallback) {
+  std::string name = asked.value_or(std::string{context.json() ? "json" : fallback});
+  if (context.json() && name != "json")
+    throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
+  if (name == "json") context.expect_json_errors();
+  context.allow_pager(name == "text" || name == "pretty");
+  return name;
+}
 
 void FormatFlag::declare(Command& command, const std::string& choices,
                          const std::string& fallback) {
@@ -25,7 +39,7 @@ void FormatFlag::declare(Command& command, const std::string& choices,
                              !fallback.empty() ? fallback
                              : offers_pretty_  ? "pretty on a terminal, and otherwise text"
                                                : "text"),
-                 [this](const std::string& name) { format_ = format_named(name); });
+                 format_);
   const Command::Section section{command, "Details of formats"};
   if (any_has(&FormatTraits::report))
     command.flag("--full", "With a format for people: cut nothing", full_);
@@ -42,8 +56,10 @@ void FormatFlag::declare(Command& command, const std::string& choices,
 }
 
 WriterOptions FormatFlag::options(Format fallback) const {
-  WriterOptions options{
-      .format = format_.value_or(fallback), .raw = raw_, .tombstones = tombstones_, .full = full_};
+  WriterOptions options{.format = format_ ? format_named(*format_) : fallback,
+                        .raw = raw_,
+                        .tombstones = tombstones_,
+                        .full = full_};
   const FormatTraits& traits = traits_of(options.format);
   const auto only_with = [](bool misplaced, const char* flag, const char* formats) {
     if (misplaced)
@@ -59,17 +75,13 @@ WriterOptions FormatFlag::options(Format fallback) const {
 }
 
 WriterOptions FormatFlag::resolve(Context& context) const {
-  if (context.json() && format_.value_or(Format::json) != Format::json) {
-    throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
-  }
-  if (format_ == Format::json) context.expect_json_errors();
   const Style style = context.style();
   const bool pretty = offers_pretty_ && (style.terminal || full_);
-  WriterOptions resolved = options(
-      context.json() ? Format::json : preferred_.value_or(pretty ? Format::pretty : Format::text));
+  const Format fallback = preferred_.value_or(pretty ? Format::pretty : Format::text);
+  WriterOptions resolved =
+      options(format_named(choose_format(context, format_, traits_of(fallback).name)));
   resolved.style = style;
   resolved.graph = [&context] { return context.opened_graph(); };
-  context.allow_pager(traits_of(resolved.format).paged);
   return resolved;
 }
 
@@ -99,32 +111,29 @@ void DiffView::print(Context& context, const Read& read) const {
   if (exit_code_ && differs) context.set_exit(ErrorKind::check_failed);
 }
 
-void DryRun::declare(Command& command, Filter* filter) {
-  command.flag("--dry-run", "Print the changes as 'diff' would, and write nothing", wanted_);
-  const Command::Section section{command, "With --dry-run"};
-  if (filter != nullptr) filter_flags(command, *filter);
-  narrowing_flags(command, narrowed_);
-  schema_changes_flag(command, narrowed_);
-  view_.declare(command);
+void DryRun::declare(Command& command, Filter* /*unused*/) {
+  command_ = &command;
+  command.flag("--dry-run", "Print the changes as 'diff' would, and write nothing").under("");
+  command.group(dry_run_heading, [&] {
+    view_.declare(command);
+    if (command.find("--type") == nullptr) filter_flags(command, filter_);
+    narrowing_flags(command, filter_);
+    schema_changes_flag(command, filter_);
+  });
 }
 
 bool DryRun::preview(Context& context, WriteOptions& options,
                      const std::function<void()>& write) const {
-  Filter& filter = options.preview_filter;
-  if (!wanted_) {
+  if (!command_->given("--dry-run")) {
     // Someone who expects a filter to narrow the write must not get all of it.
-    if (view_.customized() || narrowed_.narrows() ||
-        narrowed_.schema_changes == SchemaChanges::all || !filter.kinds.empty() ||
-        !filter.types.empty() || !filter.ops.empty()) {
+    if (command_->any_given_under(dry_run_heading)) {
       throw Error{ErrorKind::usage, "the flags that shape a printed diff need --dry-run here",
                   "they narrow only what is printed, and never the write; add --dry-run, or leave "
                   "them out"};
     }
     return false;
   }
-  Filter shown = narrowed_;
-  std::tie(shown.kinds, shown.types, shown.ops) = std::tie(filter.kinds, filter.types, filter.ops);
-  filter = shown;
+  options.preview_filter = filter_;
   std::exception_ptr refusal;
   view_.print(context, [&](ChangeSink& sink) {
     options.preview = &sink;

@@ -10,6 +10,11 @@
 /// The flags that shape printed changes, and the printing.
 namespace omnigraph::cli {
 
+/// The name of the format to print in: the one that --format or --json asks for, or else
+/// `fallback`. It also settles whether errors are JSON, and whether the pager may run.
+[[nodiscard]] std::string choose_format(Context& context, const std::optional<std::string>& asked,
+                                        std::string_view fallback);
+
 /// --format, of which --json is one value, and the flags that go with single formats.
 class FormatFlag {
  public:
@@ -18,14 +23,14 @@ class FormatFlag {
   /// Makes `format` the default of `resolve`, on a terminal or not.
   void prefer(Format format) { preferred_ = format; }
   [[nodiscard]] bool given() const { return format_ || raw_ || tombstones_ || max_rows_ || full_; }
-  [[nodiscard]] bool is(Format format) const { return format_ == format; }
+  [[nodiscard]] bool is(Format format) const { return format_ == traits_of(format).name; }
   /// Throws a usage error for a flag that does not go with the format.
   [[nodiscard]] WriterOptions options(Format fallback) const;
   /// The options for standard output.
   [[nodiscard]] WriterOptions resolve(Context& context) const;
 
  private:
-  std::optional<Format> format_;
+  std::optional<std::string> format_;
   std::optional<Format> preferred_;
   bool offers_pretty_ = false;
   bool full_ = false;
@@ -48,8 +53,6 @@ class DiffView {
   /// The source whose changes this view can print.
   [[nodiscard]] FeedSource& source(Context& context) const;
   void print(Context& context, const Read& read) const;
-  /// Whether any flag but a plain --json was given.
-  [[nodiscard]] bool customized() const { return format_.given() || stat_ || exit_code_; }
 
  private:
   FormatFlag format_;
@@ -61,15 +64,15 @@ class DiffView {
 /// --dry-run, with the flags that shape what it prints.
 class DryRun {
  public:
-  /// `filter` is for a command that has no --kind, --type and --op of its own.
-  void declare(Command& command, Filter* filter);
+  /// Comes after the command's own --type and --id, if it has them.
+  void declare(Command& command, Filter* /*unused*/ = nullptr);
   /// Under --dry-run, calls `write` as a preview, prints that, and returns true.
   [[nodiscard]] bool preview(Context& context, WriteOptions& options,
                              const std::function<void()>& write) const;
 
  private:
-  bool wanted_ = false;
-  Filter narrowed_;
+  const Command* command_ = nullptr;
+  Filter filter_;
   DiffView view_;
 };
 

@@ -6,9 +6,8 @@ namespace omnigraph::cli {
 void declare_backup(Command& command, Context& context) {
   command.notes = {
       "Installs a consistent copy of a store that may be in use, as durably as a baseline. The "
-      "copy accepts the store's "
-      "cursors. Of databases, it replaces only an earlier copy of the same graph. To restore it, "
-      "stop all users of the store, remove its -wal and -shm files, and "
+      "copy accepts the store's cursors. Of databases, it replaces only an earlier copy of the "
+      "same graph. To restore it, stop all users of the store, remove its -wal and -shm files, and "
       "copy it back.",
       {"backup --out copy.omni"},
       {75}};
@@ -18,15 +17,9 @@ void declare_backup(Command& command, Context& context) {
   command.action = [&] {
     const std::uint64_t bytes = backup(context.graph(), out);
     if (context.json()) {
-      context.print_json([&](JsonOut& json) {
-        json.begin_object()
-            .field("uri", context.address())
-            .field("out", out)
-            .field("bytes", bytes)
-            .end_object();
-      });
+      context.document().field("uri", context.address()).field("out", out).field("bytes", bytes);
     } else {
-      context.print(fmt::format("backed up {} to {} ({} bytes)", context.address(), out, bytes));
+      context.print("backed up {} to {} ({} bytes)", context.address(), out, bytes);
     }
   };
 }

@@ -9,37 +9,18 @@
 namespace omnigraph::cli {
 namespace {
 
-// It starts either `from` a branch or `from_commit`.
-void report_new_branch(Context& context, std::string_view name,
-                       const std::optional<std::string>& from,
-                       const std::optional<std::string>& from_commit = {}) {
-  if (!context.json()) {
-    context.print(
-        fmt::format("created branch {} from {}", name, from.value_or(from_commit.value_or(""))));
-    return;
-  }
-  context.print_json([&](JsonOut& json) {
-    json.begin_object().field("uri", context.address()).field_if("from", from);
-    json.field_if("from_commit_id", from_commit).field("name", name);
-    json.field("actor_id", context.actor()).end_object();
-  });
-}
-
 void report_deleted_branch(Context& context, std::string_view name, const DeletedBranch& deleted) {
   if (context.json()) {
-    context.print_json([&](JsonOut& json) {
-      json.begin_object().field("uri", context.address()).field("name", name);
-      json.field("actor_id", context.actor()).field("head", deleted.head_id).end_object();
-    });
+    JsonOut& json = context.document().field("uri", context.address()).field("name", name);
+    json.field("actor_id", context.actor()).field("head", deleted.head_id);
     return;
   }
-  context.print(fmt::format("deleted branch {}", name));
+  context.print("deleted branch {}", name);
   if (!deleted.unmerged) return;
-  context.print(fmt::format(
-      "its head {} is not merged into main; until a cleanup, this restores it:", deleted.head_id));
-  context.print(fmt::format("  omnigraph branch create --from-commit {} {} {}{}", deleted.head_id,
-                            context.graph_flags(), name.starts_with('-') ? "-- " : "",
-                            shell_word(name)));
+  context.print("its head {} is not merged into main; until a cleanup, this restores it:",
+                deleted.head_id);
+  context.print("  omnigraph branch create --from-commit {} {} {}{}", deleted.head_id,
+                context.graph_flags(), name.starts_with('-') ? "-- " : "", shell_word(name));
 }
 
 void list_in_detail(Context& context) {
@@ -58,22 +39,15 @@ void list_in_detail(Context& context) {
     table.write(context.out());
     return;
   }
-  context.print_json([&](JsonOut& json) {
-    json.begin_object().key("branches").begin_array();
-    for (const BranchDetails& branch : all) json.value(branch.name);
-    json.end_array().key("details").begin_array();
-    for (const BranchDetails& branch : all) {
-      json.begin_object()
-          .field("name", branch.name)
-          .field("head", branch.head_id)
-          .field("from", branch.from);
-      json.field("from_commit_id", branch.from_commit_id)
-          .field("created_at", branch.created_at)
-          .field("updated_at", branch.updated_at)
-          .end_object();
-    }
-    json.end_array().end_object();
-  });
+  JsonOut& json = context.document().key("branches").begin_array();
+  for (const BranchDetails& branch : all) json.value(branch.name);
+  json.end_array().key("details").begin_array();
+  for (const BranchDetails& branch : all) {
+    json.begin_object().field("name", branch.name).field("head", branch.head_id);
+    json.field("from", branch.from).field("from_commit_id", branch.from_commit_id);
+    json.field("created_at", branch.created_at).field("updated_at", branch.updated_at).end_object();
+  }
+  json.end_array();
 }
 
 }  // namespace
@@ -90,18 +64,21 @@ void declare_branch_create(Command& command, Context& context) {
   command.option("name", "NAME", "Letters, digits, '.', '-' and '_', in parts between '/'", name)
       .required();
   auto& commit = command.state<std::optional<std::string>>();
-  const auto from_branch =
-      command.option("--from", "BRANCH", "The branch to start from (default: main)", from);
-  command.option("--from-commit", "COMMIT", "The commit to start from", commit)
-      .excludes(from_branch);
+  command.option("--from", "BRANCH", "The branch to start from (default: main)", from);
+  command.option("--from-commit", "COMMIT", "The commit to start from", commit).excludes("--from");
   command.action = [&] {
     if (commit) {
-      report_new_branch(context, trimmed(name), std::nullopt,
-                        create_branch_at(context.graph(), name, *commit, context.actor()));
-      return;
+      from = create_branch_at(context.graph(), name, *commit, context.actor());
+    } else {
+      create_branch(context.graph(), name, from, context.actor());
     }
-    create_branch(context.graph(), name, from, context.actor());
-    report_new_branch(context, trimmed(name), from);
+    if (context.json()) {
+      JsonOut& json = context.document().field("uri", context.address());
+      json.field(commit ? "from_commit_id" : "from", from).field("name", trimmed(name));
+      json.field("actor_id", context.actor());
+    } else {
+      context.print("created branch {} from {}", trimmed(name), from);
+    }
   };
 }
 

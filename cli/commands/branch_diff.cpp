@@ -4,15 +4,18 @@
 namespace omnigraph::cli {
 namespace {
 
-void declare_sides(Command& command, std::string& source, std::string& target) {
-  command.option("source", "BRANCH", "The branch that would be merged", source).required();
-  command.option("--into", "BRANCH", "The branch that it would go into (default: main)", target);
-}
-
 struct MergeSides {
   std::string source;
   std::string target{main_branch};
 };
+
+const MergeSides& declare_sides(Command& command) {
+  auto& sides = command.state<MergeSides>();
+  command.option("source", "BRANCH", "The branch that would be merged", sides.source).required();
+  command.option("--into", "BRANCH", "The branch that it would go into (default: main)",
+                 sides.target);
+  return sides;
+}
 
 }  // namespace
 
@@ -39,10 +42,9 @@ void declare_branch_diff(Command& command, Context& context) {
       "does. It does not look for conflicts; 'branch merge --dry-run' does.",
       {"branch diff draft", "branch diff draft --into main --format markdown"},
       {3, 5, 6, 7}};
-  auto& sides = command.state<MergeSides>();
+  const MergeSides& sides = declare_sides(command);
   auto& request = command.state<DiffRequest>();
   auto& view = command.state<DiffView>();
-  declare_sides(command, sides.source, sides.target);
   view.start_from_base();
   const auto print = declare_range_view(command, context, request, view);
 
@@ -61,19 +63,16 @@ void declare_branch_merge_base(Command& command, Context& context) {
       "compare both sides with.",
       {"branch merge-base draft", "branch merge-base draft --into main --json"},
       {}};
-  auto& sides = command.state<MergeSides>();
-  declare_sides(command, sides.source, sides.target);
+  const MergeSides& sides = declare_sides(command);
 
   command.action = [&] {
     const std::string base = context.source().merge_base(sides.source, sides.target);
-    if (!context.json()) {
+    if (context.json()) {
+      context.document().field("source", sides.source).field("target", sides.target);
+      context.document().field("base_commit_id", base);
+    } else {
       context.print(base);
-      return;
     }
-    context.print_json([&](JsonOut& json) {
-      json.begin_object().field("source", sides.source).field("target", sides.target);
-      json.field("base_commit_id", base).end_object();
-    });
   };
 }
 

@@ -1,5 +1,4 @@
 #include "cli/commands/commands.hpp"
-#include "cli/commands/reconciling_flags.hpp"
 #include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
@@ -29,18 +28,15 @@ void run_merge(Context& context, const MergeFlags& flags) {
   const MergeResult result = merge_branch(context.graph(), request);
   const auto failure = flags.delete_source ? delete_source(context, request, result) : std::nullopt;
   if (context.json()) {
-    context.print_json([&](JsonOut& json) {
-      json.begin_object().field("source", request.source).field("target", request.branch);
-      json.field("outcome", name_of(result.outcome)).field("actor_id", request.actor);
-      if (flags.delete_source)
-        json.field("branch_deleted", !failure).field_if("branch_delete_error", failure);
-      write_receipt(json, result.commit);
-    });
-    return;
+    JsonOut& json = context.document();
+    json.field("source", request.source).field("target", request.branch);
+    json.field("outcome", name_of(result.outcome)).field("actor_id", request.actor);
+    if (flags.delete_source)
+      json.field("branch_deleted", !failure).field_if("branch_delete_error", failure);
+  } else {
+    context.print("merged {} into {}: {}", request.source, request.branch, name_of(result.outcome));
+    if (flags.delete_source && !failure) context.print("deleted branch " + request.source);
   }
-  context.print(fmt::format("merged {} into {}: {}", request.source, request.branch,
-                            name_of(result.outcome)));
-  if (flags.delete_source && !failure) context.print("deleted branch " + request.source);
   print_receipt(context, result.commit);
 }
 
@@ -64,7 +60,7 @@ void declare_branch_merge(Command& command, Context& context) {
                  request.if_source);
   reconciling_flags(command, request.reconciling);
   commit_flags(command, request);
-  flags.dry_run.declare(command, &request.preview_filter);
+  flags.dry_run.declare(command);
 
   command.action = [&] {
     request.actor = context.actor();

@@ -3,7 +3,6 @@
 #include "cli/commands/changes/positions.hpp"
 #include "cli/commands/commands.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/text/time.hpp"
 #include "omnigraph/upkeep.hpp"
 
 namespace omnigraph::cli {
@@ -44,26 +43,23 @@ std::vector<Holder> holders_in(CleanupResult result, const std::vector<NamedPosi
   return holders;
 }
 
-void write_result(JsonOut& json, const std::string& address, const CleanupRequest& request,
-                  const CleanupResult& result, const std::vector<Holder>& holders) {
+void write_result(Context& context, const CleanupRequest& request, const CleanupResult& result,
+                  const std::vector<Holder>& holders) {
   const CleanupResult done = request.confirm ? result : CleanupResult{};
-  json.begin_object().field("uri", address).field("keep_versions", request.keep);
+  JsonOut& json = context.document();
+  json.field("uri", context.address()).field("keep_versions", request.keep);
   json.field("older_than_secs",
              request.older_than ? std::optional{request.older_than->count()} : std::nullopt);
   json.field("commits_reclaimed", done.commits).field("bytes_removed", done.bytes);
-  if (!request.confirm)
-    json.key("would_reclaim")
-        .begin_object()
-        .field("commits", result.commits)
-        .field("bytes", result.bytes)
-        .end_object();
-  if (!holders.empty()) {
-    json.key("protected").begin_array();
-    for (const auto& [path, commits] : holders)
-      json.begin_object().field("path", path).field("commits_held_back", commits).end_object();
-    json.end_array();
+  if (!request.confirm) {
+    json.key("would_reclaim").begin_object();
+    json.field("commits", result.commits).field("bytes", result.bytes).end_object();
   }
-  json.end_object();
+  if (holders.empty()) return;
+  json.key("protected").begin_array();
+  for (const auto& [path, commits] : holders)
+    json.begin_object().field("path", path).field("commits_held_back", commits).end_object();
+  json.end_array();
 }
 
 }  // namespace
@@ -80,7 +76,7 @@ void declare_cleanup(Command& command, Context& context) {
   context.accept_positional_address(command);
   command.option("--keep", "N", "Keep the newest N commits of each branch", request.keep);
   command.option("--older-than", "AGE", "Keep the commits younger than this, such as 30d",
-                 [&](const std::string& text) { request.older_than = parse_duration(text); });
+                 request.older_than);
   command.flag("--confirm", "Do it; without this, only say what would go", request.confirm);
   command.section("Consumers");
   command.flag("--ignore-consumers", "Also reclaim what known consumers have yet to read",
@@ -115,11 +111,10 @@ void declare_cleanup(Command& command, Context& context) {
       }
     }
     if (context.json()) {
-      context.print_json(
-          [&](JsonOut& json) { write_result(json, context.address(), request, result, holders); });
+      write_result(context, request, result, holders);
     } else if (request.confirm) {
-      context.print(fmt::format("cleanup {} ({}) — reclaimed {}", context.address(),
-                                policy_of(request), amount));
+      context.print("cleanup {} ({}) — reclaimed {}", context.address(), policy_of(request),
+                    amount);
     }
   };
 }

@@ -1,34 +1,27 @@
 #include "cli/commands/commands.hpp"
 #include "lib/history/check_report.hpp"
-#include "lib/text/strings.hpp"
 #include "omnigraph/history.hpp"
 
 namespace omnigraph::cli {
 namespace {
 
 // Violations stream, and the first one settles the verdict that comes before them.
-std::uint64_t check_as_json(JsonOut& json, Graph& graph, const CheckRequest& request) {
+std::uint64_t check_as_json(Context& context, const CheckRequest& request) {
+  JsonOut& json = context.document();
   std::uint64_t count = 0;
   const auto begin = [&](const CheckSubject& subject, bool ok) {
-    json.begin_object()
-        .field("ok", ok)
-        .field("head", subject.head_id)
-        .field("commits", subject.commits);
+    json.field("ok", ok).field("head", subject.head_id).field("commits", subject.commits);
     json.key("violations").begin_array();
   };
-  const CheckSubject checked = check_commits(
-      graph, request, [&](const CheckSubject& subject, const RuleViolation& violation) {
-        if (count++ == 0) begin(subject, false);
-        json.begin_object()
-            .field("rule", violation.rule)
-            .field("graph_commit_id", violation.commit_id);
-        json.field_if("type", violation.type)
-            .field_if("id", violation.id)
-            .field("detail", violation.detail)
-            .end_object();
-      });
+  const auto add = [&](const CheckSubject& subject, const RuleViolation& found) {
+    if (count++ == 0) begin(subject, false);
+    json.begin_object().field("rule", found.rule).field("graph_commit_id", found.commit_id);
+    json.field_if("type", found.type).field_if("id", found.id);
+    json.field("detail", found.detail).end_object();
+  };
+  const CheckSubject checked = check_commits(context.graph(), request, add);
   if (count == 0) begin(checked, true);
-  json.end_array().end_object();
+  json.end_array();
   return count;
 }
 
@@ -36,20 +29,16 @@ std::uint64_t check_as_text(Context& context, const CheckRequest& request) {
   using Ink = Style::Ink;
   const Style style = context.style();
   std::uint64_t count = 0;
-  const CheckSubject checked = check_commits(
-      context.graph(), request, [&](const CheckSubject&, const RuleViolation& violation) {
-        ++count;
-        context.out() << style.paint(Ink::commit, violation.commit_id) << ' '
-                      << style.paint(Ink::removed, violation.rule);
-        context.print(fmt::format(
-            "{}: {}",
-            violation.type ? fmt::format(" {} {}", *violation.type, violation.id.value_or("")) : "",
-            violation.detail));
-      });
+  const auto print = [&](const CheckSubject&, const RuleViolation& found) {
+    ++count;
+    context.out() << style.paint(Ink::commit, found.commit_id) << ' '
+                  << style.paint(Ink::removed, found.rule);
+    context.print("{}: {}", entity_at_fault(found), found.detail);
+  };
+  const CheckSubject checked = check_commits(context.graph(), request, print);
   context.out() << (count == 0 ? style.paint(Ink::added, "ok")
                                : style.paint(Ink::removed, "failed"));
-  context.print(fmt::format(": {} in {} up to {}", counted(count, "violation"),
-                            counted(checked.commits, "commit"), checked.head_id));
+  context.print(": " + tally_of(checked, count));
   return count;
 }
 
@@ -60,23 +49,14 @@ struct CheckFlags {
 };
 
 std::uint64_t run_check(Context& context, const CheckFlags& flags) {
-  const std::string format = flags.format.value_or(context.json() ? "json" : "text");
-  if (context.json() && format != "json")
-    throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
+  const std::string format = choose_format(context, flags.format, "text");
   if (flags.max_rows && format != "markdown" && format != "html")
     throw Error{ErrorKind::usage, "--max-rows goes with --format markdown or html only"};
-  context.allow_pager(format == "text");
   if (format == "text") return check_as_text(context, flags.request);
+  if (format == "json") return check_as_json(context, flags.request);
   if (format == "junit") return write_check_junit(context.graph(), flags.request, context.out());
-  if (format == "markdown" || format == "html") {
-    const auto write = format == "html" ? write_check_html : write_check_markdown;
-    return write(context.graph(), flags.request, context.out(), flags.max_rows);
-  }
-  context.expect_json_errors();
-  std::uint64_t violations = 0;
-  context.print_json(
-      [&](JsonOut& json) { violations = check_as_json(json, context.graph(), flags.request); });
-  return violations;
+  const auto write = format == "html" ? write_check_html : write_check_markdown;
+  return write(context.graph(), flags.request, context.out(), flags.max_rows);
 }
 
 }  // namespace
@@ -84,11 +64,9 @@ std::uint64_t run_check(Context& context, const CheckFlags& flags) {
 void declare_commit_check(Command& command, Context& context) {
   command.notes = {
       "Holds commits to rules, lists every violation, and exits with 7 if there is one. For a "
-      "range "
-      "A..B it checks each commit and then the net change, so that small steps cannot add up past "
-      "a "
-      "rule. The name of a branch means main..BRANCH; with no argument, it checks all of main. A "
-      "commit that cannot be read is never a pass.",
+      "range A..B it checks each commit and then the net change, so that small steps cannot add up "
+      "past a rule. The name of a branch means main..BRANCH; with no argument, it checks all of "
+      "main. A commit that cannot be read is never a pass.",
       {"commit check HEAD --max-deletes 100",
        "commit check HEAD --forbid-where 'new.price < old.price * 0.9'",
        "commit check HEAD~1..HEAD --require-actor --immutable Shop.opened --json",
@@ -96,7 +74,7 @@ void declare_commit_check(Command& command, Context& context) {
       {5, 6, 7}};
   auto& flags = command.state<CheckFlags>();
   CheckRequest& request = flags.request;
-  command.option("target", "COMMIT", "A branch, a range A..B, or one commit", request.target);
+  command.option("commits", "COMMIT", "A branch, a range A..B, or one commit", request.target);
   command.option("--forbid", "OP[:TYPE]",
                  "Fail on an insert, update or delete, of any type or of one", request.forbid);
   command.option("--forbid-where", "EXPRESSION", "Fail on a change that matches, as for --where",
@@ -116,7 +94,7 @@ void declare_commit_check(Command& command, Context& context) {
   command.flag("--net-only", "Hold only the net change to the rules on changes", request.net_only);
   command.section("Output");
   command.choice("--format", "text|json|markdown|html|junit", "How to report (default: text)",
-                 [&](const std::string& name) { flags.format = name; });
+                 flags.format);
   command.option("--max-rows", "N", "With markdown or html: the most violations to list",
                  flags.max_rows);
 

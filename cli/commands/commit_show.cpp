@@ -6,8 +6,7 @@ namespace omnigraph::cli {
 void declare_commit_show(Command& command, Context& context) {
   command.notes = {
       "Prints a commit's id, branch, version, parents, actor, time and message. It finds any "
-      "commit, also a "
-      "reclaimed one or one of a deleted branch.",
+      "commit, also a reclaimed one or one of a deleted branch.",
       {"commit show HEAD", "commit show main~1 --json"},
       {}};
   auto& request = command.state<CommitRequest>();
@@ -23,7 +22,7 @@ void declare_commit_show(Command& command, Context& context) {
       return;
     }
     const auto line = [&](std::string_view name, const std::optional<std::string>& value) {
-      if (value) context.print(fmt::format("{}: {}", name, *value));
+      if (value) context.print("{}: {}", name, *value);
     };
     line("graph_commit_id", commit.id);
     line("graph_branch", commit.branch);

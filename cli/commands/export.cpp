@@ -14,7 +14,6 @@ void declare_export(Command& command, Context& context) {
       {6}};
   auto& request = command.state<ExportRequest>();
   auto& format = command.state<FormatFlag>();
-  auto& depth = command.state<std::optional<std::uint64_t>>();
   context.accept_positional_address(command);
   branch_flag(command, request.branch);
   command.option("--at", "COMMIT", "The graph as it was at this commit", request.at);
@@ -22,20 +21,21 @@ void declare_export(Command& command, Context& context) {
   command.choice("--kind", "node|edge", "Only this kind of entity", [&](const std::string& word) {
     request.kind = word == "node" ? Kind::node : Kind::edge;
   });
-  const auto id = command.option("--id", "ID", "Only the entities with this id", request.ids);
+  command.option("--id", "ID", "Only the entities with this id", request.ids);
   command.option("--where", "EXPRESSION", "Only the entities that match", request.where);
   command
       .option("--around", "TYPE:ID", "Only this node, its edges and their other ends",
               request.around)
-      .excludes(id);
-  command.option("--depth", "N", "With --around: go this many edges out (default: 1)", depth);
+      .excludes("--id");
+  command.option("--depth", "N", "With --around: go this many edges out (default: 1)",
+                 request.depth);
   format.declare(command, "jsonl|csv|rows|dot", "jsonl");
-  command.flag("--jsonl", "Accepted for scripts; it is the default", command.state<bool>());
+  command.flag("--jsonl", "Accepted for scripts; it is the default");
 
   command.action = [&] {
     context.refuse_json("export");
-    if (depth && !request.around) throw Error{ErrorKind::usage, "--depth goes with --around only"};
-    request.depth = depth.value_or(request.depth);
+    if (command.given("--depth") && !request.around)
+      throw Error{ErrorKind::usage, "--depth goes with --around only"};
     WriterOptions options = format.options(Format::jsonl);
     options.style = context.style();
     write_export(context.graph(), request, context.out(), options);

@@ -15,105 +15,82 @@ namespace omnigraph::cli {
 namespace {
 
 void write_blame(JsonOut& json, const Blame& blame, const std::string& id) {
-  json.begin_object()
-      .field("kind", name_of(blame.kind))
-      .field("type", blame.type_name)
-      .field("id", id);
+  json.field("kind", name_of(blame.kind)).field("type", blame.type_name).field("id", id);
   json.key("properties").begin_array();
-  for (const auto& [property, value, cause, type, declared_at] : blame.lines) {
-    json.begin_object()
-        .field("property", property)
-        .key("value")
-        .raw(value.empty() ? "null" : value)
-        .key("cause");
-    if (cause) {
-      write_cause(json, *cause);
+  bool complete = true;
+  for (const BlameLine& line : blame.lines) {
+    json.begin_object().field("property", line.property);
+    json.key("value").raw(line.value.empty() ? "null" : line.value).key("cause");
+    if (line.cause) {
+      write_cause(json, *line.cause);
     } else {
       json.raw("null");
+      complete = false;
     }
     json.end_object();
   }
-  json.end_array().field("complete", std::ranges::all_of(blame.lines, [](const BlameLine& line) {
-                           return line.cause.has_value();
-                         }));
-  json.end_object();
+  json.end_array().field("complete", complete);
 }
 
-/// Lines that each begin with the commit that is to blame.
-class BlameTable {
- public:
-  explicit BlameTable(Context& context) : out_{context.out()}, style_{context.style()} {}
-
-  /// `text` is printable.
-  void add(const Commit* cause, const std::string& text) {
-    std::string id = "(reclaimed)";
-    std::string time = "-";
-    std::string actor = "-";
-    if (cause != nullptr) {
-      id = style_.terminal ? short_id(cause->id) : cause->id;
-      time = (style_.terminal ? readable_date : readable_time)(cause->created_at);
-      actor = shortened(cause->actor.value_or("-"), style_.terminal ? actor_columns : any_width);
-    }
-    const bool with_subject = style_.terminal && cause != nullptr;
-    table_.add(
-        {style_.paint(Style::Ink::commit, id), actor, style_.paint(Style::Ink::faint, time),
-         with_subject ? style_.paint(Style::Ink::faint, subject_of(*cause, style_.width / 5)) : "",
-         text});
-    table_.write_if_long(out_);
+// A line that begins with the commit that is to blame, if that is known. `text` is printable.
+std::vector<std::string> blame_line(const Style& style, const Commit* cause, std::string text) {
+  const auto commit = [&](const std::string& id) { return style.paint(Style::Ink::commit, id); };
+  const auto faint = [&](const std::string& aside) {
+    return style.paint(Style::Ink::faint, aside);
+  };
+  if (cause == nullptr) return {commit("(reclaimed)"), "-", faint("-"), "", std::move(text)};
+  const std::string actor = cause->actor.value_or("-");
+  if (!style.terminal) {
+    return {commit(cause->id), printable(actor), faint(readable_time(cause->created_at)), "",
+            std::move(text)};
   }
-  void finish() { table_.write(out_); }
-
- private:
-  static constexpr std::size_t actor_columns = 16;
-
-  Output& out_;
-  Style style_;
-  AlignedRows table_;
-};
+  constexpr std::size_t actor_columns = 16;
+  return {commit(short_id(cause->id)), shortened(actor, actor_columns),
+          faint(readable_date(cause->created_at)), faint(subject_of(*cause, style.width / 5)),
+          std::move(text)};
+}
 
 void print_blame(Context& context, const EntityRequest& request) {
   Blame blame = blame_entity(context.graph(), request);
   if (context.json()) {
-    context.print_json([&](JsonOut& json) { write_blame(json, blame, request.id); });
+    write_blame(context.document(), blame, request.id);
     return;
   }
   const Style style = context.style();
   if (style.terminal) std::ranges::stable_sort(blame.lines, {}, &BlameLine::declared_at);
-  BlameTable table{context};
+  AlignedRows table;
   for (const auto& [property, value, cause, type, declared_at] : blame.lines) {
-    table.add(cause ? &*cause : nullptr,
-              printable(property) + ": " +
-                  (style.terminal ? value_piece(value, type.scalar, any_width).text
-                                  : printable(shown_value(value, Scalar::string))));
+    const std::string shown = style.terminal ? value_piece(value, type.scalar, any_width).text
+                                             : printable(shown_value(value, Scalar::string));
+    table.add(blame_line(style, cause ? &*cause : nullptr, printable(property) + ": " + shown));
   }
-  table.finish();
+  table.write(context.out());
 }
 
 void print_blamed_rows(Context& context, const EntityRequest& request) {
-  if (request.property) {
+  if (request.property)
     throw Error{ErrorKind::usage, "--property needs one entity", "give its id, or --where"};
-  }
   if (context.json()) {
-    context.print_json([&](JsonOut& json) {
-      json.begin_object().key("entities").begin_array();
-      blame_rows(context.graph(), request, [&](const BlamedRow& row) {
-        json.begin_object().field("kind", name_of(row.type.kind)).field("type", row.type.name);
-        write_cause(json.field("id", row.id).key("cause"), row.cause);
-        json.end_object();
-      });
-      json.end_array().end_object();
+    JsonOut& json = context.document().key("entities").begin_array();
+    blame_rows(context.graph(), request, [&](const BlamedRow& row) {
+      json.begin_object().field("kind", name_of(row.type.kind)).field("type", row.type.name);
+      write_cause(json.field("id", row.id).key("cause"), row.cause);
+      json.end_object();
     });
+    json.end_array();
     return;
   }
-  BlameTable table{context};
+  const Style style = context.style();
+  AlignedRows table;
   const Type* type = nullptr;
   const Property* label = nullptr;
   blame_rows(context.graph(), request, [&](const BlamedRow& row) {
     if (std::exchange(type, &row.type) != &row.type) label = label_property(row.type);
     const std::string name = label_of(label, Fields{row.image});
-    table.add(&row.cause, printable(row.id) + (name.empty() ? "" : "  " + name));
+    table.add(blame_line(style, &row.cause, printable(row.id) + (name.empty() ? "" : "  " + name)));
+    table.write_if_long(context.out());
   });
-  table.finish();
+  table.write(context.out());
 }
 
 /// The flags that name an entity.
@@ -125,11 +102,11 @@ struct EntityFlags {
   void declare(Command& command) {
     command.option("type", "TYPE", "The entity's type, by any name that it has had", request.type)
         .required();
-    const auto named = command.option("id", "ID", "The entity's id", id);
+    command.option("id", "ID", "The entity's id", id);
     command
         .option("--where", "EXPRESSION", "In place of the id: the one entity that matches now",
                 where)
-        .excludes(named);
+        .excludes("id");
     command.option("--property", "PROPERTY", "Only this property", request.property);
     command.option("--at", "COMMIT", "Look back from this commit (default: HEAD)", request.at);
     branch_flag(command, request.branch);

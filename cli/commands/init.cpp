@@ -6,16 +6,14 @@ namespace omnigraph::cli {
 void declare_init(Command& command, Context& context) {
   command.notes = {
       "Creates a store, and any missing directories, with one commit that holds the schema and no "
-      "entities. "
-      "It never replaces an existing file.",
+      "entities. It never replaces an existing file.",
       {"init --schema schema.pg new.omni"},
       {75}};
   auto& address = command.state<std::string>();
   auto& schema = command.state<std::string>();
   command.option("address", "STORE", "The file to create", address).required();
   command.option("--schema", "FILE", "The schema", schema).required();
-  command.flag("--force", "Accepted for scripts; an existing file is refused all the same",
-               command.state<bool>());
+  command.flag("--force", "Accepted for scripts; an existing file is refused all the same");
 
   command.action = [&] {
     context.refuse_json("init");

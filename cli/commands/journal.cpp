@@ -1,6 +1,5 @@
 #include "cli/commands/commands.hpp"
 #include "lib/format/aligned_rows.hpp"
-#include "lib/format/documents.hpp"
 #include "lib/journal/document.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
@@ -23,7 +22,7 @@ void print_events(Context& context, const JournalRequest& request) {
     table.write_if_long(context.out());
   });
   table.write(context.out());
-  context.print(fmt::format("cursor: {}", end.cursor));
+  context.print("cursor: {}", end.cursor);
   if (end.gap) context.print("gap: true");
 }
 
@@ -32,8 +31,7 @@ void print_events(Context& context, const JournalRequest& request) {
 void declare_journal_list(Command& command, Context& context) {
   command.notes = {
       "Lists the events of the journal, oldest first: every commit, cleanup, and branch created or "
-      "deleted. "
-      "Cleanup never trims it, so it says what happened where the feed has a gap.",
+      "deleted. Cleanup never trims it, so it says what happened where the feed has a gap.",
       {"journal list", "journal list --since 1 --live --json"},
       {3}};
   auto& request = command.state<JournalRequest>();
@@ -58,10 +56,9 @@ void declare_journal_list(Command& command, Context& context) {
 void declare_journal_verify(Command& command, Context& context) {
   command.notes = {
       "Checks the file's structure, the journal's hash chain, each commit against its event, and "
-      "the indexes against "
-      "the changes. Of a reclaimed commit it checks the chain and the cause only. Save the head "
-      "that it prints: as an "
-      "anchor, that catches a history which was cut off or rewritten whole.",
+      "the indexes against the changes. Of a reclaimed commit it checks the chain and the cause "
+      "only. Save the head that it prints: as an anchor, that catches a history which was cut off "
+      "or rewritten whole.",
       {"journal verify"},
       {7}};
   auto& anchor = command.state<std::optional<std::string>>();
@@ -77,13 +74,9 @@ void declare_journal_verify(Command& command, Context& context) {
       context.set_exit(ErrorKind::check_failed);
     }
     if (context.json()) {
-      context.print_json([&](JsonOut& json) {
-        json.begin_object()
-            .field("ok", !verdict.problem)
-            .field("events", verdict.events)
-            .field("head", verdict.head);
-        json.field_if("error", verdict.problem).end_object();
-      });
+      JsonOut& json = context.document().field("ok", !verdict.problem);
+      json.field("events", verdict.events).field("head", verdict.head);
+      json.field_if("error", verdict.problem);
     } else if (!verdict.problem) {
       context.print("ok: " + counted(verdict.events, "event"));
       context.print("head: " + verdict.head);

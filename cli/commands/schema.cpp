@@ -7,55 +7,36 @@
 namespace omnigraph::cli {
 namespace {
 
-struct SchemaFlags {
-  SchemaRequest request;
-  bool allow_data_loss = false;
-
-  void declare(Command& command, Context& context) {
-    context.accept_positional_address(command);
-    command.option("--schema", "FILE", "The new schema", request.source_name).required();
-    branch_flag(command, request.branch);
-    command.flag("--allow-data-loss",
-                 "Make drops hard: erase their data, and with it all earlier changes",
-                 allow_data_loss);
-  }
-
-  void read() {
-    request.source = read_file(request.source_name, "schema_bytes");
-    request.mode = allow_data_loss ? DropMode::hard : DropMode::soft;
-  }
-};
-
-// `applied` is null for a plan.
-void write_plan(JsonOut& json, const std::string& address, const SchemaPlan& plan,
-                const SchemaResult* applied) {
-  json.begin_object().field("uri", address).field("supported", plan.supported());
-  if (applied != nullptr) json.field("applied", applied->commit.has_value());
-  json.field("step_count", plan.steps.size());
-  if (applied != nullptr) json.field("graph_manifest_version", applied->version);
-  write_steps(json.key("steps"), plan.steps);
-  if (applied != nullptr) {
-    write_receipt(json, applied->commit);
-  } else {
-    json.end_object();
-  }
+SchemaRequest& declare_new_schema(Command& command, Context& context) {
+  auto& request = command.state<SchemaRequest>();
+  context.accept_positional_address(command);
+  command.option("--schema", "FILE", "The new schema", request.source_name).required();
+  branch_flag(command, request.branch);
+  command.flag("--allow-data-loss",
+               "Make drops hard: erase their data, and with it all earlier changes",
+               [&] { request.mode = DropMode::hard; });
+  return request;
 }
 
-void report(Context& context, const SchemaPlan& plan, const SchemaResult* applied) {
+// `applied` is null for a plan.
+void print_plan(Context& context, const SchemaPlan& plan, const SchemaResult* applied) {
   if (context.json()) {
-    context.print_json([&](JsonOut& json) { write_plan(json, context.address(), plan, applied); });
+    JsonOut& json = context.document();
+    json.field("uri", context.address()).field("supported", plan.supported());
+    if (applied != nullptr) json.field("applied", applied->commit.has_value());
+    json.field("step_count", plan.steps.size());
+    if (applied != nullptr) json.field("graph_manifest_version", applied->version);
+    write_steps(json.key("steps"), plan.steps);
     return;
   }
-  context.print(
-      fmt::format("schema {} for {}", applied != nullptr ? "apply" : "plan", context.address()));
+  context.print("schema {} for {}", applied != nullptr ? "apply" : "plan", context.address());
   context.print(plan.supported() ? "supported: yes" : "supported: no");
   if (applied != nullptr) {
     context.print(applied->commit ? "applied: yes" : "applied: no");
-    context.print(fmt::format("graph_manifest_version: {}", applied->version));
+    context.print("graph_manifest_version: {}", applied->version);
   }
   for (const SchemaStep& step : plan.steps) context.print("- " + step.text());
   if (plan.steps.empty()) context.print("no schema changes");
-  if (applied != nullptr) print_receipt(context, applied->commit);
 }
 
 }  // namespace
@@ -63,16 +44,14 @@ void report(Context& context, const SchemaPlan& plan, const SchemaResult* applie
 void declare_schema_plan(Command& command, Context& context) {
   command.notes = {
       "Lists the steps from the stored schema to a new one, and says whether all are supported. It "
-      "changes "
-      "nothing, and exits with 0 either way. It warns of each boundary, and if apply would be "
-      "refused.",
+      "changes nothing, and exits with 0 either way. It warns of each boundary, and if apply would "
+      "be refused.",
       {"schema plan --schema schema.pg"},
       {}};
-  auto& flags = command.state<SchemaFlags>();
-  flags.declare(command, context);
+  SchemaRequest& request = declare_new_schema(command, context);
   command.action = [&] {
-    flags.read();
-    const SchemaForecast forecast = forecast_schema(context.graph(), flags.request);
+    request.source = read_file(request.source_name, "schema_bytes");
+    const SchemaForecast forecast = forecast_schema(context.graph(), request);
     for (const std::string& step : forecast.boundaries)
       warn("this is a schema boundary for readers without --schema-changes: " + step);
     if (const auto& refusal = forecast.refusal) {
@@ -80,7 +59,7 @@ void declare_schema_plan(Command& command, Context& context) {
       for (const std::string& more : refusal->more) warn("apply would be refused: " + more);
       for (const std::string& hint : refusal->other_hints) warn(hint);
     }
-    report(context, forecast.plan, nullptr);
+    print_plan(context, forecast.plan, nullptr);
   };
 }
 
@@ -91,14 +70,14 @@ void declare_schema_apply(Command& command, Context& context) {
       "Readers cross one with --schema-changes, or with a new baseline.",
       {"schema apply --schema schema.pg"},
       {4, 75}};
-  auto& flags = command.state<SchemaFlags>();
-  flags.declare(command, context);
-  commit_flags(command, flags.request);
+  SchemaRequest& request = declare_new_schema(command, context);
+  commit_flags(command, request);
   command.action = [&] {
-    flags.read();
-    flags.request.actor = context.actor();
-    const SchemaResult result = apply_schema(context.graph(), flags.request);
-    report(context, result.plan, &result);
+    request.source = read_file(request.source_name, "schema_bytes");
+    request.actor = context.actor();
+    const SchemaResult result = apply_schema(context.graph(), request);
+    print_plan(context, result.plan, &result);
+    print_receipt(context, result.commit);
   };
 }
 

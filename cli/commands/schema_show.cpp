@@ -19,36 +19,32 @@ std::vector<std::string> key_names(const Type& type) {
 }
 
 void write_types(JsonOut& json, const Catalog& catalog) {
-  json.begin_object().key("types").begin_array();
+  json.key("types").begin_array();
   for (const Type* type : catalog.change_order()) {
-    json.begin_object()
-        .field("kind", name_of(type->kind))
-        .field("id", type->id)
-        .field("name", type->name);
+    json.begin_object().field("kind", name_of(type->kind));
+    json.field("id", type->id).field("name", type->name);
     if (type->kind == Kind::edge) json.field("from", type->from_name).field("to", type->to_name);
     json.field("evolving", type->evolving()).key("key").begin_array();
     for (const std::string& name : key_names(*type)) json.value(name);
     json.end_array().key("properties").begin_array();
     for (const Property* property : type->declared_order()) {
-      json.begin_object()
-          .field("name", property->name)
-          .field("type", source_of(property->type))
-          .end_object();
+      json.begin_object().field("name", property->name);
+      json.field("type", source_of(property->type)).end_object();
     }
     json.end_array().end_object();
   }
-  json.end_array().end_object();
+  json.end_array();
 }
 
 void print_types(Context& context, const Catalog& catalog) {
   for (const Type* type : catalog.change_order()) {
-    context.print(fmt::format(
+    context.print(
         "{} {}{}", name_of(type->kind), type->name,
-        type->kind == Kind::edge ? fmt::format(": {} -> {}", type->from_name, type->to_name) : ""));
+        type->kind == Kind::edge ? fmt::format(": {} -> {}", type->from_name, type->to_name) : "");
     context.print("  id: " + type->id);
     if (!type->key.empty()) context.print("  key: " + joined(key_names(*type), ", "));
     for (const Property* property : type->declared_order())
-      context.print(fmt::format("  - {}: {}", property->name, source_of(property->type)));
+      context.print("  - {}: {}", property->name, source_of(property->type));
   }
 }
 
@@ -80,12 +76,12 @@ void declare_schema_show(Command& command, Context& context) {
   command.flag("--types", "List each type's kind, id, name, ends, key and properties", types);
   command.action = [&] {
     const auto catalog = schema_at(context.graph(), commit, branch);
-    if (context.json()) {
-      context.print_json([&](JsonOut& json) {
-        types ? write_types(json, *catalog) : write_schema(json, *catalog);
-      });
+    if (types) {
+      context.json() ? write_types(context.document(), *catalog) : print_types(context, *catalog);
+    } else if (context.json()) {
+      context.print_json([&](JsonOut& json) { write_schema(json, *catalog); });
     } else {
-      types ? print_types(context, *catalog) : print_source(context, *catalog);
+      print_source(context, *catalog);
     }
   };
 }

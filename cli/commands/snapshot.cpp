@@ -15,27 +15,21 @@ void declare_snapshot(Command& command, Context& context) {
   command.action = [&] {
     const Census census = take_census(context.graph(), branch);
     if (context.json()) {
-      context.print_json([&](JsonOut& json) {
-        json.begin_object()
-            .field("graph_branch", census.branch)
-            .field("graph_manifest_version", census.version);
-        json.field("internal_schema_version", store_format_version()).key("datasets").begin_array();
-        for (const auto& [kind, name, entities] : census.types) {
-          json.begin_object()
-              .field("entity_kind", name_of(kind))
-              .field("type_name", name)
-              .field("entity_count", entities)
-              .end_object();
-        }
-        json.end_array().end_object();
-      });
+      JsonOut& json = context.document();
+      json.field("graph_branch", census.branch).field("graph_manifest_version", census.version);
+      json.field("internal_schema_version", store_format_version()).key("datasets").begin_array();
+      for (const auto& [kind, name, entities] : census.types) {
+        json.begin_object().field("entity_kind", name_of(kind)).field("type_name", name);
+        json.field("entity_count", entities).end_object();
+      }
+      json.end_array();
       return;
     }
     context.print("graph_branch: " + census.branch);
-    context.print(fmt::format("graph_manifest_version: {}", census.version));
-    context.print(fmt::format("internal_schema_version: {}", store_format_version()));
+    context.print("graph_manifest_version: {}", census.version);
+    context.print("internal_schema_version: {}", store_format_version());
     for (const auto& [kind, name, entities] : census.types)
-      context.print(fmt::format("{} type '{}' entities={}", name_of(kind), name, entities));
+      context.print("{} type '{}' entities={}", name_of(kind), name, entities);
   };
 }
 

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "cli/commands/commands.hpp"
 #include "lib/format/aligned_rows.hpp"
 #include "lib/text/escapes.hpp"
@@ -9,15 +7,15 @@ namespace omnigraph::cli {
 namespace {
 
 void write_tag(JsonOut& json, const Tag& tag) {
-  json.begin_object().field("name", tag.name).field("graph_commit_id", tag.commit_id);
-  json.field("actor_id", tag.actor).field("created_at", tag.created_at).end_object();
+  json.field("name", tag.name).field("graph_commit_id", tag.commit_id);
+  json.field("actor_id", tag.actor).field("created_at", tag.created_at);
 }
 
 void report_tag(Context& context, std::string_view done, const Tag& tag) {
   if (context.json()) {
-    context.print_json([&](JsonOut& json) { write_tag(json, tag); });
+    write_tag(context.document(), tag);
   } else {
-    context.print(fmt::format("{} tag {} at {}", done, tag.name, tag.commit_id));
+    context.print("{} tag {} at {}", done, tag.name, tag.commit_id);
   }
 }
 
@@ -46,11 +44,12 @@ void declare_tag_list(Command& command, Context& context) {
   command.action = [&] {
     const std::vector<Tag> tags = list_tags(context.graph());
     if (context.json()) {
-      context.print_json([&](JsonOut& json) {
-        json.begin_object().key("tags").begin_array();
-        for (const Tag& tag : tags) write_tag(json, tag);
-        json.end_array().end_object();
-      });
+      JsonOut& json = context.document().key("tags").begin_array();
+      for (const Tag& tag : tags) {
+        write_tag(json.begin_object(), tag);
+        json.end_object();
+      }
+      json.end_array();
       return;
     }
     AlignedRows table;

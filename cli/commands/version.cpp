@@ -7,15 +7,11 @@ void declare_version(Command& command, Context& context) {
       "Prints the release, and the format of the stores that it writes.", {"version"}, {}};
   command.action = [&] {
     if (context.json()) {
-      context.print_json([](JsonOut& json) {
-        json.begin_object()
-            .field("version", release_version())
-            .field("internal_schema_version", store_format_version())
-            .end_object();
-      });
+      context.document().field("version", release_version());
+      context.document().field("internal_schema_version", store_format_version());
     } else {
-      context.print(fmt::format("omnigraph {}", release_version()));
-      context.print(fmt::format("internal-schema {}", store_format_version()));
+      context.print("omnigraph {}", release_version());
+      context.print("internal-schema {}", store_format_version());
     }
   };
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 
 #include "cli/context.hpp"
 #include "cli/help.hpp"
@@ -46,36 +47,15 @@ A copy of the store alone is whole while the \fB\-wal\fR file is empty;
 )";
 
 std::string roff(std::string_view text) {
+  static const std::map<char, std::string> escapes{{'\\', "\\e"},  {'-', "\\-"},   {'\'', "\\(aq"},
+                                                   {'"', "\\(dq"}, {'~', "\\(ti"}, {'^', "\\(ha"}};
   std::string out = text.starts_with('.') ? "\\&" : "";
-  for (const char c : text) {
-    switch (c) {
-      case '\\':
-        out += "\\e";
-        break;
-      case '-':
-        out += "\\-";
-        break;
-      case '\'':
-        out += "\\(aq";
-        break;
-      case '"':
-        out += "\\(dq";
-        break;
-      case '~':
-        out += "\\(ti";
-        break;
-      case '^':
-        out += "\\(ha";
-        break;
-      default:
-        out += c;
-    }
-  }
+  for (const char c : text) out += escapes.contains(c) ? escapes.at(c) : std::string{c};
   return out;
 }
 
-std::string page_name(const CommandInfo& info) {
-  std::string name = info.path.empty() ? "omnigraph" : "omnigraph " + info.path;
+std::string page_name(const CommandTree& info) {
+  std::string name = invocation_of(info);
   std::ranges::replace(name, ' ', '-');
   return name;
 }
@@ -84,7 +64,7 @@ std::string entry(std::string_view term, std::string_view text) {
   return fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(term), roff(text));
 }
 
-std::string page_for(const CommandInfo& info) {
+std::string page_for(const CommandTree& info) {
   const bool program = info.path.empty();
   std::string page = fmt::format(
       ".TH \"{0}\" 1 \"\" \"omnigraph {1}\" \"omnigraph manual\"\n.nh\n.ad l\n.SH NAME\n{0} \\- "
@@ -93,15 +73,15 @@ std::string page_for(const CommandInfo& info) {
   page += ".SH DESCRIPTION\n" + roff(info.notes.about) + "\n";
   if (program) {
     page += ".SH COMMANDS\n";
-    for (const CommandInfo* leaf : leaves_of(info))
+    for (const CommandTree* leaf : leaves_of(info))
       page += entry(page_name(*leaf) + "(1)", leaf->summary);
   }
   page += program ? ".SH GLOBAL OPTIONS\n"
                   : ".SH OPTIONS\nThe global options are in \\fBomnigraph\\fR(1).\n";
   for (const auto& [heading, options] : option_groups(info)) {
     if (!options.front()->heading.empty()) page += ".SS " + roff(heading) + "\n";
-    for (const OptionInfo* option : options)
-      page += entry(label_of(*option), description_of(*option));
+    for (const Option* option : options)
+      page += entry(spelling_of(*option), description_of(*option));
   }
   page += ".SH EXAMPLES\n";
   if (!program) page += "These use \\fI./graph.omni\\fR.\n";
@@ -115,10 +95,10 @@ std::string page_for(const CommandInfo& info) {
 
 void write_manual(const Path& folder) {
   Context context{nullptr, {}};
-  const CommandInfo program = Tree{context}.describe();
-  std::vector<const CommandInfo*> pages = leaves_of(program);
+  const CommandTree program{command_table().front(), context};
+  std::vector<const CommandTree*> pages = leaves_of(program);
   pages.push_back(&program);
-  for (const CommandInfo* info : pages)
+  for (const CommandTree* info : pages)
     File{folder / (page_name(*info) + ".1"), O_WRONLY | O_CREAT | O_TRUNC}.write(page_for(*info));
 }
 

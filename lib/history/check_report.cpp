@@ -30,13 +30,19 @@ struct CheckVerdict {
   }
 
   [[nodiscard]] const char* title() const { return count == 0 ? "Check passed" : "Check failed"; }
-  [[nodiscard]] std::string sentence() const {
-    return fmt::format("{} in {} up to {}.", counted(count, "violation"),
-                       counted(subject.commits, "commit"), subject.head_id);
-  }
+  [[nodiscard]] std::string sentence() const { return tally_of(subject, count) + "."; }
 };
 
 }  // namespace
+
+std::string tally_of(const CheckSubject& subject, std::uint64_t violations) {
+  return fmt::format("{} in {} up to {}", counted(violations, "violation"),
+                     counted(subject.commits, "commit"), subject.head_id);
+}
+
+std::string entity_at_fault(const RuleViolation& violation) {
+  return violation.type ? fmt::format(" {} {}", *violation.type, violation.id.value_or("")) : "";
+}
 
 std::uint64_t write_check_markdown(Graph& graph, const CheckRequest& request, Output& out,
                                    std::optional<std::uint64_t> max_rows) {
@@ -96,14 +102,12 @@ std::uint64_t write_check_junit(Graph& graph, const CheckRequest& request, Outpu
   std::uint64_t count = 0;
   const CheckSubject checked =
       check_commits(graph, request, [&](const CheckSubject&, const RuleViolation& violation) {
-        const std::string entity =
-            violation.type ? fmt::format(" {} {}", *violation.type, violation.id.value_or("")) : "";
         // A reader such as GitLab's shows one case of each name, so each has its number.
         cases.add(
             fmt::format("    <testcase classname=\"{0}\" name=\"{1}{2} #{4}\">\n"
                         "      <failure type=\"{1}\" message=\"{3}\">{0} {1}{2}: {3}</failure>\n"
                         "    </testcase>\n",
-                        violation.commit_id, violation.rule, xml_text(entity),
+                        violation.commit_id, violation.rule, xml_text(entity_at_fault(violation)),
                         xml_text(violation.detail), ++count));
       });
 

@@ -1,20 +1,17 @@
-#include "cli/progress.hpp"
+#include "cli/progress_line.hpp"
 
 #include <fmt/format.h>
 
 #include <chrono>
+#include <condition_variable>
 #include <cstdio>
-#include <string>
+#include <mutex>
 
 #include "lib/format/width.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::cli {
 namespace {
-
-using namespace std::chrono_literals;
-
-constexpr const char* erase_line = "\r\x1B[K";
 
 std::mutex stage_mutex;
 std::string current_stage;
@@ -28,31 +25,25 @@ std::string what_is_going_on() {
 
 }  // namespace
 
-void show_stage(std::string stage) {
-  const std::scoped_lock lock{stage_mutex};
-  current_stage = std::move(stage);
-}
-
-ProgressLine::ProgressLine() : thread_{[this] { run(); }} {}
-
-ProgressLine::~ProgressLine() {
-  {
-    const std::scoped_lock lock{mutex_};
-    done_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
-}
-
-void ProgressLine::run() {
+void show_progress(const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  constexpr const char* erase_line = "\r\x1B[K";
   const auto started = std::chrono::steady_clock::now();
-  std::unique_lock lock{mutex_};
+  const auto stopped = [&] { return stop.stop_requested(); };
+  std::condition_variable_any timer;
+  std::mutex mutex;
+  std::unique_lock lock{mutex};
   bool shown = false;
-  for (; !wake_.wait_for(lock, shown ? 200ms : 1000ms, [this] { return done_; }); shown = true) {
+  for (; !timer.wait_for(lock, stop, shown ? 200ms : 1000ms, stopped); shown = true) {
     const auto seconds = (std::chrono::steady_clock::now() - started) / 1s;
     std::fputs(fmt::format("{}{} ({}s)", erase_line, what_is_going_on(), seconds).c_str(), stderr);
   }
   if (shown) std::fputs(erase_line, stderr);
+}
+
+void show_stage(std::string stage) {
+  const std::scoped_lock lock{stage_mutex};
+  current_stage = std::move(stage);
 }
 
 }  // namespace omnigraph::cli
