@@ -6,7 +6,7 @@
 
 #include "lib/import/read/array_lines.hpp"
 #include "lib/import/read/csv.hpp"
-#include "lib/import/read/input.hpp"
+#include "lib/import/read/input_tables.hpp"
 #include "lib/import/read/workbook/sheet.hpp"
 #include "lib/text/json_text.hpp"
 

@@ -4,6 +4,7 @@
 #include "lib/import/key_chooser.hpp"
 #include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/plan.hpp"
+#include "lib/import/read/name_dates.hpp"
 #include "lib/import/respellings.hpp"
 #include "lib/text/strings.hpp"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "lib/import/read/input.hpp"
+#include "lib/import/read/input_tables.hpp"
 #include "lib/import/read/workbook/number_format.hpp"
 #include "lib/import/read/workbook/sheet.hpp"
 

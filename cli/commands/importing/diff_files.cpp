@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "cli/commands/importing/import_flags.hpp"
-#include "lib/import/read/input.hpp"
+#include "lib/import/read/input_tables.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 

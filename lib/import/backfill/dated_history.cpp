@@ -6,9 +6,9 @@
 #include <set>
 
 #include "lib/import/backfill/history.hpp"
-#include "lib/import/backfill/name_times.hpp"
 #include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
+#include "lib/import/read/name_dates.hpp"
 #include "lib/io/input.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"

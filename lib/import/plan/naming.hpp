@@ -1,30 +1,12 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
-/// The names of columns and types, from what files call them.
+#include "lib/import/read/column_names.hpp"
+
+/// The names of types, from what files are called.
 namespace omnigraph::importing {
-
-/// `text` in Unicode's composed form, and the same without its case.
-[[nodiscard]] std::string composed(std::string_view text);
-[[nodiscard]] std::string case_folded(std::string_view text);
-
-/// `raw` as a property may be named: trimmed, on one line, and not too long. It may be empty.
-[[nodiscard]] std::string tidy_name(std::string_view raw);
-
-/// Equal for two names that differ only in case, or in what `tidy_name` takes away.
-[[nodiscard]] std::string folded_name(std::string_view name);
-
-/// For each of `names`, its place among `others`: that of the same name, or else of the only one
-/// left that is equal when folded. No place is given twice.
-[[nodiscard]] std::vector<std::optional<std::size_t>> pair_names(
-    const std::vector<std::string>& names, const std::vector<std::string>& others);
-
-/// `name` with `suffix`, shortened first if there would be no room for that.
-[[nodiscard]] std::string suffixed_name(std::string_view name, std::string_view suffix);
 
 [[nodiscard]] bool is_type_name(std::string_view name);
 
@@ -33,8 +15,6 @@ namespace omnigraph::importing {
 
 /// The file's name without its extensions.
 [[nodiscard]] std::string stem_of(std::string_view path);
-/// `stem` without what changes from one dump to the next: dates, times and a download's `(1)`.
-[[nodiscard]] std::string undated(std::string stem);
 /// `AirRoutes` for `air_routes`, and `Rows` if it has no letter or digit that a type can have.
 [[nodiscard]] std::string type_name_for(std::string_view stem);
 

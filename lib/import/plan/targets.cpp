@@ -7,6 +7,7 @@
 
 #include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
+#include "lib/import/read/name_dates.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
 #include "omnigraph/error.hpp"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/read/input.hpp"
+#include "lib/import/read/input_tables.hpp"
 #include "lib/state/transaction.hpp"
 #include "omnigraph/import.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "lib/import/read/input.hpp"
+#include "lib/import/read/input_tables.hpp"
 
 /// The kinds of file that another program must read.
 namespace omnigraph::importing {

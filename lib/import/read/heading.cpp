@@ -4,7 +4,7 @@
 #include <set>
 #include <span>
 
-#include "lib/import/plan/naming.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/import/read/csv.hpp"
 #include "lib/import/read/grid.hpp"
 #include "lib/text/strings.hpp"

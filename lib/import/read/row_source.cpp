@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/naming.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/import/read/json/values.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/naming.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"

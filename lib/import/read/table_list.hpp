@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/read/input.hpp"
+#include "lib/import/read/input_tables.hpp"
 #include "lib/import/read/unpack.hpp"
 
 namespace omnigraph::importing {

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "lib/import/plan/naming.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/import/read/json/values.hpp"
 #include "lib/import/read/json/walker.hpp"
 #include "lib/text/escapes.hpp"

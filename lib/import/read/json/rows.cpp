@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "lib/import/plan/naming.hpp"
 #include "lib/import/read/array_lines.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/import/read/json/values.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/json_text.hpp"

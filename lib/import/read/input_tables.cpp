@@ -1,4 +1,4 @@
-#include "lib/import/read/input.hpp"
+#include "lib/import/read/input_tables.hpp"
 
 #include <fmt/format.h>
 
