@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lib/import/plan/keys.hpp"
+#include "lib/import/plan/left_out.hpp"
 #include "lib/import/plan/settings.hpp"
 #include "lib/import/review.hpp"
 #include "lib/import/row_reader.hpp"
@@ -276,6 +277,7 @@ void Job::remember(Writing& tx, const Commit& commit, const Catalog& catalog) {
     remember_untyped(tx, one, type);
     remember_place(tx, one.table, request_);
     remember_line_end(tx, one.table, type);
+    remember_left_out_lines(tx, one.table, type);
     for (const Part& part : one.table.parts) remember_target(tx, inputs_[part.input], type);
     if (!hashes_[at]) continue;
     hashes_[at]->memo = memo_of_shapes(one.table);

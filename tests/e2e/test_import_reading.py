@@ -308,7 +308,9 @@ def test_a_row_that_skip_leaves_out_is_told(new):
     rows, night, flags = "1,x\n", "2,y\n1,x\n", ["--skip", 1, "--header", "id,v"]
     new.take("Title\n" + rows, *flags)
     assert new.take("key,value\n" + rows)["warnings"] == ""
-    assert "looks like 1 row; the first is line 1" in new.take(night, *flags)["warnings"]
+    assert "--skip 0" in new.refuse(night, *flags)
+    told = new.take(night, *flags, "--drift", "follow")["warnings"]
+    assert "looks like 1 row; the first is line 1" in told
 
 
 @pytest.mark.parametrize("first", ["k1,1", "k1,soon"])
@@ -387,6 +389,31 @@ def test_totals_that_come_one_night_stop_it_unless_they_are_stored(new):
     assert "--skip-last 1" in new.refuse(rows + "Total,3\n")
     new.take(rows + "Total,4\n")
     assert new.take(rows + "Total,3\n")["counts"] == (0, 1, 0)
+
+
+def test_totals_that_come_one_night_stop_a_type_without_a_key(new):
+    rows = "k,n\na,2\na,2\nb,3\n"
+    new.take(rows)
+    assert "--skip-last 1" in new.refuse(rows + "Total,7\n")
+    assert "--skip-last 2" in new.refuse(rows + "Total,7\nSource: us,\n")
+    assert new.take(rows + "Total,7\n", "--skip-last", 0)["counts"] == (1, 0, 0)
+    assert new.take(rows + "c,1\nTotal,8\n")["counts"] == (2, 0, 1)
+
+
+@pytest.mark.parametrize("key", [["--key", "k"], ["--no-key"]])
+def test_a_kept_skip_last_hides_no_new_row(new, key):
+    rows = "k,n\na,1\nb,2\n"
+    new.take(rows + "Total of 2,3\n", "--skip-last", 1, *key)
+    rows += "c,4\n"
+    assert new.take(rows + "Total of 3,7\n")["counts"] == (1, 0, 0)
+    assert "--drift follow" in new.refuse(rows + "Sum,7\n")
+    assert new.take(rows + "Sum,7\n", "--drift", "follow")["counts"] == (0, 0, 0)
+    assert new.take(rows + "Sum,7\n")["warnings"] == ""
+    rows += "d,5\n"
+    for flags in ([], ["--skip-last", 1]):
+        assert "--skip-last 0" in new.refuse(rows, *flags)
+    assert new.take(rows, "--skip-last", 0)["counts"] == (1, 0, 0)
+    assert "--skip-last 1" in new.refuse(rows + "Total,12\n")
 
 
 def test_a_kept_skip_last_deletes_no_row_of_a_type_without_a_key(new):

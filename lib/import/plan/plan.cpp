@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "lib/import/plan/keys.hpp"
-#include "lib/import/plan/settings.hpp"
+#include "lib/import/plan/left_out.hpp"
 #include "lib/import/plan/steps.hpp"
-#include "lib/import/row_reader.hpp"
 #include "lib/io/input.hpp"
 #include "lib/schema/printer.hpp"
 #include "lib/text/strings.hpp"
@@ -49,76 +48,6 @@ void survey_keyed_rows(TablePlan& draft) {
       draft.table, [&](const Part& part, const Row& row) { return !key_hash(part, row, key); });
   for (std::size_t at = 0; at < draft.columns.size(); ++at)
     static_cast<Values&>(draft.columns[at]) = draft.table.columns[at];
-}
-
-// Any line of the right width reads as text, so only a value of another type tells a row.
-bool has_typed_value(const Type& type, const Fields& fields) {
-  return std::ranges::any_of(type.properties, [&](const Property& one) {
-    const Scalar scalar = one.type.scalar;
-    return scalar != Scalar::string && scalar != Scalar::json && !fields[one.slot].empty();
-  });
-}
-
-bool has_equal_entity(State& stored, const Type& type, Image image) {
-  for (State::Scan scan{stored, type}; scan.next();) {
-    if (scan.image() == image) return true;
-  }
-  return false;
-}
-
-// On a night when its title or its totals are missing, --skip or --skip-last takes a row.
-void question_left_out(TablePlan& draft, const Part& part, const Piece& lines, State& stored) {
-  const SurveyedTable& table = draft.table;
-  const Type& type = *table.stored;
-  const std::vector<Piece>& pieces = part.source->pieces();
-  const bool is_top = pieces.empty() ? lines.begin == 0 : lines.begin < pieces[0].begin;
-  const Setting setting = is_top ? Setting::skip : Setting::skip_last;
-  const char* flag = is_top ? "--skip" : "--skip-last";
-  const auto count = value_of(table.settings, setting);
-  // Whoever changes the flag may mean to be rid of that row.
-  if (!count || (type.evolving() && count != value_of(settings_in(type.notes), setting))) return;
-
-  RowReader reader{draft, table.place_of(part), stored.catalog(), type};
-  RowSource::Cursor cursor{*part.source};
-  cursor.go_to(lines);
-  Sightings rows;
-  while (const Row* row = cursor.next()) {
-    if (!row->is_sound()) continue;
-    if (!reader.identify(*row) && !reader.id.empty() && stored.contains(type, reader.id)) {
-      throw part.source->text().fault(
-          row->offset,
-          fmt::format("{} leaves this line out, but it has the key of {} '{}'", flag, type.name,
-                      reader.id),
-          fmt::format("say how many lines are no rows, as in {} 0", flag));
-    }
-    if (type.key.empty() && !reader.read(*row) && reader.id.empty() &&
-        has_equal_entity(stored, type, reader.image)) {
-      throw part.source->text().fault(
-          row->offset,
-          fmt::format("{} leaves this line out, but it is a stored row of {}", flag, type.name),
-          fmt::format("say how many lines are no rows, as in {} 0", flag));
-    }
-    // Totals would look like a row each night.
-    if (is_top && !reader.read(*row) && has_typed_value(type, reader.fields()))
-      rows.add({1, row->offset});
-  }
-  if (rows.count == 0) return;
-  draft.remarks.push_back(
-      {"skipped", fmt::format("{} leaves out what looks like {}; the first is {}", flag,
-                              counted(rows.count, "row"), part.source->text().place(rows.first))});
-}
-
-// Totals that come one night are no new entity. Those that are stored as one go on.
-void question_totals(const TablePlan& draft, const Part& part, State& stored) {
-  const Type& type = *draft.table.stored;
-  const auto& totals = part.source->facts().totals;
-  if (!totals || type.key.empty()) return;
-  RowReader reader{draft, draft.table.place_of(part), stored.catalog(), type};
-  RowSource::Cursor cursor{*part.source};
-  cursor.go_to(totals->row);
-  const Row* row = cursor.next();
-  if (row == nullptr || reader.identify(*row) || !stored.contains(type, reader.id))
-    throw Error{totals->error};
 }
 
 void tell_of_escaped_nulls(TablePlan& draft, const Type& type) {
@@ -174,11 +103,7 @@ Plan plan_import(const std::vector<SurveyedTable>& tables, const ImportRequest& 
     if (is_stored) find_untyped(draft, *stored);
     settle_spellings(draft, request);
     if (is_stored) {
-      for (const Part& part : draft.table.parts) {
-        for (const Piece& lines : part.source->left_out())
-          question_left_out(draft, part, lines, stored->state);
-        question_totals(draft, part, stored->state);
-      }
+      check_left_out_lines(draft, *stored, request);
       follow_drift(draft, stored->state, request);
     } else {
       declare_type(draft);

@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "lib/import/plan/naming.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 
@@ -135,9 +135,7 @@ class OuterRows {
       first_ = row.offset;
       return false;
     });
-    // Notes of one cell each may follow the last row, and be left out with it.
-    std::size_t notes = 0;
-    while (notes + 1 < last.size() && rows_.column_count() > 1 && is_note(last[notes])) ++notes;
+    const std::size_t notes = notes_among(last);
     last_ = last[notes];
     if (heading.line && !layout.skip && layout.header.empty() && layout.skip_last != 0U) {
       if (const std::string words = words_among_numbers(first_); !words.empty()) {
@@ -158,6 +156,13 @@ class OuterRows {
     if (notes == 0) return;
     if (const std::string words = words_among_numbers(last[notes - 1]); !words.empty())
       throw footer(rows_, last[notes - 1], words, notes);
+  }
+
+  // Notes of one cell each may follow the last row, and be left out with it.
+  [[nodiscard]] std::size_t notes_among(const std::vector<std::uint64_t>& last) const {
+    std::size_t notes = 0;
+    while (notes + 1 < last.size() && rows_.column_count() > 1 && is_note(last[notes])) ++notes;
+    return notes;
   }
 
   [[nodiscard]] bool is_total(std::uint64_t offset) const {
@@ -290,10 +295,15 @@ void doubt_outer_rows(const RowSource& rows, const Heading& heading,
   if (last.size() > 2) OuterRows{rows, layout}.doubt(heading, last, layout);
 }
 
-std::optional<Error> doubt_of_totals(const RowSource& rows, std::uint64_t last,
-                                     const Layout& layout) {
-  if (!OuterRows{rows, layout}.is_total(last)) return std::nullopt;
-  return footer(rows, last, has_sums, 1);
+std::optional<TableFacts::Totals> totals_among(const RowSource& rows,
+                                               const std::vector<std::uint64_t>& last,
+                                               const Layout& layout) {
+  const OuterRows outer{rows, layout};
+  const std::size_t notes = outer.notes_among(last);
+  if (last.size() < notes + 3 || !outer.is_total(last[notes])) return std::nullopt;
+  return TableFacts::Totals{
+      {last[notes], rows.size()},
+      footer(rows, last[notes], has_sums, layout.skip_last.value_or(0) + notes + 1)};
 }
 
 }  // namespace omnigraph::importing

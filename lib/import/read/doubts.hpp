@@ -14,8 +14,9 @@ namespace omnigraph::importing {
 void doubt_outer_rows(const RowSource& rows, const Heading& heading,
                       const std::vector<std::uint64_t>& last, const Layout& layout);
 
-/// What to throw if the row at `last` has the totals of those above it.
-[[nodiscard]] std::optional<Error> doubt_of_totals(const RowSource& rows, std::uint64_t last,
-                                                   const Layout& layout);
+/// The last row that is no note, if it has the totals of those above it.
+[[nodiscard]] std::optional<TableFacts::Totals> totals_among(const RowSource& rows,
+                                                             const std::vector<std::uint64_t>& last,
+                                                             const Layout& layout);
 
 }  // namespace omnigraph::importing

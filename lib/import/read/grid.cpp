@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "lib/import/plan/naming.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/import/read/doubts.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/escapes.hpp"
@@ -140,14 +140,10 @@ class GridRows : public RowSource {
   void find_totals(const Layout& layout) {
     // Most tables are spared a pass over their last piece.
     std::string scratch;
-    const std::uint64_t tail = std::min<std::uint64_t>(size(), 16 << 10);
-    const std::string_view end = trimmed(text_.bytes.read(size() - tail, tail, scratch));
-    if (lowered(end.substr(end.find_last_of("\r\n") + 1)).find("total") == std::string::npos)
-      return;
-    const std::vector<std::uint64_t> last = last_rows(3);
-    if (last.size() < 3) return;
-    if (const auto error = doubt_of_totals(*this, last[0], layout))
-      facts_.totals = TableFacts::Totals{{last[0], size()}, *error};
+    const std::uint64_t end = pieces_.empty() ? 0 : pieces_.back().end;
+    const std::uint64_t tail = std::min<std::uint64_t>(end, 16 << 10);
+    if (lowered(text_.bytes.read(end - tail, tail, scratch)).find("total") != std::string::npos)
+      facts_.totals = totals_among(*this, last_rows(most_footer_rows), layout);
   }
 
   void leave_out_last(std::uint64_t count) {
@@ -202,7 +198,7 @@ std::unique_ptr<RowSource> rows_below(Heading heading, std::shared_ptr<const Gri
   if (is_headless) rows->keep_header("none");
   rows->leave_out_last(layout.skip_last.value_or(0));
   if (is_first_import) doubt_outer_rows(*rows, heading, rows->last_rows(most_footer_rows), layout);
-  if (!is_first_import && !layout.skip_last) rows->find_totals(layout);
+  if (!is_first_import) rows->find_totals(layout);
   return rows;
 }
 
