@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "lib/client/settings.hpp"
+#include "lib/client/client.hpp"
 #include "lib/replica/postgres/postgres.hpp"
-#include "lib/server/settings.hpp"
+#include "lib/server/server.hpp"
 #include "omnigraph/feed.hpp"
 
 namespace omnigraph::cli {

@@ -2,7 +2,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/signals.hpp"
 #include "lib/io/input.hpp"
-#include "lib/server/settings.hpp"
+#include "lib/server/server.hpp"
 
 namespace omnigraph::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/serve.hpp"
 #include "cli/signals.hpp"
-#include "lib/server/settings.hpp"
+#include "lib/server/server.hpp"
 
 namespace omnigraph::cli {
 namespace {

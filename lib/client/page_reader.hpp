@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "lib/client/omnigraph_adapter.hpp"
+#include "lib/client/sent_change.hpp"
 #include "lib/client/served_catalogs.hpp"
 #include "omnigraph/change.hpp"
 #include "omnigraph/format.hpp"
@@ -14,27 +16,37 @@ namespace omnigraph {
 /// Turns a server's pages back into the stream of changes. A block that spans pages stays one.
 class PageReader {
  public:
-  /// A block that names its catalog is read by that one. For the others, `values` decides.
-  PageReader(ChangeSink& sink, ServedCatalogs& catalogs, Values values);
-  PageReader(const PageReader&) = delete;
-  PageReader& operator=(const PageReader&) = delete;
-  ~PageReader();
+  /// A block that names its catalog is read by that one, and any other by `unnamed`.
+  PageReader(ChangeSink& sink, ServedCatalogs& catalogs, OmnigraphTypes unnamed)
+      : sink_{sink}, catalogs_{catalogs}, unnamed_{std::move(unnamed)} {}
 
-  Trailer read_feed_page(std::string body);
-  /// A page of one commit or one diff.
-  Trailer read_block_page(std::string body);
+  /// A page of the feed has a list of blocks. One of a commit or of a diff is itself a block.
+  enum class Shape : std::uint8_t { feed, one_block };
+
+  Trailer read(std::string body, Shape shape);
   /// Ends the block that a page token left open.
   void close_block();
 
-  [[nodiscard]] std::uint64_t blocks_begun() const;
-  /// Whether a block had no changes, as one that changes the schema has from Omnigraph's server.
-  [[nodiscard]] bool saw_empty_block() const;
+  [[nodiscard]] std::uint64_t blocks_begun() const { return blocks_begun_; }
   /// The commit whose block is open; for a diff, its newer end.
-  [[nodiscard]] const std::optional<std::string>& open_commit() const;
+  [[nodiscard]] const std::optional<std::string>& open_commit() const { return open_commit_; }
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  void read_block(simdjson::ondemand::object& sent, Shape shape);
+  [[nodiscard]] const Type& type_in_catalog();
+
+  ChangeSink& sink_;
+  ServedCatalogs& catalogs_;
+  OmnigraphTypes unnamed_;
+  simdjson::ondemand::parser parser_;
+  SentChange change_;
+
+  std::uint64_t blocks_begun_ = 0;
+  std::optional<std::string> open_commit_;
+  std::shared_ptr<const Catalog> catalog_;  ///< Null if the open block names none.
+  std::optional<std::string> older_end_;    ///< Of a diff.
+  std::shared_ptr<const Catalog> older_catalog_;
+  const Type* last_type_ = nullptr;
 };
 
 }  // namespace omnigraph

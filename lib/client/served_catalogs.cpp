@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "lib/client/read_document.hpp"
+#include "lib/client/transport.hpp"
 #include "lib/text/digest.hpp"
 
 namespace omnigraph {
 namespace {
 
-ServedCatalog read_exact_catalog(const Json& served) {
+ServedCatalog read_served_catalog(const Json& served) {
   const auto bytes = [](const std::string& text) {
     if (auto decoded = base64_decode(text, Base64::standard_padded)) return std::move(*decoded);
     throw bad_reply("its catalog is not base64");
@@ -19,36 +19,23 @@ ServedCatalog read_exact_catalog(const Json& served) {
           served.at("catalog_commit_id")};
 }
 
-ServedCatalog read_bare_schema(const Json& served) {
-  return {OmnigraphAdapter::catalog_of(served.at("schema_source"))};
-}
-
 }  // namespace
 
-ServedCatalog ServedCatalogs::at(const std::string& commit_id) {
-  std::string answer;
-  try {
-    if (has_catalog_route_) {
-      answer = transport_.get(
-          "/catalog", commit_id.empty() ? QueryValues{} : QueryValues{{"commit", commit_id}});
-    }
-  } catch (const NotOffered&) {
-    // Once the route has answered, a bare 404 is some proxy's.
-    if (last_.exact()) throw;
-    has_catalog_route_ = false;
-  }
-  if (!has_catalog_route_) answer = transport_.get("/schema");
-  if (!last_.catalog || answer != last_answer_) {
-    last_ = read_document(answer, has_catalog_route_ ? read_exact_catalog : read_bare_schema);
+const ServedCatalog& ServedCatalogs::at(const std::string& commit_id) {
+  std::string answer = transport_.get(
+      "/catalog", commit_id.empty() ? QueryValues{} : QueryValues{{"commit", commit_id}});
+  if (!has_any() || answer != last_answer_) {
+    last_ = read_document(answer, read_served_catalog);
     last_answer_ = std::move(answer);
   }
   return last_;
 }
 
-ServedCatalog ServedCatalogs::named(const std::string& catalog_id, const std::string& commit_id) {
+std::shared_ptr<const Catalog> ServedCatalogs::named(const std::string& catalog_id,
+                                                     const std::string& commit_id) {
   if (last_.id != catalog_id && at(commit_id).id != catalog_id)
     throw bad_reply(fmt::format("commit '{}' is not in the catalog that it names", commit_id));
-  return last_;
+  return last_.catalog;
 }
 
 }  // namespace omnigraph

@@ -68,7 +68,7 @@ Obstacle obstacle_in(const Json& body, ErrorKind kind) {
   Json body = parse_strictly(answer.body);
   if (!body.contains("error") || !body["error"].is_string()) throw_bare_status(answer.status);
   const std::string message = body["error"];
-  OmnigraphAdapter::add_error_keys(answer, body);
+  OmnigraphHttp::add_error_keys(answer, body);
 
   const bool rejected = body.contains("rejected_position");
   const bool no_route = body.contains("unknown_route");
@@ -111,7 +111,7 @@ std::string Transport::exchange(HttpCall call) {
   call.headers = headers_;
   Backoff backoff{100ms, longest_own_pause};
   for (std::uint64_t number = 1;; ++number) {
-    HttpAnswer answer = adapter_.attempt(client_, call);
+    HttpAnswer answer = omnigraph_.attempt(client_, call);
     if (!answer.outage && answer.status == 200) return std::move(answer.body);
     if (answer.streamed || !(answer.outage || is_outage(answer.status))) throw_failure(answer);
 
@@ -127,25 +127,15 @@ std::string Transport::exchange(HttpCall call) {
   }
 }
 
-std::string Transport::get(const std::string& route, const QueryValues& query,
-                           std::chrono::seconds held) {
-  HttpCall call{.target = graph_path_ + route, .held = held};
+std::string Transport::get(const std::string& route, const QueryValues& query) {
+  HttpCall call{.target = graph_path_ + route};
   char separator = '?';
-  for (const auto& [name, value] : query)
+  for (const auto& [name, value] : query) {
     call.target +=
         fmt::format("{}{}={}", std::exchange(separator, '&'), name, percent_encoded(value));
-  return exchange(std::move(call));
-}
-
-std::string Transport::get(const std::string& route, const QueryValues& query,
-                           const QueryValues& optional, std::chrono::seconds held) {
-  while (true) {
-    try {
-      return get(route, adapter_.with_known(query, optional), held);
-    } catch (const NotOffered& refusal) {
-      if (!adapter_.do_without(refusal.parameter, optional)) throw;
-    }
+    if (name == "wait") call.held = std::chrono::seconds{std::stoi(value)};
   }
+  return exchange(std::move(call));
 }
 
 void Transport::post(const std::string& route, const std::string& body,

@@ -1,21 +1,31 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "lib/client/client.hpp"
 #include "lib/client/http_client.hpp"
 #include "lib/client/omnigraph_adapter.hpp"
-#include "lib/client/settings.hpp"
+#include "lib/text/json.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph {
 
 /// The server said something that this protocol does not allow.
 [[nodiscard]] Error bad_reply(std::string_view problem);
+
+/// Reads a small answer with `read`, which may take its shape for granted.
+template <class Read>
+auto read_document(const std::string& text, Read read) {
+  try {
+    return read(Json::parse(text));
+  } catch (const Json::exception&) {
+    throw bad_reply("it is not the JSON that this route gives");
+  }
+}
 
 /// The server lacks a route, or a parameter of one.
 struct NotOffered : Error {
@@ -30,17 +40,11 @@ class Transport {
  public:
   explicit Transport(const ClientSettings& settings);
 
-  /// `route` is what follows `/graphs/{id}`. `held` is how long the query asks the server to wait.
-  [[nodiscard]] std::string get(const std::string& route, const QueryValues& query = {},
-                                std::chrono::seconds held = {});
-  /// The same with those of the `optional` parameters that the server knows.
-  [[nodiscard]] std::string get(const std::string& route, const QueryValues& query,
-                                const QueryValues& optional, std::chrono::seconds held);
+  /// `route` is what follows `/graphs/{id}`.
+  [[nodiscard]] std::string get(const std::string& route, const QueryValues& query = {});
   /// Streams the answer to `receive`. Once that has had a byte, nothing is retried.
   void post(const std::string& route, const std::string& body,
             const std::function<void(const HttpAnswer&, std::string_view)>& receive);
-
-  [[nodiscard]] OmnigraphAdapter& adapter() { return adapter_; }
 
   /// While this lives and `keep_waiting` returns true, an outage is waited out, with warnings.
   class Patience {
@@ -63,7 +67,7 @@ class Transport {
   std::string graph_path_;
   std::vector<std::string> headers_;
   std::function<bool()> keep_waiting_;
-  OmnigraphAdapter adapter_;
+  OmnigraphHttp omnigraph_;
 };
 
 }  // namespace omnigraph

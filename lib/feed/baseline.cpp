@@ -18,8 +18,8 @@ Baseline install_baseline(FeedSource& source, const BaselineRequest& request,
   if (request.cursor_out) cursor_place.emplace(*request.cursor_out, request.patience);
 
   DurableFile file{place.path(), source.file_mode()};
-  Baseline baseline = request.at ? source.write_snapshot_at(request.scope, *request.at, file.out())
-                                 : source.write_snapshot(request.scope, file.out());
+  Baseline baseline =
+      source.write_snapshot_at(request.scope, request.at.value_or("HEAD"), file.out());
   file.install();
   // In this order a crash can repeat changes, and never skip one.
   if (cursor_place)

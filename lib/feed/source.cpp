@@ -97,10 +97,6 @@ void LocalSource::check_snapshot_at(const Scope& scope, const std::string& commi
   std::ignore = place_snapshot(tx, scope, commit);
 }
 
-Baseline LocalSource::snapshot(const Scope& scope, ChangeSink& sink) {
-  return snapshot_at(scope, "HEAD", sink);
-}
-
 Baseline LocalSource::snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink) {
   Reading tx{graph_};
   const SnapshotPlace place = place_snapshot(tx, scope, commit);
@@ -127,10 +123,6 @@ std::optional<std::string> LocalSource::diff_page(const DiffRequest& request, Ch
 
 std::string LocalSource::merge_base(const std::string& source, const std::string& target) {
   return omnigraph::merge_base(graph_, source, target);
-}
-
-Baseline LocalSource::write_snapshot(const Scope& scope, Output& out) {
-  return write_snapshot_at(scope, "HEAD", out);
 }
 
 Baseline LocalSource::write_snapshot_at(const Scope& scope, const std::string& commit,

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "lib/server/settings.hpp"
+#include "lib/server/server.hpp"
 
 namespace omnigraph {
 

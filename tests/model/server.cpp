@@ -19,8 +19,8 @@ Server::Server([[maybe_unused]] const omnigraph::Path& store) {
                       .unauthenticated = true,
                       .on_listening = [&](const std::string& at) { listening.set_value(at); }});
   }};
-  client_ =
-      omnigraph::connect({.url = url.get(), .graph = "model", .values = omnigraph::Values::typed});
+  client_ = omnigraph::connect(
+      {.url = url.get(), .graph = "model", .values = omnigraph::RemoteValues::typed});
 #endif
 }
 

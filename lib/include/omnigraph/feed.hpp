@@ -5,7 +5,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "omnigraph/change.hpp"
 #include "omnigraph/error.hpp"
@@ -42,8 +44,8 @@ struct PollRequest {
   Start start;
   Paging paging;
   std::optional<std::uint64_t> max_commits;
-  bool max_commits_is_optional =
-      false;                           ///< A source that cannot keep to it may return a page more.
+  /// A source that cannot keep to `max_commits` may then return a page more.
+  bool max_commits_is_optional = false;
   std::chrono::milliseconds wait{0};   ///< How long to hold a poll that has nothing to return.
   std::function<bool()> keep_waiting;  ///< Asked often during a local wait; false ends it.
 };
@@ -106,42 +108,46 @@ class FeedSource {
 
   /// Sends one block per commit, oldest first, up to the head as it is when the poll begins.
   /// A gap, or a schema boundary that the filter does not follow, ends the poll, and throws if no
-  /// block came before it. The details of a gap have `resume_commit_id` where the source knows
+  /// block came before it. The obstacle of a gap has `resume_commit_id` where the source knows
   /// it: the first commit from there on whose graph is readable and whose next commit is too.
   virtual PollResult poll(const PollRequest& request, ChangeSink& sink) = 0;
   /// Sends one commit's block. Returns a token if one page was asked for and more remain.
   virtual std::optional<std::string> commit_changes(const CommitRequest& request,
                                                     ChangeSink& sink) = 0;
-  /// Sends the branch's entities as one block of inserts.
-  virtual Baseline snapshot(const Scope& scope, ChangeSink& sink) = 0;
-  /// Writes the branch's entities as export lines.
-  virtual Baseline write_snapshot(const Scope& scope, Output& out) = 0;
+  /// As the function `diff_page` of a Graph.
+  virtual std::optional<std::string> diff_page(const DiffRequest& request, ChangeSink& sink) = 0;
+
+  /// Sends the entities at a commit of the branch as one block of inserts.
+  virtual Baseline snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink) = 0;
+  Baseline snapshot(const Scope& scope, ChangeSink& sink) {
+    return snapshot_at(scope, "HEAD", sink);
+  }
+  /// Writes them as export lines.
+  virtual Baseline write_snapshot_at(const Scope& scope, const std::string& commit,
+                                     Output& out) = 0;
+  Baseline write_snapshot(const Scope& scope, Output& out) {
+    return write_snapshot_at(scope, "HEAD", out);
+  }
 
   /// Newest first.
   virtual void list_commits(const LogRequest& request,
                             const std::function<void(const Commit&)>& visit) = 0;
+  [[nodiscard]] virtual CommitPage commit_page(const LogRequest& request) = 0;
   [[nodiscard]] virtual Commit find_commit(const std::string& name, const std::string& branch) = 0;
+  [[nodiscard]] virtual std::string merge_base(const std::string& source,
+                                               const std::string& target) = 0;
   /// The schema in force, with the past names of every type.
   [[nodiscard]] virtual std::shared_ptr<const Catalog> catalog() = 0;
-  /// Throws if writing to `path` would harm this source's own files.
-  virtual void protect_own_files(const Path& /*path*/) {}
   /// The cursor that stands just after a commit of the branch, if the source can tell it.
   [[nodiscard]] virtual std::optional<std::string> cursor_after(const Scope& /*scope*/,
                                                                 const std::string& /*commit_id*/) {
     return std::nullopt;
   }
+
+  /// Throws if writing to `path` would harm this source's own files.
+  virtual void protect_own_files(const Path& /*path*/) {}
   /// The widest mode for a new file that holds this source's data.
   [[nodiscard]] virtual mode_t file_mode() { return 0666; }
-
-  /// As `snapshot` and `write_snapshot`, at an earlier commit of the branch.
-  virtual Baseline snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink) = 0;
-  virtual Baseline write_snapshot_at(const Scope& scope, const std::string& commit,
-                                     Output& out) = 0;
-  /// As the functions `diff_page` and `merge_base` of a Graph.
-  virtual std::optional<std::string> diff_page(const DiffRequest& request, ChangeSink& sink) = 0;
-  [[nodiscard]] virtual std::string merge_base(const std::string& source,
-                                               const std::string& target) = 0;
-  [[nodiscard]] virtual CommitPage commit_page(const LogRequest& request) = 0;
 };
 
 /// The feed of a store on this machine. The graph must outlive it.
@@ -152,22 +158,19 @@ class LocalSource : public FeedSource {
   PollResult poll(const PollRequest& request, ChangeSink& sink) override;
   std::optional<std::string> commit_changes(const CommitRequest& request,
                                             ChangeSink& sink) override;
-  Baseline snapshot(const Scope& scope, ChangeSink& sink) override;
-  Baseline write_snapshot(const Scope& scope, Output& out) override;
-  void list_commits(const LogRequest& request,
-                    const std::function<void(const Commit&)>& visit) override;
-  Commit find_commit(const std::string& name, const std::string& branch) override;
-  std::shared_ptr<const Catalog> catalog() override { return graph_.catalog(); }
-  void protect_own_files(const Path& path) override;
-  std::optional<std::string> cursor_after(const Scope& scope,
-                                          const std::string& commit_id) override;
-  mode_t file_mode() override;
-
+  std::optional<std::string> diff_page(const DiffRequest& request, ChangeSink& sink) override;
   Baseline snapshot_at(const Scope& scope, const std::string& commit, ChangeSink& sink) override;
   Baseline write_snapshot_at(const Scope& scope, const std::string& commit, Output& out) override;
-  std::optional<std::string> diff_page(const DiffRequest& request, ChangeSink& sink) override;
-  std::string merge_base(const std::string& source, const std::string& target) override;
+  void list_commits(const LogRequest& request,
+                    const std::function<void(const Commit&)>& visit) override;
   CommitPage commit_page(const LogRequest& request) override;
+  Commit find_commit(const std::string& name, const std::string& branch) override;
+  std::string merge_base(const std::string& source, const std::string& target) override;
+  std::shared_ptr<const Catalog> catalog() override { return graph_.catalog(); }
+  std::optional<std::string> cursor_after(const Scope& scope,
+                                          const std::string& commit_id) override;
+  void protect_own_files(const Path& path) override;
+  mode_t file_mode() override;
 
   /// Throws what a snapshot would throw before its first entity.
   void check_snapshot_at(const Scope& scope, const std::string& commit);
