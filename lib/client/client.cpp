@@ -8,6 +8,7 @@
 #include "lib/client/omnigraph_adapter.hpp"
 #include "lib/client/page_reader.hpp"
 #include "lib/client/transport.hpp"
+#include "lib/cursor/bookmark.hpp"
 #include "lib/history/select.hpp"
 #include "lib/io/input.hpp"
 #include "lib/state/commit_names.hpp"
@@ -102,9 +103,9 @@ class RemoteSource final : public FeedSource {
     PageReader reader{sink, catalogs_, {adapter_, adapter_.values()}};
     for (Start next = request.start;;) {
       const std::uint64_t begun = reader.blocks_begun();
-      Trailer page;
+      Trailer& page = feed_page_;
       try {
-        page = reader.read(fetch_feed_page(request, next, reader), PageReader::Shape::feed);
+        reader.read(fetch_feed_page(request, next, reader), PageReader::Shape::feed, page);
       } catch (const Error& error) {
         if (begun != reader.blocks_begun() || next.from != Start::From::cursor) throw;
         if (error.kind == ErrorKind::busy && activity::stop_requested())
@@ -246,6 +247,12 @@ class RemoteSource final : public FeedSource {
     return adapter_.catalog_at(catalogs_, "").catalog;
   }
 
+  std::optional<std::string> cursor_after(const Scope& /*scope*/,
+                                          const std::string& commit_id) override {
+    return cursor_in_scope_of(feed_page_.cursor.value_or(feed_page_.next_page_token.value_or("")),
+                              commit_id);
+  }
+
  private:
   std::string fetch_feed_page(const PollRequest& request, const Start& start,
                               const PageReader& reader) {
@@ -273,8 +280,8 @@ class RemoteSource final : public FeedSource {
       do {
         QueryValues query = page_query(names, filter, request.paging);
         add_if_given(query, "page_token", token);
-        const Trailer page =
-            reader.read(adapter_.get_page(route, query), PageReader::Shape::one_block);
+        Trailer page;
+        reader.read(adapter_.get_page(route, query), PageReader::Shape::one_block, page);
         if (token && token == page.next_page_token) throw no_progress();
         token = page.next_page_token;
         // A name such as HEAD may move between pages. A diff's token keeps its ends by itself.
@@ -318,6 +325,7 @@ class RemoteSource final : public FeedSource {
   Transport transport_;
   ServedCatalogs catalogs_;
   OmnigraphAdapter adapter_;
+  Trailer feed_page_;  ///< The end of the page that a poll is sending.
 };
 
 }  // namespace

@@ -53,6 +53,7 @@ Trailer read_trailer(json::object& page) {
     trailer.next_page_token = std::string_view{*token};
   if (auto cursor = optional_member(page, "cursor")) trailer.cursor = std::string_view{*cursor};
   if (auto caught_up = optional_member(page, "caught_up")) trailer.caught_up = bool{*caught_up};
+  page.reset().value();
   return trailer;
 }
 
@@ -75,22 +76,20 @@ std::string packed_image(const SentImage& sent, const Type& type) {
 
 }  // namespace
 
-Trailer PageReader::read(std::string body, Shape shape) try {
+void PageReader::read(std::string body, Shape shape, Trailer& trailer) try {
   const std::size_t size = body.size();
   body.resize(size + simdjson::SIMDJSON_PADDING);
   json::document document = parser_.iterate(body.data(), size, body.size());
   json::object page = document.get_object();
-  if (shape == Shape::feed) {
-    for (json::object block : page["blocks"].get_array()) read_block(block, shape);
-  } else {
+  trailer = read_trailer(page);
+  if (shape == Shape::one_block) {
     read_block(page, shape);
-  }
-  Trailer trailer = read_trailer(page);
-  if (shape == Shape::feed &&
-      trailer.cursor.value_or("").empty() != trailer.next_page_token.has_value())
+  } else if (trailer.cursor.value_or("").empty() != trailer.next_page_token.has_value()) {
     throw bad_reply("a page needs either a cursor or a token");
+  } else {
+    for (json::object block : page["blocks"].get_array()) read_block(block, shape);
+  }
   if (!trailer.next_page_token) close_block();
-  return trailer;
 } catch (const simdjson::simdjson_error&) {
   throw bad_reply("it is not a page of changes");
 } catch (const Json::exception&) {

@@ -23,7 +23,8 @@ class PageReader {
   /// A page of the feed has a list of blocks. One of a commit or of a diff is itself a block.
   enum class Shape : std::uint8_t { feed, one_block };
 
-  Trailer read(std::string body, Shape shape);
+  /// Sets `trailer` before it sends the first block.
+  void read(std::string body, Shape shape, Trailer& trailer);
   /// Ends the block that a page token left open.
   void close_block();
 

@@ -74,6 +74,29 @@ Bookmark read_bookmark(ByteReader in) {
   return mark;
 }
 
+Bookmark decode_for_any_use(std::string_view text) {
+  text = trimmed(without_mark(text));
+  if (text.empty()) {
+    throw rejected("the value is empty",
+                   "a lost position is never guessed; " + std::string{new_baseline});
+  }
+  if (text.size() > longest_text || !text.starts_with(prefix)) {
+    if (text.starts_with(family) && text.find('_') == 3 && text[2] > '1' && text[2] <= '9') {
+      throw rejected("it is of a newer format", "use a newer release of omnigraph");
+    }
+    throw damaged();
+  }
+  const std::string bytes =
+      base64_decode(text.substr(prefix.size()), Base64::url_unpadded).value_or("");
+  const std::string_view body = std::string_view{bytes}.substr(0, bytes.size() - checksum_bytes);
+  if (bytes.size() <= checksum_bytes || !bytes.ends_with(checksum(body))) throw damaged();
+  try {
+    return read_bookmark(ByteReader{body});
+  } catch (const Error&) {
+    throw damaged();
+  }
+}
+
 }  // namespace
 
 Error rejected(std::string_view cause, std::string hint) {
@@ -142,31 +165,21 @@ std::string Bookmark::encode() const {
 }
 
 Bookmark Bookmark::decode(std::string_view text, Use use) {
-  text = without_mark(text);
-  text = trimmed(text);
-  if (text.empty()) {
-    throw rejected("the value is empty",
-                   "a lost position is never guessed; " + std::string{new_baseline});
-  }
-  if (text.size() > longest_text || !text.starts_with(prefix)) {
-    if (text.starts_with(family) && text.find('_') == 3 && text[2] > '1' && text[2] <= '9') {
-      throw rejected("it is of a newer format", "use a newer release of omnigraph");
-    }
-    throw damaged();
-  }
-  const std::string bytes =
-      base64_decode(text.substr(prefix.size()), Base64::url_unpadded).value_or("");
-  const std::string_view body = std::string_view{bytes}.substr(0, bytes.size() - checksum_bytes);
-  if (bytes.size() <= checksum_bytes || !bytes.ends_with(checksum(body))) throw damaged();
-  Bookmark mark;
-  try {
-    mark = read_bookmark(ByteReader{body});
-  } catch (const Error&) {
-    throw damaged();
-  }
+  Bookmark mark = decode_for_any_use(text);
   if (mark.use != use)
     throw rejected(fmt::format("it is {}, not {}", name_of(mark.use), name_of(use)));
   return mark;
+}
+
+std::optional<std::string> cursor_in_scope_of(std::string_view position,
+                                              const std::string& commit_id) {
+  if (!position.starts_with(prefix)) return std::nullopt;
+  Bookmark mark = decode_for_any_use(position);
+  mark.use = Bookmark::Use::cursor;
+  mark.commit = commit_id;
+  mark.head.clear();
+  mark.ordinal = 0;
+  return mark.encode();
 }
 
 bool Bookmark::hides(const std::optional<std::string>& actor) const {

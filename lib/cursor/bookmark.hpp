@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -52,6 +53,11 @@ struct Bookmark {
   /// Throws, naming the difference, unless this has the graph, branch and filters of `wanted`.
   void require_scope_of(const Bookmark& wanted) const;
 };
+
+/// The cursor just after a commit, in the scope of a feed's cursor or page token. Absent if
+/// `position` is not of our making.
+[[nodiscard]] std::optional<std::string> cursor_in_scope_of(std::string_view position,
+                                                            const std::string& commit_id);
 
 /// Throws unless `mark` is of this graph. One from before a rewrite is told so.
 void require_own_graph(Reading& tx, const Bookmark& mark);

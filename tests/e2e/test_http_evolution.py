@@ -148,3 +148,16 @@ def test_ignored_updates_are_left_out_of_every_page(served):
     graph.load([keep("a", n=1), keep("b", n=1, m=1)])
     done = mock.client("commit", "changes", "HEAD", "--ignore", "n", "--limit", 1, "--json")
     assert [change["id"] for change in json.loads(done.stdout)["changes"]] == ["b"]
+
+
+@pytest.mark.parametrize("rows", [1, 1001], ids=["page with a cursor", "page with a token"])
+def test_a_first_block_that_fails_is_still_owed_through_a_server(served, rows):
+    graph, mock = served
+    graph.load([keep(f"a{number}") for number in range(rows)])
+    owed = graph.head()
+    consume = ["changes", "consume", "--cursor-file", graph.folder / "c", "--type", "Keep",
+               "--start", "after:HEAD~1", "--exec"]
+    mock.client(*consume, "false", code=8)
+    later = graph.load([keep("b")])
+    done = mock.client(*consume, "cat >/dev/null; echo $OMNIGRAPH_COMMIT_ID")
+    assert done.stdout.split() == [owed, later]

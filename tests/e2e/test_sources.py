@@ -131,7 +131,7 @@ def both(market, tmp_path):
     ("changes consume --exec cat --cursor-file cursor --format csv --type Shop", 0),
     ("changes consume --exec cat --cursor-file cursor --format debezium --branch draft", 0),
     ("changes consume --exec cat --cursor-file cursor --format json --start beginning", 0),
-    ("changes consume --exec false --cursor-file cursor", 8),
+    ("changes consume --exec false --cursor-file cursor --start beginning", 8),
     ("changes consume --to-dir exports --start beginning --max-commits 2 --json", 0),
     ("changes consume --to-dir exports --start beginning --principal editor --json", 0),
     ("changes consume --to-dir exports --principal editor --json", 1),

@@ -138,11 +138,10 @@ class FeedSource {
                                                const std::string& target) = 0;
   /// The schema in force, with the past names of every type.
   [[nodiscard]] virtual std::shared_ptr<const Catalog> catalog() = 0;
-  /// The cursor that stands just after a commit of the branch, if the source can tell it.
-  [[nodiscard]] virtual std::optional<std::string> cursor_after(const Scope& /*scope*/,
-                                                                const std::string& /*commit_id*/) {
-    return std::nullopt;
-  }
+  /// For the sink of a poll of `scope`: the cursor that stands just after a commit of the branch.
+  /// Absent if the source cannot tell it.
+  [[nodiscard]] virtual std::optional<std::string> cursor_after(const Scope& scope,
+                                                                const std::string& commit_id) = 0;
 
   /// Throws if writing to `path` would harm this source's own files.
   virtual void protect_own_files(const Path& /*path*/) {}
