@@ -80,7 +80,7 @@ std::map<std::string, std::string> split_object(std::string_view text) {
 
 }  // namespace
 
-Operands::Operands(const Query& query, std::string_view parameters)
+Operands::Operands(const MutationQuery& query, std::string_view parameters)
     : query_{query}, given_{split_object(parameters)}, now_{"\""} {
   for (const Property& parameter : query.parameters) declared_[parameter.name] = &parameter;
   append_instant(now_, now_micros() / 1000);

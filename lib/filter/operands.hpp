@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/filter/query.hpp"
+#include "lib/filter/mutation.hpp"
 
 namespace omnigraph {
 
@@ -12,7 +12,7 @@ namespace omnigraph {
 class Operands {
  public:
   /// `parameters` is a JSON object. `query` must outlive this.
-  Operands(const Query& query, std::string_view parameters);
+  Operands(const MutationQuery& query, std::string_view parameters);
 
   /// The canonical value of `operand` for `owner.property`; empty for null. Throws BadInput.
   /// Sets `precision` if the value is rounded, and otherwise leaves it.
@@ -23,7 +23,7 @@ class Operands {
   [[nodiscard]] std::string parameter_for(const std::string& name, std::string_view owner,
                                           const Property& property, Precision& precision) const;
 
-  const Query& query_;
+  const MutationQuery& query_;
   std::map<std::string, const Property*> declared_;
   std::map<std::string, std::string> given_;  ///< JSON as written.
   std::string now_;

@@ -48,7 +48,7 @@ class Where {
   std::string source_;
   Catalog names_;
   Namesakes namesakes_;
-  Query no_parameters_{.bare = true};
+  MutationQuery no_parameters_{.bare = true};
   Operands operands_{no_parameters_, "{}"};
   Expression expression_;
 };

@@ -66,7 +66,7 @@ class Mutation {
   }
 
   /// Throws Misfit, or BadInput for a fault of the statement as a whole.
-  void run(const Statement& statement) {
+  void run(const MutationStatement& statement) {
     const Type& type = type_named(statement.type_name);
     const std::map<Slot, std::string> values = assigned(type, statement);
     const auto with_values = [&](Image image) {
@@ -91,7 +91,7 @@ class Mutation {
     throw BadInput{fmt::format("unknown type '{}'{}", name, did_you_mean(name, catalog_.names()))};
   }
 
-  std::map<Slot, std::string> assigned(const Type& type, const Statement& statement) {
+  std::map<Slot, std::string> assigned(const Type& type, const MutationStatement& statement) {
     std::map<Slot, std::string> values;
     for (const auto& [name, operand] : statement.assignments) {
       const Property member = assigned_member(type, name, statement.op);
@@ -238,8 +238,8 @@ class Mutation {
 }  // namespace
 
 MutateResult mutate(Graph& graph, const MutateRequest& request) {
-  const std::vector<Query> queries = parse_queries(request.source, request.source_name);
-  const Query& query = select_query(queries, request.query_name);
+  const std::vector<MutationQuery> queries = parse_queries(request.source, request.source_name);
+  const MutationQuery& query = select_query(queries, request.query_name);
   const Operands operands{query, request.parameters};
   MutateResult result{query.name};
 
@@ -249,7 +249,7 @@ MutateResult mutate(Graph& graph, const MutateRequest& request) {
   const auto error_at = [&](std::size_t offset, std::string_view message) {
     return Scanner{request.source, request.source_name}.error_at(offset, message);
   };
-  for (const Statement& statement : query.statements) {
+  for (const MutationStatement& statement : query.statements) {
     try {
       mutation.run(statement);
     } catch (const Misfit& fault) {

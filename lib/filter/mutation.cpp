@@ -1,4 +1,4 @@
-#include "lib/filter/query.hpp"
+#include "lib/filter/mutation.hpp"
 
 #include <fmt/format.h>
 
@@ -25,8 +25,8 @@ std::vector<Assignment> parse_assignments(Scanner& in) {
   return assignments;
 }
 
-Statement parse_statement(Scanner& in) {
-  Statement statement;
+MutationStatement parse_statement(Scanner& in) {
+  MutationStatement statement;
   if (in.accept_keyword("update")) {
     statement.op = Op::update;
   } else if (in.accept_keyword("delete")) {
@@ -63,9 +63,9 @@ std::vector<Property> parse_parameters(Scanner& in) {
   return parameters;
 }
 
-Query parse_query(Scanner& in) {
+MutationQuery parse_query(Scanner& in) {
   if (!in.accept_keyword("query")) throw in.expected("'query'");
-  Query query{.name = in.name("the query's name"), .parameters = parse_parameters(in)};
+  MutationQuery query{.name = in.name("the query's name"), .parameters = parse_parameters(in)};
   while (in.accept("@")) {
     if (!in.accept_keyword("description") && !in.accept_keyword("instruction")) {
       throw in.expected("'description' or 'instruction'");
@@ -87,11 +87,11 @@ Query parse_query(Scanner& in) {
 
 }  // namespace
 
-std::vector<Query> parse_queries(std::string_view source, std::string_view file) {
+std::vector<MutationQuery> parse_queries(std::string_view source, std::string_view file) {
   Scanner in{source, file};
-  std::vector<Query> queries;
+  std::vector<MutationQuery> queries;
   if (in.peek_word() != "query") {
-    Query& query = queries.emplace_back(Query{.name = "inline", .bare = true});
+    MutationQuery& query = queries.emplace_back(MutationQuery{.name = "inline", .bare = true});
     do {
       query.statements.push_back(parse_statement(in));
     } while (!in.at_end());
@@ -106,10 +106,10 @@ std::vector<Query> parse_queries(std::string_view source, std::string_view file)
   return queries;
 }
 
-const Query& select_query(const std::vector<Query>& queries,
-                          const std::optional<std::string>& name) {
+const MutationQuery& select_query(const std::vector<MutationQuery>& queries,
+                                  const std::optional<std::string>& name) {
   std::vector<std::string> mutations;
-  for (const Query& query : queries) {
+  for (const MutationQuery& query : queries) {
     if (!query.statements.empty()) mutations.push_back(query.name);
   }
   if (!name && mutations.size() > 1) {
@@ -118,7 +118,7 @@ const Query& select_query(const std::vector<Query>& queries,
                 "name the one to run"};
   }
   const std::string wanted = name.value_or(mutations.empty() ? queries.at(0).name : mutations[0]);
-  const auto found = std::ranges::find(queries, wanted, &Query::name);
+  const auto found = std::ranges::find(queries, wanted, &MutationQuery::name);
   if (found == queries.end()) {
     throw Error{ErrorKind::bad_request,
                 fmt::format("no query is called '{}'{}", wanted, did_you_mean(wanted, mutations))};

@@ -16,7 +16,7 @@ struct Assignment {
   Operand value;
 };
 
-struct Statement {
+struct MutationStatement {
   Op op = Op::insert;
   std::string type_name;
   std::vector<Assignment> assignments;
@@ -24,18 +24,19 @@ struct Statement {
   std::size_t offset = 0;
 };
 
-struct Query {
+struct MutationQuery {
   std::string name;
   std::vector<Property> parameters;
-  std::vector<Statement> statements;  ///< Empty for a read query.
-  bool bare = false;                  ///< Written without `query`, so its parameters have no types.
+  std::vector<MutationStatement> statements;  ///< Empty for a read query.
+  bool bare = false;  ///< Written without `query`, so its parameters have no types.
 };
 
 /// The queries in `source`. Throws for the first fault, naming `file`, the line and the column.
-[[nodiscard]] std::vector<Query> parse_queries(std::string_view source, std::string_view file);
+[[nodiscard]] std::vector<MutationQuery> parse_queries(std::string_view source,
+                                                       std::string_view file);
 
 /// The mutation called `name`, or else the only one.
-[[nodiscard]] const Query& select_query(const std::vector<Query>& queries,
-                                        const std::optional<std::string>& name);
+[[nodiscard]] const MutationQuery& select_query(const std::vector<MutationQuery>& queries,
+                                                const std::optional<std::string>& name);
 
 }  // namespace omnigraph
