@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "lib/replica/columns.hpp"
-#include "lib/replica/history.hpp"
+#include "lib/replica/history_tables.hpp"
 #include "lib/replica/names.hpp"
 #include "lib/text/strings.hpp"
 
@@ -19,7 +19,7 @@ bool has_lasting_id(Kind kind, const std::string& type_name, const std::string& 
 }
 
 /// A wanted type, and the tables that it has so far.
-struct Place {
+struct TypePlace {
   const Type* type;
   Table* current = nullptr;
   Table* history = nullptr;
@@ -28,21 +28,21 @@ struct Place {
 
 class Arrangement {
  public:
-  Arrangement(Database& db, Mapping& mapping, const Wanted& wanted, const Stamp& stamp)
-      : db_{db}, dialect_{db.dialect()}, mapping_{mapping}, wanted_{wanted}, stamp_{stamp} {}
+  Arrangement(Replica& db, Mapping& mapping, const WantedTables& wanted, const Stamp& stamp)
+      : db_{db}, mapping_{mapping}, wanted_{wanted}, stamp_{stamp} {}
 
-  Arranged run() {
+  ArrangedTables run() {
     if (wanted_.erasure.everything) erase_everything();
     find_places();
     drop_tables();
-    for (const Place& place : places_) plan_reshaping(place);
+    for (const TypePlace& place : places_) plan_reshaping(place);
     if (!plans_.empty()) db_.reshape(plans_, wanted_.refill);
     name_tables();
     if (wanted_.history && !mapping_.keeps_history()) create(add_table(commits_table()));
     for (const Table& table : mapping_.tables) {
       if (table.role == Role::commits) result_.commits = &table;
     }
-    for (const Place& place : places_)
+    for (const TypePlace& place : places_)
       result_.targets[place.type->id] = {place.current, place.history};
     return std::move(result_);
   }
@@ -51,8 +51,8 @@ class Arrangement {
   // Before each change to a table. Rows that wait were made for the tables as they are.
   void begin_changes() {
     if (std::exchange(changing_, true)) return;
-    db_.flush();
-    db_.forget_tables();
+    db_.rows().flush();
+    db_.rows().forget_tables();
     mapping_.changed = true;
     for (const auto& [name, definition] : db_.definitions()) existing_.insert(name);
   }
@@ -77,7 +77,7 @@ class Arrangement {
       if (table.role == Role::current) unplaced_.emplace(table.type_id, &table);
     }
     for (const Type* type : wanted_.types) {
-      Place& place = places_.emplace_back(Place{type});
+      TypePlace& place = places_.emplace_back(TypePlace{type});
       if (auto found = unplaced_.extract(type->id)) place.current = found.mapped();
       if (auto found = histories_.extract(type->id)) place.history = found.mapped();
       if (!has_lasting_id(type->kind, type->name, type->id)) place.pairing = Pairing::by_name;
@@ -87,15 +87,15 @@ class Arrangement {
 
   // So the user's indexes and grants outlive a store that was made anew.
   void place_by_name() {
-    std::map<std::pair<Kind, std::string_view>, Place*> homeless;
-    for (Place& place : places_) {
+    std::map<std::pair<Kind, std::string_view>, TypePlace*> tableless;
+    for (TypePlace& place : places_) {
       if (place.current == nullptr && place.history == nullptr)
-        homeless[{place.type->kind, place.type->name}] = &place;
+        tableless[{place.type->kind, place.type->name}] = &place;
     }
     std::erase_if(unplaced_, [&](const auto& entry) {
       Table* table = entry.second;
-      const auto found = homeless.find({table->kind, table->type_name});
-      if (found == homeless.end()) return false;
+      const auto found = tableless.find({table->kind, table->type_name});
+      if (found == tableless.end()) return false;
       found->second->current = table;
       found->second->pairing = wanted_.erasure.everything ? Pairing::afresh : Pairing::by_name;
       if (auto history = histories_.extract(table->type_id))
@@ -139,7 +139,7 @@ class Arrangement {
     std::erase_if(mapping_.tables, [&](const Table& table) { return dropped.contains(&table); });
   }
 
-  void plan_reshaping(const Place& place) {
+  void plan_reshaping(const TypePlace& place) {
     const Type& type = *place.type;
     const Erasure& erasure = wanted_.erasure;
     for (Table* table : {place.current, place.history}) {
@@ -151,7 +151,7 @@ class Arrangement {
       begin_changes();
       if (table == place.current && !has_shape_of(*table, type, place.pairing))
         require_no_rows_in_doubt(*table);
-      ColumnPlan plan = plan_columns(db_, *table, type, place.pairing, erase);
+      ColumnPlan plan = plan_columns(db_.dialect, &db_, *table, type, place.pairing, erase);
       if (plan.revives) result_.revived.push_back(type.id);
       if (!plan.empty()) plans_.push_back(std::move(plan));
       table->type_id = type.id;
@@ -160,14 +160,14 @@ class Arrangement {
 
   [[nodiscard]] bool needs_name(const Table* table, const Type& type) const {
     return table == nullptr ||
-           dialect_.table_name(table->type_name) != dialect_.table_name(type.name);
+           db_.dialect.table_name(table->type_name) != db_.dialect.table_name(type.name);
   }
 
   // Gives each new or renamed type's tables their names, and then creates or renames them.
   void name_tables() {
-    std::vector<Place*> unnamed;
+    std::vector<TypePlace*> unnamed;
     std::set<const Table*> moving;
-    for (Place& place : places_) {
+    for (TypePlace& place : places_) {
       const bool renamed = needs_name(place.current, *place.type);
       if (renamed) moving.insert({place.current, place.history});
       if (renamed || (wanted_.history && place.history == nullptr)) unnamed.push_back(&place);
@@ -180,7 +180,7 @@ class Arrangement {
     if (unnamed.empty()) return;
     begin_changes();
 
-    Names names{dialect_};
+    Names names{db_.dialect};
     for (Table& table : mapping_.tables) {
       // By way of a spare name, since two may swap theirs.
       if (moving.contains(&table)) rename(table, spare_name("moving", ""));
@@ -188,15 +188,15 @@ class Arrangement {
       if (table.role != Role::current) names.reserve(table.name);
     }
     std::vector<std::string> wanted;
-    for (const Place* place : unnamed) {
+    for (const TypePlace* place : unnamed) {
       if (!moving.contains(place->current)) continue;
-      wanted.push_back(dialect_.table_name(place->type->name));
+      wanted.push_back(db_.dialect.table_name(place->type->name));
       if (wanted_.history) names.reserve(names.fitted(wanted.back(), history_ending));
     }
     wanted = names.claim_all(std::move(wanted));
     names.release_reserved();
     auto next = wanted.begin();
-    for (Place* place : unnamed) {
+    for (TypePlace* place : unnamed) {
       if (moving.contains(place->current))
         give_name(*place, place->current, Role::current, *next++);
       if (!wanted_.history) continue;
@@ -205,11 +205,11 @@ class Arrangement {
     }
   }
 
-  void give_name(const Place& place, Table*& table, Role role, const std::string& name) {
+  void give_name(const TypePlace& place, Table*& table, Role role, const std::string& name) {
     if (table != nullptr) return rename(*table, name);
     const Type& type = *place.type;
     Table made{name, role, type.kind, type.name, type.id};
-    lay_out_columns(dialect_, made, type);
+    lay_out_columns(db_.dialect, made, type);
     table = &add_table(std::move(made));
     create(*table);
   }
@@ -228,7 +228,7 @@ class Arrangement {
   }
 
   std::string spare_name(std::string_view stem, std::string_view ending) {
-    const Names names{dialect_};
+    const Names names{db_.dialect};
     for (int number = 1;; ++number) {
       std::string name = names.fitted(fmt::format("_omnigraph_{}", stem),
                                       number == 1 ? ending : fmt::format("{}_{}", ending, number));
@@ -247,25 +247,22 @@ class Arrangement {
   void create(const Table& table) {
     occupy(table.name);
     const bool history = table.role == Role::history;
-    const auto declared = [&](std::string_view name, const ValueType& type, std::string_view rule) {
-      const std::string column_type = dialect_.column_type(type);
-      return fmt::format("{}{}{}{}", sql_name(name), column_type.empty() ? "" : " ", column_type,
-                         rule);
-    };
-    std::vector<std::string> parts{
-        declared(table.key(), {},
-                 history || dialect_.key_added_later ? " NOT NULL" : " PRIMARY KEY NOT NULL")};
-    for (const Column& column : table.columns)
-      parts.push_back(
-          declared(column.name, column.type, column.property.empty() ? " NOT NULL" : ""));
+    const Dialect& dialect = db_.dialect;
+    std::vector<std::string> parts{declared_column(
+        table.key(), dialect.column_type({}),
+        history || dialect.key_added_later ? " NOT NULL" : " PRIMARY KEY NOT NULL")};
+    for (const Column& column : table.columns) {
+      parts.push_back(declared_column(column.name, dialect.column_type(column.type),
+                                      column.property.empty() ? " NOT NULL" : ""));
+    }
     for (std::size_t i = 0; history && i < version_columns.size(); ++i) {
-      parts.push_back(declared(version_columns.at(i),
-                               {.scalar = i < 2 ? Scalar::datetime : Scalar::string},
-                               i % 2 == 0 ? " NOT NULL" : ""));
+      const ValueType type{.scalar = i < 2 ? Scalar::datetime : Scalar::string};
+      parts.push_back(declared_column(version_columns.at(i), dialect.column_type(type),
+                                      i % 2 == 0 ? " NOT NULL" : ""));
     }
     db_.execute(fmt::format("CREATE TABLE {} ({}){}", db_.qualified(table.name),
                             joined(parts, ", "),
-                            table.role == Role::current ? dialect_.table_options : ""));
+                            table.role == Role::current ? db_.dialect.table_options : ""));
     if (history) identify_rows(db_, table.name);
     result_.created.insert(&table);
     plan_indexes(table);
@@ -283,7 +280,7 @@ class Arrangement {
       plan("_time", "CREATE INDEX {0} ON {1} ({2}, _valid_from)");
       return;
     }
-    if (dialect_.key_added_later)
+    if (db_.dialect.key_added_later)
       plan("_key", "ALTER TABLE {1} ADD CONSTRAINT {0} PRIMARY KEY ({2})");
     if (table.kind != Kind::edge) return;
     plan("_from", "CREATE INDEX {0} ON {1} (_from)");
@@ -292,18 +289,17 @@ class Arrangement {
 
   static constexpr std::string_view history_ending = "_history";
 
-  Database& db_;
-  const Dialect& dialect_;
+  Replica& db_;
   Mapping& mapping_;
-  const Wanted& wanted_;
+  const WantedTables& wanted_;
   const Stamp& stamp_;
-  std::vector<Place> places_;
+  std::vector<TypePlace> places_;
   std::multimap<std::string, Table*> unplaced_;  ///< Current tables, by type id.
   std::map<std::string, Table*> histories_;      ///< Those that have no place.
   std::vector<ColumnPlan> plans_;
   bool changing_ = false;
   std::set<std::string> existing_;  ///< Every name in the database, in lower case.
-  Arranged result_;
+  ArrangedTables result_;
 };
 
 }  // namespace
@@ -312,7 +308,8 @@ std::string stand_in_id(Kind kind, std::string_view type_name) {
   return fmt::format("{}-{}", name_of(kind), type_name);
 }
 
-Arranged arrange_tables(Database& db, Mapping& mapping, const Wanted& wanted, const Stamp& stamp) {
+ArrangedTables arrange_tables(Replica& db, Mapping& mapping, const WantedTables& wanted,
+                              const Stamp& stamp) {
   return Arrangement{db, mapping, wanted, stamp}.run();
 }
 

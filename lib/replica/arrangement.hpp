@@ -13,16 +13,14 @@ namespace omnigraph::replica {
 /// Such a type's slots mean nothing from one schema to the next.
 [[nodiscard]] std::string stand_in_id(Kind kind, std::string_view type_name);
 
-/// What `arrange_tables` is asked for.
-struct Wanted {
+struct WantedTables {
   std::vector<const Type*> types;
   bool history = false;
   bool refill = false;  ///< A baseline follows, so a table of the same name will serve a type.
   Erasure erasure;
 };
 
-/// What it leaves.
-struct Arranged {
+struct ArrangedTables {
   std::map<std::string, TypeTables, std::less<>> targets;  ///< By type id.
   const Table* commits = nullptr;
   std::set<const Table*> created;
@@ -33,7 +31,7 @@ struct Arranged {
 /// Drops, renames, reshapes and creates tables until each wanted type has its own, and no other
 /// type has one. It goes by ids and slots, so it needs no steps and takes any number at once.
 /// Throws NeedsBaseline where a source without lasting ids leaves the rows in doubt.
-[[nodiscard]] Arranged arrange_tables(Database& db, Mapping& mapping, const Wanted& wanted,
-                                      const Stamp& stamp);
+[[nodiscard]] ArrangedTables arrange_tables(Replica& db, Mapping& mapping,
+                                            const WantedTables& wanted, const Stamp& stamp);
 
 }  // namespace omnigraph::replica

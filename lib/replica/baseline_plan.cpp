@@ -6,7 +6,7 @@
 
 #include "lib/consume/obstacle.hpp"
 #include "lib/cursor/bookmark.hpp"
-#include "lib/replica/history.hpp"
+#include "lib/replica/history_tables.hpp"
 #include "lib/text/json.hpp"
 
 namespace omnigraph::replica {
@@ -28,7 +28,7 @@ bool predates_rewrite(FeedSource& source, const Scope& scope, const std::string&
 }
 
 // A hard drop reclaims all commits before its own, so that one is where the feed resumes.
-BaselinePlan plan_for_unseen_drop(Database& db, FeedSource& source, const Scope& scope,
+BaselinePlan plan_for_unseen_drop(Replica& db, FeedSource& source, const Scope& scope,
                                   const std::string& resume_commit) {
   Recorder page;
   try {
@@ -75,7 +75,7 @@ std::pair<std::string, std::string> survey_feed(FeedSource& source, const Scope&
 
 // A rewrite keeps the ids of the commits that stay, so the oldest of the replica's that the store
 // still has tells how far back its history goes.
-void require_nothing_lost(Database& db, FeedSource& source, const Scope& scope,
+void require_nothing_lost(Replica& db, FeedSource& source, const Scope& scope,
                           const Commit& whole_from) {
   for (const std::string& id : commits_in_order(db)) {
     try {
@@ -88,7 +88,7 @@ void require_nothing_lost(Database& db, FeedSource& source, const Scope& scope,
         ErrorKind::conflict,
         fmt::format("the history tables of '{}' must be rebuilt after the rewrite, but they "
                     "hold versions from before commit '{}' that the store has reclaimed",
-                    db.label(), whole_from.id),
+                    db.label, whole_from.id),
         "copy what you want to keep, and add --allow-data-loss to rebuild them without those"};
   }
 }
@@ -103,7 +103,7 @@ Erasure erasure_in(const Block& block) {
   return erasure;
 }
 
-BaselinePlan plan_baseline(Database& db, const Mapping& mapping, const ReplicaOptions& options,
+BaselinePlan plan_baseline(Replica& db, const Mapping& mapping, const ReplicaOptions& options,
                            FeedSource& source, const Scope& scope, const std::string& proposed) {
   const auto cursor = cursor_if_any(db);
   BaselinePlan plan{proposed};

@@ -27,7 +27,7 @@ struct BaselinePlan {
 
 /// Which baseline a replica needs, where its consumer would take that of `proposed`. Throws if a
 /// rewrite means that history must be rebuilt, and that would lose versions.
-[[nodiscard]] BaselinePlan plan_baseline(Database& db, const Mapping& mapping,
+[[nodiscard]] BaselinePlan plan_baseline(Replica& db, const Mapping& mapping,
                                          const ReplicaOptions& options, FeedSource& source,
                                          const Scope& scope, const std::string& proposed);
 

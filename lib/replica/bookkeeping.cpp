@@ -16,15 +16,16 @@ constexpr const char* position_table = "_omnigraph_position";
 constexpr const char* tables_table = "_omnigraph_tables";
 constexpr const char* columns_table = "_omnigraph_columns";
 constexpr const char* settings_table = "_omnigraph_settings";
+constexpr const char* stops_setting = "'stops_at_boundaries'";
 constexpr std::array<std::string_view, 3> role_names{"current", "history", "commits"};
 
-void create_if_missing(Database& db, const char* table, std::string_view columns) {
+void create_if_missing(Replica& db, const char* table, std::string_view columns) {
   // PostgreSQL's IF NOT EXISTS needs the right to create even where there is nothing to do.
   if (!db.has_table(table))
     db.execute(fmt::format("CREATE TABLE {} ({})", db.qualified(table), columns));
 }
 
-void replace_rows(Database& db, const char* table, const std::vector<std::string>& rows) {
+void replace_rows(Replica& db, const char* table, const std::vector<std::string>& rows) {
   db.execute("DELETE FROM " + db.qualified(table));
   if (!rows.empty())
     db.execute(fmt::format("INSERT INTO {} VALUES {}", db.qualified(table), joined(rows, ",")));
@@ -42,7 +43,7 @@ std::string without_quotes(std::string definition) {
   return definition;
 }
 
-void load_columns(Database& db, std::list<Table>& tables) {
+void load_columns(Replica& db, std::list<Table>& tables) {
   std::map<std::string_view, Table*> by_name;
   for (Table& table : tables) by_name[table.name] = &table;
   for (auto& row : db.query(fmt::format(
@@ -58,56 +59,46 @@ void load_columns(Database& db, std::list<Table>& tables) {
 
 }  // namespace
 
-std::optional<std::string> cursor_if_any(Database& db) {
+std::optional<std::string> cursor_if_any(Replica& db) {
   if (!db.has_table(position_table)) return std::nullopt;
   auto rows = db.query("SELECT cursor FROM " + db.qualified(position_table));
   if (rows.size() != 1) return std::nullopt;
   return std::move(rows[0][0]);
 }
 
-std::optional<std::string> saved_cursor(Database& db) {
+std::optional<std::string> saved_cursor(Replica& db) {
   auto cursor = cursor_if_any(db);
   if (!cursor && (db.has_table(position_table) || db.has_table(tables_table)))
-    throw damaged_position(db.label(), "is missing");
+    throw damaged_position(db.label, "is missing");
   return cursor;
 }
 
-void identify_rows(Database& db, std::string_view table) {
-  if (const std::string_view sql = db.dialect().identify_rows; !sql.empty())
+void identify_rows(Replica& db, std::string_view table) {
+  if (const std::string_view sql = db.dialect.identify_rows; !sql.empty())
     db.execute(fmt::format(fmt::runtime(sql), db.qualified(table)));
 }
 
-std::optional<SavedPosition> saved_position(Database& db) {
+std::optional<SavedPosition> saved_position(Replica& db) {
   const auto cursor = saved_cursor(db);
   if (!cursor) return std::nullopt;
-  const bool stops = db.has_table(settings_table) &&
-                     !db.query(fmt::format("SELECT 1 FROM {} WHERE name = 'stops_at_boundaries'",
-                                           db.qualified(settings_table)))
-                          .empty();
-  return SavedPosition{*cursor, stops ? SchemaChanges::evolving : SchemaChanges::all};
-}
-
-std::optional<SavedPosition> examined_position(Database& db) {
-  auto position = saved_position(db);
-  if (!position) return std::nullopt;
-  if (const auto damage = Mapping::load(db).damage) position->damage = "its position " + *damage;
+  const Mapping mapping = Mapping::load(db);
+  SavedPosition position{
+      *cursor, mapping.stops_at_boundaries ? SchemaChanges::evolving : SchemaChanges::all};
+  if (mapping.damage) position.damage = "its position " + *mapping.damage;
   return position;
 }
 
-void save_schema_changes(Database& db, SchemaChanges followed) {
-  create_if_missing(db, settings_table, "name TEXT PRIMARY KEY");
-  std::vector<std::string> rows;
-  if (followed != SchemaChanges::all) rows.emplace_back("('stops_at_boundaries')");
-  replace_rows(db, settings_table, rows);
-}
-
-void save_cursor(Database& db, const std::string& cursor) {
+void save_cursor(Replica& db, const std::string& cursor) {
   replace_rows(db, position_table, {fmt::format("({})", sql_text(cursor))});
 }
 
-Mapping Mapping::load(Database& db) {
+Mapping Mapping::load(Replica& db) {
   Mapping mapping;
   const auto definitions = db.definitions();
+  mapping.stops_at_boundaries = definitions.contains(settings_table) &&
+                                !db.query(fmt::format("SELECT 1 FROM {} WHERE name = {}",
+                                                      db.qualified(settings_table), stops_setting))
+                                     .empty();
   const bool format_1 = is_format_1(definitions);
   const bool listed =
       definitions.contains(tables_table) && (format_1 || definitions.contains(columns_table));
@@ -149,12 +140,16 @@ Mapping Mapping::load(Database& db) {
   return mapping;
 }
 
-void Mapping::save(Database& db) {
+void Mapping::save(Replica& db) {
   const auto definitions = db.definitions();
   if (!definitions.contains(position_table)) {
     create_if_missing(db, position_table, "cursor TEXT NOT NULL");
     identify_rows(db, position_table);
   }
+  create_if_missing(db, settings_table, "name TEXT PRIMARY KEY");
+  std::vector<std::string> settings;
+  if (stops_at_boundaries) settings.push_back(fmt::format("({})", stops_setting));
+  replace_rows(db, settings_table, settings);
   changed = false;
   // Until a block tells what the tables of format 1 stand for, their list stays as it is.
   if (std::ranges::any_of(tables, [](const Table& table) { return table.type_id.empty(); })) return;

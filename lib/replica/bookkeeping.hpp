@@ -4,39 +4,37 @@
 #include <optional>
 #include <string>
 
-#include "lib/replica/database.hpp"
+#include "lib/replica/replica.hpp"
 #include "omnigraph/consume.hpp"
 
 /// The `_omnigraph_` tables, in which a replica keeps its position and what its other tables mean.
 namespace omnigraph::replica {
 
 /// Absent if the database has never been a replica. Throws if the position is lost.
-[[nodiscard]] std::optional<std::string> saved_cursor(Database& db);
+[[nodiscard]] std::optional<std::string> saved_cursor(Replica& db);
 /// The same, but absent too if it is lost.
-[[nodiscard]] std::optional<std::string> cursor_if_any(Database& db);
-/// The saved cursor, and how the latest run took changes of schema.
-[[nodiscard]] std::optional<SavedPosition> saved_position(Database& db);
-/// That, and any damage to its tables: what `changes status` is told.
-[[nodiscard]] std::optional<SavedPosition> examined_position(Database& db);
-/// Notes for `changes status` which changes of schema the replica is run to follow.
-void save_schema_changes(Database& db, SchemaChanges followed);
+[[nodiscard]] std::optional<std::string> cursor_if_any(Replica& db);
+/// What `changes status` is told. Requires a transaction, or a consumer's step between two queries
+/// would look like damage.
+[[nodiscard]] std::optional<SavedPosition> saved_position(Replica& db);
 
 /// For a new table of ours that has no primary key.
-void identify_rows(Database& db, std::string_view table);
+void identify_rows(Replica& db, std::string_view table);
 
 struct Mapping {
   std::list<Table> tables;  ///< Those that are as they were left.
   /// Why the position no longer describes the tables, if it does not.
   std::optional<std::string> damage;
-  bool changed = false;  ///< Since it was loaded or saved.
+  bool stops_at_boundaries = false;  ///< The latest run did not follow every change of schema.
+  bool changed = false;              ///< Since it was loaded or saved.
 
-  [[nodiscard]] static Mapping load(Database& db);
+  [[nodiscard]] static Mapping load(Replica& db);
   /// Also reads each table's definition, and creates the bookkeeping that is missing.
-  void save(Database& db);
+  void save(Replica& db);
   [[nodiscard]] bool keeps_history() const;
 };
 
 /// Requires a saved Mapping.
-void save_cursor(Database& db, const std::string& cursor);
+void save_cursor(Replica& db, const std::string& cursor);
 
 }  // namespace omnigraph::replica

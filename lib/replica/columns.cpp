@@ -25,16 +25,6 @@ bool stands_for_property(const Column& column) {
   return column.slot && !column.property.empty();
 }
 
-Names names_for_columns(const Dialect& dialect, const Table& table) {
-  Names names{dialect};
-  for (const char* name : {"_id", "_from", "_to"}) names.reserve(name);
-  // PostgreSQL's current table keeps them free too, so that it agrees with its history.
-  if (is_history(table) || dialect.marks_own_names) {
-    for (const std::string_view name : version_columns) names.reserve(name);
-  }
-  return names;
-}
-
 std::vector<const Property*> column_order(const Dialect& dialect, const Type& type) {
   if (dialect.declared_order) return type.declared_order();
   std::vector<const Property*> order;
@@ -62,30 +52,6 @@ void check_column_count(const Dialect& dialect, const Table& table, const Type& 
       {.resource_limit = {{"replica_columns", most - ends, table.columns.size() - ends}}}};
 }
 
-/// Finds the property that a column stands for now.
-class Heirs {
- public:
-  Heirs(const Type& type, Pairing pairing) : type_{type}, pairing_{pairing} {
-    for (const Property& property : type.properties) by_slot_[property.slot] = &property;
-  }
-
-  /// Null if it was dropped.
-  [[nodiscard]] const Property* of(const Column& column) const {
-    if (pairing_ != Pairing::by_slot) return type_.find_property(column.property);
-    Slot slot = column.slot.value_or(0);
-    for (const Retyping& retyping : type_.retypings) {
-      if (retyping.slot == slot) slot = retyping.successor;
-    }
-    const auto found = by_slot_.find(slot);
-    return found == by_slot_.end() ? nullptr : found->second;
-  }
-
- private:
-  const Type& type_;
-  Pairing pairing_;
-  std::map<Slot, const Property*> by_slot_;
-};
-
 // No scalar comes twice in a slot's life, so a column's type tells which retypings it has had.
 std::size_t age_of(const Column& column, const Type& type) {
   const auto lacks = [&](const Retyping& retyping) {
@@ -101,32 +67,33 @@ std::size_t age_of(const Column& column, const Type& type) {
 std::function<std::string(std::string_view)> converter_for(const Column& column, const Type& type) {
   return [&type, age = age_of(column, type), slot = column.slot.value_or(0),
           old = Property{.name = column.property, .type = column.type}](std::string_view json) {
+    if (json.empty()) return std::string{};
     return converted_value(type, age, slot, canonical_value(json, type.name, old)).value_or("");
   };
 }
 
 class ColumnPlanner {
  public:
-  ColumnPlanner(Database& db, Table& table, const Type& type, Pairing pairing, bool erase)
-      : db_{db},
-        dialect_{db.dialect()},
+  ColumnPlanner(const Dialect& dialect, Table& table, const Type& type, Pairing pairing, bool erase)
+      : dialect_{dialect},
         table_{table},
         type_{type},
         pairing_{pairing},
-        plan_{.table = &table, .erases = erase} {}
+        plan_{.table = &table, .erases = erase} {
+    for (const Property& property : type.properties) by_slot_[property.slot] = &property;
+  }
 
-  ColumnPlan run() {
-    const Heirs heirs{type_, pairing_};
+  ColumnPlan run(Replica* db) {
     const std::set<std::string> stuck =
-        is_history(table_) ? stuck_columns(heirs) : std::set<std::string>{};
+        db != nullptr && is_history(table_) ? stuck_columns(*db) : std::set<std::string>{};
     for (Column& column : table_.columns) {
       if (!stands_for_property(column)) continue;
-      const Property* heir = heirs.of(column);
-      if (heir != nullptr && !placed_.contains(heir) && !stuck.contains(column.name)) {
-        carry(column, *heir);
+      const Property* property = property_of(column);
+      if (property != nullptr && !placed_.contains(property) && !stuck.contains(column.name)) {
+        carry(column, *property);
         continue;
       }
-      if (heir != nullptr && keeps_values(column, *heir)) outgrow(column, *heir);
+      if (property != nullptr && keeps_values(column, *property)) outgrow(column, *property);
       column.slot.reset();
     }
     if (!is_history(table_) || plan_.erases) drop_unused();
@@ -142,10 +109,18 @@ class ColumnPlanner {
   }
 
  private:
-  [[nodiscard]] bool keeps_values(const Column& column, const Property& heir) const {
-    const ValueType type = plain_type(heir.type);
+  // The property that a column stands for now; null if it was dropped.
+  [[nodiscard]] const Property* property_of(const Column& column) const {
+    if (!stands_for_property(column)) return nullptr;
+    if (pairing_ != Pairing::by_slot) return type_.find_property(column.property);
+    const auto found = by_slot_.find(latest_slot(type_, column.slot.value_or(0)));
+    return found == by_slot_.end() ? nullptr : found->second;
+  }
+
+  [[nodiscard]] bool keeps_values(const Column& column, const Property& property) const {
+    const ValueType type = plain_type(property.type);
     if (pairing_ != Pairing::by_slot) return type == column.type;
-    return heir.slot == column.slot && widening(column.type, type) != Widening::none;
+    return property.slot == column.slot && widening(column.type, type) != Widening::none;
   }
 
   [[nodiscard]] bool must_convert(const Column& column, const ValueType& type) const {
@@ -163,62 +138,62 @@ class ColumnPlanner {
 
   // The columns of a history table that hold values which their property's new type cannot. In the
   // current table, any such value is one that this block replaces.
-  std::set<std::string> stuck_columns(const Heirs& heirs) {
+  std::set<std::string> stuck_columns(Replica& db) const {
     std::vector<std::string> emptied;
     std::vector<std::string> counts;
     std::vector<Column> roundable;
     std::vector<std::function<std::string(std::string_view)>> converters;
     for (const Column& column : table_.columns) {
-      const Property* heir = stands_for_property(column) ? heirs.of(column) : nullptr;
-      if (heir == nullptr) continue;
-      if (!keeps_values(column, *heir)) {
+      const Property* property = property_of(column);
+      if (property == nullptr) continue;
+      if (!keeps_values(column, *property)) {
         emptied.push_back(column.name);
         counts.push_back(fmt::format("count({})", sql_name(column.name)));
-      } else if (must_convert(column, plain_type(heir->type)) && may_be_rounded(column)) {
+      } else if (must_convert(column, plain_type(property->type)) && may_be_rounded(column)) {
         roundable.push_back(column);
         converters.push_back(converter_for(column, type_));
       }
     }
     std::set<std::string> stuck;
     if (!emptied.empty()) {
-      const Database::Rows found = db_.query(
-          fmt::format("SELECT {} FROM {}", joined(counts, ", "), db_.qualified(table_.name)));
+      const Replica::Rows found = db.query(
+          fmt::format("SELECT {} FROM {}", joined(counts, ", "), db.qualified(table_.name)));
       for (std::size_t i = 0; i < emptied.size(); ++i) {
         if (found.at(0).at(i) != "0") stuck.insert(emptied[i]);
       }
     }
     if (roundable.empty()) return stuck;
-    db_.scan_values(table_, roundable, [&](std::size_t i, std::string_view json) {
+    db.scan_values(table_, roundable, [&](std::size_t i, std::string_view json) {
       if (converters[i](json).empty()) stuck.insert(roundable[i].name);
     });
     return stuck;
   }
 
-  void carry(Column& column, const Property& heir) {
-    const ValueType type = plain_type(heir.type);
-    if (!keeps_values(column, heir)) {
-      retyped_.insert(heir.slot);
+  void carry(Column& column, const Property& property) {
+    const ValueType type = plain_type(property.type);
+    if (!keeps_values(column, property)) {
+      retyped_.insert(property.slot);
     } else if (must_convert(column, type)) {
-      retyped_.insert(heir.slot);
-      sources_.emplace(heir.slot, column);
+      retyped_.insert(property.slot);
+      sources_.emplace(property.slot, column);
     }
     if (pairing_ == Pairing::afresh ||
-        dialect_.column_name(column.property) != dialect_.column_name(heir.name)) {
-      renamed_.insert(heir.slot);
+        dialect_.column_name(column.property) != dialect_.column_name(property.name)) {
+      renamed_.insert(property.slot);
     }
-    placed_.insert(&heir);
-    column = {column.name, heir.name, heir.slot, type};
+    placed_.insert(&property);
+    column = {column.name, property.name, property.slot, type};
   }
 
   // The column stays as it is, and a new one takes the values that fit.
-  void outgrow(const Column& column, const Property& heir) {
-    if (placed_.contains(&heir)) return;
-    sources_.emplace(heir.slot, column);
+  void outgrow(const Column& column, const Property& property) {
+    if (placed_.contains(&property)) return;
+    sources_.emplace(property.slot, column);
     outgrown_.insert(column.name);
     warn(
         fmt::format("an earlier value of {}.{} would be rounded as F64, so column '{}' of table "
                     "'{}' stays as it is, and a new one goes on from it with null for such values",
-                    type_.name, heir.name, column.name, table_.name));
+                    type_.name, property.name, column.name, table_.name));
   }
 
   void drop_unused() {
@@ -252,7 +227,12 @@ class ColumnPlanner {
   }
 
   void name_columns() {
-    Names names = names_for_columns(dialect_, table_);
+    Names names{dialect_};
+    for (const char* name : {"_id", "_from", "_to"}) names.reserve(name);
+    // PostgreSQL's current table keeps them free too, so that it agrees with its history.
+    if (is_history(table_) || dialect_.marks_own_names) {
+      for (const std::string_view name : version_columns) names.reserve(name);
+    }
     std::vector<Column*> unnamed;
     std::vector<std::string> wanted;
     for (Column& column : table_.columns) {
@@ -277,12 +257,12 @@ class ColumnPlanner {
     }
   }
 
-  Database& db_;
   const Dialect& dialect_;
   Table& table_;
   const Type& type_;
   Pairing pairing_;
   ColumnPlan plan_;
+  std::map<Slot, const Property*> by_slot_;
   std::set<const Property*> placed_;  ///< Those that have their column.
   std::set<Slot> renamed_;
   std::set<Slot> retyped_;
@@ -294,14 +274,7 @@ class ColumnPlanner {
 
 void lay_out_columns(const Dialect& dialect, Table& table, const Type& type) {
   if (type.kind == Kind::edge) table.columns = {{"_from", {}, from_slot}, {"_to", {}, to_slot}};
-  const std::vector<const Property*> order = column_order(dialect, type);
-  std::vector<std::string> names;
-  names.reserve(order.size());
-  for (const Property* property : order) names.push_back(dialect.column_name(property->name));
-  names = names_for_columns(dialect, table).claim_all(std::move(names));
-  for (std::size_t i = 0; i < order.size(); ++i)
-    table.columns.push_back({names[i], order[i]->name, order[i]->slot, plain_type(order[i]->type)});
-  check_column_count(dialect, table, type);
+  plan_columns(dialect, nullptr, table, type);
 }
 
 bool has_shape_of(const Table& table, const Type& type, Pairing pairing) {
@@ -319,14 +292,15 @@ bool has_shape_of(const Table& table, const Type& type, Pairing pairing) {
 }
 
 bool loses_a_property(const Table& table, const Type& type) {
-  const Heirs heirs{type, Pairing::by_slot};
   return std::ranges::any_of(table.columns, [&](const Column& column) {
-    return stands_for_property(column) && heirs.of(column) == nullptr;
+    return stands_for_property(column) &&
+           type.property_at(latest_slot(type, *column.slot)) == nullptr;
   });
 }
 
-ColumnPlan plan_columns(Database& db, Table& table, const Type& type, Pairing pairing, bool erase) {
-  return ColumnPlanner{db, table, type, pairing, erase}.run();
+ColumnPlan plan_columns(const Dialect& dialect, Replica* db, Table& table, const Type& type,
+                        Pairing pairing, bool erase) {
+  return ColumnPlanner{dialect, table, type, pairing, erase}.run(db);
 }
 
 }  // namespace omnigraph::replica

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/replica/database.hpp"
+#include "lib/replica/replica.hpp"
 
 /// Brings the columns of one table in line with its type.
 namespace omnigraph::replica {
@@ -23,8 +23,9 @@ void lay_out_columns(const Dialect& dialect, Table& table, const Type& type);
 /// Gives `table` the columns for `type`, however many steps lie between the two, and returns what
 /// the database must do to match. A column keeps its name for as long as its property does.
 /// A history table keeps the column of a dropped property, unless it is to `erase`, and uses it
-/// again if a property of that name and type comes back.
-[[nodiscard]] ColumnPlan plan_columns(Database& db, Table& table, const Type& type, Pairing pairing,
-                                      bool erase);
+/// again if a property of that name and type comes back. `db` has the table's rows, and is null
+/// if there are none. Throws if the columns are too many.
+ColumnPlan plan_columns(const Dialect& dialect, Replica* db, Table& table, const Type& type,
+                        Pairing pairing = Pairing::by_slot, bool erase = false);
 
 }  // namespace omnigraph::replica

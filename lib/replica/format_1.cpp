@@ -40,7 +40,7 @@ Type before_steps(Type type, const std::vector<SchemaStep>& steps) {
 }
 
 bool adopt_table(const Dialect& dialect, Table& table, const Type& type,
-                 const Database::Rows& columns) {
+                 const Replica::Rows& columns) {
   Table expected;
   lay_out_columns(dialect, expected, type);
   const auto fits = [&](const Column& column, const std::vector<std::string>& found) {
@@ -53,7 +53,7 @@ bool adopt_table(const Dialect& dialect, Table& table, const Type& type,
   return true;
 }
 
-void guess_columns(const Dialect& dialect, Table& table, const Database::Rows& columns) {
+void guess_columns(const Dialect& dialect, Table& table, const Replica::Rows& columns) {
   for (const auto& found : columns) {
     const Slot slot = table.columns.size();
     const bool end = table.kind == Kind::edge && slot <= to_slot;
@@ -66,7 +66,7 @@ void guess_columns(const Dialect& dialect, Table& table, const Database::Rows& c
 
 }  // namespace
 
-void adopt_format_1(Database& db, Mapping& mapping, const Block& block) {
+void adopt_format_1(Replica& db, Mapping& mapping, const Block& block) {
   if (std::ranges::none_of(mapping.tables, [](const Table& t) { return t.type_id.empty(); }))
     return;
   std::map<std::string, StepAction> born_or_dropped;
@@ -89,8 +89,8 @@ void adopt_format_1(Database& db, Mapping& mapping, const Block& block) {
     const auto type = earlier.find({table.kind, table.type_name});
     if (type != earlier.end() && born_or_dropped.contains(type->second.id)) {
       table.type_id = type->second.id;
-    } else if (type == earlier.end() || !adopt_table(db.dialect(), table, type->second, columns)) {
-      guess_columns(db.dialect(), table, columns);
+    } else if (type == earlier.end() || !adopt_table(db.dialect, table, type->second, columns)) {
+      guess_columns(db.dialect, table, columns);
     }
   }
   mapping.changed = true;

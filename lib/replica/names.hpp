@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/replica/database.hpp"
+#include "lib/replica/replica.hpp"
 
 namespace omnigraph::replica {
 

@@ -6,7 +6,7 @@
 #include "lib/replica/arrangement.hpp"
 #include "lib/replica/columns.hpp"
 #include "lib/replica/format_1.hpp"
-#include "lib/replica/history.hpp"
+#include "lib/replica/history_tables.hpp"
 #include "omnigraph/consume.hpp"
 #include "omnigraph/error.hpp"
 
@@ -16,7 +16,7 @@ namespace {
 /// A batch is one transaction: its steps, its rows, their versions and the position.
 class ReplicaSink final : public Sink {
  public:
-  ReplicaSink(ReplicaOptions options, std::unique_ptr<Database> db)
+  ReplicaSink(ReplicaOptions options, std::unique_ptr<Replica> db)
       : options_{std::move(options)}, db_{std::move(db)} {}
 
   [[nodiscard]] std::uint64_t batch_size() const override { return whole_backlog; }
@@ -24,21 +24,18 @@ class ReplicaSink final : public Sink {
   [[nodiscard]] std::optional<std::string> position() override {
     forget_mapping();
     db_->refresh();
-    const auto saved = saved_position(*db_);
-    seen_cursor_.reset();
-    if (!saved) return std::nullopt;
-    seen_cursor_ = saved->cursor;
+    seen_cursor_ = saved_cursor(*db_);
+    if (!seen_cursor_) return std::nullopt;
     require_whole_mapping();
     if (options_.history && !mapping().keeps_history()) {
       throw Error{ErrorKind::bad_request,
-                  fmt::format("the replica '{}' was begun without --history", db_->label()),
+                  fmt::format("the replica '{}' was begun without --history", db_->label),
                   "run it once with --history --rebaseline, which fills it again from the oldest "
                   "readable commit"};
     }
     // Now, since a run that stops at a boundary commits nothing else.
-    noted_all_ = saved->schema_changes == SchemaChanges::all;
-    if (noted_all_ != follows_all()) commit_own_note(saved->cursor);
-    return saved->cursor;
+    if (mapping().changed) save_mapping_alone(std::string{*seen_cursor_});
+    return seen_cursor_;
   }
 
   [[nodiscard]] bool still_stands_at(const std::string& cursor) override {
@@ -71,33 +68,32 @@ class ReplicaSink final : public Sink {
       arrange(nullptr);
     }
     last_type_ = nullptr;
+    rows_ = &db_->rows();
   }
 
   void change(const Change& change) override {
     if (change.type != last_type_) aim_at(*change.type);
-    db_->write(target_, change.op, change.id, change.after, stamp_);
+    rows_->write(target_, change.op, change.id, change.after, stamp_);
   }
 
   void end_block() override {
-    db_->end_block();
+    db_->rows().end_block();
     if (refilling_) end_refill();
     for (const std::string& type_id : std::exchange(revived_, {})) {
-      db_->flush();
+      db_->rows().flush();
       align_versions(*db_, arranged_.targets.at(type_id), stamp_);
     }
     if (arranged_.commits != nullptr && !commit_row_.empty())
-      db_->write({arranged_.commits}, Op::insert, stamp_.commit_id, commit_row_, stamp_);
+      db_->rows().write({arranged_.commits}, Op::insert, stamp_.commit_id, commit_row_, stamp_);
   }
 
   void commit(const std::string& cursor) override {
     begin();
-    db_->flush();
+    db_->rows().flush();
     if (mapping().changed) mapping().save(*db_);
-    if (noted_all_ != follows_all()) save_schema_changes(*db_, options_.filter.schema_changes);
     save_cursor(*db_, cursor);
     db_->commit();
     seen_cursor_ = cursor;
-    noted_all_ = follows_all();
     in_transaction_ = false;
     if (std::exchange(erased_, false)) purge();
     if (const auto text = std::exchange(warning_, {})) warn(*text);
@@ -111,11 +107,7 @@ class ReplicaSink final : public Sink {
   }
 
  private:
-  [[nodiscard]] bool follows_all() const {
-    return options_.filter.schema_changes == SchemaChanges::all;
-  }
-
-  void commit_own_note(const std::string& cursor) {
+  void save_mapping_alone(const std::string& cursor) {
     try {
       commit(cursor);
     } catch (...) {
@@ -131,7 +123,7 @@ class ReplicaSink final : public Sink {
     // Behind a pooler no lock outlasts a transaction, so this is what keeps two consumers apart.
     if (cursor_if_any(*db_) == seen_cursor_) return;
     throw Error{ErrorKind::busy,
-                fmt::format("the replica '{}' is in use by another consumer", db_->label()),
+                fmt::format("the replica '{}' is in use by another consumer", db_->label),
                 "try again when that run has ended"};
   }
 
@@ -160,16 +152,19 @@ class ReplicaSink final : public Sink {
   }
 
   Mapping& mapping() {
-    if (!mapping_) mapping_ = Mapping::load(*db_);
+    if (mapping_) return *mapping_;
+    mapping_ = Mapping::load(*db_);
+    const bool stops = options_.filter.schema_changes != SchemaChanges::all;
+    mapping_->changed |= std::exchange(mapping_->stops_at_boundaries, stops) != stops;
     return *mapping_;
   }
 
   void require_whole_mapping() {
-    if (const auto& damage = mapping().damage) throw damaged_position(db_->label(), *damage);
+    if (const auto& damage = mapping().damage) throw damaged_position(db_->label, *damage);
   }
 
   void forget_mapping() noexcept {
-    db_->forget_tables();
+    db_->rows().forget_tables();
     arranged_ = {};
     indexes_.clear();
     refilled_.clear();
@@ -198,7 +193,7 @@ class ReplicaSink final : public Sink {
       if (table.role == Table::Role::current && (sent != nullptr || !refilling_))
         mapped.insert(table.type_id);
     }
-    Wanted wanted{
+    WantedTables wanted{
         .history = with_history_, .refill = refilling_, .erasure = std::exchange(erasure_, {})};
     for (const Type* type : catalog_->change_order()) {
       if ((sent == nullptr || sent->id != type->id) &&
@@ -206,7 +201,7 @@ class ReplicaSink final : public Sink {
         wanted.types.push_back(type);
     }
     if (sent != nullptr) wanted.types.push_back(sent);
-    if (refilling_) db_->flush();
+    if (refilling_) db_->rows().flush();
     arranged_ = arrange_tables(*db_, mapping(), wanted, stamp_);
     std::ranges::move(arranged_.missing_indexes, std::back_inserter(indexes_));
     if (refilling_) return;
@@ -240,13 +235,13 @@ class ReplicaSink final : public Sink {
 
   void begin_refill(const Table& table) {
     if (refilled_.insert(&table).second)
-      db_->begin_refill(table, arranged_.created.contains(&table));
+      db_->rows().begin_refill(table, arranged_.created.contains(&table));
   }
 
   void end_refill() {
     for (const auto& [id, target] : arranged_.targets) begin_refill(*target.table);
     refilled_.clear();
-    db_->flush();
+    db_->rows().flush();
     // After the rows, since an index is cheaper to build than to fill.
     build_indexes();
     mapping().damage.reset();
@@ -256,21 +251,20 @@ class ReplicaSink final : public Sink {
   }
 
   void build_indexes() {
-    for (const std::string& sql : std::exchange(indexes_, {})) db_->build_index(sql);
+    for (const std::string& sql : std::exchange(indexes_, {})) db_->execute(sql);
   }
 
   ReplicaOptions options_;
   std::optional<Mapping> mapping_;  ///< Of the open transaction, or else of the last commit.
-  std::unique_ptr<Database> db_;
+  std::unique_ptr<Replica> db_;
   bool in_transaction_ = false;
-  std::optional<bool> noted_all_;  ///< What `saved_position` says of schema changes, if known.
   std::optional<std::string> seen_cursor_;  ///< As last read or saved.
   std::optional<CommitRows> commit_rows_;
   std::optional<std::string> warning_;
   bool erased_ = false;  ///< In the open transaction.
 
   std::shared_ptr<const Catalog> catalog_;  ///< That the tables are arranged for.
-  Arranged arranged_;
+  ArrangedTables arranged_;
   std::vector<std::string> indexes_;
 
   // Of the open block.
@@ -283,12 +277,13 @@ class ReplicaSink final : public Sink {
   std::set<const Table*> refilled_;
   const Type* last_type_ = nullptr;
   TypeTables target_;
+  RowWriter* rows_ = nullptr;
 };
 
 }  // namespace
 
 std::unique_ptr<Sink> make_sink(const ReplicaOptions& options,
-                                const std::function<std::unique_ptr<Database>()>& open) {
+                                const std::function<std::unique_ptr<Replica>()>& open) {
   const Filter& filter = options.filter;
   if (!filter.admits(Op::insert) || !filter.admits(Op::update) || !filter.admits(Op::remove) ||
       filter.principal) {

@@ -33,6 +33,9 @@ struct Table {
   [[nodiscard]] std::string_view key() const { return role == Role::commits ? "commit_id" : "_id"; }
   /// Null if no column has it.
   [[nodiscard]] const Column* column_at(Slot slot) const;
+  /// For each column that has a slot, ", " and `pattern`, in which {0} is its name as SQL and {1}
+  /// its slot.
+  [[nodiscard]] std::string for_columns(std::string_view pattern) const;
 };
 
 /// What a history table has besides. Each pair is a commit's time and its id.
@@ -42,6 +45,12 @@ inline constexpr std::array<std::string_view, 4> version_columns{"_valid_from", 
 /// `type` without what makes no difference to a column: nullability and an enum's words.
 [[nodiscard]] ValueType plain_type(const ValueType& type);
 
+/// The slot that a property has in `type`, given one that it had under an earlier schema.
+[[nodiscard]] Slot latest_slot(const Type& type, Slot slot);
+
+/// A column as CREATE TABLE declares it. `rules` begins with a space, unless it is empty.
+[[nodiscard]] std::string declared_column(std::string_view name, std::string_view column_type,
+                                          std::string_view rules = {});
 [[nodiscard]] std::string sql_name(std::string_view name);
 /// For a database in which a backslash is no escape.
 [[nodiscard]] std::string sql_text(std::string_view text);

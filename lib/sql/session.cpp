@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/replica/history.hpp"
+#include "lib/replica/history_tables.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/commit_names.hpp"
 #include "omnigraph/error.hpp"

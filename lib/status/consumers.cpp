@@ -5,7 +5,7 @@
 #include "lib/consume/manifest.hpp"
 #include "lib/cursor/bookmark.hpp"
 #include "lib/io/durable_file.hpp"
-#include "lib/replica/sqlite/sqlite.hpp"
+#include "lib/replica/sqlite/sqlite_replica.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/upkeep/consumer_records.hpp"
 #include "omnigraph/consume.hpp"

@@ -129,9 +129,12 @@ Connection::Result Connection::checked(pg_result* result) const {
   Result owned{result, PQclear};
   activity::throw_if_interrupted();
   const ExecStatusType status = PQresultStatus(result);
-  if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK && status != PGRES_COPY_IN)
-    throw failure(result);
-  return owned;
+  if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK || status == PGRES_COPY_IN)
+    return owned;
+  const ServerError error = failure(result);
+  // A transaction keeps every lock to its end, so fewer blocks at once may fit the server's table.
+  if (error.state == "53200") throw BatchRefused{error};
+  throw ServerError{error};
 }
 
 void Connection::begin(std::string_view mode) {

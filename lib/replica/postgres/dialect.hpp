@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/replica/database.hpp"
+#include "lib/replica/replica.hpp"
 
 /// Our names and values as PostgreSQL has them.
 namespace omnigraph::postgres {

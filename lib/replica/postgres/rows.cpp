@@ -7,7 +7,6 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/value/ids.hpp"
 
 namespace omnigraph::postgres {
 namespace {
@@ -41,22 +40,15 @@ std::size_t inline_bytes(std::string_view value, const ValueType& type) {
   return type.scalar == Scalar::boolean ? 1 : 8;
 }
 
-// `pattern` for each live column, joined with commas. {0} is its name, and {1} its name in a stage.
-std::string for_columns(const Table& table, std::string_view pattern) {
-  std::string list = fmt::format(fmt::runtime(pattern), table.key(), "id");
-  for (const Column& column : table.columns) {
-    if (!column.slot) continue;
-    list += ", " + fmt::format(fmt::runtime(pattern), sql_name(column.name),
-                               fmt::format("v{}", *column.slot));
-  }
-  return list;
+// The key and the columns, as a table and as its stage call them.
+std::string own_columns(const Table& table) {
+  return std::string{table.key()} + table.for_columns("{0}");
+}
+std::string staged_columns(const Table& table) {
+  return "id" + table.for_columns("v{1}");
 }
 
 }  // namespace
-
-std::string BulkRows::name_of(const Table& table) const {
-  return sql_name(settings_.schema) + "." + sql_name(table.name);
-}
 
 BulkRows::PendingRows& BulkRows::pending_for(const Table& table) {
   PendingRows& pending = pending_[&table];
@@ -72,7 +64,7 @@ void BulkRows::begin_refill(const Table& table, bool is_new) {
 }
 
 void BulkRows::write(const replica::TypeTables& target, Op op, std::string_view id, Image image,
-                     const replica::Stamp& stamp) {
+                     const replica::Stamp& stamp) try {
   PendingRows& pending = pending_for(*target.table);
   pending.target = target;
   const std::size_t before = pending.lines.size();
@@ -90,6 +82,8 @@ void BulkRows::write(const replica::TypeTables& target, Op op, std::string_view 
   if (pending.lines.size() >= send_at_bytes) send(pending);
   if (unsent_bytes_ < most_unsent_bytes) return;
   for (PendingRows* waiting : active_) send(*waiting);
+} catch (const ServerError& error) {
+  explain(error);
 }
 
 void BulkRows::append_row(PendingRows& pending, std::string_view id, Image image) {
@@ -138,7 +132,7 @@ void BulkRows::note_nuls(const Table& table, std::string_view id, const Column& 
   text_.nuls = 0;
   const std::string where =
       fmt::format("property '{}' of {}", column.property, entity_name(table, id));
-  if (!settings_.replace_nul) {
+  if (!replace_nul_) {
     throw Error{ErrorKind::bad_request, where + " has a NUL, which PostgreSQL cannot hold",
                 "add --replace-nul to have U+FFFD written for it"};
   }
@@ -155,7 +149,7 @@ std::string BulkRows::take_replacements() {
 void BulkRows::explain(const ServerError& error) const {
   if (error.kind == ErrorKind::busy) throw Error{error};
   const std::string_view message = error.what();
-  const Extreme& culprit =
+  const LargestEntity& culprit =
       message.find("index") != std::string_view::npos ? longest_id_ : widest_row_;
   // 54000 is any of the server's limits on size.
   if (error.state != "54000" || culprit.size == 0) throw BatchRefused{error};
@@ -185,9 +179,9 @@ void BulkRows::send(PendingRows& pending) {
     if (pending.fill != Fill::first) make_stage(pending);
     connection_.begin_copy(
         pending.fill == Fill::first
-            ? fmt::format("COPY {} ({}) FROM STDIN", name_of(table), for_columns(table, "{0}"))
+            ? fmt::format("COPY {} ({}) FROM STDIN", db_.qualified(table.name), own_columns(table))
         : pending.fill == Fill::again
-            ? fmt::format("COPY {} ({}) FROM STDIN", pending.stage, for_columns(table, "{1}"))
+            ? fmt::format("COPY {} ({}) FROM STDIN", pending.stage, staged_columns(table))
             : fmt::format("COPY {} FROM STDIN", pending.stage));
     copying_ = &pending;
   }
@@ -200,7 +194,7 @@ void BulkRows::end_copy() {
   if (std::exchange(copying_, nullptr) != nullptr) connection_.end_copy();
 }
 
-void BulkRows::flush() {
+void BulkRows::flush() try {
   for (PendingRows* pending : active_) send(*pending);
   end_copy();
   for (PendingRows* pending : std::exchange(active_, {})) {
@@ -210,11 +204,13 @@ void BulkRows::flush() {
     }
     *pending = {.stage = pending->stage};
   }
+} catch (const ServerError& error) {
+  explain(error);
 }
 
 void BulkRows::apply(const PendingRows& pending) {
   const Table& table = *pending.target.table;
-  const std::string name = name_of(table);
+  const std::string name = db_.qualified(table.name);
   // Nothing else gathers statistics on a temporary table.
   if (pending.rows > 1000) connection_.run(fmt::format("ANALYZE {} (id)", pending.stage));
   if (pending.fill == Fill::again) {
@@ -223,9 +219,9 @@ void BulkRows::apply(const PendingRows& pending) {
         fmt::format("DELETE FROM {} AS t WHERE NOT EXISTS (SELECT FROM {} AS s WHERE s.id = t._id)",
                     name, pending.stage));
     put_rows(table, fmt::format("{} AS s WHERE NOT EXISTS (SELECT FROM {} AS t WHERE t._id = s.id "
-                                "AND ({}) IS NOT DISTINCT FROM ({}))",
-                                pending.stage, name, for_columns(table, "t.{0}"),
-                                for_columns(table, "s.{1}")));
+                                "AND (t._id{}) IS NOT DISTINCT FROM (s.id{}))",
+                                pending.stage, name, table.for_columns("t.{0}"),
+                                table.for_columns("s.v{1}")));
   } else {
     const std::string last = fmt::format(
         R"((SELECT DISTINCT ON (id COLLATE "C") * FROM {} ORDER BY id COLLATE "C", step DESC) AS s)",
@@ -242,11 +238,12 @@ void BulkRows::apply(const PendingRows& pending) {
 
 // `source` is what follows FROM, and gives each id once.
 void BulkRows::put_rows(const Table& table, const std::string& source) {
-  const std::string name = name_of(table);
-  const std::string upsert =
-      fmt::format("INSERT INTO {} ({}) SELECT {} FROM {} ON CONFLICT ({}) DO UPDATE SET {}", name,
-                  for_columns(table, "{0}"), for_columns(table, "{1}"), source, table.key(),
-                  for_columns(table, "{0} = excluded.{0}"));
+  const std::string name = db_.qualified(table.name);
+  const std::string upsert = fmt::format(
+      "INSERT INTO {0} ({1}) SELECT {2} FROM {3} ON CONFLICT ({4}) DO UPDATE SET "
+      "{4} = excluded.{4}{5}",
+      name, own_columns(table), staged_columns(table), source, table.key(),
+      table.for_columns("{0} = excluded.{0}"));
   try {
     connection_.run(fmt::format("SAVEPOINT put; {}; RELEASE put", upsert));
     return;
@@ -288,7 +285,7 @@ void BulkRows::write_versions(const PendingRows& pending) {
          FROM (SELECT *, lead(at) OVER w AS lead_at, lead(commit_id) OVER w AS lead_commit_id
                FROM {1} WINDOW w AS (PARTITION BY id COLLATE "C" ORDER BY step)) AS s
          WHERE NOT gone)",
-      name_of(history), pending.stage, for_columns(history, "{0}"), for_columns(history, "{1}")));
+      db_.qualified(history.name), pending.stage, own_columns(history), staged_columns(history)));
 }
 
 void BulkRows::forget_tables() noexcept {

@@ -5,24 +5,22 @@
 
 #include "lib/replica/postgres/connection.hpp"
 #include "lib/replica/postgres/dialect.hpp"
-#include "lib/replica/postgres/postgres.hpp"
-#include "lib/value/ids.hpp"
 
 namespace omnigraph::postgres {
 
 /// Applies changes in bulk. They go by COPY to a temporary table beside each of the replica's, and
 /// at `flush` a few statements apply their net effect. A new table's first fill goes straight in.
-class BulkRows {
+class BulkRows final : public replica::RowWriter {
  public:
-  BulkRows(Connection& connection, const PostgresSettings& settings)
-      : connection_{connection}, settings_{settings} {}
+  BulkRows(const replica::Replica& db, Connection& connection, bool replace_nul)
+      : db_{db}, connection_{connection}, replace_nul_{replace_nul} {}
 
-  void begin_refill(const replica::Table& table, bool is_new);
+  void begin_refill(const replica::Table& table, bool is_new) override;
   /// Throws at once for an id or a value that PostgreSQL cannot hold.
   void write(const replica::TypeTables& target, Op op, std::string_view id, Image image,
-             const replica::Stamp& stamp);
-  void flush();
-  void forget_tables() noexcept;
+             const replica::Stamp& stamp) override;
+  void flush() override;
+  void forget_tables() noexcept override;
   /// After a transaction, which takes its temporary tables with it.
   void forget_batch() noexcept;
 
@@ -32,6 +30,7 @@ class BulkRows {
   [[nodiscard]] std::string take_replacements();
 
  private:
+  /// What the rows are: changes, a new table's first rows, or those that replace a table's own.
   enum class Fill : std::uint8_t { changes, first, again };
 
   /// The rows on their way to one table.
@@ -46,7 +45,7 @@ class BulkRows {
   };
 
   /// The entity that goes furthest towards one of PostgreSQL's limits.
-  struct Extreme {
+  struct LargestEntity {
     std::size_t size = 0;
     std::string where;
   };
@@ -62,10 +61,10 @@ class BulkRows {
   void apply(const PendingRows& pending);
   void put_rows(const replica::Table& table, const std::string& source);
   void write_versions(const PendingRows& pending);
-  [[nodiscard]] std::string name_of(const replica::Table& table) const;
 
+  const replica::Replica& db_;
   Connection& connection_;
-  const PostgresSettings& settings_;
+  bool replace_nul_;
   std::map<const replica::Table*, PendingRows> pending_;
   std::vector<PendingRows*> active_;
   PendingRows* copying_ = nullptr;
@@ -74,8 +73,8 @@ class BulkRows {
   CopyText text_;
   Fields fields_;
   std::string scratch_;
-  Extreme longest_id_;
-  Extreme widest_row_;
+  LargestEntity longest_id_;
+  LargestEntity widest_row_;
   std::uint64_t replaced_values_ = 0;
   std::string first_replaced_;
 };

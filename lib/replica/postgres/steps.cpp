@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "lib/replica/postgres/dialect.hpp"
 #include "lib/text/strings.hpp"
 
 namespace omnigraph::postgres {
 namespace {
+
+using replica::sql_name;
 
 constexpr std::string_view converted_values = "pg_temp._omnigraph_values";
 // A table has this many in its life, since a dropped column keeps its number.
@@ -29,10 +30,8 @@ void TableSteps::alter(const std::string& sql) {
   try {
     connection_.run(sql);
   } catch (const ServerError& error) {
-    throw ServerError{
-        {error.kind, fmt::format("{} (in a step of type '{}')", error.what(), table_.type_name),
-         error.hint},
-        error.state};
+    throw error.reworded(fmt::format("{} (in a step of type '{}')", error.what(), table_.type_name),
+                         error.hint);
   }
 }
 
@@ -47,8 +46,8 @@ void TableSteps::for_each_page(std::span<const replica::Column> columns, const P
   std::vector<std::string> tests;
   tests.reserve(columns.size());
   for (const replica::Column& column : columns) {
-    values += fmt::format(", to_json(t.{})", replica::sql_name(column.name));
-    tests.push_back(fmt::format("t.{} IS NOT NULL", replica::sql_name(column.name)));
+    values += fmt::format(", to_json(t.{})", sql_name(column.name));
+    tests.push_back(fmt::format("t.{} IS NOT NULL", sql_name(column.name)));
   }
   connection_.run(fmt::format("DECLARE pages CURSOR FOR SELECT _id, {}{} FROM {} AS t WHERE {}",
                               version_column(), values, name_, joined(tests, " OR ")));
@@ -66,7 +65,7 @@ void TableSteps::for_each_page(std::span<const replica::Column> columns, const P
 }
 
 void TableSteps::scan_values(std::span<const replica::Column> columns,
-                             const replica::Database::ValueVisitor& visit) {
+                             const replica::Replica::ValueVisitor& visit) {
   for_each_page(columns, [&](const Connection::Rows& rows) {
     for (const auto& row : rows) {
       for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -94,9 +93,7 @@ void TableSteps::stage_conversions(const replica::ColumnPlan& plan) {
       text.append_text(lines += '\t', row[1]);
       for (std::size_t i = 0; i < sources.size(); ++i) {
         const auto& [from, to, convert] = plan.conversions[i];
-        const std::string& json = row[i + 2];
-        text.append_value(lines += '\t',
-                          json.empty() ? "" : convert(readable_json(json, from.type)), to.type);
+        text.append_value(lines += '\t', convert(readable_json(row[i + 2], from.type)), to.type);
       }
       lines += '\n';
     }
@@ -113,11 +110,10 @@ void TableSteps::drop_columns(const replica::ColumnPlan& plan) {
   std::vector<std::string> drops;
   for (const replica::Column& column : plan.dropped) {
     names.push_back(replica::sql_text(column.name));
-    drops.push_back("DROP COLUMN " + replica::sql_name(column.name));
+    drops.push_back("DROP COLUMN " + sql_name(column.name));
     // A drop only hides the values. A change of type writes the table again without them.
     if (plan.erases)
-      blanks.push_back(
-          fmt::format("ALTER {} TYPE boolean USING NULL", replica::sql_name(column.name)));
+      blanks.push_back(fmt::format("ALTER {} TYPE boolean USING NULL", sql_name(column.name)));
   }
   // The server would drop these with the column, and say nothing.
   const Connection::Rows bound = connection_.run(fmt::format(
@@ -139,16 +135,13 @@ void TableSteps::drop_columns(const replica::ColumnPlan& plan) {
 
 void TableSteps::rename_columns(const replica::ColumnPlan& plan) {
   const auto renaming = [&](const std::string& from, const std::string& to) {
-    return fmt::format("ALTER TABLE {} RENAME {} TO {};", name_, replica::sql_name(from),
-                       replica::sql_name(to));
+    return fmt::format("ALTER TABLE {} RENAME {} TO {};", name_, sql_name(from), sql_name(to));
   };
-  std::set<std::string_view> in_use;
-  for (const auto& column : plan.renamed) in_use.insert(column.from);
   std::string first;
   std::string then;
   for (const auto& [from, spare, to] : plan.renamed) {
-    first += renaming(from, in_use.contains(to) ? spare : to);
-    if (in_use.contains(to)) then += renaming(spare, to);
+    first += renaming(from, spare);
+    then += renaming(spare, to);
   }
   if (!first.empty()) alter(first + then);
 }
@@ -195,13 +188,13 @@ void TableSteps::remake() {
            FROM pg_class, aclexplode(relacl) WHERE oid = {0}) AS s (turn, sql) ORDER BY turn)",
       oid()));
   const std::string copy =
-      name_.substr(0, name_.size() - replica::sql_name(table_.name).size()) + "_omnigraph_remade";
+      name_.substr(0, name_.size() - sql_name(table_.name).size()) + "_omnigraph_remade";
   alter(fmt::format(
       "LOCK {1}; CREATE TABLE {0} (LIKE {1} INCLUDING DEFAULTS INCLUDING COMMENTS INCLUDING "
       "STORAGE){2};"
       "INSERT INTO {0} SELECT * FROM {1}; DROP TABLE {1}; ALTER TABLE {0} RENAME TO {3}",
       copy, name_, table_.role == replica::Table::Role::current ? dialect().table_options : "",
-      replica::sql_name(table_.name)));
+      sql_name(table_.name)));
   // Default privileges may have given the copy what the user had taken from the table.
   for (const auto& row : connection_.run(fmt::format(
            "SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END"
@@ -226,12 +219,12 @@ void TableSteps::reshape(const replica::ColumnPlan& plan) {
   std::vector<std::string> actions;
   actions.reserve(plan.retyped.size() + plan.added.size());
   for (const replica::Column& column : plan.retyped) {
-    actions.push_back(fmt::format("ALTER {} TYPE {} USING NULL", replica::sql_name(column.name),
+    actions.push_back(fmt::format("ALTER {} TYPE {} USING NULL", sql_name(column.name),
                                   dialect().column_type(column.type)));
   }
   for (const replica::Column& column : plan.added) {
-    actions.push_back(fmt::format("ADD {} {}", replica::sql_name(column.name),
-                                  dialect().column_type(column.type)));
+    actions.push_back(
+        fmt::format("ADD {} {}", sql_name(column.name), dialect().column_type(column.type)));
   }
   alter_columns(actions);
   if (plan.conversions.empty()) return;
@@ -239,7 +232,7 @@ void TableSteps::reshape(const replica::ColumnPlan& plan) {
   std::vector<std::string> fills;
   fills.reserve(plan.conversions.size());
   for (const auto& conversion : plan.conversions)
-    fills.push_back(fmt::format("{} = s.v{}", replica::sql_name(conversion.to.name), fills.size()));
+    fills.push_back(fmt::format("{} = s.v{}", sql_name(conversion.to.name), fills.size()));
   alter(
       fmt::format("UPDATE {0} AS t SET {1} FROM {2} AS s WHERE s.id = t._id AND s.version = {3}; "
                   "DROP TABLE {2}",

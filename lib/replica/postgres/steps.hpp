@@ -2,12 +2,12 @@
 
 #include <span>
 
-#include "lib/replica/database.hpp"
 #include "lib/replica/postgres/connection.hpp"
+#include "lib/replica/replica.hpp"
 
 namespace omnigraph::postgres {
 
-/// The changes of schema to one table, as `replica::Database` describes them.
+/// The changes of schema to one table, as `replica::Replica` describes them.
 class TableSteps {
  public:
   /// `name` is the table's as SQL.
@@ -17,7 +17,7 @@ class TableSteps {
   void alter(const std::string& sql);
   void reshape(const replica::ColumnPlan& plan);
   void scan_values(std::span<const replica::Column> columns,
-                   const replica::Database::ValueVisitor& visit);
+                   const replica::Replica::ValueVisitor& visit);
 
  private:
   /// Takes rows of an id, a version and the columns' JSON.

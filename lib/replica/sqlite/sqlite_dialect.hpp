@@ -5,7 +5,7 @@
 #include <string_view>
 #include <variant>
 
-#include "lib/replica/database.hpp"
+#include "lib/replica/replica.hpp"
 #include "store/connection/sqlite.hpp"
 
 /// How a graph's names, types and values look in SQLite: in a replica, and to `omnigraph sql`.

@@ -6,7 +6,6 @@
 #include <variant>
 
 #include "lib/replica/sqlite/sqlite_dialect.hpp"
-#include "lib/text/strings.hpp"
 
 namespace omnigraph::replica {
 
@@ -26,32 +25,25 @@ void bind_sqlite_value(store::Statement& statement, int index, std::string_view 
 SqliteRows::Statements& SqliteRows::statements_for(const Table& table) {
   if (const auto found = statements_.find(table.name); found != statements_.end())
     return found->second;
-  std::string names{table.key()};
-  std::string marks = "?";
-  std::vector<std::string> updates;
-  for (const Column& column : table.columns) {
-    if (!column.slot) continue;
-    names += ", " + sql_name(column.name);
-    marks += ", ?";
-    updates.push_back(fmt::format("{0} = excluded.{0}", sql_name(column.name)));
-  }
-  decoded_.resize(std::max(decoded_.size(), updates.size() + 2));
-  const std::string name = sql_name(table.name);
+  decoded_.resize(std::max(decoded_.size(), table.columns.size() + 2));
   const bool history = table.role == Table::Role::history;
-  const std::string put =
-      history ? fmt::format("INSERT INTO {} ({}, _valid_from, _commit_from) VALUES ({}, ?, ?)",
-                            name, names, marks)
-              : fmt::format("INSERT INTO {} ({}) VALUES ({}) ON CONFLICT ({}) DO {}", name, names,
-                            marks, table.key(),
-                            updates.empty() ? "NOTHING" : "UPDATE SET " + joined(updates, ", "));
+  const std::string name = sql_name(table.name);
+  const std::string updates = table.for_columns("{0} = excluded.{0}");
+  std::string put =
+      fmt::format("INSERT INTO {} ({}{}{}) VALUES (?{}{})", name, table.key(),
+                  table.for_columns("{0}"), history ? ", _valid_from, _commit_from" : "",
+                  table.for_columns("?"), history ? ", ?, ?" : "");
+  if (!history) {
+    put += fmt::format(" ON CONFLICT ({}) DO {}", table.key(),
+                       updates.empty() ? "NOTHING" : "UPDATE SET" + updates.substr(1));
+  }
   const std::string remove = history
-                                 ? fmt::format(
-                                       "UPDATE {} SET _valid_to = ?2, _commit_to = ?3"
-                                       " WHERE _id = ?1 AND _commit_to IS NULL",
-                                       name)
+                                 ? "UPDATE " + name +
+                                       " SET _valid_to = ?2, _commit_to = ?3"
+                                       " WHERE _id = ?1 AND _commit_to IS NULL"
                                  : fmt::format("DELETE FROM {} WHERE {} = ?1", name, table.key());
-  return statements_.emplace(table.name, Statements{&table, db_.prepare(put), db_.prepare(remove)})
-      .first->second;
+  Statements made{&table, file_.db().prepare(put), file_.db().prepare(remove)};
+  return statements_.emplace(table.name, std::move(made)).first->second;
 }
 
 int SqliteRows::bind_row(Statements& statements, std::string_view id, Image image) {
@@ -65,6 +57,10 @@ int SqliteRows::bind_row(Statements& statements, std::string_view id, Image imag
                       decoded_[index]);
   }
   return static_cast<int>(index);
+}
+
+void SqliteRows::begin_refill(const Table& table, bool is_new) {
+  if (!is_new) file_.db().execute("DELETE FROM " + sql_name(table.name));
 }
 
 void SqliteRows::write(const TypeTables& target, Op op, std::string_view id, Image image,
@@ -93,8 +89,8 @@ void SqliteRows::put_or_postpone(Statements& statements, std::string_view id, Im
     statements.put.step();
     return;
   } catch (const Error&) {
-    if (sqlite3_extended_errcode(db_.handle()) != SQLITE_CONSTRAINT_UNIQUE ||
-        sqlite3_get_autocommit(db_.handle()) != 0) {
+    if (sqlite3_extended_errcode(file_.db().handle()) != SQLITE_CONSTRAINT_UNIQUE ||
+        sqlite3_get_autocommit(file_.db().handle()) != 0) {
       throw;
     }
   }
@@ -103,7 +99,7 @@ void SqliteRows::put_or_postpone(Statements& statements, std::string_view id, Im
   postponed_->add(fmt::format("{}{}{}", statements.table->name, '\0', id), image);
 }
 
-void SqliteRows::end_block() {
+void SqliteRows::flush() {
   if (!postponed_) return;
   for (auto row = postponed_->read(); row.next();) {
     const std::size_t end = row.key().find('\0');
@@ -111,6 +107,11 @@ void SqliteRows::end_block() {
     bind_row(statements, row.key().substr(end + 1), row.value());
     statements.put.step();
   }
+  postponed_.reset();
+}
+
+void SqliteRows::forget_tables() noexcept {
+  statements_.clear();
   postponed_.reset();
 }
 

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "lib/io/sorter.hpp"
-#include "lib/replica/database.hpp"
-#include "store/connection/sqlite.hpp"
+#include "lib/replica/replica.hpp"
+#include "lib/replica/sqlite/sqlite_file.hpp"
 
 namespace omnigraph::replica {
 
@@ -14,12 +14,16 @@ void bind_sqlite_value(store::Statement& statement, int index, std::string_view 
                        const ValueType& type, std::string& scratch);
 
 /// Applies changes to SQLite's tables, a statement each.
-class SqliteRows {
+class SqliteRows final : public RowWriter {
  public:
-  explicit SqliteRows(store::Database& db) : db_{db} {}
+  explicit SqliteRows(SqliteFile& file) : file_{file} {}
 
-  void write(const TypeTables& target, Op op, std::string_view id, Image image, const Stamp& stamp);
-  void end_block();
+  void begin_refill(const Table& table, bool is_new) override;
+  void write(const TypeTables& target, Op op, std::string_view id, Image image,
+             const Stamp& stamp) override;
+  void end_block() override { flush(); }
+  void flush() override;
+  void forget_tables() noexcept override;
 
  private:
   struct Statements {
@@ -33,7 +37,7 @@ class SqliteRows {
   int bind_row(Statements& statements, std::string_view id, Image image);
   void put_or_postpone(Statements& statements, std::string_view id, Image image);
 
-  store::Database& db_;
+  SqliteFile& file_;
   std::map<std::string, Statements, std::less<>> statements_;  ///< By table name.
   Fields fields_;
   std::vector<std::string> decoded_;

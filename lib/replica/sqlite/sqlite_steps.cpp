@@ -4,10 +4,9 @@
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <exception>
-#include <set>
 
 #include "lib/replica/sqlite/sqlite_dialect.hpp"
+#include "lib/replica/sqlite/sqlite_rows.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
@@ -37,79 +36,19 @@ class Switched {
   int before_ = 0;
 };
 
-// `text` and `real` are the two readings of a value that is not null.
-std::string stored_as_json(std::string_view text, double real, const ValueType& type) {
-  if (type.is_array() || type.is_integer()) return std::string{text};
-  if (type.scalar == Scalar::boolean) return text != "0" ? "true" : "false";
-  return type.is_number() ? fmt::format("{}", real) : json_string(text);
+// Empty for null.
+std::string json_in(const store::Statement& row, int column, const ValueType& type) {
+  // SQLite's text of a REAL has only 15 digits.
+  const double real = row.real(column);
+  const auto text = row.optional_text(column);
+  if (!text) return {};
+  if (type.is_array() || type.is_integer()) return *text;
+  if (type.scalar == Scalar::boolean) return *text != "0" ? "true" : "false";
+  return type.is_number() ? fmt::format("{}", real) : json_string(*text);
 }
 
-/// The SQL function `_omnigraph_convert(N, VALUE)`, which applies the Nth conversion.
-class ConvertFunction {
- public:
-  explicit ConvertFunction(store::Database& db) : db_{db} { db.check(define(call)); }
-  ConvertFunction(const ConvertFunction&) = delete;
-  ConvertFunction& operator=(const ConvertFunction&) = delete;
-  ~ConvertFunction() { define(nullptr); }
-
-  [[nodiscard]] std::string applied(const ColumnPlan::Conversion& conversion,
-                                    std::string_view column) {
-    conversions_.push_back(&conversion);
-    return fmt::format("_omnigraph_convert({}, {})", conversions_.size() - 1, sql_name(column));
-  }
-
-  /// Runs `sql`, and throws what a conversion threw.
-  void execute(const std::string& sql) {
-    try {
-      db_.execute(sql);
-    } catch (const Error&) {
-      if (failure_) std::rethrow_exception(failure_);
-      throw;
-    }
-  }
-
- private:
-  int define(void (*function)(sqlite3_context*, int, sqlite3_value**)) {
-    return sqlite3_create_function(db_.handle(), "_omnigraph_convert", 2, SQLITE_UTF8, this,
-                                   function, nullptr, nullptr);
-  }
-
-  static void call(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
-    auto& self = *static_cast<ConvertFunction*>(sqlite3_user_data(context));
-    sqlite3_value* value = arguments[1];
-    if (sqlite3_value_type(value) == SQLITE_NULL) return;
-    try {
-      const auto& conversion =
-          *self.conversions_.at(static_cast<std::size_t>(sqlite3_value_int(arguments[0])));
-      const double real = sqlite3_value_double(value);
-      const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
-      const std::string json = conversion.convert(
-          stored_as_json({text, static_cast<std::size_t>(sqlite3_value_bytes(value))}, real,
-                         conversion.from.type));
-      std::string scratch;
-      // No conversion leads to a Blob.
-      const SqliteValue result = sqlite_value(json, conversion.to.type, scratch);
-      if (const auto* integer = std::get_if<std::int64_t>(&result)) {
-        sqlite3_result_int64(context, *integer);
-      } else if (const auto* number = std::get_if<double>(&result)) {
-        sqlite3_result_double(context, *number);
-      } else if (const auto* string = std::get_if<std::string_view>(&result)) {
-        sqlite3_result_text64(context, string->data(), string->size(), SQLITE_TRANSIENT,
-                              SQLITE_UTF8);
-      }
-    } catch (const std::exception& error) {
-      self.failure_ = std::current_exception();
-      sqlite3_result_error(context, error.what(), -1);
-    }
-  }
-
-  store::Database& db_;
-  std::vector<const ColumnPlan::Conversion*> conversions_;
-  std::exception_ptr failure_;
-};
-
 /// Name, declared type, whether it is the key, and whether it is NOT NULL.
-Database::Rows declared_columns(store::Database& db, const Table& table) {
+Replica::Rows declared_columns(store::Database& db, const Table& table) {
   auto statement = db.prepare(R"(SELECT name, type, pk, "notnull" FROM pragma_table_info(?1))");
   statement.with(table.name);
   return sqlite_rows_of(std::move(statement));
@@ -163,7 +102,7 @@ void drop_by_alter(store::Database& db, const Table& table, const Column& column
   const auto refusal = refusal_of(db, sql);
   if (!refusal) return;
   if (!force) throw refused_step(table, *refusal);
-  const Database::Rows attached = sqlite_rows_of(db.prepare(
+  const Replica::Rows attached = sqlite_rows_of(db.prepare(
       fmt::format("SELECT type, name, sql FROM sqlite_schema WHERE tbl_name = {} COLLATE NOCASE"
                   " AND type IN ('index', 'trigger') AND sql NOT NULL",
                   sql_text(table.name))));
@@ -204,110 +143,115 @@ class UsersSql {
   std::string text_;
 };
 
-/// One table on its way through a plan. Each stage is done for all tables before the next.
+/// One table on its way through a plan, once ALTER TABLE has dropped what it must. Each stage is
+/// done for all tables before the next.
 class TableEdit {
  public:
   TableEdit(store::Database& db, const ColumnPlan& plan, bool force)
-      : db_{&db}, plan_{&plan}, table_{plan.table}, force_{force} {}
+      : db_{&db}, plan_{&plan}, name_{sql_name(plan.table->name)}, force_{force} {}
 
-  /// `alone` says that there is little else to do, so that ALTER TABLE is the faster way to drop.
-  void alter_what_is_named(const UsersSql& users, bool alone) {
-    for (const Column& column : plan_->dropped) {
-      if (alone || users.may_name(*table_, column.name)) {
-        drop_by_alter(*db_, *table_, column, force_);
-      } else {
-        dropped_.insert(column.name);
-      }
-    }
-    for (const auto& [from, spare, to] : plan_->renamed) {
-      if (users.may_name(*table_, from)) {
-        rename(from, spare);
-        parked_[to] = spare;
-        names_now_[from] = spare;
-      } else {
-        new_names_[from] = to;
-      }
-    }
-  }
-
-  /// Returns the table's new definition. Afterwards its rows suit that.
-  std::string set_rows_aside(ConvertFunction& convert, std::size_t number) {
-    std::map<std::string, std::string> types;
-    std::map<std::string, std::string> values;
-    for (const Column& column : plan_->retyped) {
-      types[edited_name(column.name)] = sqlite_dialect.column_type(column.type);
-      values[edited_name(column.name)] = "NULL";
-    }
-    for (const auto& conversion : plan_->conversions) {
-      values[edited_name(conversion.to.name)] =
-          convert.applied(conversion, mapped(names_now_, conversion.from.name));
-    }
+  /// Returns the table's new definition. Afterwards its rows, if it still has them, suit that.
+  std::string prepare(const UsersSql& users, std::size_t number) {
     std::vector<std::string> parts;
-    std::vector<std::string> selected;
-    const auto declare = [&](const std::string& name, const std::string& type,
-                             const std::string& rules, const std::string& value) {
-      parts.push_back(
-          fmt::format("{}{}{}{}", sql_name(name), type.empty() ? "" : " ", type, rules));
-      selected.push_back(
-          fmt::format("{} AS c{}", values.contains(name) ? values[name] : value, selected.size()));
-    };
-    for (const auto& row : declared_columns(*db_, *table_)) {
-      if (dropped_.contains(row[0])) continue;
-      const std::string name = mapped(new_names_, row[0]);
-      declare(name, types.contains(name) ? types[name] : row[1],
-              std::string{row[2] == "0" ? "" : " PRIMARY KEY"} + (row[3] == "0" ? "" : " NOT NULL"),
-              sql_name(row[0]));
+    std::vector<std::string> kept;
+    bool rewrites = !plan_->retyped.empty() || !plan_->conversions.empty();
+    for (const auto& row : declared_columns(*db_, *plan_->table)) {
+      const std::string& name = row[0];
+      if (std::ranges::count(plan_->dropped, name, &Column::name) > 0) {
+        rewrites = true;
+        continue;
+      }
+      const auto renaming = std::ranges::find(plan_->renamed, name, &ColumnPlan::Renaming::from);
+      const std::string& new_name = renaming == plan_->renamed.end() ? name : renaming->to;
+      const bool parks = new_name != name && users.may_name(*plan_->table, name);
+      if (parks) parked_.push_back(*renaming);
+      const auto retyped = std::ranges::find(plan_->retyped, new_name, &Column::name);
+      const bool keeps_type = retyped == plan_->retyped.end();
+      parts.push_back(declared_column(
+          parks ? renaming->spare : new_name,
+          keeps_type ? row[1] : sqlite_dialect.column_type(retyped->type),
+          std::string{row[2] == "0" ? "" : " PRIMARY KEY"} + (row[3] == "0" ? "" : " NOT NULL")));
+      kept.push_back(fmt::format("{} AS {}", sql_name(name), copy_of(name)));
+      add_value(new_name, keeps_type ? copy_of(name) : "NULL");
     }
-    for (const Column& column : plan_->added)
-      declare(column.name, sqlite_dialect.column_type(column.type), "", "NULL");
-
-    if (!dropped_.empty() || !values.empty()) {
-      aside_ = fmt::format("temp._omnigraph_aside_{}", number);
-      convert.execute(
-          fmt::format("CREATE TABLE {0} AS SELECT {1} FROM main.{2}; DELETE FROM main.{2}", aside_,
-                      joined(selected, ", "), sql_name(table_->name)));
+    for (const Column& column : plan_->added) {
+      parts.push_back(declared_column(column.name, sqlite_dialect.column_type(column.type)));
+      add_value(column.name, "NULL");
     }
-    return fmt::format("CREATE TABLE {} ({})", sql_name(table_->name), joined(parts, ", "));
+    if (rewrites) set_rows_aside(kept, number);
+    for (const auto& [from, spare, to] : parked_) rename(from, spare);
+    return fmt::format("CREATE TABLE {} ({})", name_, joined(parts, ", "));
   }
 
   void put_rows_back() {
     if (aside_.empty()) return;
-    db_->execute(fmt::format("INSERT INTO main.{0} SELECT * FROM {1}; DROP TABLE {1}",
-                             sql_name(table_->name), aside_));
+    const std::string insert =
+        fmt::format("INSERT INTO main.{} SELECT {} FROM {}", name_, joined(values_, ", "), aside_);
+    if (plan_->conversions.empty()) {
+      db_->execute(insert);
+    } else {
+      insert_converted(insert + " WHERE rowid = ?1");
+    }
+    db_->execute("DROP TABLE " + aside_);
   }
 
   void finish_renames() {
-    for (const auto& [to, spare] : parked_) rename(spare, to);
+    for (const auto& [from, spare, to] : parked_) rename(spare, to);
   }
 
  private:
-  using NameMap = std::map<std::string, std::string>;
+  // A column's name among the rows that are set aside. One called `rowid` would hide theirs.
+  static std::string copy_of(const std::string& column) { return sql_name("old " + column); }
 
-  static std::string mapped(const NameMap& map, const std::string& name) {
-    const auto found = map.find(name);
-    return found == map.end() ? name : found->second;
+  // Notes what a column gets when the rows come back: a converted value, or else `otherwise`.
+  void add_value(const std::string& new_name, const std::string& otherwise) {
+    const auto& all = plan_->conversions;
+    const auto found =
+        std::ranges::find_if(all, [&](const auto& one) { return one.to.name == new_name; });
+    values_.push_back(found == all.end() ? otherwise : fmt::format("?{}", found - all.begin() + 2));
   }
 
-  [[nodiscard]] std::string edited_name(const std::string& final_name) const {
-    return mapped(parked_, final_name);
+  void set_rows_aside(const std::vector<std::string>& columns, std::size_t number) {
+    aside_ = fmt::format("temp._omnigraph_aside_{}", number);
+    db_->execute(fmt::format("CREATE TABLE {0} AS SELECT {1} FROM main.{2}; DELETE FROM main.{2}",
+                             aside_, joined(columns, ", "), name_));
+  }
+
+  // `sql` takes a row's number, and then a value for each conversion.
+  void insert_converted(const std::string& sql) {
+    const auto& conversions = plan_->conversions;
+    std::string sources;
+    for (const auto& conversion : conversions) sources += ", " + copy_of(conversion.from.name);
+    auto row = db_->prepare(fmt::format("SELECT rowid{} FROM {}", sources, aside_));
+    auto insert = db_->prepare(sql);
+    std::vector<std::string> values(conversions.size());
+    std::vector<std::string> scratch(conversions.size());
+    while (row.step()) {
+      insert.with(row.integer(0));
+      for (std::size_t i = 0; i < conversions.size(); ++i) {
+        const auto& [from, to, convert] = conversions[i];
+        values[i] = convert(json_in(row, static_cast<int>(i + 1), from.type));
+        bind_sqlite_value(insert, static_cast<int>(i + 2), values[i], to.type, scratch[i]);
+      }
+      insert.step();
+    }
   }
 
   void rename(const std::string& from, const std::string& to) {
-    alter_sqlite_table(*db_, *table_,
-                       fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {}", sql_name(table_->name),
-                                   sql_name(from), sql_name(to)),
-                       force_);
+    alter_sqlite_table(
+        *db_, *plan_->table,
+        fmt::format("ALTER TABLE {} RENAME COLUMN {} TO {}", name_, sql_name(from), sql_name(to)),
+        force_);
   }
 
   store::Database* db_;
   const ColumnPlan* plan_;
-  const Table* table_;
+  std::string name_;  ///< As SQL.
   bool force_;
-  std::set<std::string> dropped_;  ///< By the edit, as are `new_names_` given.
-  NameMap new_names_;
-  NameMap parked_;     ///< From its final name, the spare one that a column has during the edit.
-  NameMap names_now_;  ///< The same from its first name.
-  std::string aside_;  ///< The table that has the rows meanwhile, if any.
+  /// Those that go through ALTER TABLE. They have their spare names during the edit.
+  std::vector<ColumnPlan::Renaming> parked_;
+  std::vector<std::string> values_;  ///< For each column of the new definition.
+  std::string aside_;                ///< The table that has the rows meanwhile, if any.
 };
 
 void replace_definitions(store::Database& db, const std::map<std::string, std::string>& by_table) {
@@ -324,8 +268,8 @@ void replace_definitions(store::Database& db, const std::map<std::string, std::s
 
 }  // namespace
 
-Database::Rows sqlite_rows_of(store::Statement statement) {
-  Database::Rows rows;
+Replica::Rows sqlite_rows_of(store::Statement statement) {
+  Replica::Rows rows;
   while (statement.step()) {
     auto& values = rows.emplace_back();
     for (int i = 0; i < statement.columns(); ++i) values.push_back(statement.text(i));
@@ -347,20 +291,25 @@ void alter_sqlite_table(store::Database& db, const Table& table, const std::stri
 
 void reshape_sqlite_tables(store::Database& db, std::span<const ColumnPlan> plans, bool force) {
   const UsersSql users{db};
-  const bool alone = plans.size() <= 2 && std::ranges::all_of(plans, [](const ColumnPlan& plan) {
-                       return plan.dropped.size() <= 1;
-                     });
+  // Where there is little else to do, ALTER TABLE is the faster way to drop a column.
+  const bool few = plans.size() <= 2 && std::ranges::all_of(plans, [](const ColumnPlan& plan) {
+                     return plan.dropped.size() <= 1;
+                   });
   std::vector<TableEdit> edits;
   edits.reserve(plans.size());
-  for (const ColumnPlan& plan : plans)
-    edits.emplace_back(db, plan, force).alter_what_is_named(users, alone);
+  for (const ColumnPlan& plan : plans) {
+    for (const Column& column : plan.dropped) {
+      if (few || users.may_name(*plan.table, column.name))
+        drop_by_alter(db, *plan.table, column, force);
+    }
+    edits.emplace_back(db, plan, force);
+  }
   {
     // A step is no change, so the user's triggers are not told of one.
     const Switched quiet{db, SQLITE_DBCONFIG_ENABLE_TRIGGER, false};
-    ConvertFunction convert{db};
     std::map<std::string, std::string> definitions;
     for (std::size_t i = 0; i < plans.size(); ++i)
-      definitions[plans[i].table->name] = edits[i].set_rows_aside(convert, i);
+      definitions[plans[i].table->name] = edits[i].prepare(users, i);
     replace_definitions(db, definitions);
     for (TableEdit& edit : edits) edit.put_rows_back();
   }
@@ -368,7 +317,7 @@ void reshape_sqlite_tables(store::Database& db, std::span<const ColumnPlan> plan
 }
 
 void scan_sqlite_values(store::Database& db, const Table& table, std::span<const Column> columns,
-                        const Database::ValueVisitor& visit) {
+                        const Replica::ValueVisitor& visit) {
   std::vector<std::string> names;
   names.reserve(columns.size());
   for (const Column& column : columns) names.push_back(sql_name(column.name));
@@ -376,9 +325,8 @@ void scan_sqlite_values(store::Database& db, const Table& table, std::span<const
       db.prepare(fmt::format("SELECT {} FROM {}", joined(names, ", "), sql_name(table.name)));
   while (row.step()) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      const double real = row.real(static_cast<int>(i));
-      if (const auto text = row.optional_text(static_cast<int>(i)))
-        visit(i, stored_as_json(*text, real, columns[i].type));
+      const std::string json = json_in(row, static_cast<int>(i), columns[i].type);
+      if (!json.empty()) visit(i, json);
     }
   }
 }

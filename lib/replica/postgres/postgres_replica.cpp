@@ -12,21 +12,22 @@ namespace {
 
 using replica::sql_text;
 
-class PostgresDatabase final : public replica::Database {
+class PostgresReplica final : public replica::Replica {
  public:
   /// Without `patience` it only reads, and takes no lock.
-  PostgresDatabase(PostgresSettings settings, std::optional<std::chrono::milliseconds> patience)
-      : settings_{std::move(settings)}, patience_{patience} {
-    if (settings_.schema.empty() || settings_.schema.size() > postgres::dialect().max_name_bytes)
+  PostgresReplica(PostgresSettings settings, std::optional<std::chrono::milliseconds> patience)
+      : Replica{postgres::dialect(), postgres_label(settings.address)},
+        settings_{std::move(settings)},
+        patience_{patience} {
+    if (settings_.schema.empty() || settings_.schema.size() > dialect.max_name_bytes)
       throw Error{ErrorKind::usage, "--pg-schema takes a name of 1 to 63 bytes"};
     connect();
   }
 
-  [[nodiscard]] const replica::Dialect& dialect() const override { return postgres::dialect(); }
-  [[nodiscard]] std::string label() const override { return postgres_label(settings_.address); }
   [[nodiscard]] std::string qualified(std::string_view name) const override {
     return replica::sql_name(settings_.schema) + "." + replica::sql_name(name);
   }
+  [[nodiscard]] replica::RowWriter& rows() override { return *rows_; }
 
   bool refresh() override {
     if (connection_->alive()) return false;
@@ -47,16 +48,15 @@ class PostgresDatabase final : public replica::Database {
     identify_older_tables();
   }
 
-  /// In one snapshot, or a consumer's step between two queries would look like damage.
   std::optional<SavedPosition> read_position() {
     connection_->begin("ISOLATION LEVEL REPEATABLE READ READ ONLY");
-    auto position = replica::examined_position(*this);
+    auto position = replica::saved_position(*this);
     connection_->rollback();
     return position;
   }
 
   void commit() override {
-    in_bulk([&] { execute("COMMIT"); });
+    execute("COMMIT");
     if (const std::string text = rows_->take_replacements(); !text.empty()) warn(text);
     rows_->forget_batch();
   }
@@ -67,7 +67,11 @@ class PostgresDatabase final : public replica::Database {
   }
 
   void execute(const std::string& sql) override {
-    with_locks([&] { connection_->run(sql); });
+    try {
+      connection_->run(sql);
+    } catch (const ServerError& error) {
+      rows_->explain(error);
+    }
   }
   Rows query(const std::string& sql) override { return connection_->run(sql); }
 
@@ -90,16 +94,11 @@ class PostgresDatabase final : public replica::Database {
   }
 
   void alter(const replica::Table& table, const std::string& sql, bool /*force*/) override {
-    with_locks([&] { steps_for(table).alter(sql); });
+    steps_for(table).alter(sql);
   }
 
   void reshape(std::span<const replica::ColumnPlan> plans, bool /*force*/) override {
-    for (const replica::ColumnPlan& plan : plans)
-      with_locks([&] { steps_for(*plan.table).reshape(plan); });
-  }
-
-  void build_index(const std::string& sql) override {
-    in_bulk([&] { execute(sql); });
+    for (const replica::ColumnPlan& plan : plans) steps_for(*plan.table).reshape(plan);
   }
 
   void scan_values(const replica::Table& table, std::span<const replica::Column> columns,
@@ -129,33 +128,9 @@ class PostgresDatabase final : public replica::Database {
     for (const replica::Table& table : tables) execute("ANALYZE " + qualified(table.name));
   }
 
-  void begin_refill(const replica::Table& table, bool is_new) override {
-    rows_->begin_refill(table, is_new);
-  }
-  void write(const replica::TypeTables& target, Op op, std::string_view id, Image image,
-             const replica::Stamp& stamp) override {
-    in_bulk([&] { rows_->write(target, op, id, image, stamp); });
-  }
-  void end_block() override {}
-  void flush() override {
-    in_bulk([&] { rows_->flush(); });
-  }
-  void forget_tables() noexcept override { rows_->forget_tables(); }
-
  private:
   TableSteps steps_for(const replica::Table& table) {
     return {*connection_, table, qualified(table.name)};
-  }
-
-  // A transaction keeps every lock to its end, so fewer blocks at once may fit the server's table.
-  template <class Action>
-  void with_locks(Action action) {
-    try {
-      action();
-    } catch (const ServerError& error) {
-      if (error.state == "53200") throw BatchRefused{error};
-      throw;
-    }
   }
 
   // Those that were made without a replica identity. It needs a strong lock, so it waits for need.
@@ -177,15 +152,6 @@ class PostgresDatabase final : public replica::Database {
            sql_text(settings_.schema);
   }
 
-  template <class Action>
-  void in_bulk(Action action) {
-    try {
-      action();
-    } catch (const ServerError& error) {
-      rows_->explain(error);
-    }
-  }
-
   // Whoever gets the lock sees the end of any transaction of the last run, also one whose COMMIT
   // was never answered.
   void take_lock(Connection& connection, std::string_view function) const {
@@ -196,10 +162,10 @@ class PostgresDatabase final : public replica::Database {
                                  ByteReader{key}.fixed() >> 1U, connection.local_settings()));
     } catch (const ServerError& error) {
       if (error.state != "55P03") throw;
-      throw Error{ErrorKind::busy,
-                  fmt::format("schema '{}' of '{}' is in use by another consumer", settings_.schema,
-                              label()),
-                  "try again when that run has ended"};
+      throw Error{
+          ErrorKind::busy,
+          fmt::format("schema '{}' of '{}' is in use by another consumer", settings_.schema, label),
+          "try again when that run has ended"};
     }
   }
 
@@ -207,7 +173,7 @@ class PostgresDatabase final : public replica::Database {
     auto connection =
         std::make_unique<Connection>(settings_.address, patience_.value_or(default_patience));
     if (patience_ && connection->owns_session()) take_lock(*connection, "pg_advisory_lock");
-    rows_ = std::make_unique<BulkRows>(*connection, settings_);
+    rows_ = std::make_unique<BulkRows>(*this, *connection, settings_.replace_nul);
     connection_ = std::move(connection);
   }
 
@@ -225,12 +191,12 @@ namespace omnigraph {
 std::unique_ptr<Sink> make_postgres_sink(const PostgresSettings& settings,
                                          const ReplicaOptions& options) {
   return replica::make_sink(options, [&] {
-    return std::make_unique<postgres::PostgresDatabase>(settings, options.patience);
+    return std::make_unique<postgres::PostgresReplica>(settings, options.patience);
   });
 }
 
 std::optional<SavedPosition> read_postgres_position(const PostgresSettings& settings) {
-  return postgres::PostgresDatabase{settings, std::nullopt}.read_position();
+  return postgres::PostgresReplica{settings, std::nullopt}.read_position();
 }
 
 }  // namespace omnigraph

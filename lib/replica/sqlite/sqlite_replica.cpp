@@ -1,4 +1,4 @@
-#include "lib/replica/sqlite/sqlite.hpp"
+#include "lib/replica/sqlite/sqlite_replica.hpp"
 
 #include "lib/io/durable_file.hpp"
 #include "lib/replica/bookkeeping.hpp"
@@ -12,22 +12,20 @@
 namespace omnigraph::replica {
 namespace {
 
-class SqliteDatabase final : public Database {
+class SqliteReplica final : public Replica {
  public:
-  /// To read only.
-  explicit SqliteDatabase(const Path& path)
-      : path_{std::filesystem::canonical(path)},
-        file_{path_, SqliteFile::Use::read, default_patience} {}
-  SqliteDatabase(const Path& path, const ReplicaOptions& options)
-      : lock_{std::in_place, path},
-        path_{resolve_destination(path)},
-        file_{path_, SqliteFile::Use::write, options.patience, options.file_mode} {}
+  /// To read only. `path` is canonical.
+  explicit SqliteReplica(const Path& path)
+      : Replica{sqlite_dialect, path}, file_{path, SqliteFile::Use::read, default_patience} {}
+  SqliteReplica(const Path& path, const ReplicaOptions& options)
+      : Replica{sqlite_dialect, resolve_destination(path)},
+        lock_{std::in_place, path},
+        file_{label, SqliteFile::Use::write, options.patience, options.file_mode} {}
 
-  [[nodiscard]] const Dialect& dialect() const override { return sqlite_dialect; }
-  [[nodiscard]] std::string label() const override { return path_; }
   [[nodiscard]] std::string qualified(std::string_view name) const override {
     return sql_name(name);
   }
+  [[nodiscard]] RowWriter& rows() override { return rows_; }
 
   bool refresh() override {
     if (lock_) lock_->renew();
@@ -35,7 +33,7 @@ class SqliteDatabase final : public Database {
       file_.checkpoint();
       return false;
     }
-    rows_.reset();
+    rows_.forget_tables();
     file_.reopen();
     return true;
   }
@@ -50,7 +48,7 @@ class SqliteDatabase final : public Database {
   }
 
   void rollback() noexcept override {
-    rows_.reset();
+    rows_.forget_tables();
     file_.rollback();
   }
 
@@ -86,43 +84,25 @@ class SqliteDatabase final : public Database {
 
   // Deleted content is overwritten as it goes, but the file may be older than that setting.
   void purge(const std::list<Table>& /*tables*/) override {
-    rows_.reset();
+    rows_.forget_tables();
     execute("VACUUM");
     file_.checkpoint();
   }
-
-  void begin_refill(const Table& table, bool is_new) override {
-    if (!is_new) execute("DELETE FROM " + sql_name(table.name));
-  }
-
-  void write(const TypeTables& target, Op op, std::string_view id, Image image,
-             const Stamp& stamp) override {
-    if (!rows_) rows_.emplace(db());
-    rows_->write(target, op, id, image, stamp);
-  }
-
-  void end_block() override { flush(); }
-  void flush() override {
-    if (rows_) rows_->end_block();
-  }
-  void forget_tables() noexcept override { rows_.reset(); }
 
  private:
   store::Database& db() { return file_.db(); }
 
   std::optional<PositionLock> lock_;
-  Path path_;
   SqliteFile file_;
-  std::optional<SqliteRows> rows_;
+  SqliteRows rows_{file_};
 };
 
 }  // namespace
 
 std::optional<SavedPosition> read_sqlite_position(const Path& file) {
-  SqliteDatabase db{file};
-  // In one transaction, or a consumer's step between two queries would look like damage.
+  SqliteReplica db{std::filesystem::canonical(file)};
   db.execute("BEGIN");
-  return examined_position(db);
+  return saved_position(db);
 }
 
 }  // namespace omnigraph::replica
@@ -131,7 +111,7 @@ namespace omnigraph {
 
 std::unique_ptr<Sink> make_sqlite_sink(const Path& file, const ReplicaOptions& options) {
   return replica::make_sink(
-      options, [&] { return std::make_unique<replica::SqliteDatabase>(file, options); });
+      options, [&] { return std::make_unique<replica::SqliteReplica>(file, options); });
 }
 
 }  // namespace omnigraph

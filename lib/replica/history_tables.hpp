@@ -3,7 +3,7 @@
 #include <optional>
 #include <set>
 
-#include "lib/replica/database.hpp"
+#include "lib/replica/replica.hpp"
 
 /// What history tables need beyond a version for each change, which each database writes itself.
 namespace omnigraph::replica {
@@ -12,9 +12,9 @@ namespace omnigraph::replica {
 
 /// `_omnigraph_commits`. The functions after it require that the replica has it.
 [[nodiscard]] Table commits_table();
-[[nodiscard]] bool has_commit(Database& db, const std::string& commit_id);
+[[nodiscard]] bool has_commit(Replica& db, const std::string& commit_id);
 /// Their ids as the store knows them, oldest first.
-[[nodiscard]] std::vector<std::string> commits_in_order(Database& db);
+[[nodiscard]] std::vector<std::string> commits_in_order(Replica& db);
 
 /// Gives each block its row in the table of commits. Positions only grow, even if the store goes
 /// back, as when a backup is restored. A commit that comes again has its new position after its
@@ -28,9 +28,9 @@ class CommitRows {
 
   /// For a table that is empty or yet to be made.
   CommitRows() = default;
-  explicit CommitRows(Database& db);
+  explicit CommitRows(Replica& db);
 
-  [[nodiscard]] Row next(Database& db, const Commit& commit, bool baseline);
+  [[nodiscard]] Row next(Replica& db, const Commit& commit, bool baseline);
 
  private:
   std::int64_t position_ = -1;
@@ -40,10 +40,10 @@ class CommitRows {
 };
 
 /// For a type that was dropped.
-void close_all_versions(Database& db, const Table& history, const Stamp& stamp);
+void close_all_versions(Replica& db, const Table& history, const Stamp& stamp);
 
 /// After a refill or a revived column: closes the versions that differ from the current table, and
 /// opens those that are missing.
-void align_versions(Database& db, const TypeTables& target, const Stamp& stamp);
+void align_versions(Replica& db, const TypeTables& target, const Stamp& stamp);
 
 }  // namespace omnigraph::replica

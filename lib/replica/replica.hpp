@@ -75,24 +75,44 @@ struct ColumnPlan {
   }
 };
 
-/// One connection, inside which a replica is kept. The tables that it is given stay where they are
-/// until `forget_tables` or `rollback`.
-class Database {
+/// Applies changes to tables. It may hold rows back until `flush`, and so their errors too.
+/// The tables that it is given must stay where they are until `forget_tables`.
+class RowWriter {
+ public:
+  RowWriter() = default;
+  RowWriter(const RowWriter&) = delete;
+  RowWriter& operator=(const RowWriter&) = delete;
+  virtual ~RowWriter() = default;
+
+  /// The rows written up to the next `flush` are all that the table is to have.
+  virtual void begin_refill(const Table& table, bool is_new) = 0;
+  virtual void write(const TypeTables& target, Op op, std::string_view id, Image image,
+                     const Stamp& stamp) = 0;
+  /// Only here need the rows satisfy a unique index of the user's.
+  virtual void end_block() {}
+  virtual void flush() = 0;
+  /// Comes before any step. What is not flushed is lost.
+  virtual void forget_tables() noexcept = 0;
+};
+
+/// The connection to a database in which a replica is kept.
+class Replica {
  public:
   using Rows = std::vector<std::vector<std::string>>;  ///< Null is empty.
   /// Takes the index of a column, and the JSON of a value that is not null.
   using ValueVisitor = std::function<void(std::size_t, std::string_view)>;
 
-  Database() = default;
-  Database(const Database&) = delete;
-  Database& operator=(const Database&) = delete;
-  virtual ~Database() = default;
+  Replica(const Replica&) = delete;
+  Replica& operator=(const Replica&) = delete;
+  virtual ~Replica() = default;
 
-  [[nodiscard]] virtual const Dialect& dialect() const = 0;
-  /// What messages call it. It has no password.
-  [[nodiscard]] virtual std::string label() const = 0;
+  const Dialect& dialect;
+  const std::string label;  ///< What messages call it. It has no password.
+
   /// A table's name as SQL.
   [[nodiscard]] virtual std::string qualified(std::string_view name) const = 0;
+  /// The result lasts until the next `refresh`.
+  [[nodiscard]] virtual RowWriter& rows() = 0;
 
   /// Between transactions: connects and locks again if need be. True if it did.
   virtual bool refresh() = 0;
@@ -112,7 +132,6 @@ class Database {
   virtual void alter(const Table& table, const std::string& sql, bool force) = 0;
   /// Writes each table at most once or twice, however many columns change.
   virtual void reshape(std::span<const ColumnPlan> plans, bool force) = 0;
-  virtual void build_index(const std::string& sql) { execute(sql); }
   virtual void scan_values(const Table& table, std::span<const Column> columns,
                            const ValueVisitor& visit) = 0;
 
@@ -123,21 +142,13 @@ class Database {
   /// After the commit of a transaction that has erased anything from these tables.
   virtual void purge(const std::list<Table>& tables) = 0;
 
-  // Rows. They may be held back until `flush`, and so may their errors.
-
-  /// The rows written up to the next `flush` are all that the table is to have.
-  virtual void begin_refill(const Table& table, bool is_new) = 0;
-  virtual void write(const TypeTables& target, Op op, std::string_view id, Image image,
-                     const Stamp& stamp) = 0;
-  /// Only here need the rows satisfy a unique index of the user's.
-  virtual void end_block() = 0;
-  virtual void flush() = 0;
-  /// After `flush`, and before any step.
-  virtual void forget_tables() noexcept = 0;
+ protected:
+  Replica(const Dialect& its_dialect, std::string its_label)
+      : dialect{its_dialect}, label{std::move(its_label)} {}
 };
 
 /// The sink that keeps a replica in the database that `open` gives, once the options are checked.
 [[nodiscard]] std::unique_ptr<Sink> make_sink(
-    const ReplicaOptions& options, const std::function<std::unique_ptr<Database>()>& open);
+    const ReplicaOptions& options, const std::function<std::unique_ptr<Replica>()>& open);
 
 }  // namespace omnigraph::replica

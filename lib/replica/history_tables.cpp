@@ -1,4 +1,4 @@
-#include "lib/replica/history.hpp"
+#include "lib/replica/history_tables.hpp"
 
 #include <fmt/format.h>
 
@@ -14,7 +14,7 @@ namespace {
 constexpr const char* commits_name = "_omnigraph_commits";
 constexpr char repeat_mark = '+';
 
-std::string closing_sql(Database& db, const Table& history, const Stamp& stamp) {
+std::string closing_sql(Replica& db, const Table& history, const Stamp& stamp) {
   return fmt::format("UPDATE {} AS h SET _valid_to = {}, _commit_to = {} WHERE _commit_to IS NULL",
                      db.qualified(history.name), sql_text(stamp.time), sql_text(stamp.commit_id));
 }
@@ -43,14 +43,14 @@ Table commits_table() {
                   column("actor", 2, Scalar::string), column("message", 3, Scalar::string)}};
 }
 
-bool has_commit(Database& db, const std::string& commit_id) {
+bool has_commit(Replica& db, const std::string& commit_id) {
   return !db.query(fmt::format("SELECT 1 FROM {} WHERE commit_id = {}", db.qualified(commits_name),
                                sql_text(commit_id)))
               .empty();
 }
 
-std::vector<std::string> commits_in_order(Database& db) {
-  const Database::Rows rows = db.query(
+std::vector<std::string> commits_in_order(Replica& db) {
+  const Replica::Rows rows = db.query(
       fmt::format("SELECT commit_id FROM {} ORDER BY position", db.qualified(commits_name)));
   std::vector<std::string> ids;
   ids.reserve(rows.size());
@@ -58,25 +58,25 @@ std::vector<std::string> commits_in_order(Database& db) {
   return ids;
 }
 
-CommitRows::CommitRows(Database& db) {
+CommitRows::CommitRows(Replica& db) {
   for (auto& row :
        db.query(fmt::format("SELECT position, commit_id, {} FROM {} ORDER BY position DESC, "
                             "committed_at DESC LIMIT 1",
-                            fmt::format(fmt::runtime(db.dialect().time_as_text), "committed_at"),
+                            fmt::format(fmt::runtime(db.dialect.time_as_text), "committed_at"),
                             db.qualified(commits_name)))) {
     position_ = static_cast<std::int64_t>(parse_count(row[0]).value_or(0));
     latest_ = {std::move(row[1]), std::move(row[2])};
   }
 }
 
-CommitRows::Row CommitRows::next(Database& db, const Commit& commit, bool baseline) {
+CommitRows::Row CommitRows::next(Replica& db, const Commit& commit, bool baseline) {
   if (baseline && latest_.commit_id.substr(0, latest_.commit_id.find(repeat_mark)) == commit.id)
     return {latest_};
   Stamp stamp = stamp_of(commit);
   position_ = std::max(commit.version, position_ + 1);
   if (position_ > commit.version) {
     if (baseline || !seen_) {
-      db.flush();
+      db.rows().flush();
       seen_.emplace();
       for (auto& row : db.query(fmt::format("SELECT commit_id FROM {} WHERE position >= {}",
                                             db.qualified(commits_name), commit.version))) {
@@ -96,25 +96,22 @@ CommitRows::Row CommitRows::next(Database& db, const Commit& commit, bool baseli
                              text(commit.actor), text(commit.message))};
 }
 
-void close_all_versions(Database& db, const Table& history, const Stamp& stamp) {
+void close_all_versions(Replica& db, const Table& history, const Stamp& stamp) {
   db.execute(closing_sql(db, history, stamp));
 }
 
-void align_versions(Database& db, const TypeTables& target, const Stamp& stamp) {
-  std::string names = "_id";
-  std::string theirs = "h._id";
+void align_versions(Replica& db, const TypeTables& target, const Stamp& stamp) {
+  const std::string names = "_id" + target.history->for_columns("{0}");
+  const std::string theirs = "h._id" + target.history->for_columns("h.{0}");
   std::string ours = "t._id";
   for (const Column& column : target.history->columns) {
-    if (!column.slot) continue;
-    names += ", " + sql_name(column.name);
-    theirs += ", h." + sql_name(column.name);
-    ours += ", t." + sql_name(target.table->column_at(*column.slot)->name);
+    if (column.slot) ours += ", t." + sql_name(target.table->column_at(*column.slot)->name);
   }
   const std::string table = db.qualified(target.table->name);
   const std::string history = db.qualified(target.history->name);
   db.execute(fmt::format(
       "{} AND NOT EXISTS (SELECT 1 FROM {} AS t WHERE t._id = h._id AND ({}) {} ({}))",
-      closing_sql(db, *target.history, stamp), table, ours, db.dialect().same_as, theirs));
+      closing_sql(db, *target.history, stamp), table, ours, db.dialect.same_as, theirs));
   db.execute(fmt::format(
       "INSERT INTO {0} ({1}, _valid_from, _commit_from) SELECT {2}, {3}, {4} FROM {5} AS t WHERE "
       "NOT EXISTS (SELECT 1 FROM {0} AS h WHERE h._id = t._id AND h._commit_to IS NULL)",
