@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cctype>
-#include <set>
 
 #include "cli/commands/commands.hpp"
 #include "cli/help.hpp"
 #include "lib/format/grid.hpp"
 #include "lib/io/input.hpp"
-#include "lib/sql/query.hpp"
+#include "lib/replica/table.hpp"
+#include "lib/sql/sql.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
@@ -16,91 +16,11 @@
 namespace omnigraph::cli {
 namespace {
 
-/// A printer of a query's result.
-class ResultWriter : public SqlSink {
- public:
-  virtual void finish() {}
-};
-
-class GridResult final : public ResultWriter {
- public:
-  GridResult(Output& out, const WriterOptions& options) : out_{out}, options_{options} {}
-
-  void columns(const std::vector<std::string>& names) override {
-    grid_ = make_grid_writer(out_, names, options_);
-  }
-  void row(std::span<const SqlValue> values) override { grid_->row(values); }
-  void finish() override { grid_->finish(); }
-
- private:
-  Output& out_;
-  const WriterOptions& options_;
-  std::unique_ptr<GridWriter> grid_;
-};
-
-void write_sql_value(JsonOut& json, const SqlValue& value) {
-  if (value.form == SqlValue::Form::text) {
-    json.value(value.text);
-  } else {
-    json.raw(value.form == SqlValue::Form::null ? "null" : std::string_view{value.text});
-  }
-}
-
-/// `{columns, rows}`, where a row is an array.
-class JsonResult final : public ResultWriter {
- public:
-  explicit JsonResult(Output& out) : json_{out, JsonOut::Layout::indented} {}
-
-  void columns(const std::vector<std::string>& names) override {
-    json_.begin_object().key("columns").begin_array();
-    for (const std::string& name : names) json_.value(name);
-    json_.end_array().key("rows").begin_array();
-  }
-  void row(std::span<const SqlValue> values) override {
-    json_.begin_array();
-    for (const SqlValue& value : values) write_sql_value(json_, value);
-    json_.end_array();
-  }
-  void finish() override { json_.end_array().end_object().end_line(); }
-
- private:
-  JsonOut json_;
-};
-
-/// An object on a line for each row.
-class RowsResult final : public ResultWriter {
- public:
-  explicit RowsResult(Output& out) : json_{out, JsonOut::Layout::compact} {}
-
-  // A reader of JSON keeps only one of two equal keys.
-  void columns(const std::vector<std::string>& names) override {
-    std::set<std::string> taken;
-    for (const std::string& name : names) {
-      std::string key = printable(name);
-      for (int number = 2; !taken.insert(key).second; ++number)
-        key = fmt::format("{}_{}", printable(name), number);
-      keys_.push_back(key);
-    }
-  }
-  void row(std::span<const SqlValue> values) override {
-    json_.begin_object();
-    for (std::size_t i = 0; i < values.size(); ++i)
-      write_sql_value(json_.escaped_key(keys_[i]), values[i]);
-    json_.end_object().end_line();
-  }
-
- private:
-  JsonOut json_;
-  std::vector<std::string> keys_;
-};
-
 std::string name_in_sql(const std::string& name) {
   const bool plain =
       std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-  if (plain && std::isdigit(static_cast<unsigned char>(name[0])) == 0) return name;
-  std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return plain && std::isdigit(static_cast<unsigned char>(name[0])) == 0 ? name
+                                                                         : replica::sql_name(name);
 }
 
 void print_tables(Context& context, const std::string& branch) {
@@ -143,9 +63,8 @@ void declare_sql(Command& command, Context& context) {
   command.notes = {
       "Runs one query in SQLite's SQL on the store in place. A type is a table: Shop is its head, "
       "Shop('COMMIT') its past, and Shop_history has every version. The table changes has a row "
-      "for "
-      "each changed property, and commits one for each commit. With no query, it reads one from "
-      "standard input, or on a terminal lists the tables.",
+      "for each changed property, and commits one for each commit. With no query, it reads one "
+      "from standard input, or on a terminal lists the tables.",
       {"sql 'SELECT property, count(*) FROM changes GROUP BY 1'",
        "sql \"SELECT name FROM Shop EXCEPT SELECT name FROM Shop('HEAD~1')\"",
        "sql 'SELECT * FROM Shop_history WHERE name = :name' --param name=bakery"},
@@ -188,16 +107,8 @@ void declare_sql(Command& command, Context& context) {
     const std::string query = flags.query.value_or("-");
     flags.request.query = query == "-" ? read_file("-", "query_bytes") : query;
 
-    std::unique_ptr<ResultWriter> writer;
-    if (options.format == Format::json) {
-      writer = std::make_unique<JsonResult>(context.out());
-    } else if (options.format == Format::rows) {
-      writer = std::make_unique<RowsResult>(context.out());
-    } else {
-      writer = std::make_unique<GridResult>(context.out(), options);
-    }
+    const auto writer = make_grid_writer(context.out(), options);
     const SqlResult result = run_sql(graph, flags.request, *writer);
-    writer->finish();
     context.out().flush();
     for (const std::string& warning : result.warnings) warn(warning);
     if (flags.exit_code && result.rows > 0) context.set_exit(ErrorKind::check_failed);

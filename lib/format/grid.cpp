@@ -1,6 +1,9 @@
 #include "lib/format/grid.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "lib/format/csv_out.hpp"
@@ -13,8 +16,9 @@ namespace {
 
 class CsvGrid final : public GridWriter {
  public:
-  CsvGrid(Output& out, const std::vector<std::string>& titles, const WriterOptions& options)
-      : csv_{out, options} {
+  CsvGrid(Output& out, const WriterOptions& options) : csv_{out, options} {}
+
+  void begin(const std::vector<std::string>& titles) override {
     for (const std::string& title : titles) csv_.text(title);
     csv_.end_row();
   }
@@ -31,9 +35,12 @@ class CsvGrid final : public GridWriter {
 
 class MarkdownGrid final : public GridWriter {
  public:
-  MarkdownGrid(Output& out, std::vector<std::string> titles, bool full) : out_{out}, full_{full} {
-    for (std::string& title : titles) title = markdown_text(title);
-    write_markdown_header(out, titles);
+  MarkdownGrid(Output& out, bool full) : out_{out}, full_{full} {}
+
+  void begin(const std::vector<std::string>& titles) override {
+    std::vector<std::string> texts = titles;
+    for (std::string& text : texts) text = markdown_text(text);
+    write_markdown_header(out_, texts);
   }
 
   void row(std::span<const GridCell> cells) override {
@@ -52,18 +59,72 @@ class MarkdownGrid final : public GridWriter {
   bool full_;
 };
 
+void write_json_cell(JsonOut& json, const GridCell& cell) {
+  if (cell.form == GridCell::Form::text) {
+    json.value(cell.text);
+  } else {
+    json.raw(cell.form == GridCell::Form::null ? "null" : std::string_view{cell.text});
+  }
+}
+
+/// `{columns, rows}`, where a row is an array.
+class JsonGrid final : public GridWriter {
+ public:
+  explicit JsonGrid(Output& out) : json_{out, JsonOut::Layout::indented} {}
+
+  void begin(const std::vector<std::string>& titles) override {
+    json_.begin_object().key("columns").begin_array();
+    for (const std::string& title : titles) json_.value(title);
+    json_.end_array().key("rows").begin_array();
+  }
+  void row(std::span<const GridCell> cells) override {
+    json_.begin_array();
+    for (const GridCell& cell : cells) write_json_cell(json_, cell);
+    json_.end_array();
+  }
+  void finish() override { json_.end_array().end_object().end_line(); }
+
+ private:
+  JsonOut json_;
+};
+
+/// An object on a line for each row.
+class JsonLinesGrid final : public GridWriter {
+ public:
+  explicit JsonLinesGrid(Output& out) : json_{out, JsonOut::Layout::compact} {}
+
+  // A reader of JSON keeps only one of two equal keys.
+  void begin(const std::vector<std::string>& titles) override {
+    std::set<std::string> taken;
+    for (const std::string& title : titles) {
+      std::string key = printable(title);
+      for (int number = 2; !taken.insert(key).second; ++number)
+        key = fmt::format("{}_{}", printable(title), number);
+      keys_.push_back(key);
+    }
+  }
+  void row(std::span<const GridCell> cells) override {
+    json_.begin_object();
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      write_json_cell(json_.escaped_key(keys_[i]), cells[i]);
+    json_.end_object().end_line();
+  }
+
+ private:
+  JsonOut json_;
+  std::vector<std::string> keys_;
+};
+
 class AlignedGrid final : public GridWriter {
  public:
-  AlignedGrid(Output& out, std::vector<std::string> titles, const WriterOptions& options)
+  AlignedGrid(Output& out, const WriterOptions& options)
       : out_{out},
         style_{options.style},
-        room_{options.full || !options.style.terminal ? any_width : options.style.width},
-        titles_{std::move(titles)},
-        columns_(titles_.size()) {
-    for (std::size_t i = 0; i < titles_.size(); ++i) {
-      titles_[i] = printable(titles_[i]);
-      columns_[i].wanted = display_width(titles_[i]);
-    }
+        room_{options.full || !options.style.terminal ? any_width : options.style.width} {}
+
+  void begin(const std::vector<std::string>& titles) override {
+    for (const std::string& title : titles)
+      columns_.push_back({.wanted = display_width(titles_.emplace_back(printable(title)))});
   }
 
   void row(std::span<const GridCell> cells) override {
@@ -74,7 +135,7 @@ class AlignedGrid final : public GridWriter {
       const std::string text = form == GridCell::Form::null ? "null" : printable(cells[i].text);
       held.push_back({form, form == GridCell::Form::text ? fitted(text, room_) : text});
       held_bytes_ += held.back().text.size();
-      Column& column = columns_[i];
+      AlignedColumn& column = columns_[i];
       column.wanted = std::max(column.wanted, display_width(held.back().text));
       column.has_text = column.has_text || form == GridCell::Form::text;
       if (form == GridCell::Form::number) column.digits = std::max(column.digits, text.size());
@@ -101,7 +162,7 @@ class AlignedGrid final : public GridWriter {
   static constexpr std::size_t narrowest = 8;
   static constexpr std::string_view gap = "  ";
 
-  struct Column {
+  struct AlignedColumn {
     std::size_t wanted = 0;
     std::size_t width = 0;
     std::size_t digits = 0;  ///< Of its longest number, which is never cut.
@@ -112,7 +173,7 @@ class AlignedGrid final : public GridWriter {
   void fit_columns() {
     for (std::size_t cap = room_;; --cap) {
       std::size_t total = 0;
-      for (Column& column : columns_) {
+      for (AlignedColumn& column : columns_) {
         column.width = std::max(std::min(column.wanted, cap), column.digits);
         total += column.width + gap.size();
       }
@@ -129,7 +190,7 @@ class AlignedGrid final : public GridWriter {
   }
 
   void write_cell(std::size_t index, const std::string& text) {
-    const Column& column = columns_[index];
+    const AlignedColumn& column = columns_[index];
     const bool last = index + 1 == columns_.size();
     if (column.digits > 0 && !column.has_text) {
       out_ << padding(text, column.width) << text;
@@ -143,19 +204,19 @@ class AlignedGrid final : public GridWriter {
   Style style_;
   std::size_t room_;
   std::vector<std::string> titles_;  ///< Until they are written.
-  std::vector<Column> columns_;
+  std::vector<AlignedColumn> columns_;
   std::vector<std::vector<GridCell>> rows_;
   std::size_t held_bytes_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<GridWriter> make_grid_writer(Output& out, const std::vector<std::string>& titles,
-                                             const WriterOptions& options) {
-  if (options.format == Format::csv) return std::make_unique<CsvGrid>(out, titles, options);
-  if (options.format == Format::markdown)
-    return std::make_unique<MarkdownGrid>(out, titles, options.full);
-  return std::make_unique<AlignedGrid>(out, titles, options);
+std::unique_ptr<GridWriter> make_grid_writer(Output& out, const WriterOptions& options) {
+  if (options.format == Format::csv) return std::make_unique<CsvGrid>(out, options);
+  if (options.format == Format::markdown) return std::make_unique<MarkdownGrid>(out, options.full);
+  if (options.format == Format::json) return std::make_unique<JsonGrid>(out);
+  if (options.format == Format::rows) return std::make_unique<JsonLinesGrid>(out);
+  return std::make_unique<AlignedGrid>(out, options);
 }
 
 }  // namespace omnigraph

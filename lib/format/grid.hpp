@@ -15,10 +15,10 @@ struct GridCell {
   enum class Form : std::uint8_t { null, number, text };
 
   Form form = Form::null;
-  std::string text;  ///< Any bytes. The writer escapes them.
+  std::string text;  ///< Any bytes, which the writer escapes. A number is valid JSON.
 };
 
-/// Holds at most a thousand rows at a time.
+/// Throwing from a method ends the work that feeds it.
 class GridWriter {
  public:
   GridWriter() = default;
@@ -26,15 +26,17 @@ class GridWriter {
   GridWriter& operator=(const GridWriter&) = delete;
   virtual ~GridWriter() = default;
 
+  /// Comes once, before any row.
+  virtual void begin(const std::vector<std::string>& titles) = 0;
   /// Requires a cell for each title.
   virtual void row(std::span<const GridCell> cells) = 0;
   virtual void finish() {}
 };
 
-/// Writes `csv` or `markdown`, and for any other format aligned columns. Those are cut to the
-/// width of a terminal, unless `options.full`. `out` must outlive the writer.
+/// Writes `csv`, `markdown`, `json` or `rows`, and for any other format aligned columns. Those are
+/// cut to the width of a terminal, unless `options.full`. It holds at most a thousand rows at a
+/// time. `out` must outlive it.
 [[nodiscard]] std::unique_ptr<GridWriter> make_grid_writer(Output& out,
-                                                           const std::vector<std::string>& titles,
                                                            const WriterOptions& options);
 
 }  // namespace omnigraph

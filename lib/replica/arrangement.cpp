@@ -208,8 +208,8 @@ class Arrangement {
   void give_name(const TypePlace& place, Table*& table, Role role, const std::string& name) {
     if (table != nullptr) return rename(*table, name);
     const Type& type = *place.type;
-    Table made{name, role, type.kind, type.name, type.id};
-    lay_out_columns(db_.dialect, made, type);
+    Table made{name, role, type.kind, type.name, type.id, {}, end_columns(type.kind)};
+    plan_columns(db_.dialect, nullptr, made, type);
     table = &add_table(std::move(made));
     create(*table);
   }

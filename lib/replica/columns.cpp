@@ -272,9 +272,9 @@ class ColumnPlanner {
 
 }  // namespace
 
-void lay_out_columns(const Dialect& dialect, Table& table, const Type& type) {
-  if (type.kind == Kind::edge) table.columns = {{"_from", {}, from_slot}, {"_to", {}, to_slot}};
-  plan_columns(dialect, nullptr, table, type);
+std::vector<Column> end_columns(Kind kind) {
+  if (kind != Kind::edge) return {};
+  return {{"_from", {}, from_slot}, {"_to", {}, to_slot}};
 }
 
 bool has_shape_of(const Table& table, const Type& type, Pairing pairing) {

@@ -12,8 +12,8 @@ enum class Pairing : std::uint8_t {
   afresh,   ///< By name, in an empty table whose columns are to be named as a new one's would.
 };
 
-/// The columns of a table that is yet to be created. Throws if they are too many.
-void lay_out_columns(const Dialect& dialect, Table& table, const Type& type);
+/// The columns that a table has before `plan_columns` gives it any: an edge's ends.
+[[nodiscard]] std::vector<Column> end_columns(Kind kind);
 
 /// Whether the table has a column for each property, of its name and type, and no other.
 [[nodiscard]] bool has_shape_of(const Table& table, const Type& type, Pairing pairing);

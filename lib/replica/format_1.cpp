@@ -41,8 +41,8 @@ Type before_steps(Type type, const std::vector<SchemaStep>& steps) {
 
 bool adopt_table(const Dialect& dialect, Table& table, const Type& type,
                  const Replica::Rows& columns) {
-  Table expected;
-  lay_out_columns(dialect, expected, type);
+  Table expected{.columns = end_columns(type.kind)};
+  plan_columns(dialect, nullptr, expected, type);
   const auto fits = [&](const Column& column, const std::vector<std::string>& found) {
     return column.name == found[0] &&
            (column.slot == type.slot_count || dialect.column_type(column.type) == found[1]);

@@ -65,9 +65,9 @@ class HistoryScan final : public TableScan {
 
   Value value(std::size_t column) override {
     if (column == 0) return std::string_view{id_};
-    if (column > layout_.slots.size()) {
+    if (column >= layout_.slots.size()) {
       // In the order of `replica::version_columns`.
-      const std::size_t own = column - layout_.slots.size() - 1;
+      const std::size_t own = column - layout_.slots.size();
       const Seq seq = own % 2 == 0 ? begin_ : end_;
       if (seq == Seq::none) return {};
       const CommitLabel& commit = session_.label_of(seq);
@@ -77,9 +77,9 @@ class HistoryScan final : public TableScan {
       shape_ = &life_.shape_at(session_.label_of(begin_).catalog);
       fields_.split(std::string_view{record_}.substr(seq_bytes + 1));
     }
-    Slot slot = layout_.slots[column - 1];
-    for (auto [later, end] = layout_.later_slots.equal_range(column); later != end; ++later) {
-      if (shape_->properties[later->second] != nullptr) slot = later->second;
+    Slot slot = layout_.slots[column].front();
+    for (const Slot one : layout_.slots[column]) {
+      if (shape_->properties[one] != nullptr) slot = one;
     }
     return life_.value(*shape_, fields_, slot);
   }

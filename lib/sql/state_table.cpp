@@ -53,7 +53,7 @@ class StateScan final : public TableScan {
   Value value(std::size_t column) override {
     if (column == 0) return id();
     if (layout_.columns[column].role == ColumnRole::argument) return std::string_view{name_};
-    const Slot slot = layout_.slots[column - 1];
+    const Slot slot = layout_.slots[column].front();
     if (!life_.is_end(slot) && shape_->properties[slot] == nullptr) {
       warn_of_missing(column);
       return {};

@@ -1,12 +1,11 @@
 #include "lib/sql/tables.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <utility>
 
+#include "lib/replica/columns.hpp"
 #include "lib/replica/names.hpp"
-#include "lib/replica/table.hpp"
 #include "lib/sql/search.hpp"
 
 namespace omnigraph::sql {
@@ -14,107 +13,77 @@ namespace {
 
 using replica::sqlite_dialect;
 
-/// Gives properties their columns by a replica's rules: a column keeps its name until its property
-/// is renamed, and a name that is taken gets a number.
-class ColumnLayout {
- public:
-  ColumnLayout(TypeLife& life, bool is_history) : life_{life}, is_history_{is_history} {
-    result_.columns.push_back({"_id", "TEXT", ColumnRole::id});
-    if (life.last().kind != Kind::edge) return;
-    append({"_from", "TEXT", is_history ? ColumnRole::none : ColumnRole::from}, from_slot);
-    append({"_to", "TEXT", is_history ? ColumnRole::none : ColumnRole::to}, to_slot);
-  }
+ColumnRole role_of(const TypeLife& life, Slot slot, replica::Table::Role table) {
+  if (!life.is_end(slot)) return spells_id(life.last(), slot) ? ColumnRole::key : ColumnRole::none;
+  if (table == replica::Table::Role::history) return ColumnRole::none;
+  return slot == from_slot ? ColumnRole::from : ColumnRole::to;
+}
 
-  void append(TableColumn column, Slot slot) {
-    result_.columns.push_back(std::move(column));
-    result_.slots.push_back(slot);
-  }
-
-  /// Adds the properties of `shape` that have no column yet. Unless they are to be hidden, the
-  /// others take the names and types that they have there.
-  void take(const TypeLife::Shape& shape, bool hidden = false) {
-    std::map<std::string_view, Slot> by_name;
-    for (Slot slot = 0; slot < shape.properties.size(); ++slot) {
-      if (shape.properties[slot] != nullptr && !(hidden && placed_.contains(slot)))
-        by_name[shape.properties[slot]->name] = slot;
+// The columns of a replica's table that has been through these forms of the type, oldest first.
+EntityColumns columns_after(const TypeLife& life, replica::Table::Role role,
+                            const std::vector<const Type*>& forms) {
+  // A table that is too wide can still be listed. SQLite refuses it when a query names it.
+  replica::Dialect dialect = sqlite_dialect;
+  dialect.max_columns = SIZE_MAX;
+  replica::Table table{.role = role, .columns = replica::end_columns(life.last().kind)};
+  EntityColumns result{{{"_id", "TEXT", ColumnRole::id}}};
+  result.slots.emplace_back();
+  for (const replica::Column& end : table.columns) result.slots.push_back({end.slot.value_or(0)});
+  for (const Type* type : forms) {
+    if (!has_shape_of(table, *type, replica::Pairing::by_slot))
+      plan_columns(dialect, nullptr, table, *type);
+    // A history table loses no column, so each keeps its place.
+    result.slots.resize(table.columns.size() + 1);
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+      const std::optional<Slot>& slot = table.columns[i].slot;
+      if (!slot) continue;
+      const Slot last = replica::latest_slot(life.last(), *slot);
+      std::vector<Slot>& slots = result.slots[i + 1];
+      if (slots.empty() || slots.back() != last) slots.push_back(last);
     }
-    std::vector<std::size_t> unnamed;
-    std::vector<std::string> wanted;
-    for (const auto& [name, slot] : by_name) {
-      if (is_history_) take_former_column(shape, slot);
-      const auto [place, added] = placed_.try_emplace(slot, result_.columns.size(), "");
-      auto& [index, property] = place->second;
-      if (added)
-        append({{}, {}, spells_id(life_.last(), slot) ? ColumnRole::key : ColumnRole::none, hidden},
-               slot);
-      result_.columns[index].declared_type =
-          sqlite_dialect.column_type(shape.properties[slot]->type);
-      if (std::exchange(property, name) == name) continue;
-      result_.columns[index].name.clear();
-      unnamed.push_back(index);
-      wanted.emplace_back(name);
-    }
-    if (unnamed.empty()) return;
-    wanted = names_in_use().claim_all(std::move(wanted));
-    for (std::size_t i = 0; i < unnamed.size(); ++i) result_.columns[unnamed[i]].name = wanted[i];
   }
-
-  [[nodiscard]] replica::Names names_in_use() const {
-    replica::Names names{sqlite_dialect};
-    for (const char* name : {"_from", "_to"}) names.reserve(name);
-    for (const TableColumn& column : result_.columns) names.take(column.name);
-    if (is_history_) {
-      for (const std::string_view name : replica::version_columns) names.reserve(name);
-    }
-    return names;
+  for (const replica::Column& column : table.columns) {
+    const Slot slot = result.slots[result.columns.size()].front();
+    result.columns.push_back(
+        {column.name, dialect.column_type(column.type), role_of(life, slot, role)});
   }
-
-  [[nodiscard]] EntityColumns finish() { return std::move(result_); }
-
- private:
-  // A property that comes back with its name and type has its old column.
-  void take_former_column(const TypeLife::Shape& shape, Slot slot) {
-    const Property& property = *shape.properties[slot];
-    const ValueType type = replica::plain_type(property.type);
-    types_[slot] = type;
-    if (placed_.contains(slot)) return;
-    const auto former = std::ranges::find_if(placed_, [&](const auto& entry) {
-      return shape.properties[entry.first] == nullptr && entry.second.second == property.name &&
-             types_.at(entry.first) == type;
-    });
-    if (former == placed_.end()) return;
-    result_.later_slots.emplace(former->second.first, slot);
-    placed_.emplace(slot, former->second);
-    placed_.erase(former);
-  }
-
-  TypeLife& life_;
-  bool is_history_;
-  EntityColumns result_;
-  std::map<Slot, std::pair<std::size_t, std::string>> placed_;  ///< Its column, and its name then.
-  std::map<Slot, ValueType> types_;
-};
+  return result;
+}
 
 }  // namespace
 
 EntityColumns state_columns(Session& session, TypeLife& life) {
-  ColumnLayout layout{life, false};
-  layout.take(life.shape_at(life.last_schema()));
-  layout.append({layout.names_in_use().claim("_at"), "TEXT", ColumnRole::argument, true}, 0);
-  if (!life.last().dropped_slots.empty()) {
-    for (const store::CommitRow& commit : session.schema_commits())
-      layout.take(life.shape_at(commit.seq), true);
+  EntityColumns result = columns_after(life, replica::Table::Role::current, {&life.last()});
+  replica::Names names{sqlite_dialect};
+  for (const char* name : {"_from", "_to"}) names.reserve(name);
+  for (const TableColumn& column : result.columns) names.take(column.name);
+  result.columns.push_back({names.claim("_at"), "TEXT", ColumnRole::argument, true});
+  result.slots.emplace_back();
+
+  std::set<Slot> dropped{life.last().dropped_slots.begin(), life.last().dropped_slots.end()};
+  if (dropped.empty()) return result;
+  for (const store::CommitRow& commit : session.schema_commits()) {
+    const std::vector<const Property*>& properties = life.shape_at(commit.seq).properties;
+    for (Slot slot = 0; slot < properties.size(); ++slot) {
+      const Property* property = properties[slot];
+      if (property == nullptr || dropped.erase(slot) == 0) continue;
+      result.columns.push_back({names.claim(property->name),
+                                sqlite_dialect.column_type(property->type), ColumnRole::none,
+                                true});
+      result.slots.push_back({slot});
+    }
   }
-  return layout.finish();
+  return result;
 }
 
 EntityColumns history_columns(Session& session, TypeLife& life) {
-  ColumnLayout layout{life, true};
-  const std::vector<store::CommitRow>& commits = session.schema_commits();
-  for (auto commit = commits.rbegin(); commit != commits.rend(); ++commit) {
-    if (commit->seq >= session.oldest().catalog) layout.take(life.shape_at(commit->seq));
+  std::vector<const Type*> forms;
+  for (const store::CommitRow& commit : session.schema_commits()) {
+    if (commit.seq < session.oldest().catalog) break;
+    if (const Type* type = life.shape_at(commit.seq).type) forms.push_back(type);
   }
-  return layout.finish();
+  std::ranges::reverse(forms);
+  return columns_after(life, replica::Table::Role::history, forms);
 }
 
 std::vector<NamedTable> tables_of(Session& session) {

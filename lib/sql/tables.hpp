@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <vector>
 
 #include "lib/sql/type_life.hpp"
@@ -17,16 +15,15 @@ namespace omnigraph::sql {
 [[nodiscard]] VirtualTable changes_table(Session& session);
 [[nodiscard]] VirtualTable commits_table(Session& session);
 
-/// The columns of a type's table. The first is `_id`, and the next hold `slots`.
 struct EntityColumns {
-  std::vector<TableColumn> columns;
-  std::vector<Slot> slots;  ///< Last slots, for the columns from 1 on.
-  /// By column of a history table, the slots of the properties that came back to it.
-  std::multimap<std::size_t, Slot> later_slots;
+  std::vector<TableColumn> columns;  ///< The first is `_id`.
+  /// For each column, the last slot of its property; none for `_id` and the table's argument. In a
+  /// history table there is one more for each time that a dropped property came back.
+  std::vector<std::vector<Slot>> slots;
 };
 
-/// Those of a new replica. Then a hidden one for the table's argument, which has no slot of its
-/// own, and for each property that was dropped.
+/// Those of a new replica. Then a hidden one for the table's argument, and one for each property
+/// that was dropped.
 [[nodiscard]] EntityColumns state_columns(Session& session, TypeLife& life);
 /// Those of a history replica that began at the oldest readable commit, less the last four.
 [[nodiscard]] EntityColumns history_columns(Session& session, TypeLife& life);

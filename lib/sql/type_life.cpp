@@ -38,11 +38,7 @@ const TypeLife::Shape& TypeLife::shape_at(store::Seq catalog) {
       std::ranges::count(session_.schema_commits(), catalog, &store::CommitRow::seq) > 0;
   for (const Property& property : shape.type->properties) {
     if (is_ours) {
-      Slot slot = property.slot;
-      for (const Retyping& retyping : last_->retypings) {
-        if (retyping.slot == slot) slot = retyping.successor;
-      }
-      shape.properties.at(slot) = &property;
+      shape.properties.at(replica::latest_slot(*last_, property.slot)) = &property;
     } else if (const Property* namesake = last_->find_property(property.name)) {
       // Another branch's schema may have given the same slots to other properties.
       shape.properties.at(namesake->slot) = &property;

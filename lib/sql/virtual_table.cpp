@@ -34,17 +34,6 @@ struct OpenScan : sqlite3_vtab_cursor {
   bool ended = true;
 };
 
-template <class Work>
-int guarded(Session& session, const Work& work) noexcept {
-  try {
-    work();
-    return SQLITE_OK;
-  } catch (...) {
-    session.failure = std::current_exception();
-    return SQLITE_ERROR;
-  }
-}
-
 OpenTable& table_of(sqlite3_vtab_cursor* cursor) {
   return *static_cast<OpenTable*>(cursor->pVtab);
 }

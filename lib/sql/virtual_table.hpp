@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sqlite3.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -8,8 +10,6 @@
 
 #include "lib/replica/sqlite/sqlite_dialect.hpp"
 #include "lib/sql/session.hpp"
-
-struct sqlite3;
 
 /// SQLite's interface for virtual tables, as three small classes.
 namespace omnigraph::sql {
@@ -87,6 +87,18 @@ struct NamedTable {
   std::function<VirtualTable()> make;  ///< Called only if the query names the table.
   bool listed = true;
 };
+
+/// For a function that SQLite calls: keeps what `work` throws in the session, and returns a code.
+template <class Work>
+int guarded(Session& session, const Work& work) noexcept {
+  try {
+    work();
+    return SQLITE_OK;
+  } catch (...) {
+    session.failure = std::current_exception();
+    return SQLITE_ERROR;
+  }
+}
 
 /// Makes `table` known to `db`. It and `session` must outlive the connection.
 void add_virtual_table(sqlite3* db, Session& session, const NamedTable& table);

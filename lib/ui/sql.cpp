@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lib/format/width.hpp"
-#include "lib/sql/query.hpp"
+#include "lib/sql/sql.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/ui/page.hpp"
@@ -26,13 +26,13 @@ const Type* only_type_in(const Catalog& catalog, const std::string& query) {
   return found;
 }
 
-class ResultTable final : public SqlSink {
+class ResultTable final : public GridWriter {
  public:
   ResultTable(const Page& page, const Type* only_type) : page_{page}, only_type_{only_type} {}
 
-  void columns(const std::vector<std::string>& names) override { names_ = names; }
+  void begin(const std::vector<std::string>& names) override { names_ = names; }
 
-  void row(std::span<const SqlValue> values) override {
+  void row(std::span<const GridCell> values) override {
     if (rows_.size() > most_row_bytes) return;
     if (count_++ == 0) first_row_.assign(values.begin(), values.end());
     rows_ += html("<tr>");
@@ -54,14 +54,14 @@ class ResultTable final : public SqlSink {
   }
 
  private:
-  static std::string_view alignment_of(const SqlValue& value) {
-    return value.form == SqlValue::Form::number ? "num" : "";
+  static std::string_view alignment_of(const GridCell& value) {
+    return value.form == GridCell::Form::number ? "num" : "";
   }
 
-  [[nodiscard]] Html cell(std::span<const SqlValue> values, std::size_t column) const {
+  [[nodiscard]] Html cell(std::span<const GridCell> values, std::size_t column) const {
     const std::string& name = names_[column];
     const std::string& text = values[column].text;
-    if (values[column].form == SqlValue::Form::null) return html(R"(<i class="muted">null</i>)");
+    if (values[column].form == GridCell::Form::null) return html(R"(<i class="muted">null</i>)");
     const std::string shown = excerpt(text, 500);
     if (name == "commit_id" || name == "_commit_from" || name == "_commit_to")
       return link(page_.url("commit", {{"id", text}}), shown);
@@ -76,7 +76,7 @@ class ResultTable final : public SqlSink {
   const Page& page_;
   const Type* only_type_;
   std::vector<std::string> names_;
-  std::vector<SqlValue> first_row_;
+  std::vector<GridCell> first_row_;
   Html rows_;
   std::uint64_t count_ = 0;
 };

@@ -3,15 +3,15 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
-#include "lib/sql/query.hpp"
+#include "lib/sql/sql.hpp"
 #include "tests/unit/work.hpp"
 
 namespace omnigraph::test {
 namespace {
 
-struct IgnoredRows : SqlSink {
-  void columns(const std::vector<std::string>& /*names*/) override {}
-  void row(std::span<const SqlValue> /*values*/) override {}
+struct IgnoredRows : GridWriter {
+  void begin(const std::vector<std::string>& /*names*/) override {}
+  void row(std::span<const GridCell> /*values*/) override {}
 };
 
 constexpr std::array narrow_queries{

@@ -1,4 +1,4 @@
-#include "lib/sql/query.hpp"
+#include "lib/sql/sql.hpp"
 
 #include <fmt/format.h>
 #include <sqlite3.h>
@@ -32,12 +32,12 @@ void set_real_text(std::string& text, double real) {
   if (text.find_first_of(".e") == std::string::npos) text += ".0";
 }
 
-void read_result(sqlite3_stmt* query, int column, SqlValue& value) {
+void read_result(sqlite3_stmt* query, int column, GridCell& value) {
   sqlite3_value* result = sqlite3_column_value(query, column);
   const int type = sqlite3_value_type(result);
-  value.form = type == SQLITE_NULL                              ? SqlValue::Form::null
-               : type == SQLITE_INTEGER || type == SQLITE_FLOAT ? SqlValue::Form::number
-                                                                : SqlValue::Form::text;
+  value.form = type == SQLITE_NULL                              ? GridCell::Form::null
+               : type == SQLITE_INTEGER || type == SQLITE_FLOAT ? GridCell::Form::number
+                                                                : GridCell::Form::text;
   if (type == SQLITE_INTEGER) {
     const fmt::format_int digits{sqlite3_value_int64(result)};
     value.text.assign(digits.data(), digits.size());
@@ -153,13 +153,7 @@ class QueryConnection {
 
   static int stop_if_due(void* data) noexcept {
     auto& session = *static_cast<sql::Session*>(data);
-    try {
-      session.keep_going();
-      return 0;
-    } catch (...) {
-      session.failure = std::current_exception();
-      return 1;
-    }
+    return sql::guarded(session, [&] { session.keep_going(); });
   }
 
   static Error refusal() {
@@ -209,7 +203,7 @@ class QueryConnection {
 
 }  // namespace
 
-SqlResult run_sql(Graph& graph, const SqlRequest& request, SqlSink& sink) {
+SqlResult run_sql(Graph& graph, const SqlRequest& request, GridWriter& grid) {
   sql::Session session{graph, request.branch};
   if (request.time_limit) session.deadline = std::chrono::steady_clock::now() + *request.time_limit;
   QueryConnection connection{session};
@@ -222,17 +216,18 @@ SqlResult run_sql(Graph& graph, const SqlRequest& request, SqlSink& sink) {
   names.reserve(static_cast<std::size_t>(count));
   for (int column = 0; column < count; ++column)
     names.emplace_back(sqlite3_column_name(query.get(), column));
-  sink.columns(names);
+  grid.begin(names);
 
   SqlResult result;
-  std::vector<SqlValue> values(names.size());
+  std::vector<GridCell> values(names.size());
   for (; has_row && result.rows != request.max_rows; has_row = connection.step(query.get())) {
     for (int column = 0; column < count; ++column)
       read_result(query.get(), column, values[static_cast<std::size_t>(column)]);
-    sink.row(values);
+    grid.row(values);
     ++result.rows;
   }
   session.tx.confirm();
+  grid.finish();
   result.cut = has_row;
   result.warnings = std::move(session.warnings);
   return result;

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,22 +23,6 @@ struct SqlRequest {
   std::optional<std::chrono::milliseconds> time_limit;  ///< Past it, the query throws.
 };
 
-/// A number is valid JSON, and a BLOB is the text `base64:…`.
-using SqlValue = GridCell;
-
-/// Receives a query's result. Throwing from a method ends the query.
-class SqlSink {
- public:
-  SqlSink() = default;
-  SqlSink(const SqlSink&) = delete;
-  SqlSink& operator=(const SqlSink&) = delete;
-  virtual ~SqlSink() = default;
-
-  /// Comes once, when the first row is ready or it is known that there is none.
-  virtual void columns(const std::vector<std::string>& names) = 0;
-  virtual void row(std::span<const SqlValue> values) = 0;
-};
-
 struct SqlResult {
   std::uint64_t rows = 0;
   bool cut = false;                   ///< There are more than `max_rows`.
@@ -47,8 +30,9 @@ struct SqlResult {
 };
 
 /// Runs a query on one state of the store, and holds up no writer. Throws a gap if it needs history
-/// that cleanup has reclaimed.
-SqlResult run_sql(Graph& graph, const SqlRequest& request, SqlSink& sink);
+/// that cleanup has reclaimed. `grid` begins when the first row is ready or it is known that there
+/// is none. It gets a BLOB as the text `base64:…`.
+SqlResult run_sql(Graph& graph, const SqlRequest& request, GridWriter& grid);
 
 struct SqlTable {
   std::string name;
