@@ -1,7 +1,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
-#include "lib/consume/file_identity.hpp"
 #include "lib/cursor/bookmark.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/text/strings.hpp"
@@ -30,16 +29,8 @@ Path checked_cursor_path(const Path& path) {
   return path;
 }
 
-void PositionLock::renew() {
-  if (!in_place()) *this = PositionLock{path()};
-}
-
-void PositionLock::require() const {
-  if (!in_place()) throw replaced_in_use(with_suffix(path(), ".lock"));
-}
-
 CursorFileSink::CursorFileSink(const Path& cursor_file, mode_t mode)
-    : place_{checked_cursor_path(cursor_file)}, mode_{mode} {}
+    : place_{checked_cursor_path(cursor_file), {}}, mode_{mode} {}
 
 std::optional<std::string> CursorFileSink::position() {
   return read_cursor_file(place_.path());

@@ -7,7 +7,6 @@
 #include "lib/format/documents.hpp"
 #include "lib/io/backoff.hpp"
 #include "lib/io/durable_file.hpp"
-#include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/consume.hpp"
 #include "omnigraph/error.hpp"

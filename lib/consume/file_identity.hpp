@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <utility>
-
 #include "omnigraph/error.hpp"
 #include "omnigraph/file.hpp"
 
@@ -18,16 +16,15 @@ namespace omnigraph {
   return status;
 }
 
-/// No other file gets the identity of one that is open.
-[[nodiscard]] inline std::pair<dev_t, ino_t> identity_of_file(const Path& path) {
-  const struct stat status = status_of_file(path);
-  return {status.st_dev, status.st_ino};
-}
-
 [[nodiscard]] inline Error replaced_in_use(const Path& path) {
   return {ErrorKind::busy,
           fmt::format("'{}' was removed or replaced while it was in use", path.string()),
           "run the command again"};
+}
+
+/// Before a position is saved: throws a busy error unless its lock still keeps others out.
+inline void require_lock(const LockedPath& lock) {
+  if (!lock.in_place()) throw replaced_in_use(with_suffix(lock.path(), ".lock"));
 }
 
 }  // namespace omnigraph

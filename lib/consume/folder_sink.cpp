@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "lib/consume/file_identity.hpp"
 #include "lib/consume/manifest.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/io/durable_file.hpp"
@@ -47,7 +48,7 @@ class FolderSink final : public Sink {
  public:
   FolderSink(const Path& folder, const FolderOptions& options)
       : folder_{made_folder(folder, options.file_mode)},
-        lock_{manifest_in(folder_)},
+        lock_{manifest_in(folder_), {}},
         options_{options} {}
 
   [[nodiscard]] std::uint64_t batch_size() const override { return whole_backlog; }
@@ -104,7 +105,7 @@ class FolderSink final : public Sink {
 
   // The file goes first. Until the manifest lists it, it is a leftover that the next run replaces.
   void commit(const std::string& cursor) override {
-    lock_.require();
+    require_lock(lock_);
     std::optional<Manifest::Entry> entry;
     if (file_) {
       file_->out.flush();
@@ -154,7 +155,7 @@ class FolderSink final : public Sink {
   }
 
   Path folder_;
-  PositionLock lock_;
+  LockedPath lock_;
   FolderOptions options_;
   std::optional<Manifest> manifest_;
   std::string reason_;

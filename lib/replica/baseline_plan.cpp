@@ -4,15 +4,30 @@
 
 #include <tuple>
 
-#include "lib/consume/obstacle.hpp"
 #include "lib/cursor/bookmark.hpp"
 #include "lib/replica/history_tables.hpp"
-#include "lib/text/json.hpp"
 
 namespace omnigraph::replica {
 namespace {
 
 constexpr Paging one_change{.limit = 1, .one_page = true};
+
+// The oldest commit of the branch from which the feed can be read; empty if that is the head, or if
+// the source does not tell.
+std::string oldest_readable_commit(FeedSource& source, Scope scope) {
+  scope.filter.schema_changes = SchemaChanges::all;
+  Recorder page;
+  try {
+    source.poll(
+        {.scope = std::move(scope), .start = {Start::From::beginning, {}}, .paging = one_change},
+        page);
+  } catch (const Error& error) {
+    if (error.kind != ErrorKind::gap && error.kind != ErrorKind::conflict) throw;
+    return error.obstacle.resume_commit_id;
+  }
+  if (page.blocks.empty()) return {};
+  return page.blocks.front().cause.value_or(Commit{}).parent_id.value_or("");
+}
 
 bool predates_rewrite(FeedSource& source, const Scope& scope, const std::string& cursor) {
   try {

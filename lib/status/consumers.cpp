@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <tuple>
@@ -6,7 +8,6 @@
 #include "lib/cursor/bookmark.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/replica/sqlite/sqlite_replica.hpp"
-#include "lib/state/commit_names.hpp"
 #include "lib/upkeep/consumer_records.hpp"
 #include "omnigraph/consume.hpp"
 #include "store/base/sqlite_header.hpp"
@@ -59,6 +60,21 @@ ConsumerStatus status_in(const ConsumerRecord& record) {
 }
 
 }  // namespace
+
+SavedPosition checked_position(Graph& graph, const std::optional<SavedPosition>& found,
+                               const std::string& place) {
+  if (!found) {
+    throw Error{ErrorKind::bad_request, fmt::format("'{}' holds no consumer's position", place),
+                "name a cursor file, an export folder or a replica"};
+  }
+  try {
+    Reading tx{graph};
+    std::ignore = locate_cursor(tx, found->cursor);
+  } catch (const Error& error) {
+    throw error.reworded(fmt::format("{} (in '{}')", error.what(), place), error.hint);
+  }
+  return *found;
+}
 
 SavedPosition read_saved_position(Graph& graph, const Path& path) {
   return checked_position(graph, position_in(graph, path), path);

@@ -193,11 +193,7 @@ void remove_record(const Path& path) {
 
 ConsumerPlace ConsumerPlace::of_path(const Path& path, Kind kind) {
   if (path.empty()) return {kind, {}};
-  const Path whole = std::filesystem::absolute(path);
-  // As the sinks do, which follow a link to a file that is yet to be made.
-  if (std::filesystem::is_symlink(whole) && !std::filesystem::exists(whole))
-    return of_path(whole.parent_path() / std::filesystem::read_symlink(whole), kind);
-  const Path canonical = std::filesystem::weakly_canonical(whole);
+  const Path canonical = real_path(path);
   return {kind, canonical.has_filename() ? canonical : canonical.parent_path()};
 }
 

@@ -4,7 +4,6 @@
 #include "cli/commands/commands.hpp"
 #include "cli/signals.hpp"
 #include "cli/views.hpp"
-#include "lib/consume/obstacle.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/upkeep/consumer_records.hpp"
@@ -137,7 +136,7 @@ void run_consume(Context& context, ConsumeFlags& flags) {
   complete_options(flags);
   // This may hand over to another program, so it comes before anything is opened.
   if (flags.postgres) std::ignore = context.network();
-  FeedSource& source = context.source(Values::typed);
+  FeedSource& source = context.source(RemoteValues::typed);
   std::optional<RecordKeeper> record;
   if (Graph* graph = context.opened_graph())
     flags.options.record = &record.emplace(*graph, place_of(context, flags), flags.options.scope);

@@ -2,12 +2,10 @@
 
 #include <chrono>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -21,6 +19,8 @@
 namespace omnigraph {
 
 class RecordKeeper;
+struct BatchResult;
+struct SinkProgress;
 
 /// What the sink holds cannot be carried on by changes. A sink may throw it too.
 struct NeedsBaseline : Error {
@@ -93,6 +93,8 @@ class Consumer {
 
   /// `source` must outlive the Consumer.
   Consumer(FeedSource& source, ConsumerOptions options);
+  Consumer(Consumer&& other) noexcept;
+  ~Consumer();
 
   /// Delivers up to the head, and returns the number of commits' blocks delivered.
   /// Whatever it throws, the position is just before the block that did not get through.
@@ -101,41 +103,28 @@ class Consumer {
   void follow(Sink& sink);
 
   /// Empty before the first drain.
-  [[nodiscard]] const std::string& cursor() const { return cursor_; }
+  [[nodiscard]] const std::string& cursor() const;
   /// Whether a gap, a schema boundary or a rename was met since this was last asked.
   [[nodiscard]] bool gapped() { return std::exchange(gapped_, false); }
-  [[nodiscard]] const Totals& totals() const { return totals_; }
+  [[nodiscard]] const Totals& totals() const;
 
  private:
-  enum class Delivery : std::uint8_t;
-  struct EndOfBatch;
-  class SinkRelay;
-  class Batch;
-  struct Attempt;
-
   void catch_up_on_record(Sink& sink, std::chrono::milliseconds wait);
   void note_failure(Sink& sink, const std::exception& failure);
   void catch_up(Sink& sink, std::chrono::milliseconds wait);
   void resume(Sink& sink);
-  [[nodiscard]] Attempt deliver_sound_part(Sink& sink, std::chrono::milliseconds wait);
-  [[nodiscard]] Attempt deliver(Sink& sink, const PollRequest& request);
   void save(Sink& sink);
   void save_after_failure(Sink& sink) noexcept;
-  void get_past(Sink& sink, const Attempt& blocked);
+  void get_past(Sink& sink, const BatchResult& blocked);
   void take_first_baseline(Sink& sink, const std::string& reason);
   std::string take_baseline(Sink& sink, const std::string& reason, const std::string& commit);
   [[nodiscard]] std::uint64_t commits_left() const;
 
   FeedSource& source_;
   ConsumerOptions options_;
-  bool resumed_ = false;
-  Start next_;          ///< Where the next poll begins.
-  std::string cursor_;  ///< The position that the sink has saved.
+  std::unique_ptr<SinkProgress> progress_;
   std::string lost_resume_commit_;
   bool gapped_ = false;
-  Totals totals_;
-  std::unordered_set<std::string> delivered_;  ///< The ids of the latest blocks.
-  std::deque<std::string> delivered_order_;
 };
 
 /// The bare cursor in `path`; absent if there is no such file. Throws if the file is empty.
@@ -146,23 +135,6 @@ class Consumer {
 
 /// The error for a saved position that cannot be read, which is never a reason to start afresh.
 [[nodiscard]] Error damaged_position(const Path& path, std::string_view problem);
-
-/// The lock on a sink's position, which lasts even if its lock file is removed or replaced.
-class PositionLock {
- public:
-  /// Throws a busy error at once if another consumer has it.
-  explicit PositionLock(const Path& path) : held_{path, {}} {}
-
-  [[nodiscard]] const Path& path() const { return held_.path(); }
-  [[nodiscard]] bool in_place() const { return held_.in_place(); }
-  /// Locks the file that is there now, if it is another. Throws as the constructor does.
-  void renew();
-  /// Before a position is saved: throws a busy error unless the lock is in place.
-  void require() const;
-
- private:
-  LockedPath held_;
-};
 
 /// The base of a sink that delivers at least once: it keeps the position in a file of its own,
 /// replaced durably after each block. A second one on the same file throws a busy error.
@@ -176,7 +148,7 @@ class CursorFileSink : public Sink {
   [[nodiscard]] bool still_stands_at(const std::string& cursor) override;
 
  private:
-  PositionLock place_;
+  LockedPath place_;
   mode_t mode_;
 };
 

@@ -38,7 +38,9 @@ Path SqliteFile::part(std::size_t index) const {
 }
 
 bool SqliteFile::in_place(std::size_t index) const {
-  return identity_of_file(part(index)) == std::pair{seen_.at(index).st_dev, seen_.at(index).st_ino};
+  // No other file gets the number of one that is open.
+  const struct stat now = status_of_file(part(index));
+  return now.st_dev == seen_.at(index).st_dev && now.st_ino == seen_.at(index).st_ino;
 }
 
 void SqliteFile::open() {

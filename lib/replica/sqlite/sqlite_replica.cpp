@@ -1,5 +1,6 @@
 #include "lib/replica/sqlite/sqlite_replica.hpp"
 
+#include "lib/consume/file_identity.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/replica/bookkeeping.hpp"
 #include "lib/replica/sqlite/sqlite_dialect.hpp"
@@ -19,7 +20,7 @@ class SqliteReplica final : public Replica {
       : Replica{sqlite_dialect, path}, file_{path, SqliteFile::Use::read, default_patience} {}
   SqliteReplica(const Path& path, const ReplicaOptions& options)
       : Replica{sqlite_dialect, resolve_destination(path)},
-        lock_{std::in_place, path},
+        lock_{std::in_place, path, std::chrono::milliseconds{0}},
         file_{label, SqliteFile::Use::write, options.patience, options.file_mode} {}
 
   [[nodiscard]] std::string qualified(std::string_view name) const override {
@@ -41,7 +42,7 @@ class SqliteReplica final : public Replica {
   void begin() override { db().run("BEGIN IMMEDIATE"); }
 
   void commit() override {
-    if (lock_) lock_->require();
+    if (lock_) require_lock(*lock_);
     file_.require_in_place();
     db().run("COMMIT");
     file_.checkpoint();
@@ -92,7 +93,7 @@ class SqliteReplica final : public Replica {
  private:
   store::Database& db() { return file_.db(); }
 
-  std::optional<PositionLock> lock_;
+  std::optional<LockedPath> lock_;
   SqliteFile file_;
   SqliteRows rows_{file_};
 };

@@ -1,7 +1,3 @@
-#include <fmt/format.h>
-
-#include <tuple>
-
 #include "lib/cursor/bookmark.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/authorship.hpp"
@@ -25,21 +21,6 @@ std::string reason_to_stop(Reading& tx, const store::CommitRow& commit, const Fi
 }
 
 }  // namespace
-
-SavedPosition checked_position(Graph& graph, const std::optional<SavedPosition>& found,
-                               const std::string& place) {
-  if (!found) {
-    throw Error{ErrorKind::bad_request, fmt::format("'{}' holds no consumer's position", place),
-                "name a cursor file, an export folder or a replica"};
-  }
-  try {
-    Reading tx{graph};
-    std::ignore = locate_cursor(tx, found->cursor);
-  } catch (const Error& error) {
-    throw error.reworded(fmt::format("{} (in '{}')", error.what(), place), error.hint);
-  }
-  return *found;
-}
 
 Lag lag_of(Graph& graph, const std::string& cursor, const Filter& filter) {
   Reading tx{graph};
