@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <random>
+#include <set>
 
 #include "lib/io/input.hpp"
 #include "tests/unit/work.hpp"
@@ -34,8 +35,10 @@ void fill_every_table(Graph& graph) {
   merge_into(graph, "main", "side");
 }
 
-/// What the commands that hand out data answer; nothing for one that fails.
-std::vector<std::optional<std::string>> answers_of(const Path& path, const Path& copy) {
+/// What the commands that hand out data answer; nothing for one that fails. The answer of a backup
+/// is its graph, and the bytes of `own_pages`.
+std::vector<std::optional<std::string>> answers_of(const Path& path, const Path& copy,
+                                                   const std::set<std::size_t>& own_pages) {
   const auto printed = [](Graph& graph,
                           const std::function<void(Graph&, ChangeSink&, Output&)>& read) {
     std::string text;
@@ -59,8 +62,8 @@ std::vector<std::optional<std::string>> answers_of(const Path& path, const Path&
       [&](Graph& graph, ChangeSink&, Output& out) {
         std::filesystem::remove(copy);
         backup(graph, copy);
-        // Damage that does no harm to the first page is copied with it.
-        out << read_file(copy, "bytes").substr(page_size);
+        const std::string bytes = read_file(copy, "bytes");
+        for (const std::size_t page : own_pages) out << bytes.substr(page * page_size, page_size);
         Graph copied{copy};
         out << lines_of(copied);
       }};
@@ -78,8 +81,7 @@ std::vector<std::optional<std::string>> answers_of(const Path& path, const Path&
 std::map<std::string, std::vector<std::size_t>> bytes_by_table(Graph& graph,
                                                                const std::string& file) {
   std::map<std::string, std::vector<std::size_t>> tables;
-  auto pages = graph.store().db().prepare(
-      "SELECT name, pageno FROM dbstat WHERE name NOT IN ('sqlite_stat1', '_litestream_seq')");
+  auto pages = graph.store().db().prepare("SELECT name, pageno FROM dbstat");
   while (pages.step()) {
     const std::size_t end = pages.as<std::size_t>(1) * page_size;
     for (std::size_t at = end - page_size; at < end; ++at) {
@@ -87,6 +89,12 @@ std::map<std::string, std::vector<std::size_t>> bytes_by_table(Graph& graph,
     }
   }
   return tables;
+}
+
+// Damage that does no harm is copied with the first page, and with the tables of other programs:
+// those have no checksums. Which of them ANALYZE makes depends on how SQLite was built.
+bool is_foreign(const std::string& table) {
+  return table.starts_with("sqlite_stat") || table == "_litestream_seq";
 }
 
 void set_byte(const Path& path, std::size_t at, int byte) {
@@ -102,25 +110,35 @@ void flip_bits(const Path& path, int flips) {
     return bytes_by_table(graph, whole);
   }();
   REQUIRE(tables.size() >= 20);
-  const auto right = answers_of(path, copy);
+  std::set<std::size_t> own_pages;
+  for (std::size_t page = 1; page < whole.size() / page_size; ++page) own_pages.insert(page);
+  for (const auto& [name, bytes] : tables) {
+    if (!is_foreign(name)) continue;
+    for (const std::size_t at : bytes) own_pages.erase(at / page_size);
+  }
+  const auto right = answers_of(path, copy, own_pages);
   REQUIRE(std::ranges::all_of(right, [](const auto& answer) { return answer.has_value(); }));
 
   std::mt19937 chance{1};
+  int own_flips = 0;
   int refused_backups = 0;
   auto table = tables.begin();
   for (int flip = 0; flip < flips;
        ++flip, table = ++table == tables.end() ? tables.begin() : table) {
     const std::size_t at = table->second[chance() % table->second.size()];
     set_byte(path, at, whole[at] ^ (1 << (chance() % 8)));
-    const auto answers = answers_of(path, copy);
+    const auto answers = answers_of(path, copy, own_pages);
     for (std::size_t command = 0; command < answers.size(); ++command) {
       INFO(table->first, ", byte ", at, ", command ", command);
       REQUIRE((!answers[command] || answers[command] == right[command]));
     }
-    refused_backups += answers.back() ? 0 : 1;
+    if (!is_foreign(table->first)) {
+      ++own_flips;
+      refused_backups += answers.back() ? 0 : 1;
+    }
     set_byte(path, at, whole[at]);
   }
-  CHECK(refused_backups > flips * 9 / 10);
+  CHECK(refused_backups > own_flips * 9 / 10);
 }
 
 }  // namespace
