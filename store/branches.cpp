@@ -1,6 +1,7 @@
 #include "store/branches.hpp"
 
 #include "omnigraph/error.hpp"
+#include "store/queries.hpp"
 
 namespace omnigraph::store {
 namespace {
@@ -25,26 +26,26 @@ std::vector<Branch> every_branch(Statement query) {
 
 }  // namespace
 
-std::optional<Branch> find_live_branch(Database& db, std::string_view name) {
-  return next_branch(select_branches(db, "live AND name = ?1").with(name));
+std::optional<Branch> Queries::find_live_branch(std::string_view name) {
+  return next_branch(select_branches(db_, "live AND name = ?1").with(name));
 }
 
-std::optional<Branch> find_branch_by_lifetime(Database& db, std::string_view lifetime) {
-  return next_branch(select_branches(db, "lifetime = ?1").with(lifetime));
+std::optional<Branch> Queries::find_branch_by_lifetime(std::string_view lifetime) {
+  return next_branch(select_branches(db_, "lifetime = ?1").with(lifetime));
 }
 
-Branch branch_at(Database& db, Lane lane) {
-  auto branch = next_branch(select_branches(db, "lane = ?1").with(lane));
+Branch Queries::branch_at(Lane lane) {
+  auto branch = next_branch(select_branches(db_, "lane = ?1").with(lane));
   if (!branch) throw damaged_store("a commit's branch is missing");
   return *branch;
 }
 
-std::vector<Branch> live_branches(Database& db) {
-  return every_branch(select_branches(db, "live ORDER BY name"));
+std::vector<Branch> Queries::live_branches() {
+  return every_branch(select_branches(db_, "live ORDER BY name"));
 }
 
-std::vector<Branch> all_branches(Database& db) {
-  return every_branch(select_branches(db, "true ORDER BY lane"));
+std::vector<Branch> Queries::all_branches() {
+  return every_branch(select_branches(db_, "true ORDER BY lane"));
 }
 
 void insert_branch(Database& db, Branch& branch) {

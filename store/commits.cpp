@@ -4,7 +4,7 @@
 
 #include "omnigraph/error.hpp"
 #include "store/base/bytes.hpp"
-#include "store/branches.hpp"
+#include "store/queries.hpp"
 
 namespace omnigraph::store {
 namespace {
@@ -72,7 +72,7 @@ bool read_commit(Database& db, Statement& query, CommitRow& commit) {
       follows ? commit.catalog
               : Seq{db.integer("SELECT catalog FROM commits WHERE seq = ?1", parent)};
   if (const auto lane = query.as<Lane>(2); lane != commit.lane)
-    commit.branch = branch_at(db, lane).name;
+    commit.branch = Queries{db}.branch_at(lane).name;
   commit.seq = query.as<Seq>(0);
   commit.id = query.bytes(1);
   commit.lane = query.as<Lane>(2);
@@ -111,49 +111,58 @@ Error broken_chain() {
 
 }  // namespace
 
-CommitRow commit_at(Database& db, Seq seq) {
+Position CommitRow::start_of(TypeNumber type) const {
+  std::uint64_t ordinal = 0;
+  for (const Run& run : runs) {
+    if (run.type == type) break;
+    ordinal += run.counts.total();
+  }
+  return position_of(seq, static_cast<std::uint32_t>(ordinal));
+}
+
+CommitRow Queries::commit_at(Seq seq) {
   CommitRow commit;
-  if (!read_commit(db, select_commits(db, "seq = ?1").with(seq), commit)) throw broken_chain();
+  if (!read_commit(db_, select_commits(db_, "seq = ?1").with(seq), commit)) throw broken_chain();
   return commit;
 }
 
-std::optional<CommitRow> find_commit(Database& db, std::string_view id) {
-  const Seq seq{db.integer("SELECT seq FROM commits WHERE id = ?1", id)};
+std::optional<CommitRow> Queries::find_commit(std::string_view id) {
+  const Seq seq{db_.integer("SELECT seq FROM commits WHERE id = ?1", id)};
   if (seq == Seq::none) return std::nullopt;
-  return commit_at(db, seq);
+  return commit_at(seq);
 }
 
-std::vector<CommitRow> commits_matching(Database& db, std::string_view part) {
-  auto query = db.prepare(R"sql(
+std::vector<CommitRow> Queries::commits_matching(std::string_view part) {
+  auto query = db_.prepare(R"sql(
     SELECT seq FROM commits WHERE id >= ?1 AND id < ?1 || '~'
     UNION
     SELECT seq FROM commits WHERE substr(id, -6) = substr(?1, -6) AND substr(id, -length(?1)) = ?1
     LIMIT 10)sql");
   std::vector<CommitRow> commits;
-  for (query.with(part); query.step();) commits.push_back(commit_at(db, query.as<Seq>(0)));
+  for (query.with(part); query.step();) commits.push_back(commit_at(query.as<Seq>(0)));
   return commits;
 }
 
-Seq last_seq(Database& db) {
-  return Seq{db.integer("SELECT max(seq) FROM commits")};
+Seq Queries::last_seq() {
+  return Seq{db_.integer("SELECT max(seq) FROM commits")};
 }
 
-bool any_reclaimed(Database& db) {
-  return db.integer("SELECT 1 FROM commits WHERE retention > 0 LIMIT 1") != 0;
+bool Queries::any_reclaimed() {
+  return db_.integer("SELECT 1 FROM commits WHERE retention > 0 LIMIT 1") != 0;
 }
 
-View view_of(Database& db, const CommitRow& commit) {
+View Queries::view_of(const CommitRow& commit) {
   View view{{{commit.lane, commit.seq}}};
   while (view.stretches.back().lane != Lane::main) {
-    const Branch branch = branch_at(db, view.stretches.back().lane);
+    const Branch branch = branch_at(view.stretches.back().lane);
     if (branch.fork >= view.stretches.back().last) throw broken_chain();
-    view.stretches.push_back({commit_at(db, branch.fork).lane, branch.fork});
+    view.stretches.push_back({commit_at(branch.fork).lane, branch.fork});
   }
   std::ranges::reverse(view.stretches);
   return view;
 }
 
-void scan_chain(Database& db, const View& view, Seq after, const CommitVisitor& visit) {
+void Queries::scan_chain(const View& view, Seq after, const CommitVisitor& visit) {
   const auto visit_linked = [&](const CommitRow& commit) {
     if (commit.parent != after) throw broken_chain();
     after = commit.seq;
@@ -161,28 +170,28 @@ void scan_chain(Database& db, const View& view, Seq after, const CommitVisitor& 
   };
   for (const auto& [lane, last] : view.stretches) {
     if (last <= after) continue;
-    auto query = select_commits(db, "lane = ?1 AND seq > ?2 AND seq <= ?3 ORDER BY seq");
-    if (!visit_all(db, query.with(lane, after, last), visit_linked)) return;
+    auto query = select_commits(db_, "lane = ?1 AND seq > ?2 AND seq <= ?3 ORDER BY seq");
+    if (!visit_all(db_, query.with(lane, after, last), visit_linked)) return;
     if (after != last) throw broken_chain();
   }
 }
 
-void scan_chain_backwards(Database& db, const View& view, const CommitVisitor& visit) {
+void Queries::scan_chain_backwards(const View& view, const CommitVisitor& visit) {
   Seq expected = view.stretches.back().last;
   const auto visit_linked = [&](const CommitRow& commit) {
     if (commit.seq != expected) throw broken_chain();
     expected = commit.parent;
     return visit(commit);
   };
-  auto query = select_commits(db, "lane = ?1 AND seq <= ?2 ORDER BY seq DESC");
+  auto query = select_commits(db_, "lane = ?1 AND seq <= ?2 ORDER BY seq DESC");
   for (auto stretch = view.stretches.rbegin(); stretch != view.stretches.rend(); ++stretch) {
-    if (!visit_all(db, query.with(stretch->lane, stretch->last), visit_linked)) return;
+    if (!visit_all(db_, query.with(stretch->lane, stretch->last), visit_linked)) return;
   }
   if (expected != Seq::none) throw broken_chain();
 }
 
-void scan_all_commits(Database& db, const CommitVisitor& visit) {
-  visit_all(db, select_commits(db, "true ORDER BY seq").with(), visit);
+void Queries::scan_all_commits(const CommitVisitor& visit) {
+  visit_all(db_, select_commits(db_, "true ORDER BY seq").with(), visit);
 }
 
 void insert_commit(Database& db, const CommitRow& commit) {
@@ -193,14 +202,14 @@ void insert_commit(Database& db, const CommitRow& commit) {
 }
 
 void set_retention(Database& db, Seq seq, Retention retention) {
-  CommitRow commit = commit_at(db, seq);
+  CommitRow commit = Queries{db}.commit_at(seq);
   commit.retention = retention;
   db.run("UPDATE commits SET retention = ?2, runs = ?3 WHERE seq = ?1", seq, retention,
          Blob{sealed_runs(commit)});
 }
 
-CatalogRow catalog_at(Database& db, Seq seq) {
-  auto query = db.prepare("SELECT * FROM catalogs WHERE seq = ?1");
+CatalogRow Queries::catalog_at(Seq seq) {
+  auto query = db_.prepare("SELECT * FROM catalogs WHERE seq = ?1");
   if (!query.with(seq).step()) throw damaged_store("a schema is missing");
   const auto key = static_cast<std::int64_t>(seq);
   const bool retyped = query.columns() > 3 && !query.bytes(3).empty();
@@ -208,8 +217,8 @@ CatalogRow catalog_at(Database& db, Seq seq) {
           std::string{retyped ? unseal(query.bytes(3), key) : ""}};
 }
 
-Seq last_catalog(Database& db) {
-  return Seq{db.integer("SELECT max(seq) FROM catalogs")};
+Seq Queries::last_catalog() {
+  return Seq{db_.integer("SELECT max(seq) FROM catalogs")};
 }
 
 void insert_catalog(Database& db, Seq seq, CatalogRow catalog) {

@@ -10,7 +10,7 @@
 
 #include "omnigraph/commit.hpp"
 #include "store/connection/sqlite.hpp"
-#include "store/ids.hpp"
+#include "store/position.hpp"
 
 namespace omnigraph::store {
 
@@ -42,6 +42,8 @@ struct CommitRow : Commit {
 
   [[nodiscard]] bool reclaimed() const { return retention != Retention::changes; }
   [[nodiscard]] bool sets_catalog() const { return catalog == seq; }
+  /// Where the run of `type` begins.
+  [[nodiscard]] Position start_of(TypeNumber type) const;
 };
 
 /// The first-parent chain of a commit: for each lane on it, the last commit that it includes.
@@ -68,23 +70,19 @@ struct View {
   }
 };
 
-/// Returns false to end a scan.
+/// The versions of a chain from `first` to `last`, both included.
+struct VersionRange {
+  std::int64_t first = 1;
+  std::int64_t last = 0;
+
+  [[nodiscard]] bool empty() const { return first > last; }
+  void intersect(const VersionRange& other) {
+    first = std::max(first, other.first);
+    last = std::min(last, other.last);
+  }
+};
+
 using CommitVisitor = std::function<bool(const CommitRow&)>;
-
-[[nodiscard]] CommitRow commit_at(Database& db, Seq seq);
-[[nodiscard]] std::optional<CommitRow> find_commit(Database& db, std::string_view id);
-/// A few of the commits whose id starts or ends with `part`, which has six characters or more.
-[[nodiscard]] std::vector<CommitRow> commits_matching(Database& db, std::string_view part);
-[[nodiscard]] Seq last_seq(Database& db);
-[[nodiscard]] bool any_reclaimed(Database& db);
-[[nodiscard]] View view_of(Database& db, const CommitRow& commit);
-
-/// Visits the commits of `view` that follow `after`, oldest first.
-void scan_chain(Database& db, const View& view, Seq after, const CommitVisitor& visit);
-/// Visits the commits of `view`, newest first.
-void scan_chain_backwards(Database& db, const View& view, const CommitVisitor& visit);
-/// Visits the commits of every branch, oldest first.
-void scan_all_commits(Database& db, const CommitVisitor& visit);
 
 void insert_commit(Database& db, const CommitRow& commit);
 void set_retention(Database& db, Seq seq, Retention retention);
@@ -95,8 +93,6 @@ struct CatalogRow {
   std::string retypings;
 };
 
-[[nodiscard]] CatalogRow catalog_at(Database& db, Seq seq);
-[[nodiscard]] Seq last_catalog(Database& db);
 void insert_catalog(Database& db, Seq seq, CatalogRow catalog);
 
 }  // namespace omnigraph::store

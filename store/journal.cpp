@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "omnigraph/error.hpp"
+#include "store/queries.hpp"
 
 namespace omnigraph::store {
 namespace {
@@ -39,15 +40,36 @@ void insert_event(Database& db, const JournalEvent& event) {
          event.witness, event.prev_hash, event.hash);
 }
 
-std::optional<JournalEvent> last_event(Database& db) {
-  auto query = db.prepare("SELECT * FROM journal ORDER BY seq DESC LIMIT 1");
-  if (!query.step()) return std::nullopt;
-  return read_event(query);
+JournalEvent Queries::last_event() {
+  auto query = db_.prepare("SELECT * FROM journal ORDER BY seq DESC LIMIT 1");
+  return query.step() ? read_event(query) : JournalEvent{};
 }
 
-void scan_events(Database& db, std::int64_t since,
-                 const std::function<bool(const JournalEvent&)>& visit) {
-  auto query = db.prepare("SELECT * FROM journal WHERE seq > ?1 ORDER BY seq");
+JournalEvent Queries::event_at(std::int64_t seq) {
+  auto query = db_.prepare("SELECT * FROM journal WHERE seq = ?1");
+  return query.with(seq).step() ? read_event(query) : JournalEvent{};
+}
+
+// No index leads there. But each commit has one event, and those are in the commits' order, so the
+// wanted event is at least as many events ahead as its commit is commits ahead.
+JournalEvent Queries::event_of(const CommitRow& commit) {
+  auto query =
+      db_.prepare("SELECT * FROM journal WHERE seq >= ?1 AND commit_id NOT NULL ORDER BY seq");
+  const auto wanted = static_cast<std::int64_t>(commit.seq);
+  for (std::int64_t from = wanted; query.with(from).step();) {
+    JournalEvent event = read_event(query);
+    const std::int64_t ahead =
+        wanted - db_.integer("SELECT seq FROM commits WHERE id = ?1", event.commit_id);
+    if (ahead == 0) return event;
+    if (ahead < 0) break;
+    from = event.seq + ahead;
+  }
+  throw damaged_store("a commit has no event");
+}
+
+void Queries::scan_events(std::int64_t since,
+                          const std::function<bool(const JournalEvent&)>& visit) {
+  auto query = db_.prepare("SELECT * FROM journal WHERE seq > ?1 ORDER BY seq");
   query.with(since);
   for (activity::Ticker ticker; query.step() && visit(read_event(query));) ticker.tick();
 }

@@ -1,6 +1,5 @@
 #include "store/log.hpp"
 
-#include <limits>
 #include <utility>
 
 #include "store/base/compression.hpp"
@@ -17,14 +16,6 @@ constexpr std::size_t cache_bytes = std::size_t{8} << 20;
 constexpr std::size_t cache_slots = 512;
 // So many chunks in a row mark a long scan, and no page or small graph starts a thread.
 constexpr std::size_t streak_before_reading_ahead = 64;
-
-Position end_of(Seq seq) {
-  return position_of(seq, std::numeric_limits<std::uint32_t>::max());
-}
-
-Position following(Position position) {
-  return Position{static_cast<std::int64_t>(position) + 1};
-}
 
 }  // namespace
 
@@ -96,13 +87,13 @@ bool LogScan::load_chunk() {
   } else {
     ahead_.reset();
     auto row = db_.prepare("SELECT * FROM log WHERE last BETWEEN ?1 AND ?2 ORDER BY last LIMIT 1");
-    if (!row.with(wanted_, end_of(seq_of(wanted_))).step()) return false;
+    if (!row.with(wanted_, position_of(seq_of(wanted_), UINT32_MAX)).step()) return false;
     unpack_chunk(row.as<Position>(0), row.bytes(1), row.columns() > 2 ? row.integer(2) : 0, bytes_);
     last_ = row.as<Position>(0);
   }
   first_ = position_of(seq_of(last_), static_cast<std::uint32_t>(ByteReader{bytes_}.varint()));
   offset_ = 0;
-  streak_ = first_ == std::exchange(streak_next_, following(last_)) ? streak_ + 1 : 0;
+  streak_ = first_ == std::exchange(streak_next_, last_ + 1) ? streak_ + 1 : 0;
   if (may_read_ahead_ && !ahead_ && streak_ >= streak_before_reading_ahead) {
     ahead_ = std::make_unique<ReadAhead>(db_, last_);
     streak_ = 0;
@@ -117,7 +108,7 @@ bool LogScan::next(LogRecord& record) {
     record = read_record(reader, seq_of(last_));
   } while (record.position < wanted_);
   offset_ = bytes_.size() - reader.rest().size();
-  wanted_ = following(record.position);
+  wanted_ = record.position + 1;
   return true;
 }
 

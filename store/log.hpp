@@ -9,7 +9,7 @@
 #include "omnigraph/commit.hpp"
 #include "store/base/bytes.hpp"
 #include "store/connection/sqlite.hpp"
-#include "store/ids.hpp"
+#include "store/position.hpp"
 #include "store/read_ahead.hpp"
 
 namespace omnigraph::store {

@@ -38,7 +38,7 @@ void PositionSet::add_all(PositionSet other) {
   words_.insert(words_.end(), other.words_.begin(), other.words_.end());
 }
 
-std::span<const PositionSet::Word> PositionSet::words() {
+PositionSet::Words PositionSet::words() {
   if (!std::ranges::is_sorted(words_, {}, &Word::first))
     std::ranges::sort(words_, {}, &Word::first);
   std::size_t kept = 0;

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "store/connection/sqlite.hpp"
-#include "store/ids.hpp"
+#include "store/position.hpp"
 
 namespace omnigraph::store {
 

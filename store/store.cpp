@@ -6,13 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <utility>
 
 #include "omnigraph/error.hpp"
 #include "store/base/bytes.hpp"
 #include "store/connection/file_checks.hpp"
-#include "store/connection/transaction.hpp"
 
 namespace omnigraph::store {
 namespace {
@@ -37,7 +35,9 @@ Path existing_store(const Path& path) {
 }
 
 // A reader waits only while another process recovers or truncates the log.
-constexpr auto reading_patience = 10s;
+std::chrono::milliseconds for_reading(std::chrono::milliseconds patience) {
+  return std::max<std::chrono::milliseconds>(patience, 10s);
+}
 
 void reserve_room_for_checksums(Database& db) {
   int bytes = page_checksum_bytes;
@@ -70,8 +70,7 @@ Store::Store(const Path& path, std::chrono::milliseconds patience, Sharing shari
       writable_{::access(path_.c_str(), W_OK) == 0},
       db_{std::make_unique<Database>(
           path_, writable_ ? Database::Access::read_write : Database::Access::read_only,
-          "the store", std::max<std::chrono::milliseconds>(patience, reading_patience),
-          checksum_vfs())} {
+          "the store", for_reading(patience), checksum_vfs())} {
   check_header();
   if (sharing == Sharing::unshared) {
     db_->execute(
@@ -88,20 +87,15 @@ Store::Store(const Path& path, std::chrono::milliseconds patience, Sharing shari
 }
 
 void Store::note_side_files() {
-  side_files_ = SideFiles::opened_by(path_, [&] { require_known_format(db_->read_format()); });
+  // The first read makes SQLite open them.
+  require_known_format(db_->read_format());
+  side_files_ = SideFiles::of(path_);
 }
 
 void Store::check_header() {
-  // Read through SQLite's own descriptor: closing a second one would drop its POSIX locks.
-  sqlite3_file* file = nullptr;
-  db_->check(sqlite3_file_control(db_->handle(), "main", SQLITE_FCNTL_FILE_POINTER,
-                                  static_cast<void*>(&file)));
-  std::array<char, 100> bytes{};
-  const int result = file->pMethods->xRead(file, bytes.data(), bytes.size(), 0);
-  if (result != SQLITE_OK && result != SQLITE_IOERR_SHORT_READ) throw io_error("read", "the store");
-  const std::string_view header{bytes.data(), bytes.size()};
-  const auto number_at = [&](std::size_t at) { return ByteReader{header.substr(at)}.fixed(4); };
-  if (!header.starts_with("SQLite format 3") || number_at(68) != application_id) {
+  const std::string header = db_->header();
+  const auto number_at = [&](std::size_t at) { return ByteReader{header.substr(at, 4)}.fixed(4); };
+  if (!header.starts_with(sqlite_magic) || number_at(68) != application_id) {
     throw Error{ErrorKind::bad_request,
                 fmt::format("'{}' is not an omnigraph store", path_.string()),
                 "name a file that 'omnigraph init' made"};
@@ -146,9 +140,9 @@ void Store::settle_log() noexcept {
     if (!turn) return;
     // Without patience this copies what it can, and never waits for a reader.
     db_->set_patience(0ms);
-    sqlite3_exec(db_->handle(), "PRAGMA synchronous = FULL", nullptr, nullptr, nullptr);
+    db_->try_execute("PRAGMA synchronous = FULL");
     sqlite3_wal_checkpoint_v2(db_->handle(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
-    db_->set_patience(std::max<std::chrono::milliseconds>(patience_, reading_patience));
+    db_->set_patience(for_reading(patience_));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the WAL keeps the commits.
   }
 }
@@ -217,25 +211,73 @@ std::optional<File> Store::take_write_turn() {
   return turn;
 }
 
-void Store::begin(bool writing) {
-  if (!writing) db_->set_patience(std::max<std::chrono::milliseconds>(patience_, reading_patience));
-  db_->run(writing ? "BEGIN IMMEDIATE" : "BEGIN");
+void Store::check_file() {
   load_format(*db_);
   check_schema_pages(*db_);
   if (!side_files_->exist()) note_side_files();
+}
+
+void Store::begin_reading() {
+  in_transaction_ = true;
+  db_->set_patience(for_reading(patience_));
+  db_->run("BEGIN");
+  check_file();
+  page_checks(*db_).refusing = Refusing::all;
+}
+
+void Store::begin_writing() {
+  in_transaction_ = true;
+  write_turn_ = take_write_turn();
+  db_->run("BEGIN IMMEDIATE");
+  check_file();
   PageChecks& checks = page_checks(*db_);
-  if (writing && db_->format() < format_version) {
+  if (db_->format() < format_version) {
     db_->execute(upgrade_script(db_->format()));
     load_format(*db_);
-  } else if (writing && checks.first_page_differs) {
+  } else if (checks.first_page_differs) {
     // Writing the page renews its checksum.
     db_->execute(fmt::format("PRAGMA user_version = {}", format_version));
   }
-  checks.refusing = writing ? Refusing::all_but_free_list : Refusing::all;
+  checks.refusing = Refusing::all_but_free_list;
+}
+
+void Store::start_writeback() {
+  if (sharing_ == Sharing::shared) File{with_suffix(path_, "-wal"), O_RDONLY}.start_writeback();
+}
+
+void Store::commit() {
+  activity::throw_if_interrupted();
+  require_in_place();
+  check_free_list(*db_);
+  activity::begin("syncing");
+  const int result = db_->try_execute("COMMIT");
+  // The frames have their commit mark by then, and the next process may well recover them.
+  if (result == SQLITE_IOERR_FSYNC) {
+    throw Error{ErrorKind::internal, "cannot sync the store, so the write may stand or not",
+                "mend the disk, and look at 'omnigraph journal list' before you repeat it"};
+  }
+  db_->check(result);
+}
+
+void Store::end() noexcept {
+  page_checks(*db_).refusing = Refusing::none;
+  db_->rollback();
+  if (write_turn_) db_->try_execute("PRAGMA query_only = ON");
+  in_transaction_ = false;
+  write_turn_.reset();
+}
+
+void Store::undo_attempt() noexcept {
+  // Half an attempt must never be committed, so if it cannot be undone alone, everything is.
+  if (db_->try_execute("ROLLBACK TO attempt; RELEASE attempt") != SQLITE_OK) db_->rollback();
+  // After an upgrade, a rollback makes SQLite read its schema again. Other programs edit those
+  // pages, so that read must not fail for a checksum.
+  const Refusing refusing = std::exchange(page_checks(*db_).refusing, Refusing::none);
+  db_->try_execute("SELECT 1 FROM branches WHERE false");
+  page_checks(*db_).refusing = refusing;
 }
 
 bool Store::copy_to(const Path& target) {
-  const Transaction reading{*this, Transaction::Mode::read};
   const auto pages = static_cast<std::uint64_t>(db_->integer("PRAGMA page_count"));
   Database copy{target, Database::Access::read_write, "the backup", 0ms, checksum_vfs()};
   const PageAudit audit{*db_};

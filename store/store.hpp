@@ -2,10 +2,9 @@
 
 #include <chrono>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
-#include <string>
+#include <utility>
 
 #include "omnigraph/file.hpp"
 #include "store/connection/side_files.hpp"
@@ -35,7 +34,23 @@ class Store {
   [[nodiscard]] Database& db() { return *db_; }
   /// The file's canonical path, beside which its side files are.
   [[nodiscard]] const Path& path() const { return path_; }
+
+  /// Both check the format, since a process may outlive an upgrade. A write waits for the store's
+  /// one write turn, and upgrades an older format. `end` must follow, also if they throw.
+  void begin_reading();
+  void begin_writing();
   [[nodiscard]] bool in_transaction() const { return in_transaction_; }
+  /// Lets the disk begin on what a long write has spilled so far, which shortens the commit.
+  void start_writeback();
+  /// Returns once the writes are on disk.
+  void commit();
+  /// Undoes what is not committed, and gives up the write turn.
+  void end() noexcept;
+
+  /// A mark in a write transaction. What follows it is either kept or undone.
+  void begin_attempt() { db_->run("SAVEPOINT attempt"); }
+  void keep_attempt() { db_->run("RELEASE attempt"); }
+  void undo_attempt() noexcept;
 
   /// Whether a path has stopped naming the file or a side file that is open.
   [[nodiscard]] bool replaced() const;
@@ -54,7 +69,7 @@ class Store {
   /// Readies an unshared file for sharing. Only its destruction may follow.
   void finish_formatting();
   /// Writes a consistent copy into the empty file at `target`, without syncing it. Returns whether
-  /// every page had a checksum to vouch for it.
+  /// every page had a checksum to vouch for it. Only inside a transaction.
   [[nodiscard]] bool copy_to(const Path& target);
   /// Rewrites the file without its free space, and with a checksum in every page. It takes the
   /// pages on trust, so the caller checks them first.
@@ -62,13 +77,11 @@ class Store {
   [[nodiscard]] std::uint64_t size_in_bytes();
 
  private:
-  friend class Transaction;
-
   void check_header();
   void note_side_files();
   [[nodiscard]] bool moved() const;
   [[nodiscard]] std::optional<File> take_write_turn();
-  void begin(bool writing);
+  void check_file();
 
   Path path_;
   std::chrono::milliseconds patience_;
@@ -78,6 +91,7 @@ class Store {
   std::pair<std::int64_t, std::int64_t> modified_;  ///< When the file last was, and its size.
   std::shared_ptr<SideFiles> side_files_;           ///< Outlives the connection.
   std::unique_ptr<Database> db_;
+  std::optional<File> write_turn_;
 };
 
 }  // namespace omnigraph::store

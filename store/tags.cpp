@@ -1,5 +1,7 @@
 #include "store/tags.hpp"
 
+#include "store/queries.hpp"
+
 namespace omnigraph::store {
 namespace {
 
@@ -9,16 +11,16 @@ TagRow read_tag(const Statement& row) {
 
 }  // namespace
 
-std::optional<TagRow> find_tag(Database& db, std::string_view name) {
-  if (db.format() < 2) return std::nullopt;
-  auto query = db.prepare("SELECT * FROM tags WHERE name = ?1");
+std::optional<TagRow> Queries::find_tag(std::string_view name) {
+  if (db_.format() < 2) return std::nullopt;
+  auto query = db_.prepare("SELECT * FROM tags WHERE name = ?1");
   return query.with(name).step() ? std::optional{read_tag(query)} : std::nullopt;
 }
 
-std::vector<TagRow> all_tags(Database& db) {
+std::vector<TagRow> Queries::all_tags() {
   std::vector<TagRow> tags;
-  if (db.format() < 2) return tags;
-  for (auto query = db.prepare("SELECT * FROM tags ORDER BY name"); query.step();)
+  if (db_.format() < 2) return tags;
+  for (auto query = db_.prepare("SELECT * FROM tags ORDER BY name"); query.step();)
     tags.push_back(read_tag(query));
   return tags;
 }

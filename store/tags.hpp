@@ -2,10 +2,9 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "store/connection/sqlite.hpp"
-#include "store/ids.hpp"
+#include "store/position.hpp"
 
 namespace omnigraph::store {
 
@@ -15,10 +14,6 @@ struct TagRow {
   std::int64_t created_at = 0;
   std::optional<std::string> actor;
 };
-
-[[nodiscard]] std::optional<TagRow> find_tag(Database& db, std::string_view name);
-/// In name order.
-[[nodiscard]] std::vector<TagRow> all_tags(Database& db);
 
 void insert_tag(Database& db, const TagRow& tag);
 void erase_tag(Database& db, std::string_view name);

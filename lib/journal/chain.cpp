@@ -9,6 +9,7 @@
 #include "lib/text/time.hpp"
 #include "omnigraph/error.hpp"
 #include "store/journal.hpp"
+#include "store/queries.hpp"
 
 namespace omnigraph {
 
@@ -70,9 +71,9 @@ std::optional<std::string> checked_label(const std::optional<std::string>& text,
 }
 
 void append_event(store::Database& db, JournalEvent event) {
-  const auto last = store::last_event(db);
-  event.seq = last ? last->seq + 1 : 1;
-  event.prev_hash = last ? last->hash : genesis_hash();
+  const JournalEvent last = store::Queries{db}.last_event();
+  event.seq = last.seq + 1;
+  event.prev_hash = last.seq > 0 ? last.hash : genesis_hash();
   if (!event.commit_id && event.at == 0) event.at = now_micros();
   event.hash = hash_of(event);
   store::insert_event(db, event);

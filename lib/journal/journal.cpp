@@ -4,7 +4,6 @@
 #include "lib/journal/chain.hpp"
 #include "lib/state/authorship.hpp"
 #include "omnigraph/history.hpp"
-#include "store/journal.hpp"
 
 namespace omnigraph {
 namespace {
@@ -21,20 +20,19 @@ JournalEnd read_journal(Graph& graph, const JournalRequest& request,
                         const std::function<void(const JournalEvent&)>& visit) {
   if (request.limit == 0U) throw Error{ErrorKind::bad_request, "the limit must be at least 1"};
   Reading tx{graph};
-  store::Database& db = tx.db();
-  const auto last = static_cast<std::uint64_t>(store::last_event(db).value_or(JournalEvent{}).seq);
+  const auto last = static_cast<std::uint64_t>(tx.last_event().seq);
   if (request.since > last) {
     throw rejected(fmt::format("event {} is beyond the last one, {}", request.since, last),
                    "if the store was replaced, read the journal again from 0");
   }
   const auto reclaimed = [&](const JournalEvent& event) {
-    const auto commit = event.commit_id ? store::find_commit(db, *event.commit_id) : std::nullopt;
+    const auto commit = event.commit_id ? tx.find_commit(*event.commit_id) : std::nullopt;
     return commit && commit->reclaimed();
   };
   JournalEnd end{request.since};
   std::uint64_t left = request.limit.value_or(UINT64_MAX);
   bool any_given = false;
-  store::scan_events(db, static_cast<std::int64_t>(request.since), [&](JournalEvent event) {
+  tx.scan_events(static_cast<std::int64_t>(request.since), [&](JournalEvent event) {
     const auto hidden = [&] { return request.visible && !request.visible(as_authored(tx, event)); };
     if (event.kind == revocation_kind && hidden()) event.actor.reset();
     const bool shown = !hidden();

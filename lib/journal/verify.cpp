@@ -8,10 +8,7 @@
 #include "lib/journal/verify_indexes.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/history.hpp"
-#include "store/branches.hpp"
 #include "store/connection/file_checks.hpp"
-#include "store/journal.hpp"
-#include "store/tags.hpp"
 
 namespace omnigraph {
 namespace {
@@ -25,20 +22,20 @@ void require(bool condition, std::string_view problem) {
 
 class Verifier {
  public:
-  Verifier(Reading& tx, Verdict& verdict) : tx_{tx}, db_{tx.db()}, verdict_{verdict} {}
+  Verifier(Reading& tx, Verdict& verdict) : tx_{tx}, verdict_{verdict} {}
 
   /// What is being checked, to put before a problem.
   [[nodiscard]] const std::string& subject() const { return subject_; }
 
   void run(const std::optional<std::string>& anchor) {
     activity::begin("checking the file");
-    const auto damage = store::structural_damage(db_);
+    const auto damage = store::structural_damage(tx_.db());
     require(!damage, damage.value_or(""));
 
     activity::begin("checking changes");
     std::string previous = genesis_hash();
     bool anchored = !anchor;
-    store::scan_events(db_, 0, [&](const JournalEvent& event) {
+    tx_.scan_events(0, [&](const JournalEvent& event) {
       subject_ = fmt::format("event {}", verdict_.events + 1);
       require(static_cast<std::uint64_t>(event.seq) == verdict_.events + 1, "it is missing");
       require(event.prev_hash == previous, "it does not follow the event before it");
@@ -56,7 +53,7 @@ class Verifier {
       return true;
     });
     subject_ = fmt::format("event {}", verdict_.events + 1);
-    require(last_ == store::last_seq(db_) && last_ != Seq::none,
+    require(last_ == tx_.last_seq() && last_ != Seq::none,
             "it is missing, and a commit has no event");
     subject_ = "anchor " + anchor.value_or("");
     require(anchored, "it is not in the chain, so history was cut off or rewritten");
@@ -69,7 +66,7 @@ class Verifier {
   void check_commit(const JournalEvent& event) {
     last_ = Seq{static_cast<std::int64_t>(last_) + 1};
     subject_ += fmt::format(", commit '{}'", event.commit_id.value_or(""));
-    const CommitRow commit = store::commit_at(db_, last_);
+    const CommitRow commit = tx_.commit_at(last_);
     const auto catalog = tx_.catalog(commit.catalog);
     require(commit.id == event.commit_id && commit.branch == event.branch &&
                 commit.actor == event.actor && commit.created_at == event.at &&
@@ -78,9 +75,8 @@ class Verifier {
     require(commit.counts == event.counts && tags_of(commit, *catalog) == event.tags,
             "its counts differ from its event");
     const Seq tip =
-        tips_.contains(commit.lane) ? tips_[commit.lane] : store::branch_at(db_, commit.lane).fork;
-    const std::int64_t parent_version =
-        commit.parent_id ? store::commit_at(db_, commit.parent).version : 0;
+        tips_.contains(commit.lane) ? tips_[commit.lane] : tx_.branch_at(commit.lane).fork;
+    const std::int64_t parent_version = commit.parent_id ? tx_.commit_at(commit.parent).version : 0;
     require(commit.parent == tip && commit.version == parent_version + 1,
             "it does not follow its parent");
     tips_[commit.lane] = commit.seq;
@@ -111,7 +107,7 @@ class Verifier {
   }
 
   void check_tags() {
-    for (const store::TagRow& tag : store::all_tags(db_)) {
+    for (const store::TagRow& tag : tx_.all_tags()) {
       subject_ = fmt::format("tag '{}'", tag.name);
       require(tags_.erase(tag_witness(tag.name, tx_.commit_at(tag.seq).id)) == 1,
               "no event says so");
@@ -123,10 +119,9 @@ class Verifier {
   void check_heads() {
     for (const std::string& name : live_) {
       subject_ = fmt::format("branch '{}'", name);
-      require(store::find_live_branch(db_, name).has_value(),
-              "it is gone, and no event deleted it");
+      require(tx_.find_live_branch(name).has_value(), "it is gone, and no event deleted it");
     }
-    for (const store::Branch& branch : store::live_branches(db_)) {
+    for (const store::Branch& branch : tx_.live_branches()) {
       subject_ = fmt::format("branch '{}'", branch.name);
       require(live_.contains(branch.name), "it is there, and no event says so");
       require(branch.head == (tips_.contains(branch.lane) ? tips_[branch.lane] : branch.fork),
@@ -135,7 +130,6 @@ class Verifier {
   }
 
   Reading& tx_;
-  store::Database& db_;
   Verdict& verdict_;
   std::string subject_ = "the file";
   Seq last_ = Seq::none;

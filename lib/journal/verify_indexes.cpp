@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "lib/state/touched.hpp"
 #include "lib/value/index_hash.hpp"
 #include "store/index/holders.hpp"
 #include "store/index/lookups.hpp"
@@ -23,30 +24,6 @@ Error not_indexed(std::string_view id) {
 
 Error miscounted() {
   return bad_index("it has another number of entities than its commits say");
-}
-
-/// The changes to one type on the chains of two commits, since they parted.
-struct ChangesApart {
-  store::PositionSet positions;
-  std::int64_t growth = 0;  ///< How many more entities the first commit has.
-};
-
-std::map<TypeNumber, ChangesApart> changes_apart(store::Database& db, const store::View& first,
-                                                 const store::View& second) {
-  std::map<TypeNumber, ChangesApart> types;
-  for (const store::View* view : {&first, &second}) {
-    store::scan_chain(db, *view, first.parts_from(second), [&](const store::CommitRow& commit) {
-      std::uint32_t ordinal = 0;
-      for (const auto& [type, counts] : commit.runs) {
-        types[type].positions.add_run(store::position_of(commit.seq, ordinal), counts.total());
-        ordinal += static_cast<std::uint32_t>(counts.total());
-        const auto growth = static_cast<std::int64_t>(counts.inserts - counts.deletes);
-        types[type].growth += view == &first ? growth : -growth;
-      }
-      return true;
-    });
-  }
-  return types;
 }
 
 }  // namespace
@@ -111,7 +88,7 @@ void IndexVerifier::check_extras() {
 void IndexVerifier::check_heads() {
   activity::begin("checking entities");
   std::vector<Head> heads;
-  for (const store::Branch& branch : store::live_branches(db_)) {
+  for (const store::Branch& branch : tx_.live_branches()) {
     const store::CommitRow commit = tx_.commit_at(branch.head);
     heads.push_back({branch.name, commit, tx_.view_of(commit)});
   }
@@ -126,7 +103,11 @@ void IndexVerifier::check_heads() {
 void IndexVerifier::check_apart(const Head& head, const Head& checked) {
   State state{tx_, head.commit};
   const auto checked_catalog = tx_.catalog(checked.commit.catalog);
-  auto apart = changes_apart(db_, head.view, checked.view);
+  TouchedEntities touched{tx_};
+  touched.add_chains_apart(head.view, checked.view);
+  const store::Seq fork = head.view.parts_from(checked.view);
+  auto gained_here = count_entities(tx_, head.commit, fork);
+  auto gained_there = count_entities(tx_, checked.commit, fork);
   std::optional<std::map<TypeNumber, std::uint64_t>> counts;
   for (const Type* type : state.catalog().change_order()) {
     subject_ = fmt::format("type {} on branch '{}'", type->name, head.branch);
@@ -137,8 +118,10 @@ void IndexVerifier::check_apart(const Head& head, const Head& checked) {
       check_type(state, *type, (*counts)[type->number]);
       continue;
     }
-    if (!apart.contains(type->number)) continue;
-    auto& [positions, growth] = apart[type->number];
+    store::PositionSet positions = touched.take(type->number);
+    if (positions.size() == 0) continue;
+    // How many more entities this head should have. Each that differs accounts for one.
+    std::uint64_t growth = gained_here[type->number] - gained_there[type->number];
     store::VersionCursor here{db_, head.view, type->number};
     store::VersionCursor there{db_, checked.view, type->number};
     for (LogMerge ids{tx_, type->number, std::move(positions), LogMerge::Want::ids}; ids.next();

@@ -40,7 +40,7 @@ void start_branch(Writing& tx, std::string_view name, store::Lane base, store::S
 std::vector<BranchDetails> describe_branches(Graph& graph) {
   Reading tx{graph};
   std::vector<BranchDetails> all;
-  for (const store::Branch& branch : store::live_branches(tx.db())) {
+  for (const store::Branch& branch : tx.live_branches()) {
     const store::CommitRow head = tx.commit_at(branch.head);
     BranchDetails& details = all.emplace_back(BranchDetails{branch.name, head.id});
     if (branch.lane == store::Lane::main) {
@@ -103,7 +103,7 @@ DeletedBranch delete_branch(Graph& graph, std::string_view name,
   if (branch.lane == store::Lane::main)
     throw Error{ErrorKind::bad_request, "cannot delete branch 'main'"};
   require_head(tx, branch, if_commit);
-  for (const store::Branch& other : store::live_branches(tx.db())) {
+  for (const store::Branch& other : tx.live_branches()) {
     if (other.base != branch.lane) continue;
     throw Error{ErrorKind::bad_request,
                 fmt::format("cannot delete branch '{}': branch '{}' was created from it",

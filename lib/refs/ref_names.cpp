@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include "lib/state/commit_names.hpp"
-#include "store/tags.hpp"
 
 namespace omnigraph {
 namespace {
@@ -37,7 +36,7 @@ void require_free_name(Reading& tx, const std::string& name, std::string_view wh
     }
   };
   for (const std::string& other : branch_names(tx)) avoid("branch", other);
-  for (const store::TagRow& tag : store::all_tags(tx.db())) avoid("tag", tag.name);
+  for (const store::TagRow& tag : tx.all_tags()) avoid("tag", tag.name);
 }
 
 }  // namespace omnigraph

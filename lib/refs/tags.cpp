@@ -8,7 +8,6 @@
 #include "lib/text/suggestions.hpp"
 #include "lib/text/time.hpp"
 #include "omnigraph/write.hpp"
-#include "store/tags.hpp"
 
 namespace omnigraph {
 namespace {
@@ -33,7 +32,7 @@ void record_tag(Writing& tx, const store::TagRow& row, std::string tool,
 std::vector<Tag> list_tags(Graph& graph) {
   Reading tx{graph};
   std::vector<Tag> tags;
-  for (const store::TagRow& row : store::all_tags(tx.db())) tags.push_back(tag_of(tx, row));
+  for (const store::TagRow& row : tx.all_tags()) tags.push_back(tag_of(tx, row));
   return tags;
 }
 
@@ -54,10 +53,10 @@ Tag create_tag(Graph& graph, std::string_view name, std::string_view commit,
 
 Tag delete_tag(Graph& graph, std::string_view name, const std::optional<std::string>& actor) {
   Writing tx{graph};
-  const auto row = store::find_tag(tx.db(), trimmed(name));
+  const auto row = tx.find_tag(trimmed(name));
   if (!row) {
     std::vector<std::string> names;
-    for (const store::TagRow& other : store::all_tags(tx.db())) names.push_back(other.name);
+    for (const store::TagRow& other : tx.all_tags()) names.push_back(other.name);
     throw Error{ErrorKind::not_found,
                 fmt::format("tag '{}' not found{}", name, did_you_mean(name, names)),
                 "'omnigraph tag list' shows them all"};

@@ -8,7 +8,6 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
-#include "store/log.hpp"
 
 namespace omnigraph::rewriting {
 namespace {
@@ -201,17 +200,14 @@ void Choices::survey_texts(Reading& tx) {
   store::LogScan log{tx.db()};
   Fields fields;
   std::string scratch;
-  store::scan_all_commits(tx.db(), [&](const store::CommitRow& commit) {
+  tx.scan_all_commits([&](const store::CommitRow& commit) {
     const auto catalog = tx.catalog(commit.catalog);
-    std::uint32_t ordinal = 0;
     for (const store::Run& run : commit.runs) {
-      const store::Position first = store::position_of(commit.seq, ordinal);
-      ordinal += static_cast<std::uint32_t>(run.counts.total());
       const Type& type = catalog->at(run.type);
       for (Conversion& conversion : by_type_id_.at(type.id).conversions) {
         const Property* property = conversion.column.in(*catalog, type);
         if (property == nullptr) continue;
-        log.seek(first);
+        log.seek(commit.start_of(run.type));
         for (store::LogRecord record; log.next(record) && record.type == run.type; ticker.tick()) {
           fields.split(record.after);
           if (const std::string_view value = fields[property->slot]; value.starts_with('"'))

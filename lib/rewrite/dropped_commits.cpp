@@ -5,7 +5,6 @@
 #include "lib/state/ancestry.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/text/escapes.hpp"
-#include "store/tags.hpp"
 
 namespace omnigraph::rewriting {
 
@@ -42,17 +41,17 @@ std::set<store::Seq> dropped_commits(Reading& tx, const RewriteRequest& request)
     if (tx.commit_at(commit.parent).retention == store::Retention::record)
       spare(seq, "it erased data, and with it the graph before it", choose_another);
   }
-  for (const store::Branch& branch : store::all_branches(tx.db())) {
+  for (const store::Branch& branch : tx.all_branches()) {
     spare(branch.fork, fmt::format("the {}branch '{}' starts from it",
                                    branch.live ? "" : "deleted ", branch.name));
   }
-  store::scan_all_commits(tx.db(), [&](const store::CommitRow& commit) {
+  tx.scan_all_commits([&](const store::CommitRow& commit) {
     if (!commit.merged_parent_id) return true;
     for (const store::Seq parent : {commit.parent, commit.merged})
       spare(parent, fmt::format("the merge '{}' starts from it", commit.id));
     return true;
   });
-  for (const store::TagRow& tag : store::all_tags(tx.db())) {
+  for (const store::TagRow& tag : tx.all_tags()) {
     spare(tag.seq, fmt::format("it has the tag '{}'", tag.name),
           fmt::format("first run 'omnigraph tag delete {}'", shell_word(tag.name)));
   }

@@ -63,7 +63,7 @@ NamedColumn KnownType::column_named(std::string_view name) const {
 }
 
 KnownNames::KnownNames(Reading& tx) {
-  store::scan_all_commits(tx.db(), [&](const store::CommitRow& commit) {
+  tx.scan_all_commits([&](const store::CommitRow& commit) {
     if (commit.sets_catalog()) learn(*tx.catalog(commit.seq));
     return true;
   });

@@ -124,7 +124,7 @@ void Remembered::save_import_memos(Writing& target, std::map<std::string, std::s
   for (const auto& [old_id, successor] : successors_) {
     if (old_id != successor.now.id) replaced[old_id] = successor.now.id;
   }
-  auto memos = store::memos_with_prefix(source_.db(), "import/");
+  auto memos = source_.recall_all("import/");
   // Where a type that was made again has joined the first, the memos of the second count.
   std::ranges::stable_partition(
       memos, [&](const auto& memo) { return with_replaced(memo.first, replaced) == memo.first; });

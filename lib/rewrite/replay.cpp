@@ -17,8 +17,6 @@
 #include "lib/upkeep/sweep.hpp"
 #include "lib/write/create.hpp"
 #include "omnigraph/error.hpp"
-#include "store/journal.hpp"
-#include "store/tags.hpp"
 
 namespace omnigraph::rewriting {
 namespace {
@@ -41,13 +39,13 @@ class Replay {
   void run() {
     number_commits();
     copy_branches_and_tags();
-    const JournalEvent head = store::last_event(source_.db()).value_or(JournalEvent{});
+    const JournalEvent head = source_.last_event();
     append_event(target_.db(), {.kind = std::string{revocation_kind},
                                 .tool = "rewrite",
                                 .actor = checked_label(request_.actor, "actor"),
                                 .witness = fmt::format("{}:{}", head.seq, head.hash)});
     std::int64_t seq = 0;
-    store::scan_events(source_.db(), 0, [&](const JournalEvent& event) {
+    source_.scan_events(0, [&](const JournalEvent& event) {
       if (event.kind == mutation_kind) {
         replay(source_.commit_at(Seq{++seq}), event.tool);
       } else {
@@ -79,7 +77,7 @@ class Replay {
   void number_commits() {
     fates_.resize(1);
     retention_.resize(1);
-    store::scan_all_commits(source_.db(), [&](const CommitRow& commit) {
+    source_.scan_all_commits([&](const CommitRow& commit) {
       if (dropped_.contains(commit.seq)) {
         fates_.push_back(Fate{fate(commit.parent)});
         return true;
@@ -96,12 +94,12 @@ class Replay {
 
   // Each keeps its lane, and begins with its head at its fork.
   void copy_branches_and_tags() {
-    for (store::Branch branch : store::all_branches(source_.db())) {
+    for (store::Branch branch : source_.all_branches()) {
       branch.fork = fate(branch.fork).now;
       branch.head = std::max(branch.fork, Seq::root);
       store::insert_branch(target_.db(), branch);
     }
-    for (store::TagRow tag : store::all_tags(source_.db())) {
+    for (store::TagRow tag : source_.all_tags()) {
       tag.seq = fate(tag.seq).now;
       store::insert_tag(target_.db(), tag);
     }
@@ -208,7 +206,7 @@ class Replay {
     std::map<std::string, std::string> ids{{source_.identity(), target_.identity()}};
     for (const Seq seq : dropped_)
       ids[source_.commit_at(seq).id] = target_.commit_at(fate(seq).now).id;
-    store::scan_all_commits(source_.db(), [&](const CommitRow& commit) {
+    source_.scan_all_commits([&](const CommitRow& commit) {
       for (Seq seq = commit.parent; !dropped_.contains(commit.seq) && dropped_.contains(seq);) {
         const CommitRow folded = source_.commit_at(seq);
         ids[folded.id] = commit.id;

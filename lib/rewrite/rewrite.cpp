@@ -14,19 +14,18 @@
 #include "lib/write/create.hpp"
 #include "omnigraph/history.hpp"
 #include "omnigraph/upkeep.hpp"
-#include "store/store.hpp"
 
 namespace omnigraph {
 namespace {
 
 HistorySize size_of_history(Reading& tx) {
   HistorySize size;
-  store::scan_all_commits(tx.db(), [&](const store::CommitRow& commit) {
+  tx.scan_all_commits([&](const store::CommitRow& commit) {
     ++size.commits;
     size.changes += commit.counts;
     return true;
   });
-  const store::CommitRow head = tx.commit_at(tx.branch_at(store::Lane::main).head);
+  const store::CommitRow head = tx.main_head();
   auto counts = count_entities(tx, head);
   for (const auto catalog = tx.catalog(head.catalog); const Type* type : catalog->change_order())
     size.entities[type->name] += counts[type->number];

@@ -5,35 +5,9 @@
 
 #include "lib/state/ancestry.hpp"
 #include "lib/value/conversion.hpp"
-#include "store/index/versions.hpp"
-#include "store/journal.hpp"
 
 namespace omnigraph {
 namespace {
-
-// Only its event tells a revert from another commit. Events are in the order of their commits, with
-// a few others between them, so a bisection finds it.
-bool is_revert(store::Database& db, const store::CommitRow& commit) {
-  const auto seq = static_cast<std::int64_t>(commit.seq);
-  const std::int64_t others = store::last_event(db).value_or(JournalEvent{}).seq -
-                              static_cast<std::int64_t>(store::last_seq(db));
-  for (std::int64_t low = seq, high = seq + others; low <= high;) {
-    const std::int64_t middle = (low + high) / 2;
-    JournalEvent found;
-    store::scan_events(db, middle - 1, [&](const JournalEvent& event) {
-      found = event;
-      return !event.commit_id && event.seq < high;
-    });
-    if (found.commit_id == commit.id) return found.tool == "commit revert";
-    const auto other = store::find_commit(db, found.commit_id.value_or(""));
-    if (other && other->seq < commit.seq) {
-      low = found.seq + 1;
-    } else {
-      high = middle - 1;
-    }
-  }
-  return false;
-}
 
 /// Follows merges and reverts that have no actor to the commits whose changes they carry.
 class AuthorSearch {
@@ -66,7 +40,7 @@ class AuthorSearch {
             carried.actor || !carried.merged_parent_id)
           carry(seq);
       }
-    } else if (is_revert(tx_.db(), commit)) {
+    } else if (tx_.event_of(commit).tool == "commit revert") {
       visit_revert(commit);
     }
   }

@@ -85,6 +85,16 @@ store::CommitRow resume_point(Reading& tx, const store::View& view, const store:
   return point;
 }
 
+bool is_hard_drop(Reading& tx, const store::CommitRow& commit) {
+  if (!commit.changes_schema || tx.commit_at(commit.parent).retention != store::Retention::record)
+    return false;
+  // Only a hard drop leaves a retained commit without its parent's graph.
+  if (!commit.reclaimed()) return true;
+  // The event of the erasure follows that of the commit.
+  const JournalEvent next = tx.event_at(tx.event_of(commit).seq + 1);
+  return !next.commit_id && next.tool == "schema apply";
+}
+
 void require_state(const store::CommitRow& commit, store::Retention needed) {
   if (commit.retention <= needed) return;
   Error error = gap_at(commit);

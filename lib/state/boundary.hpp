@@ -37,6 +37,9 @@ namespace omnigraph {
   return commit.sets_catalog() ? Span::one_commit : Span::any;
 }
 
+/// Whether `commit` dropped types or properties and erased their data. Cleanup does not hide that.
+[[nodiscard]] bool is_hard_drop(Reading& tx, const store::CommitRow& commit);
+
 /// Throws a gap unless cleanup has left at least `needed` of `commit`.
 void require_state(const store::CommitRow& commit,
                    store::Retention needed = store::Retention::state);

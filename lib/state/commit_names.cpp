@@ -9,7 +9,6 @@
 #include "lib/text/suggestions.hpp"
 #include "lib/text/time.hpp"
 #include "lib/text/ulid.hpp"
-#include "store/tags.hpp"
 
 namespace omnigraph {
 namespace {
@@ -28,11 +27,10 @@ Error unknown_base(Reading& tx, const std::string& base, std::string_view typed,
                    std::string_view branch) {
   std::vector<std::string> names = branch_names(tx);
   names.emplace_back("HEAD");
-  for (const store::TagRow& tag : store::all_tags(tx.db())) names.push_back(tag.name);
-  store::Database& db = tx.db();
+  for (const store::TagRow& tag : tx.all_tags()) names.push_back(tag.name);
   const std::size_t length = std::clamp(base.size(), shortest_id, ulid_length);
-  const store::View view = store::view_of(db, store::commit_at(db, branch_named(tx, branch).head));
-  store::scan_chain_backwards(db, view, [&](const CommitRow& commit) {
+  const store::View view = tx.view_of(tx.commit_at(branch_named(tx, branch).head));
+  tx.scan_chain_backwards(view, [&](const CommitRow& commit) {
     names.push_back(commit.id.substr(commit.id.size() - std::min(length, commit.id.size())));
     names.push_back(commit.id.substr(0, length));
     return names.size() < 2000;
@@ -46,24 +44,23 @@ Error unknown_base(Reading& tx, const std::string& base, std::string_view typed,
 
 CommitRow resolve_base(Reading& tx, const std::string& base, std::string_view typed,
                        std::string_view branch) {
-  store::Database& db = tx.db();
-  if (base == "HEAD") return store::commit_at(db, branch_named(tx, branch).head);
+  if (base == "HEAD") return tx.commit_at(branch_named(tx, branch).head);
   std::string id = base;
   for (char& c : id) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
   if (id.size() == ulid_length) {
-    if (auto commit = store::find_commit(db, id)) return std::move(*commit);
+    if (auto commit = tx.find_commit(id)) return std::move(*commit);
   }
 
   std::vector<CommitRow> matches;
-  if (id.size() >= shortest_id) matches = store::commits_matching(db, id);
+  if (id.size() >= shortest_id) matches = tx.commits_matching(id);
   std::vector<std::string> candidates;
   candidates.reserve(matches.size() + 1);
   for (const CommitRow& match : matches) candidates.push_back(match.id);
-  if (const auto named = store::find_live_branch(db, base)) {
-    matches.push_back(store::commit_at(db, named->head));
+  if (const auto named = tx.find_live_branch(base)) {
+    matches.push_back(tx.commit_at(named->head));
     candidates.push_back(fmt::format("the branch, at {}", matches.back().id));
   }
-  if (const auto tag = store::find_tag(db, base)) {
+  if (const auto tag = tx.find_tag(base)) {
     matches.push_back(tx.commit_at(tag->seq));
     candidates.push_back(fmt::format("the tag, at {}", matches.back().id));
   }
@@ -76,11 +73,10 @@ CommitRow resolve_base(Reading& tx, const std::string& base, std::string_view ty
   return matches.front();
 }
 
-template <class Test>
-std::optional<CommitRow> newest_on_chain(Reading& tx, const CommitRow& from, Test test) {
+std::optional<CommitRow> newest_before(Reading& tx, const CommitRow& from, std::int64_t time) {
   std::optional<CommitRow> found;
   tx.scan_chain_backwards(tx.view_of(from), [&](const CommitRow& commit) {
-    if (test(commit)) found = commit;
+    if (commit.created_at < time) found = commit;
     return !found;
   });
   return found;
@@ -120,7 +116,7 @@ Error commit_not_found(std::string_view name, std::string hint) {
 
 std::vector<std::string> branch_names(Reading& tx) {
   std::vector<std::string> names;
-  for (const store::Branch& branch : store::live_branches(tx.db())) names.push_back(branch.name);
+  for (const store::Branch& branch : tx.live_branches()) names.push_back(branch.name);
   return names;
 }
 
@@ -136,8 +132,7 @@ CommitRow resolve_commit(Reading& tx, std::string_view name, std::string_view br
   CommitRow commit = resolve_base(tx, parsed.base, name, branch);
   if (const auto time = parsed.time) {
     // A time is given to the millisecond at best, and covers all of it.
-    const auto found = newest_on_chain(
-        tx, commit, [&](const CommitRow& c) { return c.created_at < *time + 1000; });
+    const auto found = newest_before(tx, commit, *time + 1000);
     if (!found) throw commit_not_found(name, "the graph has no commit that old");
     commit = *found;
   }
@@ -150,9 +145,7 @@ CommitRow resolve_commit(Reading& tx, std::string_view name, std::string_view br
     }
     const std::int64_t version = commit.version - static_cast<std::int64_t>(first_parents);
     commit = merged_parent ? tx.commit_at(commit.merged)
-                           : newest_on_chain(tx, commit, [&](const CommitRow& c) {
-                               return c.version == version;
-                             }).value_or(commit);
+                           : tx.commit_with_version(tx.view_of(commit), version);
   }
   return commit;
 }

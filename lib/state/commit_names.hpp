@@ -8,7 +8,6 @@
 
 #include "lib/state/transaction.hpp"
 #include "omnigraph/error.hpp"
-#include "store/branches.hpp"
 #include "store/commits.hpp"
 
 /// From what users type to branches and commits. Resolving runs inside a transaction.

@@ -25,7 +25,7 @@ store::Seq last_replayed(Reading& tx) {
 
 void remember_former_graph(Writing& tx, Reading& source) {
   tx.remember(roots_memo, source.recall(roots_memo).value_or("") + source.identity());
-  tx.remember(replayed_memo, std::to_string(static_cast<std::int64_t>(store::last_seq(tx.db()))));
+  tx.remember(replayed_memo, std::to_string(static_cast<std::int64_t>(tx.last_seq())));
 }
 
 }  // namespace omnigraph

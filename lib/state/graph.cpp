@@ -1,6 +1,5 @@
 #include "omnigraph/graph.hpp"
 #include "lib/state/transaction.hpp"
-#include "store/store.hpp"
 
 namespace omnigraph {
 

@@ -8,15 +8,11 @@
 namespace omnigraph {
 namespace {
 
-using Words = std::span<const store::PositionSet::Word>;
+using Words = store::PositionSet::Words;
 
 constexpr std::size_t most_read_in_place = 128;
 constexpr std::size_t scattered_memory = std::size_t{8} << 20;
 constexpr std::size_t large_image_bytes = std::size_t{64} << 10;
-
-store::Position moved_by(store::Position position, std::int64_t count) {
-  return store::Position{static_cast<std::int64_t>(position) + count};
-}
 
 std::vector<Words> words_by_commit(Words words) {
   std::vector<Words> commits;
@@ -39,7 +35,7 @@ class LogMerge::CommitRecords final : public Source {
       : tx_{tx},
         type_{type},
         words_{words},
-        next_{words.front().first},
+        next_{words.front().first + std::countr_zero(words.front().bits)},
         scan_{std::make_unique<store::LogScan>(tx.db())} {
     if (!from.empty()) skip_to(from);
   }
@@ -48,16 +44,15 @@ class LogMerge::CommitRecords final : public Source {
 
   bool advance() override {
     store::LogRecord record;
-    while (find_wanted()) {
-      const store::Position wanted = next_;
-      scan_->seek(wanted);
+    while (const auto wanted = store::first_from(words_, next_)) {
+      scan_->seek(*wanted);
       const bool found = scan_->next(record);
-      if (!found || record.position != wanted) require_reclaimed(store::seq_of(wanted));
+      if (!found || record.position != *wanted) require_reclaimed(store::seq_of(*wanted));
       if (!found) return false;
       next_ = record.position;
-      if (next_ != wanted) continue;
+      if (next_ != *wanted) continue;
       if (record.type != type_) throw damaged_store("an index disagrees with the log");
-      next_ = moved_by(next_, 1);
+      next_ = next_ + 1;
       hold(record);
       return true;
     }
@@ -65,29 +60,14 @@ class LogMerge::CommitRecords final : public Source {
   }
 
  private:
-  // Moves `next_` up to a position of the set.
-  bool find_wanted() {
-    for (; !words_.empty(); words_ = words_.subspan(1)) {
-      const auto& [first, bits] = words_.front();
-      next_ = std::max(next_, first);
-      const auto place = static_cast<std::uint64_t>(next_) - static_cast<std::uint64_t>(first);
-      if (place >= 64 || (bits >> place) == 0) continue;
-      next_ = moved_by(next_, std::countr_zero(bits >> place));
-      return true;
-    }
-    return false;
-  }
-
   void skip_to(std::string_view from) {
-    if (!find_wanted()) return;
     const auto& [first, bits] = words_.back();
     store::LogRecord record;
-    for (store::Position end = moved_by(first, 64 - std::countl_zero(bits)); next_ < end;) {
-      const store::Position middle =
-          moved_by(next_, (static_cast<std::int64_t>(end) - static_cast<std::int64_t>(next_)) / 2);
+    for (store::Position end = first + (64 - std::countl_zero(bits)); next_ < end;) {
+      const store::Position middle = next_ + (end - next_) / 2;
       scan_->seek(middle);
       if (scan_->next(record) && record.type == type_ && record.id < from) {
-        next_ = moved_by(record.position, 1);
+        next_ = record.position + 1;
       } else {
         end = middle;
       }
@@ -169,17 +149,10 @@ LogMerge::LogMerge(Reading& tx, TypeNumber type, store::PositionSet positions, W
   if (sorter_.size() > 0) heap_.push_back(std::make_unique<Sorted>(sorter_));
 }
 
-LogMerge::~LogMerge() = default;
-
-namespace {
-
-template <class Source>
-bool comes_first(const Source& a, const Source& b) {
+bool LogMerge::comes_first(const std::unique_ptr<Source>& a, const std::unique_ptr<Source>& b) {
   const int order = a->id.compare(b->id);
   return order != 0 ? order < 0 : a->position > b->position;
 }
-
-}  // namespace
 
 // One large commit tends to stay on top, which this finds in two comparisons.
 void LogMerge::sift_down() {
@@ -193,7 +166,7 @@ void LogMerge::sift_down() {
 bool LogMerge::next() {
   if (!std::exchange(started_, true)) {
     std::erase_if(heap_, [](const auto& source) { return !source->advance(); });
-    std::ranges::sort(heap_, comes_first<std::unique_ptr<Source>>);
+    std::ranges::sort(heap_, comes_first);
   }
   while (!heap_.empty() && heap_.front()->id == id_) {
     if (!heap_.front()->advance()) {

@@ -23,7 +23,6 @@ class LogMerge {
            std::string_view from = {});
   LogMerge(const LogMerge&) = delete;
   LogMerge& operator=(const LogMerge&) = delete;
-  ~LogMerge();
 
   [[nodiscard]] bool next();
 
@@ -49,6 +48,7 @@ class LogMerge {
   class CommitRecords;
   class Sorted;
 
+  static bool comes_first(const std::unique_ptr<Source>& a, const std::unique_ptr<Source>& b);
   void sift_down();
 
   store::PositionSet positions_;

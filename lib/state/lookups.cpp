@@ -15,7 +15,7 @@ std::optional<store::CommitRow> look_up_commit(Reading& tx, std::string_view id)
 }
 
 std::vector<store::Branch> all_branches(Reading& tx) {
-  return store::live_branches(tx.db());
+  return tx.live_branches();
 }
 
 void visit_chain(Reading& tx, const store::CommitRow& head, const store::CommitVisitor& visit) {

@@ -8,11 +8,11 @@
 namespace omnigraph {
 namespace {
 
-constexpr std::size_t forgotten_bytes = 4000;
+constexpr std::size_t filter_bytes = 4000;
 
 std::array<std::size_t, 3> bits_for(std::string_view id) {
   const std::uint64_t hash = hash64(id, 0);
-  constexpr std::uint64_t bits = forgotten_bytes * 8;
+  constexpr std::uint64_t bits = filter_bytes * 8;
   return {hash % bits, hash / bits % bits, hash / bits / bits % bits};
 }
 
@@ -21,7 +21,7 @@ std::array<std::size_t, 3> bits_for(std::string_view id) {
 ReclaimedIds::ReclaimedIds(Reading& tx, TypeNumber type)
     : key_{"forgotten " + std::to_string(static_cast<std::uint32_t>(type))},
       bits_{tx.recall(key_).value_or("")} {
-  bits_.resize(forgotten_bytes);
+  bits_.resize(filter_bytes);
 }
 
 bool ReclaimedIds::may_have(std::string_view id) const {

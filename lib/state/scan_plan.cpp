@@ -4,28 +4,22 @@
 #include "store/index/versions.hpp"
 
 namespace omnigraph {
-namespace {
-
-// Trying the index may waste about a tenth of what reading the commits costs.
-constexpr std::uint64_t index_steps_per_commit = 1;
-
-}  // namespace
 
 ScanPlan ScanPlanner::plan(TypeNumber type) {
   store::LiveSet saved = store::newest_live_set(tx_.db(), view_, type);
   const auto commits = static_cast<std::uint64_t>(version_ - tx_.commit_at(saved.seq).version);
   if (saved.seq < walked_after_) {
-    if (auto found = from_index(type, commits * index_steps_per_commit))
-      return {std::move(*found), commits};
+    // One step through the index for each commit wastes about a tenth of what reading those costs.
+    if (auto found = from_index(type, commits)) return {std::move(*found), commits};
     walk_back_to(saved.seq);
   }
   std::uint64_t records = saved.positions.size();
   std::uint64_t entities = records;
-  for (const auto& [first, changes, growth] : runs_[type]) {
+  for (const auto& [first, counts] : runs_[type]) {
     if (store::seq_of(first) <= saved.seq) continue;
-    saved.positions.add_run(first, changes);
-    records += changes;
-    entities += static_cast<std::uint64_t>(growth);
+    saved.positions.add_run(first, counts.total());
+    records += counts.total();
+    entities += counts.inserts - counts.deletes;
   }
   // Few entities that changed often, or a history that cleanup has thinned out.
   if (records > 4 * entities) {
@@ -47,12 +41,8 @@ std::optional<store::PositionSet> ScanPlanner::from_index(TypeNumber type,
 
 void ScanPlanner::walk_back_to(store::Seq after) {
   tx_.scan_chain(view_, after, [&](const store::CommitRow& commit) {
-    std::uint32_t ordinal = 0;
-    for (const auto& [type, counts] : commit.runs) {
-      runs_[type].push_back({store::position_of(commit.seq, ordinal), counts.total(),
-                             static_cast<std::int64_t>(counts.inserts - counts.deletes)});
-      ordinal += static_cast<std::uint32_t>(counts.total());
-    }
+    for (const auto& [type, counts] : commit.runs)
+      runs_[type].push_back({commit.start_of(type), counts});
     return commit.seq < walked_after_;
   });
   walked_after_ = after;

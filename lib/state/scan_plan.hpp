@@ -30,8 +30,7 @@ class ScanPlanner {
  private:
   struct LoggedRun {
     store::Position first;
-    std::uint64_t changes;
-    std::int64_t growth;
+    Counts counts;
   };
 
   [[nodiscard]] std::optional<store::PositionSet> from_index(TypeNumber type,

@@ -32,9 +32,9 @@ store::Seq newer_catalog(Reading& tx, const store::CommitRow& a, const store::Co
 }
 
 std::shared_ptr<const Catalog> naming_catalog(Reading& tx, store::Seq catalog) {
-  if (catalog == store::last_catalog(tx.db())) return tx.catalog(catalog);
+  if (catalog == tx.last_catalog()) return tx.catalog(catalog);
   std::set<store::Seq, std::greater<>> live{catalog};
-  for (const store::Branch& branch : store::live_branches(tx.db()))
+  for (const store::Branch& branch : tx.live_branches())
     live.insert(tx.commit_at(branch.head).catalog);
   return tx.catalog(
       *std::ranges::find_if(live, [&](store::Seq other) { return descends(tx, other, catalog); }));

@@ -146,9 +146,10 @@ bool State::Scan::next() {
   return false;
 }
 
-std::map<TypeNumber, std::uint64_t> count_entities(Reading& tx, const store::CommitRow& commit) {
+std::map<TypeNumber, std::uint64_t> count_entities(Reading& tx, const store::CommitRow& commit,
+                                                   store::Seq ancestor) {
   std::map<TypeNumber, std::uint64_t> counts;
-  tx.scan_chain(tx.view_of(commit), store::Seq::none, [&](const store::CommitRow& step) {
+  tx.scan_chain(tx.view_of(commit), ancestor, [&](const store::CommitRow& step) {
     for (const store::Run& run : step.runs) {
       counts[run.type] += run.counts.inserts - run.counts.deletes;
     }

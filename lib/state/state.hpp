@@ -109,8 +109,9 @@ class State {
   std::map<TypeNumber, store::PositionSet> live_sets_;
 };
 
-/// How many entities of each type there are at `commit`, from the counts of its chain.
-[[nodiscard]] std::map<TypeNumber, std::uint64_t> count_entities(Reading& tx,
-                                                                 const store::CommitRow& commit);
+/// How many entities of each type there are at `commit`, from the counts of its chain. With an
+/// `ancestor` on that chain, it is how many more than there, and wraps around for fewer.
+[[nodiscard]] std::map<TypeNumber, std::uint64_t> count_entities(
+    Reading& tx, const store::CommitRow& commit, store::Seq ancestor = store::Seq::none);
 
 }  // namespace omnigraph

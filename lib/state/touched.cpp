@@ -22,11 +22,8 @@ void TouchedEntities::add_between(const store::CommitRow& a, const store::Commit
 }
 
 void TouchedEntities::add(const store::CommitRow& commit) {
-  std::uint32_t ordinal = 0;
-  for (const auto& [type, counts] : commit.runs) {
-    positions_[type].add_run(store::position_of(commit.seq, ordinal), counts.total());
-    ordinal += static_cast<std::uint32_t>(counts.total());
-  }
+  for (const auto& [type, counts] : commit.runs)
+    positions_[type].add_run(commit.start_of(type), counts.total());
 }
 
 // Cleanup keeps every version that a kept state sees, so reclaimed commits do no harm here.

@@ -15,13 +15,14 @@ class TouchedEntities {
 
   /// Both commits must have a graph that is readable, at least for merging.
   void add_between(const store::CommitRow& a, const store::CommitRow& b);
+  /// Adds all that two first-parent chains have changed since they parted, which may be more.
+  void add_chains_apart(const store::View& a, const store::View& b);
 
   /// Hands over where those of one type are in the log, for a LogMerge.
   [[nodiscard]] store::PositionSet take(TypeNumber type) { return std::move(positions_[type]); }
 
  private:
   void add(const store::CommitRow& commit);
-  void add_chains_apart(const store::View& a, const store::View& b);
   [[nodiscard]] bool add_path(store::Seq ancestor, store::Seq descendant);
 
   Reading& tx_;

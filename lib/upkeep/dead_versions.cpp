@@ -15,6 +15,20 @@ namespace {
 
 using store::Seq;
 
+std::size_t index(Seq seq) {
+  return static_cast<std::size_t>(seq);
+}
+
+// By seq, how many of `states` see each commit: those at it, or below it in the tree of first
+// parents.
+std::vector<std::size_t> count_viewers(const RetentionPlan& plan, const std::vector<Seq>& states) {
+  std::vector<std::size_t> viewers(plan.commits().size() + 1);
+  for (const Seq seq : states) viewers[index(seq)] = 1;
+  for (auto commit = plan.commits().rbegin(); commit != plan.commits().rend(); ++commit)
+    viewers[index(commit->parent)] += viewers[index(commit->seq)];
+  return viewers;
+}
+
 /// The pinned states, numbered depth first in the tree of first parents. The states that see a
 /// commit are those below it, and so one range of numbers.
 class Pins {
@@ -26,10 +40,7 @@ class Pins {
 
   Pins(Reading& tx, RetentionPlan& plan) : ranges_(plan.commits().size() + 1) {
     const std::vector<Seq> pinned = plan.pinned();
-    std::vector<std::size_t> below(ranges_.size());
-    for (const Seq seq : pinned) below[index(seq)] = 1;
-    for (auto commit = plan.commits().rbegin(); commit != plan.commits().rend(); ++commit)
-      below[index(commit->parent)] += below[index(commit->seq)];
+    const std::vector<std::size_t> below = count_viewers(plan, pinned);
     // Each commit takes its range from the front of what is left of its parent's, and is itself
     // last.
     std::vector<std::size_t> free(ranges_.size());
@@ -60,8 +71,6 @@ class Pins {
   }
 
  private:
-  static std::size_t index(Seq seq) { return static_cast<std::size_t>(seq); }
-
   std::vector<Range> ranges_;  ///< By seq.
   std::vector<Seq> catalogs_;  ///< By number.
   std::map<Seq, std::set<TypeNumber>> types_in_;
@@ -120,21 +129,6 @@ class VersionJudge {
   /// Deletes that a state sees, and below which no version has stayed so far.
   std::multimap<std::size_t, store::Position> idle_deletes_;
 };
-
-// For each lane, the last commits up to which readable states see it.
-std::map<store::Lane, std::set<Seq>> viewpoints(Reading& tx, const RetentionPlan& plan) {
-  std::map<store::Lane, std::set<Seq>> points;
-  for (const CommitRetention& commit : plan.commits()) {
-    if (commit.becomes != store::Retention::record) points[commit.lane].insert(commit.seq);
-  }
-  // A lane is newer than the one that it forks from, so that one is still to come.
-  for (auto lane = points.rbegin(); lane != points.rend() && lane->first != store::Lane::main;
-       ++lane) {
-    const Seq fork = tx.branch_at(lane->first).fork;
-    points[plan.commits().at(static_cast<std::size_t>(fork) - 1).lane].insert(fork);
-  }
-  return points;
-}
 
 // A holder is not ended when its type or its @unique is dropped.
 std::set<TypeNumber> types_that_lost_an_index(Reading& tx, const RetentionPlan& plan) {
@@ -212,13 +206,17 @@ store::PositionSet find_dead_versions(Reading& tx, RetentionPlan& plan) {
 
 void erase_dead_holders(Reading& tx, RetentionPlan& plan) {
   activity::begin("thinning the index");
-  auto points = viewpoints(tx, plan);
+  std::vector<Seq> readable;
+  for (const CommitRetention& commit : plan.commits()) {
+    if (commit.becomes != store::Retention::record) readable.push_back(commit.seq);
+  }
+  const std::vector<std::size_t> viewers = count_viewers(plan, readable);
   const std::set<TypeNumber> unsure = types_that_lost_an_index(tx, plan);
   OrphanedHoldings orphans;
   store::erase_holdings(tx.db(), [&](const store::Holding& holding) {
-    const std::set<Seq>& seen_at = points[holding.lane];
-    const auto first = seen_at.lower_bound(holding.since);
-    if (first == seen_at.end() || (holding.until && *first >= *holding.until)) return true;
+    // It is needless if every state that sees it begin also sees it end.
+    const std::size_t see_it_end = holding.until ? viewers.at(index(*holding.until)) : 0;
+    if (viewers.at(index(holding.since)) == see_it_end) return true;
     if (unsure.contains(holding.type)) orphans.add(holding);
     return false;
   });

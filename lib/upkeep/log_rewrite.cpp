@@ -32,7 +32,7 @@ std::optional<store::Position> LogRewrite::rewrite_chunk(store::Position from, c
   if (for_real_) replaced_.push_back(last);
   if (packer_.packed_bytes() > rewrite_batch_bytes || replaced_.size() > rewrite_batch_chunks)
     finish();
-  return next_ = store::Position{static_cast<std::int64_t>(last) + 1};
+  return next_ = last + 1;
 }
 
 void LogRewrite::rewrite_commit(store::Seq seq, const Edit& edit) {

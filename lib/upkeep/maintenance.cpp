@@ -7,13 +7,10 @@
 #include "omnigraph/error.hpp"
 #include "omnigraph/history.hpp"
 #include "omnigraph/upkeep.hpp"
-#include "store/base/sqlite_header.hpp"
 #include "store/connection/file_checks.hpp"
 #include "store/index/holders.hpp"
 #include "store/index/live_sets.hpp"
 #include "store/index/lookups.hpp"
-#include "store/journal.hpp"
-#include "store/store.hpp"
 
 namespace omnigraph {
 
@@ -30,18 +27,12 @@ bool require_whole_history(Graph& graph) {
 // The journal is a hash chain, so a copy whose last event the store has too holds nothing more.
 bool is_earlier_state(const Path& copy, Graph& graph) {
   Graph old{copy};
-  const auto last = store::last_event(Reading{old}.db());
-  bool shared = false;
-  if (!last) return false;
-  store::scan_events(Reading{graph}.db(), last->seq - 1, [&](const JournalEvent& event) {
-    shared = event.hash == last->hash;
-    return false;
-  });
-  return shared;
+  const JournalEvent last = Reading{old}.last_event();
+  return last.seq > 0 && Reading{graph}.event_at(last.seq).hash == last.hash;
 }
 
 void require_replaceable(const Path& copy, Graph& graph) {
-  if (!is_sqlite_database(copy)) return refuse_database(copy);
+  if (!store::is_sqlite_database(copy)) return refuse_database(copy);
   std::string fault = "holds another graph, or commits that this store lacks";
   try {
     if (is_earlier_state(copy, graph)) return;

@@ -76,7 +76,7 @@ void repack_format_1(Writing& tx) {
   HolderBuilder holders;
   LogRewrite rewrite{db};
   activity::begin("packing changes");
-  store::scan_all_commits(db, [&](const store::CommitRow& commit) {
+  tx.scan_all_commits([&](const store::CommitRow& commit) {
     const auto catalog = tx.catalog(commit.catalog);
     rewrite.rewrite_commit(commit.seq, [&](const store::LogRecord& record, std::string&) {
       if (has_lookups) holders.add(catalog->at(record.type), commit.lane, record);

@@ -6,8 +6,6 @@
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/text/time.hpp"
-#include "store/branches.hpp"
-#include "store/tags.hpp"
 
 namespace omnigraph {
 
@@ -20,12 +18,12 @@ RetentionPlan::RetentionPlan(Reading& tx, const CleanupRequest& request) {
                          : INT64_MAX;
   // Clocks can step back, so everything from the first young commit on counts as young.
   bool sparing = false;
-  store::scan_all_commits(tx.db(), [&](const store::CommitRow& commit) {
+  tx.scan_all_commits([&](const store::CommitRow& commit) {
     if (static_cast<std::size_t>(commit.seq) != commits_.size() + 1)
       throw damaged_store("a commit is missing");
     commits_.push_back({commit.seq, commit.parent, commit.merged, commit.retention,
                         Retention::record, commit.counts.total() > commit.counts.inserts,
-                        commit.lane, commit.catalog});
+                        commit.catalog});
     // The root may be younger than the commits that were dated back.
     sparing = sparing || (commit.seq != Seq::root && commit.created_at >= young);
     if (sparing || commit.seq == Seq::root) keep(commit.seq, Retention::changes);
@@ -33,12 +31,12 @@ RetentionPlan::RetentionPlan(Reading& tx, const CleanupRequest& request) {
   });
 
   std::vector<Seq> heads;
-  for (const store::Branch& branch : store::live_branches(tx.db())) {
+  for (const store::Branch& branch : tx.live_branches()) {
     heads.push_back(branch.head);
     keep(branch.head, Retention::state);
     keep_chain(branch.head, Seq::none, request.keep.value_or(0));
   }
-  for (const store::TagRow& tag : store::all_tags(tx.db())) keep(tag.seq, Retention::state);
+  for (const store::TagRow& tag : tx.all_tags()) keep(tag.seq, Retention::state);
   std::vector<CursorPlace> places;
   for (const std::string& cursor : request.protected_cursors) {
     const CursorPlace& place = places.emplace_back(locate_cursor(tx, cursor));

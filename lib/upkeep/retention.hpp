@@ -16,7 +16,6 @@ struct CommitRetention {
   store::Retention was = store::Retention::changes;
   store::Retention becomes = store::Retention::record;
   bool has_before_images = false;
-  store::Lane lane = store::Lane::none;
   store::Seq catalog = store::Seq::none;
 
   [[nodiscard]] bool reclaimed() const { return becomes != store::Retention::changes; }

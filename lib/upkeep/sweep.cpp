@@ -1,7 +1,6 @@
 #include "lib/upkeep/sweep.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
 #include "lib/journal/chain.hpp"
@@ -47,14 +46,14 @@ class LogSweep {
       }
       // One dead entity of a large load costs one chunk.
       for (std::optional from = store::position_of(commit.seq, 0); from;) {
-        const auto dead = first_dead(*from);
+        const auto dead = store::first_from(dead_, *from);
         if (!dead || store::seq_of(*dead) != commit.seq) break;
         from = rewrite_.rewrite_chunk(*dead, edit);
       }
     }
     rewrite_.finish();
     if (!for_real_) return bytes_;
-    for (const auto& [type, ids] : forgotten_) ids.save(db_);
+    for (const auto& [type, ids] : reclaimed_ids_) ids.save(db_);
     erase_dead_holders(tx_, plan_);
     store::erase_stale_live_sets(db_);
     store::erase_degrees(db_);
@@ -62,24 +61,9 @@ class LogSweep {
   }
 
  private:
-  [[nodiscard]] std::optional<store::Position> first_dead(store::Position from) const {
-    const auto place = static_cast<std::uint64_t>(from);
-    auto word = std::ranges::lower_bound(dead_, static_cast<store::Position>(place / 64 * 64), {},
-                                         &store::PositionSet::Word::first);
-    for (; word != dead_.end(); ++word) {
-      const auto first = static_cast<std::uint64_t>(word->first);
-      const std::uint64_t bits =
-          first < place ? word->bits >> (place - first) << (place - first) : word->bits;
-      if (bits != 0)
-        return static_cast<store::Position>(first +
-                                            static_cast<std::uint64_t>(std::countr_zero(bits)));
-    }
-    return std::nullopt;
-  }
-
   bool thin(store::LogRecord& record, std::string& scratch) {
     bytes_ += record.id.size() + record.before.size() + record.after.size();
-    if (first_dead(record.position) == record.position) {
+    if (store::first_from(dead_, record.position) == record.position) {
       if (for_real_) unindex(record);
       return false;
     }
@@ -93,7 +77,7 @@ class LogSweep {
   void unindex(const store::LogRecord& record) {
     store::erase_version(db_, record);
     if (record.op == Op::remove)
-      forgotten_.try_emplace(record.type, tx_, record.type).first->second.add(record.id);
+      reclaimed_ids_.try_emplace(record.type, tx_, record.type).first->second.add(record.id);
     if (!has_lookups_) return;
     const auto catalog = tx_.catalog(plan_.at(store::seq_of(record.position)).catalog);
     for (const std::int64_t hash : lookup_hashes(catalog->at(record.type), record.after))
@@ -107,9 +91,9 @@ class LogSweep {
   const Catalog* shape_;
   bool has_lookups_;
   store::PositionSet dead_set_;
-  std::span<const store::PositionSet::Word> dead_;
+  store::PositionSet::Words dead_;  ///< Those that the sweep has not passed yet.
   LogRewrite rewrite_;
-  std::map<TypeNumber, ReclaimedIds> forgotten_;
+  std::map<TypeNumber, ReclaimedIds> reclaimed_ids_;
   std::uint64_t bytes_ = 0;
 };
 
@@ -150,8 +134,7 @@ void reclaim(Writing& tx, const std::function<store::Retention(store::Seq)>& bec
 }
 
 void sweep_leftovers(Writing& tx) {
-  if (store::any_reclaimed(tx.db()))
-    reclaim(tx, [&](Seq seq) { return tx.commit_at(seq).retention; });
+  if (tx.any_reclaimed()) reclaim(tx, [&](Seq seq) { return tx.commit_at(seq).retention; });
 }
 
 void erase_dropped_data(Writing& tx, const std::optional<std::string>& actor) {
@@ -162,7 +145,7 @@ void erase_dropped_data(Writing& tx, const std::optional<std::string>& actor) {
   const auto catalog = tx.main_catalog();
   sweep(tx, true, plan, "schema apply", actor, catalog.get());
   // A hash tells something of its value, so those of dropped indexes go too.
-  const store::CommitRow head = tx.commit_at(tx.branch_at(store::Lane::main).head);
+  const store::CommitRow head = tx.main_head();
   State state{tx, head};
   store::erase_holdings(tx.db(), [&](const store::Holding& holding) {
     const Type* type = catalog->find(holding.type);

@@ -12,12 +12,10 @@
 
 namespace omnigraph::store {
 
-std::shared_ptr<SideFiles> SideFiles::opened_by(const Path& store,
-                                                const std::function<void()>& open) {
+std::shared_ptr<SideFiles> SideFiles::of(const Path& store) {
   static std::mutex mutex;
   static std::map<FileId, std::weak_ptr<SideFiles>> by_store;
   auto files = std::make_shared<SideFiles>(store);
-  open();
   const std::scoped_lock lock{mutex};
   std::erase_if(by_store, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<SideFiles>& known = by_store[files->id_of("")];

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -13,11 +12,10 @@ namespace omnigraph::store {
 /// them after they are removed, and then no longer sees what other processes commit.
 class SideFiles {
  public:
-  /// Calls `open`, which makes a connection open them, and notes which files they are.
+  /// Notes which files a connection has just opened. It keeps the result until it is closed.
   /// All connections of a process share one `-shm`, so this throws a busy error while any still
-  /// has files that were replaced. A connection keeps the result until it is closed.
-  [[nodiscard]] static std::shared_ptr<SideFiles> opened_by(const Path& store,
-                                                            const std::function<void()>& open);
+  /// has files that were replaced.
+  [[nodiscard]] static std::shared_ptr<SideFiles> of(const Path& store);
 
   explicit SideFiles(Path store) : store_{std::move(store)} {}
 

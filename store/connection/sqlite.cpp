@@ -147,13 +147,23 @@ void Database::set_patience(std::chrono::milliseconds patience) {
       handle_, static_cast<int>(std::clamp<std::int64_t>(patience.count(), 0, INT_MAX - 1000)));
 }
 
-void Database::execute(const std::string& sql) {
-  check(sqlite3_exec(handle_, sql.c_str(), nullptr, nullptr, nullptr));
+// Through SQLite's own descriptor, since closing a second one would drop its POSIX locks.
+std::string Database::header() const {
+  sqlite3_file* file = nullptr;
+  check(
+      sqlite3_file_control(handle_, "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file)));
+  std::string bytes(100, '\0');
+  const int result = file->pMethods->xRead(file, bytes.data(), static_cast<int>(bytes.size()), 0);
+  if (result != SQLITE_OK && result != SQLITE_IOERR_SHORT_READ) throw io_error("read", role_);
+  return bytes;
+}
+
+int Database::try_execute(const char* sql) noexcept {
+  return sqlite3_exec(handle_, sql, nullptr, nullptr, nullptr);
 }
 
 void Database::rollback() noexcept {
-  if (sqlite3_get_autocommit(handle_) != 0) return;
-  sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr);
+  if (sqlite3_get_autocommit(handle_) == 0) try_execute("ROLLBACK");
 }
 
 void Database::check(int result) const {
@@ -199,10 +209,10 @@ Error page_mismatch() {
           "is whole"};
 }
 
-std::string repeat_values(std::string_view head, std::string_view row, std::size_t rows) {
-  std::string sql{head};
-  for (std::size_t i = 0; i < rows; ++i) sql.append(i == 0 ? " " : ",").append(row);
-  return sql;
+bool is_sqlite_database(const Path& path) {
+  if (!std::filesystem::is_regular_file(path)) return false;
+  const Database db{path, Database::Access::read_only, "'" + path.string() + "'", {}};
+  return db.header().starts_with(sqlite_magic);
 }
 
 }  // namespace omnigraph::store

@@ -17,6 +17,9 @@ struct sqlite3_stmt;
 
 namespace omnigraph::store {
 
+/// How the file of every SQLite database begins.
+inline constexpr std::string_view sqlite_magic = "SQLite format 3";
+
 /// Bytes to bind as a BLOB rather than as TEXT.
 struct Blob {
   std::string_view bytes;
@@ -116,12 +119,16 @@ class Database {
   /// How long a statement waits for another connection's lock.
   void set_patience(std::chrono::milliseconds patience);
 
+  /// The first 100 bytes of the file, with zeros past its end. It takes no lock.
+  [[nodiscard]] std::string header() const;
   /// The file's `user_version`, as `read_format` last found it.
   [[nodiscard]] std::int64_t format() const { return format_; }
   std::int64_t read_format() { return format_ = integer("PRAGMA user_version"); }
 
   /// Runs a script without keeping it prepared.
-  void execute(const std::string& sql);
+  void execute(const std::string& sql) { check(try_execute(sql.c_str())); }
+  /// The same, but returns SQLite's result code.
+  int try_execute(const char* sql) noexcept;
   /// Ends the open transaction, if any, and discards its writes.
   void rollback() noexcept;
 
@@ -143,8 +150,8 @@ class Database {
 /// A page of the store's own tables fails its checksum, which does not yet mean that data is lost.
 [[nodiscard]] Error page_mismatch();
 
-/// `head` followed by `rows` copies of `row`, between commas: a multi-row INSERT.
-[[nodiscard]] std::string repeat_values(std::string_view head, std::string_view row,
-                                        std::size_t rows);
+/// Whether `path` names a SQLite database, such as a store or a replica. It is safe while this
+/// process has that database open.
+[[nodiscard]] bool is_sqlite_database(const Path& path);
 
 }  // namespace omnigraph::store

@@ -4,37 +4,18 @@
 
 namespace omnigraph::store {
 
-void HolderWriter::begin(std::int64_t hash, TypeNumber type, std::string_view id) {
-  if (count_ == rows_.size()) flush();
-  Row& row = rows_.at(count_++);
-  row.hash = hash;
-  row.type = type;
-  row.id = id;
-}
+constexpr BatchInsert::Sql insert_holders{
+    "INSERT OR IGNORE INTO holders (until, lane, since, type, id, hash) VALUES",
+    "('',?1,?2,?,?,?)"};
+
+HolderWriter::HolderWriter(Database& db, Lane lane, Seq seq)
+    : db_{db}, lane_{lane}, seq_{seq}, rows_{db, insert_holders, lane, seq} {}
 
 void HolderWriter::end(std::int64_t hash, TypeNumber type, std::string_view id) {
   db_.run(
       "UPDATE OR FAIL holders SET until = ?5 WHERE hash = ?1 AND lane = ?2 AND until = '' AND type "
       "= ?3 AND id = ?4",
       hash, lane_, type, Blob{id}, seq_);
-}
-
-void HolderWriter::flush() {
-  if (count_ == 0) return;
-  const std::size_t batch = count_ == rows_.size() ? count_ : 1;
-  auto insert = db_.prepare(
-      repeat_values("INSERT OR IGNORE INTO holders (until, lane, since, hash, type, id) VALUES",
-                    "('',?1,?2,?,?,?)", batch));
-  for (std::size_t next = 0; next < count_; insert.step()) {
-    insert.with(lane_, seq_);
-    int index = 2;
-    for (const std::size_t end = next + batch; next < end; ++next) {
-      insert.bind(++index, rows_.at(next).hash);
-      insert.bind(++index, rows_.at(next).type);
-      insert.bind(++index, Blob{rows_.at(next).id});
-    }
-  }
-  count_ = 0;
 }
 
 bool scan_holders(Database& db, const View& view, TypeNumber type, std::int64_t hash,

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <optional>
 #include <string>
 
 #include "store/commits.hpp"
+#include "store/index/batch_insert.hpp"
 
 /// The index of ends and `@unique` values. What has ended is out of the way of what has not, so a
 /// value costs the same however many have held it.
@@ -25,25 +25,18 @@ struct Holding {
 /// Records what one commit begins and ends. That is fastest in hash order.
 class HolderWriter {
  public:
-  HolderWriter(Database& db, Lane lane, Seq seq) : db_{db}, lane_{lane}, seq_{seq} {}
+  HolderWriter(Database& db, Lane lane, Seq seq);
 
   /// Each does nothing where the lane's own rows say so already.
-  void begin(std::int64_t hash, TypeNumber type, std::string_view id);
+  void begin(std::int64_t hash, TypeNumber type, std::string_view id) { rows_.add(type, id, hash); }
   void end(std::int64_t hash, TypeNumber type, std::string_view id);
-  void flush();
+  void flush() { rows_.flush(); }
 
  private:
-  struct Row {
-    std::int64_t hash = 0;
-    TypeNumber type{};
-    std::string id;
-  };
-
   Database& db_;
   Lane lane_;
   Seq seq_;
-  std::array<Row, 128> rows_;
-  std::size_t count_ = 0;
+  BatchInsert rows_;
 };
 
 /// Visits the ids that may hold a value in `view`, until `visit` returns false, and returns whether

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "store/connection/sqlite.hpp"
-#include "store/ids.hpp"
+#include "store/position.hpp"
 
 /// Format 1's index of ends and `@unique` values. It serves the changes that were written in that
 /// format, until `optimize` turns it into holders.

@@ -3,17 +3,6 @@
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::store {
-namespace {
-
-// A quarter of a chunk, so that a search seldom unpacks two.
-constexpr std::size_t bytes_between_signposts = 4000;
-
-}  // namespace
-
-std::int64_t stored_ordinal(const LogRecord& record) {
-  const std::int64_t ordinal = ordinal_of(record.position);
-  return record.op == Op::remove ? ~ordinal : ordinal;
-}
 
 Version read_version(const Statement& row) {
   const std::int64_t ordinal = row.integer(3);
@@ -22,36 +11,11 @@ Version read_version(const Statement& row) {
           row.as<Lane>(2), deleted};
 }
 
-void SignpostWriter::add(const LogRecord& record) {
-  const auto insert = [&](std::string_view id) {
-    db_.run("INSERT INTO signposts VALUES (?1, ?2, ?3, ?4, ?5)", record.type, Blob{id},
-            seq_of(record.position), lane_, stored_ordinal(record));
-  };
-  if (!bytes_since_) insert("");
-  bytes_since_ =
-      bytes_since_.value_or(0) + record.id.size() + record.before.size() + record.after.size();
-  // Counting the change itself gives each large one a signpost, which answers without reading it.
-  if (bytes_since_ < bytes_between_signposts) return;
-  insert(record.id);
-  bytes_since_ = 0;
-}
-
 std::optional<Version> first_signpost(Database& db, TypeNumber type) {
   if (db.format() < 3) return std::nullopt;
   auto row =
       db.prepare("SELECT id, seq, lane, ordinal FROM signposts WHERE type = ?1 AND id = x''");
   return row.with(type).step() ? std::optional{read_version(row)} : std::nullopt;
-}
-
-std::optional<TypeNumber> next_signposted_type(Database& db, TypeNumber from) {
-  if (db.format() < 3) return std::nullopt;
-  auto row = db.prepare("SELECT type FROM signposts WHERE type >= ?1 ORDER BY type LIMIT 1");
-  return row.with(from).step() ? std::optional{row.as<TypeNumber>(0)} : std::nullopt;
-}
-
-void erase_signpost(Database& db, const LogRecord& record) {
-  db.run("DELETE FROM signposts WHERE type = ?1 AND id = ?2 AND seq = ?3", record.type,
-         Blob{record.id}, seq_of(record.position));
 }
 
 std::optional<std::string> misleading_signpost(Database& db) {

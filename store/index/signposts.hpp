@@ -21,29 +21,11 @@ struct Version {
   bool operator==(const Version&) const = default;
 };
 
-/// The `ordinal` column of both tables of the index.
-[[nodiscard]] std::int64_t stored_ordinal(const LogRecord& record);
 /// Reads a row that begins with `id, seq, lane, ordinal`.
 [[nodiscard]] Version read_version(const Statement& row);
 
-/// Sets the signposts of one type, given each of its changes in the commit.
-class SignpostWriter {
- public:
-  SignpostWriter(Database& db, Lane lane) : db_{db}, lane_{lane} {}
-  void add(const LogRecord& record);
-
- private:
-  Database& db_;
-  Lane lane_;
-  std::optional<std::size_t> bytes_since_;  ///< Absent before the first.
-};
-
 /// Where the signposts of `type` begin, if it has any.
 [[nodiscard]] std::optional<Version> first_signpost(Database& db, TypeNumber type);
-/// The next type from `from` on that has signposts.
-[[nodiscard]] std::optional<TypeNumber> next_signposted_type(Database& db, TypeNumber from);
-/// Erases the one at `record`, if there is one, since it holds the entity's id.
-void erase_signpost(Database& db, const LogRecord& record);
 /// The id on a signpost that points at another change than it should.
 [[nodiscard]] std::optional<std::string> misleading_signpost(Database& db);
 

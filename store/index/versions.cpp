@@ -3,12 +3,21 @@
 #include <algorithm>
 
 #include "omnigraph/error.hpp"
+#include "store/queries.hpp"
 
 namespace omnigraph::store {
 namespace {
 
 // About as many steps as one seek costs.
 constexpr int steps_before_seek = 12;
+// A quarter of a chunk, so that a search seldom unpacks two.
+constexpr std::size_t bytes_between_signposts = 4000;
+
+// OR FAIL spares SQLite a statement journal; the transaction rolls back as a whole anyway.
+constexpr BatchInsert::Sql insert_versions{
+    "INSERT OR FAIL INTO versions (lane, seq, type, id, ordinal) VALUES", "(?1,?2,?,?,?)"};
+constexpr BatchInsert::Sql insert_signposts{
+    "INSERT OR FAIL INTO signposts (lane, seq, type, id, ordinal) VALUES", "(?1,?2,?,?,?)"};
 
 using VersionVisitor = std::function<void(TypeNumber, std::string_view, const Version&)>;
 
@@ -16,8 +25,17 @@ Statement select_versions(Database& db, std::string_view condition) {
   return db.prepare(std::string{"SELECT id, seq, lane, ordinal FROM versions"}.append(condition));
 }
 
-std::optional<TypeNumber> next_type_with_rows(Database& db, TypeNumber from) {
-  auto row = db.prepare("SELECT type FROM versions WHERE type >= ?1 ORDER BY type LIMIT 1");
+std::int64_t stored_ordinal(const LogRecord& record) {
+  const std::int64_t ordinal = ordinal_of(record.position);
+  return record.op == Op::remove ? ~ordinal : ordinal;
+}
+
+// The first type from `from` on that has a row in `versions` or in `signposts`.
+std::optional<TypeNumber> next_indexed_type(Database& db, TypeNumber from) {
+  const std::string in_signposts =
+      db.format() < 3 ? "" : " UNION ALL SELECT type FROM signposts WHERE type >= ?1";
+  auto row = db.prepare("SELECT type FROM versions WHERE type >= ?1" + in_signposts +
+                        " ORDER BY type LIMIT 1");
   return row.with(from).step() ? std::optional{row.as<TypeNumber>(0)} : std::nullopt;
 }
 
@@ -49,41 +67,29 @@ std::optional<Version> oldest_version(Database& db, TypeNumber type, std::string
 
 }  // namespace
 
+void VersionWriter::begin_type(const LogRecord& first) {
+  flush();
+  type_ = first.type;
+  sets_signposts_ = next_indexed_type(db_, first.type) != first.type;
+  bytes_since_signpost_ = 0;
+  rows_ = std::make_unique<BatchInsert>(db_, sets_signposts_ ? insert_signposts : insert_versions,
+                                        lane_, seq_of(first.position));
+  if (sets_signposts_) rows_->add(first.type, "", stored_ordinal(first));
+}
+
 void VersionWriter::add(const LogRecord& record) {
-  if (record.type != type_ || seq_of(record.position) != seq_) {
-    flush();
-    type_ = record.type;
-    seq_ = seq_of(record.position);
-    signposts_.reset();
-    if (!first_signpost(db_, record.type) && next_type_with_rows(db_, record.type) != record.type)
-      signposts_.emplace(db_, lane_);
+  if (record.type != type_) begin_type(record);
+  if (sets_signposts_) {
+    // Counting the change itself gives each large one a signpost, which answers without reading it.
+    bytes_since_signpost_ += record.id.size() + record.before.size() + record.after.size();
+    if (bytes_since_signpost_ < bytes_between_signposts) return;
+    bytes_since_signpost_ = 0;
   }
-  if (signposts_) {
-    signposts_->add(record);
-    return;
-  }
-  if (count_ == rows_.size()) flush();
-  Row& row = rows_.at(count_++);
-  row.id = record.id;
-  row.ordinal = stored_ordinal(record);
+  rows_->add(record.type, record.id, stored_ordinal(record));
 }
 
 void VersionWriter::flush() {
-  if (count_ == 0) return;
-  // OR FAIL spares SQLite a statement journal; the transaction rolls back as a whole anyway.
-  const std::size_t batch = count_ == rows_.size() ? count_ : 1;
-  auto insert = db_.prepare(
-      repeat_values("INSERT OR FAIL INTO versions (type, seq, lane, id, ordinal) VALUES",
-                    "(?1,?2,?3,?,?)", batch));
-  for (std::size_t next = 0; next < count_; insert.step()) {
-    insert.with(type_, seq_, lane_);
-    int index = 3;
-    for (const std::size_t end = next + batch; next < end; ++next) {
-      insert.bind(++index, Blob{rows_.at(next).id});
-      insert.bind(++index, rows_.at(next).ordinal);
-    }
-  }
-  count_ = 0;
+  if (rows_) rows_->flush();
 }
 
 VersionCursor::VersionCursor(Database& db, const View& view, TypeNumber type)
@@ -171,40 +177,38 @@ bool VersionCursor::scan(std::string_view from, std::uint64_t most_steps,
   return false;
 }
 
-void scan_versions_of(Database& db, const View& view, TypeNumber type, std::string_view id,
-                      const std::function<bool(const Version&)>& visit) {
-  auto query = select_versions(db, " WHERE type = ?1 AND id = ?2 AND seq <= ?3 ORDER BY seq DESC");
+void Queries::scan_versions_of(const View& view, TypeNumber type, std::string_view id,
+                               const std::function<bool(const Version&)>& visit) {
+  auto query = select_versions(db_, " WHERE type = ?1 AND id = ?2 AND seq <= ?3 ORDER BY seq DESC");
   for (query.with(type, Blob{id}, view.stretches.back().last); query.step();) {
     const Version version = read_version(query);
     if (view.sees(version.lane, seq_of(version.position)) && !visit(version)) return;
   }
   const auto seen = [&](Lane lane, Seq seq) { return view.sees(lane, seq); };
-  if (const auto version = oldest_version(db, type, id, seen)) visit(*version);
+  if (const auto version = oldest_version(db_, type, id, seen)) visit(*version);
 }
 
 void scan_all_versions(Database& db, const VersionVisitor& visit) {
-  for (TypeNumber from{};;) {
-    const auto with_rows = next_type_with_rows(db, from);
-    const auto signposted = next_signposted_type(db, from);
-    if (!with_rows && !signposted) return;
-    constexpr TypeNumber beyond{UINT32_MAX};
-    const TypeNumber type = std::min(with_rows.value_or(beyond), signposted.value_or(beyond));
-    if (type < from || type == beyond) throw damaged_store("the version index is out of order");
-    scan_versions_of_type(db, type, visit);
-    from = TypeNumber{static_cast<std::uint32_t>(type) + 1};
+  for (TypeNumber from{}; const auto type = next_indexed_type(db, from);) {
+    if (*type < from || *type == TypeNumber{UINT32_MAX})
+      throw damaged_store("the version index is out of order");
+    scan_versions_of_type(db, *type, visit);
+    from = TypeNumber{static_cast<std::uint32_t>(*type) + 1};
   }
 }
 
-std::optional<Version> find_version(Database& db, TypeNumber type, std::string_view id, Seq seq) {
-  auto query = select_versions(db, " WHERE type = ?1 AND id = ?2 AND seq = ?3");
+std::optional<Version> Queries::find_version(TypeNumber type, std::string_view id, Seq seq) {
+  auto query = select_versions(db_, " WHERE type = ?1 AND id = ?2 AND seq = ?3");
   if (query.with(type, Blob{id}, seq).step()) return read_version(query);
-  return oldest_version(db, type, id, [&](Lane, Seq first) { return first == seq; });
+  return oldest_version(db_, type, id, [&](Lane, Seq first) { return first == seq; });
 }
 
 void erase_version(Database& db, const LogRecord& record) {
-  db.run("DELETE FROM versions WHERE type = ?1 AND id = ?2 AND seq = ?3", record.type,
-         Blob{record.id}, seq_of(record.position));
-  erase_signpost(db, record);
+  // A signpost holds the entity's id too.
+  for (const char* erase : {"DELETE FROM versions WHERE type = ?1 AND id = ?2 AND seq = ?3",
+                            "DELETE FROM signposts WHERE type = ?1 AND id = ?2 AND seq = ?3"}) {
+    db.run(erase, record.type, Blob{record.id}, seq_of(record.position));
+  }
 }
 
 }  // namespace omnigraph::store

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "store/commits.hpp"
-#include "store/connection/sqlite.hpp"
+#include "store/index/batch_insert.hpp"
 #include "store/index/signposts.hpp"
 #include "store/log.hpp"
 
@@ -24,18 +24,14 @@ class VersionWriter {
   void flush();
 
  private:
-  struct Row {
-    std::string id;
-    std::int64_t ordinal = 0;
-  };
+  void begin_type(const LogRecord& first);
 
   Database& db_;
   Lane lane_;
   std::optional<TypeNumber> type_;
-  Seq seq_{};
-  std::optional<SignpostWriter> signposts_;  ///< Set if this is the type's first commit.
-  std::array<Row, 128> rows_;
-  std::size_t count_ = 0;
+  std::unique_ptr<BatchInsert> rows_;
+  bool sets_signposts_ = false;  ///< This is the type's first commit.
+  std::size_t bytes_since_signpost_ = 0;
 };
 
 /// Finds, for the entities of one type, the newest version that a view sees.
@@ -78,15 +74,9 @@ class VersionCursor {
   std::optional<std::string_view> row_id_;  ///< Empty past the last row.
 };
 
-/// Visits the versions of one entity that `view` sees, newest first, until `visit` returns false.
-void scan_versions_of(Database& db, const View& view, TypeNumber type, std::string_view id,
-                      const std::function<bool(const Version&)>& visit);
 /// Visits every version: by type, then id, then newest first.
 void scan_all_versions(
     Database& db, const std::function<void(TypeNumber, std::string_view, const Version&)>& visit);
-/// This may unpack a chunk of the log. For many ids a VersionCursor is far cheaper.
-[[nodiscard]] std::optional<Version> find_version(Database& db, TypeNumber type,
-                                                  std::string_view id, Seq seq);
 /// The caller takes `record` out of the log too.
 void erase_version(Database& db, const LogRecord& record);
 

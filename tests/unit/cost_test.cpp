@@ -8,7 +8,6 @@
 
 #include "lib/io/input.hpp"
 #include "lib/state/state.hpp"
-#include "store/connection/transaction.hpp"
 #include "tests/unit/work.hpp"
 
 namespace omnigraph::test {
@@ -260,8 +259,8 @@ TEST_CASE("a rolling window, with entities that never leave it") {
   // They only save time.
   const std::string with_live_sets = lines_of(*graph);
   {
-    store::Transaction tx{(*graph).store(), store::Transaction::Mode::write};
-    (*graph).store().db().run("DELETE FROM live_sets");
+    Writing tx{*graph};
+    tx.db().run("DELETE FROM live_sets");
     tx.commit();
   }
   CHECK(lines_of(*graph) == with_live_sets);
@@ -312,7 +311,7 @@ TEST_CASE("a page of a large graph with many small commits") {
   const auto work_after = [&](int wanted) {
     for (; commits < wanted; ++commits) graph.mutate(set_value(commits * 7, -1));
     Reading tx{*graph};
-    State state{tx, tx.commit_at(store::last_seq(tx.db()))};
+    State state{tx, tx.commit_at(tx.last_seq())};
     return work_of(*graph, [&] {
       int next = 4000;
       state.browse(*state.catalog().change_order()[0], "n004000", [&](std::string_view id, Image) {

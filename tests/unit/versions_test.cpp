@@ -34,7 +34,7 @@ void overwrite_with(Graph& graph, const TextsById& texts) {
 
 void check_lookups(Graph& graph, const TextsById& texts, std::mt19937& chance) {
   Reading tx{graph};
-  State state{tx, tx.commit_at(store::last_seq(tx.db()))};
+  State state{tx, tx.commit_at(tx.last_seq())};
   const Type& type = *state.catalog().change_order().at(1);
   const auto image_of = [](const TextsById::value_type& entity) {
     return fmt::format("\"{}\"\x1F\"{}\"", entity.first, entity.second);
@@ -96,7 +96,7 @@ TEST_CASE("browsing gets past many entities that are gone") {
   load_lines(
       *graph, 0, 4, [&](int n) { return line(n < 2 ? n : 11'990 + n); }, LoadMode::overwrite);
   Reading tx{*graph};
-  State state{tx, tx.commit_at(store::last_seq(tx.db()))};
+  State state{tx, tx.commit_at(tx.last_seq())};
   std::string ids;
   state.browse(*state.catalog().change_order()[0], "00001", [&](std::string_view id, Image) {
     ids.append(id) += ' ';

@@ -50,12 +50,11 @@ class Graph {
   // The rest serves the library itself.
   explicit Graph(std::unique_ptr<store::Store> store);
   [[nodiscard]] store::Store& store();
-
   [[nodiscard]] std::shared_ptr<const Catalog> catalog(store::Seq seq);
-  void forget_catalogs() { catalogs_.clear(); }
 
  private:
   friend class Reading;
+  friend class Writing;
 
   /// The open store, made current unless a transaction is open.
   store::Store& current_store();

@@ -16,6 +16,14 @@ enum class Position : std::int64_t {};
   return static_cast<Position>((static_cast<std::uint64_t>(seq) << 32) | ordinal);
 }
 
+[[nodiscard]] constexpr Position operator+(Position position, std::int64_t count) {
+  return Position{static_cast<std::int64_t>(position) + count};
+}
+
+[[nodiscard]] constexpr std::int64_t operator-(Position later, Position earlier) {
+  return static_cast<std::int64_t>(later) - static_cast<std::int64_t>(earlier);
+}
+
 [[nodiscard]] constexpr Seq seq_of(Position position) {
   return Seq{static_cast<std::int64_t>(position) >> 32};
 }
