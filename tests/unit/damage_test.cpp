@@ -51,7 +51,7 @@ std::vector<std::optional<std::string>> answers_of(const Path& path, const Path&
   const std::vector<std::function<void(Graph&, ChangeSink&, Output&)>> commands{
       [](Graph& graph, ChangeSink& sink, Output&) { export_graph(graph, {.at = "v1"}, sink); },
       [](Graph& graph, ChangeSink&, Output& out) {
-        out << LocalSource{graph}.write_snapshot({.branch = "side"}, out).resume_cursor;
+        out << LocalSource{graph}.write_snapshot_at({.branch = "side"}, "HEAD", out).resume_cursor;
       },
       [](Graph& graph, ChangeSink& sink, Output& out) {
         out << LocalSource{graph}
