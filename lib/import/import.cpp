@@ -4,7 +4,6 @@
 #include "lib/io/durable_file.hpp"
 #include "lib/text/ulid.hpp"
 #include "lib/write/create.hpp"
-#include "lib/write/write.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph {
@@ -22,7 +21,8 @@ class Import {
     if (std::filesystem::exists(store_)) {
       graph_ = std::make_unique<Graph>(store_, request_.patience);
       // A misspelt branch should not cost a long read.
-      std::ignore = target_catalog(*graph_, request_.branch, request_.from);
+      Reading tx{*graph_};
+      std::ignore = target_branch(tx, request_);
     }
     for (const ImportFile& file : request_.files) mode_ &= mode_like(file.path);
     if (request_.rejects)
@@ -52,7 +52,7 @@ class Import {
 
   void commit(importing::Job& job, Graph& graph) {
     Writing tx{graph};
-    result_ = RejectsFile::filled_by(rejects_, [&] { return job.commit(graph, tx, request_); });
+    result_ = RejectsFile::filled_by(rejects_, [&] { return job.commit(tx, request_); });
     tx.commit();
     remarks_ = job.remarks();
   }

@@ -12,27 +12,9 @@
 #include "lib/schema/printer.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/write/schema_checks.hpp"
-#include "lib/write/write.hpp"
 
 namespace omnigraph::importing {
 namespace {
-
-BadRows::Policy policy_for(const ImportRequest& request, RejectsFile* rejects) {
-  if (rejects == nullptr && !request.lenient) return {};
-  return {request.max_rejects.value_or(default_max_rejects), rejects};
-}
-
-std::shared_ptr<const Catalog> catalog_to_read_by(Graph* graph, const ImportRequest& request) {
-  return graph == nullptr ? std::make_shared<Catalog>()
-                          : target_catalog(*graph, request.branch, request.from);
-}
-
-std::vector<SurveyedTable> opened(Graph* graph, const ImportRequest& request,
-                                  const std::vector<Input>& inputs, const Catalog& catalog) {
-  const auto tx = graph == nullptr ? nullptr : std::make_unique<Reading>(*graph);
-  return open_tables(inputs, request, catalog, tx.get());
-}
 
 // All but the schema that decides which entity the text of a row makes. Empty if the parts differ.
 std::string reading_of(const SurveyedTable& table, const Settings& settings,
@@ -51,13 +33,11 @@ std::string reading_of(const SurveyedTable& table, const Settings& settings,
   return reading;
 }
 
-std::vector<std::string> key_of(const Type& type) {
-  std::vector<std::string> names;
-  for (const Slot slot : type.key) {
-    const Property* property = type.property_at(slot);
-    names.push_back(property != nullptr ? property->name : slot == from_slot ? "src" : "dst");
-  }
-  return names;
+// JSON keys that differ in case are one column, unless one file has both.
+bool has_respelled_json_key(const SurveyedTable& table) {
+  return !table.has_header() && std::ranges::any_of(table.shapes_set_aside, [&](const auto& one) {
+    return std::ranges::count(table.columns, one.first, &Column::name) == 0;
+  });
 }
 
 void add_decisions(std::vector<std::string>& decisions, const SurveyedTable& table) {
@@ -89,65 +69,55 @@ Job::Job(Graph* graph, const ImportRequest& request, const std::vector<Input>& i
          RejectsFile* rejects, HashShelf* shelf)
     : request_{request},
       inputs_{inputs},
-      shelf_{request.merge ? nullptr : shelf},
-      old_catalog_{catalog_to_read_by(graph, request)},
-      tables_{opened(graph, request, inputs, *old_catalog_)},
-      bad_rows_{origins_, policy_for(request, rejects)} {
+      rejects_{rejects},
+      shelf_{request.merge ? nullptr : shelf} {
+  const auto tx = graph == nullptr ? nullptr : std::make_unique<Reading>(*graph);
+  if (tx) old_catalog_ = tx->catalog_of(target_branch(*tx, request));
+  tables_ = open_tables(inputs, request, *old_catalog_, tx.get());
   try {
-    prepare(graph, Shortcuts::all);
+    prepare(tx.get(), Shortcuts::all);
   } catch (const NeedsAllRows&) {
-    prepare(graph, Shortcuts::none);
+    prepare(tx.get(), Shortcuts::none);
   }
 }
 
 // The shortcuts set known rows aside, and try a guessed key on the first rows alone. Wherever the
 // other rows might have told something else, this throws NeedsAllRows.
-void Job::prepare(Graph* graph, Shortcuts shortcuts) {
-  entities_.reset();
+void Job::prepare(Reading* tx, Shortcuts shortcuts) {
+  entities_ = {};
   bad_rows_.clear();
-  std::optional<Reading> tx;
-  std::optional<State> state;
-  std::optional<Stored> stored;
-  if (graph != nullptr) {
-    head_ = target_branch(tx.emplace(*graph), request_.branch, request_.from).head;
-    require_same_schema(*graph, request_.branch, request_.from, *old_catalog_);
-    stored.emplace(Stored{*tx, state.emplace(*tx, tx->commit_at(head_), old_catalog_)});
-  }
+  const auto stored = tx == nullptr
+                          ? nullptr
+                          : std::make_unique<Stored>(*tx, target_head(*tx, request_), old_catalog_);
   const std::vector<SurveyedTable> tables =
-      survey(shortcuts == Shortcuts::all && tx ? &*tx : nullptr);
-  const bool is_sifted =
-      std::ranges::any_of(tables, [](const SurveyedTable& one) { return one.rows_set_aside > 0; });
+      survey(shortcuts == Shortcuts::all ? stored.get() : nullptr);
+  const bool has_set_aside = std::ranges::any_of(tables, &SurveyedTable::rows_set_aside);
   try {
-    plan_ = plan_import(tables, request_, stored ? &*stored : nullptr,
+    plan_ = plan_import(tables, request_, stored.get(),
                         shortcuts == Shortcuts::all ? KeyProof::first_rows : KeyProof::all_rows);
   } catch (const Error&) {
-    if (is_sifted) throw NeedsAllRows{};
+    if (has_set_aside) throw NeedsAllRows{};
     throw;
   }
   for (const TablePlan& one : plan_.tables) {
-    if (one.table.rows_set_aside > 0 && (plan_.catalog != old_catalog_ || !one.rows_stand_alone))
+    if (one.table.rows_set_aside > 0 && (plan_.catalog != old_catalog_ || !one.rows_stand_alone ||
+                                         has_respelled_json_key(one.table))) {
       throw NeedsAllRows{};
-    // JSON keys that differ in case are one column, unless one file has both.
-    for (const auto& [name, shapes] : one.table.shapes_set_aside) {
-      if (!one.table.has_header() &&
-          std::ranges::count(one.table.columns, name, &Column::name) == 0)
-        throw NeedsAllRows{};
     }
   }
 
-  Entities entities = read_entities(plan_, stored ? &*stored : nullptr, hashes_, bad_rows_);
-  if (is_sifted && entities.garbled.count > 0) throw NeedsAllRows{};
+  entities_ = read_entities(plan_, stored.get(), hashes_, bad_rows_);
+  if (has_set_aside && entities_.garbled.count > 0) throw NeedsAllRows{};
   for (std::size_t at = 0; at < tables.size(); ++at) {
     const TablePlan& one = plan_.tables[at];
     for (const Part& part : one.table.parts) part.source->text().bytes.require_unchanged();
-    if (one.key_is_unproven && one.keyed && !is_proven(one, entities)) throw NeedsAllRows{};
-    if (hashes_[at]) entities.input.add_set_aside(*hashes_[at]);
+    if (one.key_is_unproven && !is_proven(one)) throw NeedsAllRows{};
+    if (hashes_[at]) entities_.input.add_set_aside(*hashes_[at]);
   }
-  entities_.emplace(std::move(entities));
 }
 
-// With `tx`, it sets aside the rows that the shelf knows.
-std::vector<SurveyedTable> Job::survey(Reading* tx) {
+// With `known`, it sets aside the rows that the last import read.
+std::vector<SurveyedTable> Job::survey(const Stored* known) {
   hashes_.clear();
   std::vector<SurveyedTable> tables;
   tables.reserve(tables_.size());
@@ -158,9 +128,9 @@ std::vector<SurveyedTable> Job::survey(Reading* tx) {
         "import-" + Sha256{}.add(name_of(table.kind)).add(table.name).hex().substr(0, 16);
     RowHashes* hashes =
         hashes_.emplace_back(is_hashed ? std::make_unique<RowHashes>(name) : nullptr).get();
-    if (hashes != nullptr && tx != nullptr && table.stored != nullptr &&
-        cut_part(*tx, table) == nullptr) {
-      hashes->recall(*shelf_, reading, *tx, head_, {table.stored});
+    if (hashes != nullptr && known != nullptr && table.stored != nullptr &&
+        cut_part(known->tx, table) == nullptr) {
+      hashes->recall(*shelf_, reading, known->tx, known->head, {table.stored});
       if (hashes->knows_rows()) set_known_rows_aside(table, *hashes);
     }
     tables.push_back(surveyed(std::move(table)));
@@ -168,26 +138,27 @@ std::vector<SurveyedTable> Job::survey(Reading* tx) {
   return tables;
 }
 
-bool Job::is_proven(const TablePlan& plan, Entities& entities) {
-  const auto reasons = bad_rows_.summary().by_reason;
-  return !reasons.contains(std::string{empty_key}) && !reasons.contains("missing end") &&
-         !has_duplicates(entities.input, plan_.type_of(plan));
+bool Job::is_proven(const TablePlan& plan) {
+  const auto reasons = summary_of(bad_rows_, origins_).by_reason;
+  return !reasons.contains(empty_key) && !reasons.contains(missing_end) &&
+         !has_duplicates(entities_.input, plan_.type_of(plan));
 }
 
-LoadPlan Job::load_plan(const Entities& entities) {
+LoadPlan Job::load_plan() {
   LoadPlan load{.tool = "import",
-                .from = request_.from,
-                .max_deletes = request_.max_deletes,
-                .max_changes = request_.max_changes,
                 .keep_half = !request_.max_deletes,
-                .bad_rows = &bad_rows_};
+                .bad_rows = bad_rows_,
+                .origins = origins_,
+                .max_rejects = reject_limit(request_),
+                .rejects = rejects_};
   if (plan_.catalog != old_catalog_ && !old_catalog_->source().empty())
     load.schema_source = plan_.catalog->source();
   for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
     const TablePlan& one = plan_.tables[at];
     const Type& type = plan_.type_of(one);
     TypeLoad& rules = load.types[type.number];
-    rules.replace = !request_.merge && (entities.garbled.count == 0 || one.table.stored == nullptr);
+    rules.replace =
+        !request_.merge && (entities_.garbled.count == 0 || one.table.stored == nullptr);
     rules.duplicates = request_.on_duplicate == OnDuplicate::reject
                            ? DuplicatePolicy::refuse_unless_equal
                        : request_.on_duplicate == OnDuplicate::first ? DuplicatePolicy::first
@@ -200,60 +171,42 @@ LoadPlan Job::load_plan(const Entities& entities) {
   return load;
 }
 
-ImportResult Job::commit(Graph& graph, Writing& tx, const WriteOptions& options) {
-  if (!old_catalog_->source().empty()) {
-    require_same_schema(graph, request_.branch, request_.from, *old_catalog_);
-    try {
-      if (plan_.catalog != old_catalog_)
-        require_newest_schema(tx, target_branch(tx, request_.branch, request_.from));
-    } catch (const Error& error) {
-      throw BranchRefusal{error};
-    }
-  }
+ImportResult Job::commit(Writing& tx, const LoadOptions& options) {
+  if (!old_catalog_->source().empty()) require_same_schema(tx, request_, *old_catalog_);
   try {
     return try_commit(tx, options);
   } catch (const NeedsAllRows&) {
-    prepare(&graph, Shortcuts::none);
+    prepare(&tx, Shortcuts::none);
     return try_commit(tx, options);
   }
 }
 
-ImportResult Job::try_commit(Writing& tx, const WriteOptions& options) {
-  for (const auto& hashes : hashes_) {
-    if (hashes) hashes->require_head(target_branch(tx, request_.branch, request_.from).head);
-  }
-  Entities entities = std::move(entities_).value();  // NOLINT(bugprone-unchecked-optional-access)
-  ImportReview review{plan_, tx, origins_, request_.drift == Drift::follow};
-  LoadPlan load = load_plan(entities);
-  load.review = &review;
-  const auto roundings = entities.input.rounding_warnings(
-      [&](std::uint64_t number) { return origins_.place_of(number); });
+ImportResult Job::try_commit(Writing& tx, const LoadOptions& options) {
+  Remarks reviewed;
+  LoadPlan load = load_plan();
+  load.make_review = [&] {
+    return review_of(plan_, tx, origins_, request_.drift == Drift::follow, reviewed);
+  };
   LoadOutcome outcome;
   try {
-    outcome = commit_entities(tx, options, entities.input, load);
-  } catch (HasBadRows& error) {
-    add_ways_on(error);
-    throw;
+    outcome = commit_entities(tx, options, entities_.input, load);
   } catch (TooManyBadRows& error) {
-    add_ways_on(error);
+    add_hints(error);
     throw;
   }
   if (outcome.commit) remember(tx, *outcome.commit, *outcome.catalog);
 
   for (const TablePlan& one : plan_.tables)
     remarks_.insert(remarks_.end(), one.remarks.begin(), one.remarks.end());
-  for (const std::string& text : roundings)
-    remarks_.push_back({text.substr(0, text.find(": rounded ")), text});
-  remarks_.insert(remarks_.end(), review.remarks().begin(), review.remarks().end());
-  remark_on_rows(outcome, entities);
-  return result_of(std::move(outcome), entities);
+  remarks_.insert(remarks_.end(), reviewed.begin(), reviewed.end());
+  for (const auto& [topic, text] : outcome.warnings) remarks_.push_back({topic, text});
+  remark_on_rows(outcome);
+  return result_of(std::move(outcome));
 }
 
-void Job::add_ways_on(Error& error) {
-  const BadRows::Summary bad = bad_rows_.summary();
-  const auto has = [&](std::string_view reason) {
-    return bad.by_reason.contains(std::string{reason});
-  };
+void Job::add_hints(Error& error) {
+  const BadRowSummary bad = summary_of(bad_rows_, origins_);
+  const auto has = [&](std::string_view reason) { return bad.by_reason.contains(reason); };
   if (has("too few cells")) error.hint += "; --pad fills short rows with null";
   if (has("too many cells"))
     error.hint += "; if the header was misread, see --delimiter and --skip";
@@ -264,8 +217,8 @@ void Job::add_ways_on(Error& error) {
     // The new key must do for the rows that were set aside too.
     TablePlan whole = plan_.tables[at];
     whole.table = surveyed(tables_[at]);
-    if (whole.table.column_names() != plan_.tables[at].table.column_names()) continue;
-    if (auto hint = hint_at_new_key(whole)) error.other_hints.push_back(std::move(*hint));
+    if (whole.table.column_names() == plan_.tables[at].table.column_names())
+      hint_at_new_key(error, whole);
   }
 }
 
@@ -286,47 +239,43 @@ void Job::remember(Writing& tx, const Commit& commit, const Catalog& catalog) {
   }
 }
 
-void Job::remark_on_rows(const LoadOutcome& outcome, const Entities& entities) {
-  const auto remark = [&](const char* topic, const Sightings& rows, std::string_view noun,
-                          std::string_view words) {
+void Job::remark_on_rows(const LoadOutcome& outcome) {
+  // `words` has room for the count and for the first row's place, and is the topic too.
+  const auto remark = [&](const Sightings& rows, std::string_view noun, const std::string& words) {
     if (rows.count == 0) return;
-    remarks_.push_back({topic, fmt::format(fmt::runtime(words), counted(rows.count, noun),
+    remarks_.push_back({words, fmt::format(fmt::runtime(words), counted(rows.count, noun),
                                            origins_.place_of(rows.first))});
   };
-  if (!bad_rows_.empty()) remarks_.push_back({"bad rows", bad_rows_.warning()});
-  const bool could_delete =
-      !request_.merge &&
-      std::ranges::any_of(tables_, [](const SurveyedTable& one) { return one.stored != nullptr; });
-  if (could_delete)
-    remark("garbled", entities.garbled, "rejected row",
+  if (!request_.merge && std::ranges::any_of(tables_, &SurveyedTable::stored)) {
+    remark(entities_.garbled, "rejected row",
            "nothing is deleted, since the key is garbled in {}; the first is {}");
+  }
   if (outcome.commit && outcome.commit->counts.deletes > 0) {
-    remark("keyless", entities.keyless, "rejected row",
+    remark(entities_.keyless, "rejected row",
            "no key can be read in {}, so what was deleted may include their entities; the first is "
            "{}");
   }
-  remark("equal rows", outcome.equal_duplicates, "repeated row",
-         "counted {} once; the first repeat is {}");
-  if (request_.on_duplicate != OnDuplicate::reject)
-    remark("duplicates", outcome.lost_duplicates, "row",
+  remark(outcome.duplicates.equal, "repeated row", "counted {} once; the first repeat is {}");
+  if (request_.on_duplicate != OnDuplicate::reject) {
+    remark(outcome.duplicates.differing, "row",
            "--on-duplicate left out {}; the first clash is on {}");
+  }
 }
 
-ImportResult Job::result_of(LoadOutcome outcome, const Entities& entities) {
+ImportResult Job::result_of(LoadOutcome outcome) {
   ImportResult result{.commit = std::move(outcome.commit),
                       .branch_created = outcome.branch_created};
   if (plan_.catalog != old_catalog_)
     result.schema_changes =
         as_carried(steps_between(*old_catalog_, *outcome.catalog, Span::one_commit));
-  BadRows::Summary bad = bad_rows_.summary();
   for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
     const TablePlan& one = plan_.tables[at];
     const Type& type = outcome.catalog->at(plan_.type_of(one).number);
     const bool is_new = one.table.stored == nullptr;
     if (is_new) result.new_types.push_back(source_of(type));
     if (is_new) add_decisions(result.decisions, one.table);
-    result.types.push_back({type.name, one.table.rows(), bad.by_type[type.name],
-                            outcome.counts[type.number], entities.forgotten[at], key_of(type),
+    result.types.push_back({type.name, one.table.rows(), outcome.rejected.by_type[type.name],
+                            outcome.counts[type.number], entities_.forgotten[at], type.key_names(),
                             is_new && one.notes.contains(Setting::guessed)});
   }
   return result;

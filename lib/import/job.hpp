@@ -1,14 +1,13 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "lib/import/plan/plan.hpp"
 #include "lib/import/table_rows.hpp"
 #include "lib/load/load_commit.hpp"
+#include "lib/write/schema_checks.hpp"
 
 namespace omnigraph::importing {
 
@@ -27,9 +26,14 @@ class Job {
   /// The schema that a new store begins with.
   [[nodiscard]] const std::string& schema_source() const { return plan_.catalog->source(); }
 
-  /// Adds the commit to `tx`, which is on `graph`; or throws and leaves `tx` as it was. Only once.
-  /// An error that the files are not to blame for is a BranchRefusal.
-  ImportResult commit(Graph& graph, Writing& tx, const WriteOptions& options);
+  /// Adds the commit to `tx`, or throws and leaves `tx` as it was. Only once. `options` are the
+  /// request's, but perhaps with another actor, message or date.
+  ImportResult commit(Writing& tx, const LoadOptions& options);
+  ImportResult commit(Graph&, Writing& tx, const WriteOptions& options) {
+    LoadOptions all = request_;
+    static_cast<WriteOptions&>(all) = options;
+    return commit(tx, all);
+  }
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
   /// What to warn of, once the commit stands.
@@ -38,35 +42,30 @@ class Job {
  private:
   enum class Shortcuts : std::uint8_t { none, all };
 
-  void prepare(Graph* graph, Shortcuts shortcuts);
-  [[nodiscard]] std::vector<SurveyedTable> survey(Reading* tx);
-  [[nodiscard]] bool is_proven(const TablePlan& plan, Entities& entities);
-  [[nodiscard]] ImportResult try_commit(Writing& tx, const WriteOptions& options);
-  [[nodiscard]] LoadPlan load_plan(const Entities& entities);
-  void add_ways_on(Error& error);
+  void prepare(Reading* tx, Shortcuts shortcuts);
+  [[nodiscard]] std::vector<SurveyedTable> survey(const Stored* known);
+  [[nodiscard]] bool is_proven(const TablePlan& plan);
+  [[nodiscard]] ImportResult try_commit(Writing& tx, const LoadOptions& options);
+  [[nodiscard]] LoadPlan load_plan();
+  void add_hints(Error& error);
   void remember(Writing& tx, const Commit& commit, const Catalog& catalog);
-  void remark_on_rows(const LoadOutcome& outcome, const Entities& entities);
-  [[nodiscard]] ImportResult result_of(LoadOutcome outcome, const Entities& entities);
+  void remark_on_rows(const LoadOutcome& outcome);
+  [[nodiscard]] ImportResult result_of(LoadOutcome outcome);
 
   const ImportRequest& request_;
   const std::vector<Input>& inputs_;
+  RejectsFile* rejects_;
   HashShelf* shelf_;
-  std::shared_ptr<const Catalog> old_catalog_;
+  std::shared_ptr<const Catalog> old_catalog_ = std::make_shared<Catalog>();
   std::vector<SurveyedTable> tables_;  ///< As they were opened.
   TableOrigins origins_{tables_};
-  BadRows bad_rows_;
 
   // What `prepare` makes of them.
-  store::Seq head_ = store::Seq::none;
   std::vector<std::unique_ptr<RowHashes>> hashes_;  ///< By table; null where none are kept.
   Plan plan_;
-  std::optional<Entities> entities_;
+  Entities entities_;
+  Problems bad_rows_;
   Remarks remarks_;
-};
-
-/// The branch cannot take the schema that sound files need, since another has a newer one.
-struct BranchRefusal : Error {
-  explicit BranchRefusal(const Error& error) : Error{error} {}
 };
 
 }  // namespace omnigraph::importing

@@ -78,27 +78,27 @@ Precision append_cell(std::string& out, const Cell& cell, std::string_view owner
 }
 
 RowReader::RowReader(const TablePlan& plan, std::size_t part, const Catalog& catalog,
-                     const Type& type)
-    : type_{type} {
+                     const Type& target)
+    : EntityLine{&target} {
   for (const std::size_t place : plan.table.parts[part].columns) {
     const ColumnPlan& column = plan.columns[place];
     Binding binding{.role = column.role, .spelling = column.spellings[part]};
-    if (column.role == ColumnRole::from || column.role == ColumnRole::to) {
+    if (column.is_end()) {
       binding.slot = column.role == ColumnRole::from ? from_slot : to_slot;
-      binding.end = &catalog.at(binding.slot == from_slot ? type.from_type : type.to_type);
+      binding.end = &catalog.at(binding.slot == from_slot ? type->from_type : type->to_type);
     } else if (column.is_property()) {
       binding.property =
-          &type == plan.table.stored ? column.stored : type.find_property(column.property);
+          type == plan.table.stored ? column.stored : type->find_property(column.property);
       binding.any_text_fits = plan.table.is_alterable() && !column.declared;
       if (binding.property == nullptr) binding.role = ColumnRole::unused;
       if (binding.property != nullptr) binding.slot = binding.property->slot;
     }
     binding.identifies =
         binding.role == ColumnRole::id ||
-        (binding.role != ColumnRole::unused && std::ranges::count(type.key, binding.slot) > 0);
+        (binding.role != ColumnRole::unused && std::ranges::count(type->key, binding.slot) > 0);
     bindings_.push_back(binding);
   }
-  for (const Property& property : type.properties) {
+  for (const Property& property : type->properties) {
     if (!property.type.nullable && std::ranges::count(plan.kept, property.name) == 0)
       required_.push_back(&property);
   }
@@ -135,7 +135,7 @@ void RowReader::take(const Cell& cell, const Binding& binding) {
   } else {
     const Property& property = *binding.property;
     try {
-      if (append_cell(values_, cell, type_.name, property, binding.spelling) ==
+      if (append_cell(values_, cell, type->name, property, binding.spelling) ==
           Precision::rounded) {
         rounded.push_back(&property);
       }
@@ -150,16 +150,16 @@ void RowReader::take(const Cell& cell, const Binding& binding) {
 
 std::optional<BadRow> RowReader::finish_id() {
   const bool has_a_part =
-      std::ranges::any_of(type_.key, [&](Slot slot) { return !fields_[slot].empty(); });
-  for (const Slot slot : type_.key) {
+      std::ranges::any_of(type->key, [&](Slot slot) { return !fields_[slot].empty(); });
+  for (const Slot slot : type->key) {
     if (!fields_[slot].empty()) continue;
-    const Property* property = type_.property_at(slot);
-    if (property == nullptr) return BadRow{"missing end", "an end of the edge is empty"};
+    const Property* property = type->property_at(slot);
+    if (property == nullptr) return BadRow{missing_end, "an end of the edge is empty"};
     if (!has_a_part || property->type != ValueType{})
       return BadRow{empty_key, fmt::format("the key '{}' is empty", property->name)};
     fields_.set(slot, R"("")");
   }
-  if (!type_.key.empty()) derive_id(id, type_, fields_);
+  if (!type->key.empty()) derive_id(id, *type, fields_);
   if (id.size() <= max_id_bytes) return std::nullopt;
   return BadRow{"key too long",
                 fmt::format("the key has {} bytes, and the limit is {}", id.size(), max_id_bytes)};
@@ -171,34 +171,34 @@ std::optional<BadRow> RowReader::take_cells(const Row& row, bool only_the_key) {
   values_.clear();
   extents_.clear();
   fields_.clear();
-  try {
-    for (const Cell& cell : row.cells) {
+  std::optional<BadRow> bad;
+  for (const Cell& cell : row.cells) {
+    try {
       if (cell.column < bindings_.size() && (!only_the_key || bindings_[cell.column].identifies))
         take(cell, bindings_[cell.column]);
+    } catch (const BadInput& fault) {
+      if (!bad) bad = BadRow{misfit, fault.what()};
     }
-  } catch (const BadInput& fault) {
-    return BadRow{misfit, fault.what()};
   }
   for (const Extent& extent : extents_)
     fields_.set(extent.slot, {values_.data() + extent.begin, extent.size});
-  return finish_id();
+  const std::optional<BadRow> no_id = finish_id();
+  return bad ? bad : no_id;
 }
 
 std::optional<BadRow> RowReader::read(const Row& row) {
-  if (auto bad = take_cells(row, false)) return bad;
-  if (type_.kind == Kind::edge && (fields_[from_slot].empty() || fields_[to_slot].empty()))
-    return BadRow{"missing end", "an end of the edge is empty"};
+  std::optional<BadRow> bad = take_cells(row, false);
+  if (!row.fault.empty()) return BadRow{row.fault, row.detail};
+  if (bad) return bad;
+  if (type->kind == Kind::edge && (fields_[from_slot].empty() || fields_[to_slot].empty()))
+    return BadRow{missing_end, "an end of the edge is empty"};
   for (const Property* property : required_) {
     if (fields_[property->slot].empty())
-      return BadRow{misfit, wrong_value(type_.name, *property, "no value").what()};
+      return BadRow{misfit, wrong_value(type->name, *property, "no value").what()};
   }
   image.clear();
   fields_.pack(image);
   return std::nullopt;
-}
-
-std::optional<BadRow> RowReader::identify(const Row& row) {
-  return take_cells(row, true);
 }
 
 }  // namespace omnigraph::importing

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lib/import/plan/plan.hpp"
-#include "lib/value/value.hpp"
+#include "lib/value/line_parser.hpp"
 #include "omnigraph/change.hpp"
 
 namespace omnigraph::importing {
@@ -21,24 +21,22 @@ struct BadRow {
 };
 
 inline constexpr std::string_view empty_key = "empty key";
+inline constexpr std::string_view missing_end = "missing end";
 inline constexpr std::string_view misfit = "value of the wrong type";
 
-/// Turns the rows of one part into entities of `type`. For one thread.
-class RowReader {
+/// Turns the rows of one part into entities of `target`, and is the entity of the last one. For one
+/// thread.
+class RowReader : public EntityLine {
  public:
   /// `part` is the place of one among the parts of the plan's table.
-  RowReader(const TablePlan& plan, std::size_t part, const Catalog& catalog, const Type& type);
+  RowReader(const TablePlan& plan, std::size_t part, const Catalog& catalog, const Type& target);
 
-  /// Reads a sound row. Absent if all is well, and then `id`, `image` and `rounded` are set.
+  /// Absent if all is well.
   [[nodiscard]] std::optional<BadRow> read(const Row& row);
-  /// The same for `id` alone, which any row may show.
-  [[nodiscard]] std::optional<BadRow> identify(const Row& row);
-  /// The values of the last row; after `identify`, only those of its key.
+  /// The same for `id` alone, which a bad row may show too.
+  [[nodiscard]] std::optional<BadRow> identify(const Row& row) { return take_cells(row, true); }
+  /// Those values of the last row that could be read; after `identify`, only those of its key.
   [[nodiscard]] const Fields& fields() const { return fields_; }
-
-  std::string id;  ///< Empty if neither a key nor a column gives one.
-  std::string image;
-  std::vector<const Property*> rounded;
 
  private:
   struct Binding {
@@ -61,7 +59,6 @@ class RowReader {
   void append_end(const Cell& cell, const Binding& binding);
   [[nodiscard]] std::optional<BadRow> finish_id();
 
-  const Type& type_;
   std::vector<Binding> bindings_;  ///< By the part's own columns.
   std::vector<const Property*> required_;
   std::string values_;

@@ -67,10 +67,10 @@ void undo_guards(RowReader& row, const Type& type, const Type& stored_type, Stat
   row.image = fields.packed();
 }
 
-class TableRows : public EntityReader {
+class TableRows {
  public:
   TableRows(const Plan& plan, const Stored* stored,
-            const std::vector<std::unique_ptr<RowHashes>>& hashes, BadRows& bad_rows)
+            const std::vector<std::unique_ptr<RowHashes>>& hashes, Problems& bad_rows)
       : plan_{plan}, stored_{stored}, hashes_{hashes}, bad_rows_{bad_rows} {
     const auto keys =
         stored == nullptr ? std::nullopt : std::optional<ForgottenKeys>{std::in_place, stored->tx};
@@ -94,7 +94,7 @@ class TableRows : public EntityReader {
         }
       }
     }
-    forgotten_.resize(targets_.size());
+    entities_.forgotten.resize(targets_.size());
     // After a new key, only its row tells the id by which edges name a forgotten node.
     const auto is_of_nodes = [&](const Task& task) {
       return targets_[task.table].type->kind == Kind::node;
@@ -107,9 +107,26 @@ class TableRows : public EntityReader {
     needs_one_thread_ = needs_one_thread_ || follows_forgotten_nodes_;
   }
 
-  [[nodiscard]] bool is_long() override { return bytes_ > 2 * piece_bytes && !needs_one_thread_; }
+  Entities read_all() && {
+    entities_.input = sort_entities(*plan_.catalog, bytes_ > 2 * piece_bytes && !needs_one_thread_,
+                                    [&](LoadInput& input) { read_some(input); });
+    settle_doubtful_keys();
+    return std::move(entities_);
+  }
 
-  void read(LoadInput& input) override {
+ private:
+  struct Destination {
+    const Type* type;
+    ForgottenKeys::Test forgotten;
+    bool has_guards;
+  };
+  struct Task {
+    std::size_t table;
+    const Part* part;
+    const Piece* piece;
+  };
+
+  void read_some(LoadInput& input) {
     const Part* part = nullptr;
     std::unique_ptr<RowSource::Cursor> cursor;
     std::unique_ptr<RowReader> reader;
@@ -130,57 +147,42 @@ class TableRows : public EntityReader {
     }
   }
 
-  Entities finish(LoadInput input) {
-    // A key that a shifted cell shows is believed if it is a stored entity's, and no other row's.
+  // A key that a shifted cell shows is believed if it is a stored entity's, and no other row's.
+  void settle_doubtful_keys() {
     for (const auto& [key, number] : doubtful_) {
       const Type* type =
           stored_ == nullptr ? nullptr : stored_->state.catalog().find(type_in_key(key));
       if (type != nullptr && !stored_->state.contains(*type, id_in_key(key)))
-        garbled_.add({1, number});
+        entities_.garbled.add({1, number});
     }
-    for (auto rows = input.named.read(); !doubtful_.empty() && rows.next();) {
+    for (auto rows = entities_.input.named.read(); !doubtful_.empty() && rows.next();) {
       const auto twin = doubtful_.find(rows.key());
       if (twin != doubtful_.end() && WantedLine::unpack(rows.value()).is_row())
-        garbled_.add({1, twin->second});
+        entities_.garbled.add({1, twin->second});
     }
-    return {std::move(input), std::move(forgotten_), garbled_, keyless_};
   }
-
- private:
-  struct Destination {
-    const Type* type;
-    ForgottenKeys::Test forgotten;
-    bool has_guards;
-  };
-  struct Task {
-    std::size_t table;
-    const Part* part;
-    const Piece* piece;
-  };
 
   void take(const Task& task, const Row& row, RowReader& reader, LoadInput& input) {
     const auto& [type, forgotten, has_guards] = targets_[task.table];
     const std::uint64_t number = task.part->first_number + row.offset;
-    const auto bad = row.fault.empty() ? reader.read(row) : BadRow{row.fault, row.detail};
+    const auto bad = reader.read(row);
     const auto unreadable = bad ? reader.identify(row) : std::nullopt;
     if (!unreadable && (is_forgotten(targets_[task.table], reader.fields()) ||
                         ends_at_forgotten_node(*type, reader.fields()))) {
       const std::scoped_lock lock{mutex_};
       if (follows_forgotten_nodes_) forgotten_nodes_.emplace(type->number, json_string(reader.id));
-      ++forgotten_[task.table];
+      ++entities_.forgotten[task.table];
       return;
     }
     if (bad) {
-      bad_rows_.add(number, type->name, bad->reason, bad->detail);
+      bad_rows_.add({bad->detail, number, bad->reason, type});
       spare(task, row, reader, unreadable, input);
       return;
     }
     if (has_guards)
       undo_guards(reader, *type, *plan_.tables[task.table].table.stored, stored_->state);
-    const RowHashes* hashes = reader.rounded.empty() ? hashes_[task.table].get() : nullptr;
-    input.add(*type, reader.id, reader.image, number,
-              hashes == nullptr ? RowHash{} : hashes->hash_of(row.text));
-    for (const Property* property : reader.rounded) input.note_rounded(*type, *property, number);
+    const RowHashes* hashes = hashes_[task.table].get();
+    input.add(reader, number, hashes == nullptr ? RowHash{} : hashes->hash_of(row.text));
   }
 
   [[nodiscard]] static bool is_forgotten(const Destination& target, const Fields& fields) {
@@ -208,11 +210,11 @@ class TableRows : public EntityReader {
 
     const std::scoped_lock lock{mutex_};
     if (!shows_a_key && (!unreadable || (!row.garbled && unreadable->reason != misfit))) {
-      keyless_.add({1, number});
+      entities_.keyless.add({1, number});
     } else if (!shows_a_key || row.text.find_first_of("\r\n") != std::string_view::npos ||
                doubtful_.size() == most_doubtful_keys) {
       // A stray quote joins all the rows up to the next one.
-      garbled_.add({1, number});
+      entities_.garbled.add({1, number});
     } else if (!begins_with_its_key(task, row)) {
       doubtful_.emplace(entity_key(type, reader.id), number);
     }
@@ -230,7 +232,7 @@ class TableRows : public EntityReader {
   const Plan& plan_;
   const Stored* stored_;
   const std::vector<std::unique_ptr<RowHashes>>& hashes_;
-  BadRows& bad_rows_;
+  Problems& bad_rows_;
   std::vector<Destination> targets_;  ///< By table.
   std::vector<Task> tasks_;
   std::uint64_t bytes_ = 0;
@@ -240,10 +242,8 @@ class TableRows : public EntityReader {
   std::atomic<std::size_t> next_ = 0;
 
   std::mutex mutex_;  ///< Guards the rest.
-  std::vector<std::uint64_t> forgotten_;
+  Entities entities_;
   std::map<std::string, std::uint64_t, std::less<>> doubtful_;  ///< Entity keys, and their rows.
-  Sightings garbled_;
-  Sightings keyless_;
 };
 
 }  // namespace
@@ -277,10 +277,9 @@ std::string memo_of_shapes(const SurveyedTable& table) {
 }
 
 Entities read_entities(const Plan& plan, const Stored* stored,
-                       const std::vector<std::unique_ptr<RowHashes>>& hashes, BadRows& bad_rows) {
+                       const std::vector<std::unique_ptr<RowHashes>>& hashes, Problems& bad_rows) {
   activity::begin("reading rows");
-  TableRows rows{plan, stored, hashes, bad_rows};
-  return rows.finish(sort_entities(rows, *plan.catalog));
+  return TableRows{plan, stored, hashes, bad_rows}.read_all();
 }
 
 bool has_duplicates(LoadInput& input, const Type& type) {
@@ -303,17 +302,12 @@ const Part& TableOrigins::part_of(std::uint64_t number) const {
   throw Error{ErrorKind::internal, "a row belongs to no file"};
 }
 
-RowOrigins::Origin TableOrigins::origin_of(std::uint64_t number) {
-  const Part& part = part_of(number);
-  return {part.source->name(), part.source->text().bytes.line_at(number - part.first_number)};
-}
-
 std::string TableOrigins::place_of(std::uint64_t number) {
   const Part& part = part_of(number);
   return part.source->text().place(number - part.first_number);
 }
 
-std::string TableOrigins::text_of(std::uint64_t number) {
+RowOrigins::Origin TableOrigins::origin_of(std::uint64_t number) {
   const Part& part = part_of(number);
   const std::uint64_t offset = number - part.first_number;
   if (!cursor_ || number < cursor_at_ || number >= cursor_end_) {
@@ -324,7 +318,7 @@ std::string TableOrigins::text_of(std::uint64_t number) {
   cursor_at_ = number + 1;
   std::string_view text = cursor_->skim();
   while (!text.empty() && cursor_->offset() < offset) text = cursor_->skim();
-  return std::string{text};
+  return {part.source->name(), part.source->text().bytes.line_at(offset), std::string{text}};
 }
 
 }  // namespace omnigraph::importing

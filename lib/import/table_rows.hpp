@@ -26,7 +26,7 @@ struct Entities {
 /// `hashes` is by table. `stored` is null if there is no store.
 [[nodiscard]] Entities read_entities(const Plan& plan, const Stored* stored,
                                      const std::vector<std::unique_ptr<RowHashes>>& hashes,
-                                     BadRows& bad_rows);
+                                     Problems& bad_rows);
 
 /// Whether two rows of `type` have one id.
 [[nodiscard]] bool has_duplicates(LoadInput& input, const Type& type);
@@ -36,7 +36,6 @@ class TableOrigins : public RowOrigins {
   explicit TableOrigins(const std::vector<SurveyedTable>& tables) : tables_{tables} {}
 
   [[nodiscard]] Origin origin_of(std::uint64_t number) override;
-  [[nodiscard]] std::string text_of(std::uint64_t number) override;
   [[nodiscard]] std::string place_of(std::uint64_t number) override;
 
  private:

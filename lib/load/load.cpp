@@ -9,7 +9,6 @@
 #include "lib/load/load_lines.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
-#include "lib/write/write.hpp"
 #include "omnigraph/error.hpp"
 #include "omnigraph/write.hpp"
 
@@ -23,12 +22,10 @@ void check_load_request(const LoadRequest& request, const Catalog& catalog) {
   }
   if (request.max_rejects && !request.rejects)
     throw Error{ErrorKind::usage, "--max-rejects needs --rejects FILE"};
-  const std::vector<std::string> names = catalog.names();
   for (const std::string& name : request.empty_types) {
-    if (catalog.find(Kind::node, name) != nullptr || catalog.find(Kind::edge, name) != nullptr)
-      continue;
-    throw Error{ErrorKind::bad_request,
-                fmt::format("--empty-type: unknown type '{}'{}", name, did_you_mean(name, names))};
+    if (catalog.find(name) != nullptr) continue;
+    throw Error{ErrorKind::bad_request, fmt::format("--empty-type: unknown type '{}'{}", name,
+                                                    did_you_mean(name, catalog.names()))};
   }
 }
 
@@ -61,82 +58,64 @@ std::map<TypeNumber, TypeLoad> type_loads(const LoadRequest& request, const Cata
   return loads;
 }
 
-struct Loader {
-  Graph& graph;
-  const LoadRequest& request;
-  const Catalog& catalog;
-  const File& data;
-  std::optional<RejectsFile>& rejects;
-  std::optional<LineOrigins>& origins;
+File scratch_copy_of(const File& data) {
+  File copy = File::scratch();
+  std::string buffer(std::size_t{256} << 10, '\0');
+  for (std::size_t count = buffer.size(); count == buffer.size();) {
+    count = data.read(buffer);
+    copy.write({buffer.data(), count});
+  }
+  copy.rewind();
+  return copy;
+}
 
-  LoadResult run(bool sets_lines_aside) {
-    HashShelf shelf{graph.store().path()};
-    RowHashes all_hashes{"load"};
-    RowHashes* hashes = request.mode == LoadMode::overwrite ? &all_hashes : nullptr;
-    if (hashes != nullptr && sets_lines_aside) {
-      Reading tx{graph};
-      hashes->recall(shelf, "", tx, target_branch(tx, request.branch, request.from).head,
-                     catalog.change_order());
-    }
-    std::optional<BadRows> bad_rows;
-    if (origins && rejects)
-      bad_rows.emplace(
-          *origins, BadRows::Policy{request.max_rejects.value_or(default_max_rejects), &*rejects});
-    LoadPlan plan{.tool = "load",
-                  .from = request.from,
-                  .only_new = request.mode == LoadMode::append,
-                  .max_deletes = request.max_deletes,
-                  .max_changes = request.max_changes,
-                  .bad_rows = bad_rows ? &*bad_rows : nullptr};
-    LoadInput input = read(plan, hashes);
-
-    LoadResult result;
-    for (const Type* type : catalog.export_order()) {
-      if (input.lines_of(*type) > 0)
-        result.types.push_back({type->kind, type->name, input.lines_of(*type)});
-    }
-    const std::vector<std::string> warnings =
-        input.rounding_warnings([](std::uint64_t line) { return fmt::format("line {}", line); });
-
-    Writing tx{graph};
-    require_same_schema(graph, request.branch, request.from, catalog);
-    all_hashes.require_head(target_branch(tx, request.branch, request.from).head);
-    LoadOutcome outcome =
-        RejectsFile::filled_by(rejects, [&] { return commit_entities(tx, request, input, plan); });
-    if (hashes != nullptr && outcome.commit)
-      shelf.keep(std::move(all_hashes), "", tx, *outcome.commit);
-    tx.commit();
-    shelf.write();
-
-    result.branch_created = outcome.branch_created;
-    result.commit = std::move(outcome.commit);
-    for (const std::string& warning : warnings) warn(warning);
-    if (bad_rows && !bad_rows->empty()) count_rejected(result, *bad_rows);
-    return result;
+// With `sets_lines_aside`, it may throw NeedsAllRows.
+LoadResult load_lines(Graph& graph, const File& data, const LoadRequest& request,
+                      const Catalog& catalog, std::optional<RejectsFile>& rejects,
+                      bool sets_lines_aside) {
+  HashShelf shelf{graph.store().path()};
+  RowHashes all_hashes{"load"};
+  RowHashes* hashes = request.mode == LoadMode::overwrite ? &all_hashes : nullptr;
+  if (hashes != nullptr && sets_lines_aside) {
+    Reading tx{graph};
+    hashes->recall(shelf, "", tx, target_head(tx, request), catalog.change_order());
+  }
+  Problems bad_rows;
+  LineOrigins origins{data, request.data_name};
+  LoadPlan plan{.tool = "load",
+                .only_new = request.mode == LoadMode::append,
+                .bad_rows = bad_rows,
+                .origins = origins,
+                .max_rejects = reject_limit(request),
+                .rejects = rejects ? &*rejects : nullptr,
+                .lists_faults = !rejects};
+  LoadInput input = read_entity_lines(data, catalog, plan, hashes);
+  if (plan.all_rows == 0) question_empty_input(request);
+  plan.types = type_loads(request, catalog, input, hashes);
+  LoadResult result;
+  for (const Type* type : catalog.export_order()) {
+    if (input.lines_of(*type) > 0)
+      result.types.push_back({type->kind, type->name, input.lines_of(*type)});
   }
 
-  LoadInput read(LoadPlan& plan, RowHashes* hashes) const {
-    EntityLines lines{data, catalog, plan.bad_rows, hashes};
-    LoadInput input = sort_entities(lines, catalog);
-    lines.throw_faults();
-    if (hashes != nullptr) input.add_set_aside(*hashes);
-    plan.all_rows = lines.rows();
-    plan.nameless_row = lines.first_nameless();
-    if (plan.all_rows == 0) question_empty_input(request);
-    plan.types = type_loads(request, catalog, input, hashes);
-    return input;
-  }
+  Writing tx{graph};
+  require_same_schema(tx, request, catalog);
+  LoadOutcome outcome =
+      RejectsFile::filled_by(rejects, [&] { return commit_entities(tx, request, input, plan); });
+  if (hashes != nullptr && outcome.commit)
+    shelf.keep(std::move(all_hashes), "", tx, *outcome.commit);
+  tx.commit();
+  shelf.write();
 
-  static void count_rejected(LoadResult& result, BadRows& bad_rows) {
-    const BadRows::Summary summary = bad_rows.summary();
-    result.rejected = summary.rows;
-    for (LoadResult::Loaded& type : result.types) {
-      if (const auto late = summary.by_type.find(type.name); late != summary.by_type.end())
-        type.lines -= std::min(type.lines, late->second);
-    }
-    warn(bad_rows.warning());
-  }
-};
+  for (const auto& [topic, warning] : outcome.warnings) warn(warning);
+  // Only the lines that turned out bad after they were counted have a type.
+  for (LoadResult::Loaded& type : result.types)
+    type.lines -= std::min(type.lines, outcome.rejected.by_type[type.name]);
+  result.rejected = outcome.rejected.rows;
+  result.branch_created = outcome.branch_created;
+  result.commit = std::move(outcome.commit);
+  return result;
+}
 
 }  // namespace
 
@@ -161,28 +140,28 @@ std::string DeleteLimit::text() const {
 }
 
 LoadResult load(Graph& graph, const File& data, const LoadRequest& request) {
-  // A misspelt branch should not cost a long read.
-  const auto catalog = target_catalog(graph, request.branch, request.from);
+  const auto catalog = [&] {
+    Reading tx{graph};
+    return tx.catalog_of(target_branch(tx, request));
+  }();
   check_load_request(request, *catalog);
   std::optional<RejectsFile> rejects;
-  std::optional<LineOrigins> origins;
+  std::optional<File> copy;
   if (request.rejects) {
     const Path input = fmt::format("/dev/fd/{}", data.descriptor());
-    rejects
-        .emplace(*request.rejects, graph.store().path(), mode_like(input),
-                 request.preview != nullptr)
-        .refuse_to_replace(input);
-    origins.emplace(data, request.data_name);
+    rejects.emplace(*request.rejects, graph.store().path(), mode_like(input),
+                    request.preview != nullptr);
+    rejects->refuse_to_replace(input);
+    copy = scratch_copy_of(data);  // The rejected lines are read a second time.
   }
-  const File& file = origins ? origins->file() : data;
+  const File& file = copy ? *copy : data;
   // Lines are set aside only if they can be read again.
   const bool can_rewind = file.is_regular() && ::lseek(file.descriptor(), 0, SEEK_CUR) == 0;
-  Loader loader{graph, request, *catalog, file, rejects, origins};
   try {
-    return loader.run(can_rewind);
+    return load_lines(graph, file, request, *catalog, rejects, can_rewind);
   } catch (const NeedsAllRows&) {
     file.rewind();
-    return loader.run(false);
+    return load_lines(graph, file, request, *catalog, rejects, false);
   }
 }
 

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "lib/load/load_put.hpp"
+#include "lib/state/commit_names.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/value/entity_key.hpp"
 
 namespace omnigraph {
@@ -13,40 +14,42 @@ namespace {
 
 constexpr std::uint64_t fewest_guarded_entities = 10;
 
-/// Holds the changes of one attempt to the limits of a plan.
-class LoadGuards {
- public:
-  LoadGuards(Writing& tx, Write& write, const LoadPlan& plan, const PutReport& report,
-             bool previewing)
-      : tx_{tx}, write_{write}, plan_{plan}, report_{report}, previewing_{previewing} {}
+/// Holds the changes of one attempt to the limits of its options and its plan.
+struct LoadGuards {
+  Writing& tx;
+  Write& write;
+  const LoadOptions& options;
+  const LoadPlan& plan;
+  const PutReport& report;
+  ChangeReview* review;
+  std::optional<std::map<TypeNumber, std::uint64_t>> counted{};
 
   std::optional<Error> breach() {
     Counts all;
-    const std::vector<store::Run>& runs = write_.runs();
-    if (auto error = plan_.review == nullptr ? std::nullopt : plan_.review->verdict()) return error;
-    for (const auto& [type, counts] : runs) {
+    const std::vector<store::Run>& runs = write.runs();
+    if (auto error = review == nullptr ? std::nullopt : review->verdict()) return error;
+    for (const auto& [number, counts] : runs) {
+      const Type& type = write.catalog().at(number);
+      if (auto error = over_share(options.max_deletes, "delete", counts.deletes, type, counts))
+        return error;
+      if (auto error = over_share(options.max_changes, "change", counts.total(), type, counts))
+        return error;
+      if (auto error = over_half(type, counts)) return error;
       all += counts;
-      if (auto error = breach_in(write_.base().catalog().at(type), counts)) return error;
     }
-    if (auto error = over_count(plan_.max_deletes, "delete", all.deletes)) return error;
-    if (auto error = over_count(plan_.max_changes, "change", all.total())) return error;
-    if (!plan_.nameless_row || all.deletes == 0) return std::nullopt;
+    if (auto error = over_count(options.max_deletes, "delete", all.deletes)) return error;
+    if (auto error = over_count(options.max_changes, "change", all.total())) return error;
+    if (!plan.nameless_row || all.deletes == 0) return std::nullopt;
     return Error{ErrorKind::bad_request,
                  fmt::format("{} is not JSON, and may stand for an entity that would be deleted",
-                             plan_.bad_rows->origins().place_of(*plan_.nameless_row)),
+                             plan.origins.place_of(*plan.nameless_row)),
                  "nothing was written; correct or remove that line, or use --mode merge"};
   }
 
- private:
-  std::optional<Error> breach_in(const Type& type, const Counts& counts) {
-    if (auto error = over_share(plan_.max_deletes, "delete", counts.deletes, type, counts))
-      return error;
-    if (auto error = over_share(plan_.max_changes, "change", counts.total(), type, counts))
-      return error;
-    if (!plan_.keep_half || counts.deletes == 0) return std::nullopt;
+  std::optional<Error> over_half(const Type& type, const Counts& counts) {
+    if (!plan.keep_half || counts.deletes == 0) return std::nullopt;
     const std::uint64_t stored = stored_count(type, counts);
-    const std::uint64_t explained =
-        plan_.review == nullptr ? 0 : plan_.review->explained_deletes(type.number);
+    const std::uint64_t explained = review == nullptr ? 0 : review->explained_deletes(type.number);
     if (stored < fewest_guarded_entities || (counts.deletes - explained) * 2 <= stored)
       return std::nullopt;
     return refusal(fmt::format("delete {} of the {} entities of {}, which is over half",
@@ -72,111 +75,105 @@ class LoadGuards {
   }
 
   std::uint64_t stored_count(const Type& type, const Counts& counts) {
-    if (plan_.types.at(type.number).replace)
-      return report_.survivors.at(type.number) + counts.deletes;
-    if (!counted_) counted_ = count_entities(tx_, write_.parent());
-    return (*counted_)[type.number];
+    if (plan.types.at(type.number).replace)
+      return report.survivors.at(type.number) + counts.deletes;
+    if (!counted) counted = count_entities(tx, write.parent());
+    return (*counted)[type.number];
   }
 
   [[nodiscard]] Error refusal(const std::string& what, std::string_view way_on = {}) const {
-    return {ErrorKind::check_failed, fmt::format("the {} would {}", plan_.tool, what),
-            fmt::format("nothing was written; check that the input is whole{}{}",
-                        previewing_ ? "" : ", or look at it with --dry-run --stat", way_on)};
+    const char* preview = options.preview != nullptr ? "" : ", or look at it with --dry-run --stat";
+    return {ErrorKind::check_failed, fmt::format("the {} would {}", plan.tool, what),
+            fmt::format("nothing was written; check that the input is whole{}{}", preview, way_on)};
   }
-
-  Writing& tx_;
-  Write& write_;
-  const LoadPlan& plan_;
-  const PutReport& report_;
-  bool previewing_;
-  std::optional<std::map<TypeNumber, std::uint64_t>> counted_;
 };
 
 /// Constraints speak only when all is put. So a commit that may leave rows out is tried again
 /// without those that they refused, until they refuse none or leaving out more does not help.
 class LoadAttempts {
  public:
-  LoadAttempts(Writing& tx, const WriteOptions& options, LoadInput& input, const LoadPlan& plan)
-      : tx_{tx}, options_{options}, input_{input}, plan_{plan}, bad_{plan.bad_rows} {}
+  LoadAttempts(Writing& tx, const LoadOptions& options, LoadInput& input, const LoadPlan& plan)
+      : tx_{tx},
+        options_{options},
+        input_{input},
+        plan_{plan},
+        sifted_{input.has_rows_set_aside()} {}
 
   LoadOutcome run() {
+    for (const auto& [where, rows] : input_.rounded) {
+      const auto [type, property] = where;
+      const std::string name = type->name + "." + property->name;
+      outcome_.warnings[name] = fmt::format(
+          "{}: rounded {} to fit {}; the first is on {}", name, counted(rows.count, "value"),
+          name_of(property->type.scalar), plan_.origins.place_of(rows.first));
+    }
     while (true) {
       Writing::Attempt attempt{tx_};
-      std::optional<LoadOutcome> outcome = try_once();
-      if (!outcome) continue;
-      if (bad_ != nullptr) bad_->write_out();
+      if (!try_once()) continue;
+      if (!plan_.bad_rows.empty()) report_bad_rows();
       // A dry run has rolled everything back.
-      if (outcome->commit) attempt.keep();
-      return std::move(*outcome);
+      if (outcome_.commit) attempt.keep();
+      return std::move(outcome_);
     }
   }
 
  private:
-  std::optional<LoadOutcome> try_once() {
-    // These outlive the Write, whose second thread reports to them.
-    Refusals found;
-    std::optional<BadRows> refused_rows;
-    if (bad_ != nullptr) refused_rows.emplace(bad_->origins(), BadRows::Policy{});
-    std::atomic<bool> has_problems = false;
-    std::atomic<bool> orphans_outside = false;
-    Write write{tx_, options_, plan_.tool, Problems::As::bad_input, plan_.from};
+  void report_bad_rows() {
+    const bool has_file = plan_.rejects != nullptr && plan_.rejects->takes_rows();
+    if (has_file) plan_.rejects->add(plan_.bad_rows, plan_.origins);
+    outcome_.warnings["bad rows"] =
+        fmt::format("rejected {}; {}", outcome_.rejected.text(),
+                    has_file ? fmt::format("see '{}'", options_.rejects.value_or("").string())
+                             : "the first is " + outcome_.rejected.first_rows[0]);
+  }
+
+  // False if the constraints have refused rows, which the next attempt leaves out.
+  bool try_once() {
+    const auto review = plan_.make_review ? plan_.make_review() : nullptr;
+    Write write{tx_, options_, plan_.tool, Problems::As::bad_input, options_.from};
+    for (const auto& [type, rules] : plan_.types) {
+      if (rules.hashes != nullptr) rules.hashes->require_head(write.parent().seq);
+    }
     if (plan_.schema_source)
       write.set_schema(*plan_.schema_source, write.plan_schema(*plan_.schema_source, "schema"));
+    if (review) write.watch(std::bind_front(&ChangeReview::see, review.get()));
     assign_ids(input_, write.base(), !plan_.only_new);
-    write.problems().watch([&](const Problem& problem) {
-      has_problems = true;
-      if (problem.kind == "orphan_edge" && !plan_.types.contains(problem.type->number))
-        orphans_outside = true;
-      if (refused_rows) note(problem, found, *refused_rows);
-    });
-    if (ChangeReview* review = plan_.review) {
-      review->begin();
-      write.watch([=](const Change& change, std::uint64_t number) { review->see(change, number); });
-    }
-
     const PutReport report = put_entities(write, input_, plan_, refusals_);
     const std::optional<Error> breach =
-        LoadGuards{tx_, write, plan_, report, options_.preview != nullptr}.breach();
-    LoadOutcome outcome{.branch_created = write.created_branch(),
-                        .catalog = write.base().shared_catalog(),
-                        .equal_duplicates = report.equal_duplicates,
-                        .lost_duplicates = report.lost_duplicates};
-    for (const auto& [type, counts] : write.runs()) outcome.counts[type] = counts;
+        LoadGuards{tx_, write, options_, plan_, report, review.get()}.breach();
+    require_few_bad_rows();
 
-    if (bad_ != nullptr) bad_->require_few(plan_.all_rows);
-    // The write is lost already, but the constraints may have more to tell in the same breath.
-    const bool doomed = fails_for_bad_rows();
-    if (doomed) write.problems().add({"the input has bad rows"});
     // Unless it is needed again, the input makes room for the checks.
-    if (bad_ == nullptr || !may_be_refused(*outcome.catalog)) input_ = LoadInput{*outcome.catalog};
-    try {
-      outcome.commit = write.finish();
-    } catch (const Error& error) {
-      if (!has_problems || error.kind != ErrorKind::bad_request) throw;
-      // A row that was set aside may be at fault too, as an edge is that has lost an end.
-      if (report.has_rows_set_aside &&
-          (bad_ == nullptr || !bad_->allowed() || found.edges.size() > 0))
-        throw NeedsAllRows{};
-      if (refused_rows) bad_->absorb(*refused_rows);
-      if (breach && !doomed && (bad_ == nullptr || !bad_->allowed())) throw Error{*breach};
-      if (fails_for_bad_rows()) bad_->require_none();
-      if (learn(std::move(found), report)) return std::nullopt;
-      if (report.has_rows_set_aside) throw NeedsAllRows{};
-      Error refusal = breach.value_or(error);
-      if (!breach && orphans_outside) {
-        refusal.other_hints.emplace_back(
-            "stored edges end at nodes that the input lacks; give the new edges in the same "
-            "command");
-      }
-      throw Error{refusal};
+    if (plan_.lists_faults || !may_be_refused(write.catalog())) input_ = {};
+    // Even if bad rows have failed the write, the constraints may have more to tell.
+    write.check();
+    if (!write.problems().empty() || fails_for_bad_rows()) {
+      learn_or_throw(write, report, breach);
+      return false;
     }
-    if (breach && !outcome.commit) throw RefusedPreview{*breach};
+    outcome_.branch_created = write.created_branch();
+    outcome_.catalog = write.base().shared_catalog();
+    outcome_.duplicates = report.duplicates;
+    for (const auto& [type, counts] : write.runs()) outcome_.counts[type] = counts;
+    outcome_.commit = write.finish();
+    if (breach && !outcome_.commit) throw RefusedPreview{*breach};
     if (breach) throw Error{*breach};
-    return outcome;
+    return true;
+  }
+
+  void require_few_bad_rows() {
+    if (!plan_.max_rejects) return;
+    outcome_.rejected = summary_of(plan_.bad_rows, plan_.origins);
+    if (!plan_.max_rejects->exceeded_by(outcome_.rejected.rows, plan_.all_rows)) return;
+    if (plan_.rejects != nullptr) plan_.rejects->add(plan_.bad_rows, plan_.origins);
+    throw TooManyBadRows{ErrorKind::check_failed, outcome_.rejected,
+                         fmt::format(" among {}, more than --max-rejects {}", plan_.all_rows,
+                                     plan_.max_rejects->text()),
+                         "nothing was written to the store; correct the input, or raise the limit"};
   }
 
   [[nodiscard]] bool fails_for_bad_rows() const {
-    return bad_ != nullptr && !bad_->allowed() && !bad_->empty();
+    return !plan_.max_rejects && !plan_.bad_rows.empty();
   }
 
   [[nodiscard]] bool may_be_refused(const Catalog& catalog) const {
@@ -186,43 +183,82 @@ class LoadAttempts {
     });
   }
 
-  void note(const Problem& problem, Refusals& found, BadRows& rows) const {
-    if (problem.type == nullptr || !plan_.types.contains(problem.type->number)) return;
-    const bool orphan = problem.kind == "orphan_edge";
-    if (problem.line != 0) {
-      rows.add(problem.line, problem.type->name, orphan ? "missing end" : "broken constraint",
-               problem.message);
-      found.rows.push_back(problem.line);
-    } else if (orphan) {
-      found.edges.add(entity_key(*problem.type, problem.id), problem.message);
+  void learn_or_throw(Write& write, const PutReport& report, const std::optional<Error>& breach) {
+    const bool is_strict = !plan_.max_rejects;
+    if (sifted_ && is_strict) throw NeedsAllRows{};
+    if (breach && is_strict && plan_.bad_rows.empty()) throw Error{*breach};
+    const std::size_t known = refusals_.rows.size() + refusals_.edges.size();
+    const bool orphans_outside = !plan_.lists_faults && note_refusals(write);
+    // An edge that has lost an end may have its row among those that were set aside.
+    if (sifted_ && refusals_.edges.size() > 0) throw NeedsAllRows{};
+    if (fails_for_bad_rows()) {
+      throw TooManyBadRows{
+          ErrorKind::bad_request, summary_of(plan_.bad_rows, plan_.origins), "",
+          "nothing was written; correct the rows, or set them aside with --rejects FILE"};
     }
+    // Otherwise another attempt would put the same.
+    const bool last_ones_helped = !met_before_ || report.refusals_met > *met_before_;
+    met_before_ = report.refusals_met;
+    if (last_ones_helped && refusals_.rows.size() + refusals_.edges.size() > known) return;
+    if (sifted_) throw NeedsAllRows{};
+    if (breach) throw Error{*breach};
+    Error error = write.problems().error();
+    if (orphans_outside) {
+      error.other_hints.emplace_back(
+          "stored edges end at nodes that the input lacks; give the new edges in the same command");
+    }
+    throw Error{error};
   }
 
-  // False if another attempt would put the same.
-  bool learn(Refusals&& found, const PutReport& report) {
-    const bool last_lesson_helped = !met_before_ || report.refusals_met > *met_before_;
-    if (!last_lesson_helped || (found.rows.empty() && found.edges.size() == 0)) return false;
-    met_before_ = report.refusals_met;
-    refusals_.rows.insert(refusals_.rows.end(), found.rows.begin(), found.rows.end());
+  // Makes bad rows of those that break a constraint. Returns whether an edge loses an end whose
+  // type is not in the input.
+  bool note_refusals(Write& write) {
+    bool orphans_outside = false;
+    write.problems().each([&](const Problems::Entry& problem) {
+      const Type* type = write.catalog().find(problem.type_kind, problem.type_name);
+      const bool is_orphan = problem.kind == "orphan_edge";
+      if (!plan_.types.contains(type->number)) {
+        orphans_outside = orphans_outside || is_orphan;
+      } else if (problem.line != 0) {
+        plan_.bad_rows.add(
+            {problem.message, problem.line, is_orphan ? "missing end" : "broken constraint", type});
+        refusals_.rows.push_back(problem.line);
+      } else if (is_orphan) {
+        refusals_.edges.add(entity_key(*type, problem.id), problem.message);
+      }
+      return true;
+    });
     std::ranges::sort(refusals_.rows);
-    refusals_.edges.absorb(std::move(found.edges));
-    return true;
+    return orphans_outside;
   }
 
   Writing& tx_;
-  const WriteOptions& options_;
+  const LoadOptions& options_;
   LoadInput& input_;
   const LoadPlan& plan_;
-  BadRows* bad_;
+  bool sifted_;  ///< Some rows were set aside unread.
   Refusals refusals_;
   std::optional<std::uint64_t> met_before_;
+  LoadOutcome outcome_;
 };
 
 }  // namespace
 
-void require_same_schema(Graph& graph, std::string_view branch,
-                         const std::optional<std::string>& from, const Catalog& read_by) {
-  const auto current = target_catalog(graph, branch, from);
+store::Branch target_branch(Reading& tx, const LoadOptions& options) {
+  const bool is_missing = options.from && !tx.find_live_branch(trimmed(options.branch));
+  return branch_named(tx, is_missing ? options.from.value_or("") : options.branch);
+}
+
+store::CommitRow target_head(Reading& tx, const LoadOptions& options) {
+  return tx.commit_at(target_branch(tx, options).head);
+}
+
+std::optional<DeleteLimit> reject_limit(const LoadOptions& options) {
+  return options.rejects && !options.max_rejects ? default_max_rejects : options.max_rejects;
+}
+
+void require_same_schema(Reading& tx, const LoadOptions& options, const Catalog& read_by) {
+  const auto current = tx.catalog_of(target_branch(tx, options));
   if (current.get() == &read_by ||
       (current->source() == read_by.source() &&
        encode_lineages(current->lineages()) == encode_lineages(read_by.lineages()))) {
@@ -232,7 +268,7 @@ void require_same_schema(Graph& graph, std::string_view branch,
               "run the command again"};
 }
 
-LoadOutcome commit_entities(Writing& tx, const WriteOptions& options, LoadInput& input,
+LoadOutcome commit_entities(Writing& tx, const LoadOptions& options, LoadInput& input,
                             const LoadPlan& plan) {
   return LoadAttempts{tx, options, input, plan}.run();
 }

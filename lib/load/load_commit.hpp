@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,12 +22,11 @@ enum class DuplicatePolicy : std::uint8_t { refuse, refuse_unless_equal, first, 
 struct TypeLoad {
   bool replace = false;  ///< An entity that no row names is deleted.
   DuplicatePolicy duplicates = DuplicatePolicy::refuse;
-  /// The input lacks these, and stored values stay. Needs the plan's `bad_rows`.
-  std::vector<Slot> kept_slots;
-  RowHashes* hashes = nullptr;  ///< With `replace`: learns the rows, for the next input.
+  std::vector<Slot> kept_slots;  ///< The input lacks these, and stored values stay.
+  RowHashes* hashes = nullptr;   ///< With `replace`: learns the rows, for the next input.
 };
 
-/// A guard that looks at each change of a commit.
+/// A guard that looks at each change of one attempt at a commit.
 class ChangeReview {
  public:
   ChangeReview() = default;
@@ -33,8 +34,6 @@ class ChangeReview {
   ChangeReview& operator=(const ChangeReview&) = delete;
   virtual ~ChangeReview() = default;
 
-  /// A commit may be attempted more than once.
-  virtual void begin() = 0;
   /// `number` is that of the change's row, or 0.
   virtual void see(const Change& change, std::uint64_t number) = 0;
   /// After the last change: the refusal, if there is one.
@@ -45,23 +44,28 @@ class ChangeReview {
 
 struct LoadPlan {
   std::string tool;
-  std::optional<std::string> from;  ///< Creates a missing branch from this one.
   /// The commit changes the schema to this first. The input is in its terms.
   std::optional<std::string> schema_source;
   std::map<TypeNumber, TypeLoad> types;  ///< At least those that have rows.
   bool only_new = false;                 ///< A stored id is an error.
-
-  std::optional<DeleteLimit> max_deletes;
-  std::optional<DeleteLimit> max_changes;
   bool keep_half = false;  ///< Refuses to delete over half of a type of ten entities or more.
+  std::function<std::unique_ptr<ChangeReview>()> make_review;  ///< May be empty.
+
+  std::uint64_t all_rows = 0;  ///< The bad ones included.
+  Problems& bad_rows;          ///< Has those that reading found, and takes more.
   /// Set if a bad row might stand for any entity, and so none may be deleted.
   std::optional<std::uint64_t> nameless_row;
+  RowOrigins& origins;
+  std::optional<DeleteLimit> max_rejects;  ///< Without one, any bad row fails the write.
+  RejectsFile* rejects = nullptr;
+  /// A failed write lists its faults as any other does, and does not count them as bad rows.
+  bool lists_faults = false;
+};
 
-  ChangeReview* review = nullptr;
-
-  /// Takes the rows that turn out bad here. With none, they fail the write as its Problems.
-  BadRows* bad_rows = nullptr;
-  std::uint64_t all_rows = 0;  ///< The bad ones included.
+/// Rows that have the id of an earlier one.
+struct DuplicateRows {
+  Sightings equal;
+  Sightings differing;
 };
 
 struct LoadOutcome {
@@ -69,17 +73,24 @@ struct LoadOutcome {
   bool branch_created = false;
   std::shared_ptr<const Catalog> catalog;
   std::map<TypeNumber, Counts> counts;
-  Sightings equal_duplicates;  ///< Rows that repeat another.
-  Sightings lost_duplicates;   ///< Rows that differ from the one that was picked.
+  DuplicateRows duplicates;
+  BadRowSummary rejected;
+  std::map<std::string, std::string> warnings;  ///< Of rounded values and bad rows, by topic.
 };
+
+/// The branch whose head the commit would begin from now, and that head.
+[[nodiscard]] store::Branch target_branch(Reading& tx, const LoadOptions& options);
+[[nodiscard]] store::CommitRow target_head(Reading& tx, const LoadOptions& options);
+
+/// How many bad rows may be set aside; absent if none.
+[[nodiscard]] std::optional<DeleteLimit> reject_limit(const LoadOptions& options);
 
 /// An input is read before the write turn. This throws unless the schema that it was read by is
 /// still the target's.
-void require_same_schema(Graph& graph, std::string_view branch,
-                         const std::optional<std::string>& from, const Catalog& read_by);
+void require_same_schema(Reading& tx, const LoadOptions& options, const Catalog& read_by);
 
 /// Adds the commit to `tx`, or throws and leaves `tx` as it was. It uses up `input`.
-LoadOutcome commit_entities(Writing& tx, const WriteOptions& options, LoadInput& input,
+LoadOutcome commit_entities(Writing& tx, const LoadOptions& options, LoadInput& input,
                             const LoadPlan& plan);
 
 }  // namespace omnigraph

@@ -1,12 +1,9 @@
 #include "lib/load/load_input.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "lib/io/input.hpp"
 #include "lib/io/parallel.hpp"
-#include "lib/text/strings.hpp"
 #include "lib/text/ulid.hpp"
 #include "lib/value/entity_key.hpp"
 #include "omnigraph/format.hpp"
@@ -36,8 +33,13 @@ LoadInput::LoadInput(const Catalog& catalog, std::size_t share)
       anonymous{anonymous_memory / share},
       lines_(catalog.lineages().size()) {}
 
-void LoadInput::add(const Type& type, std::string_view id, Image image, std::uint64_t number,
-                    RowHash hash) {
+void LoadInput::add(const EntityLine& entity, std::uint64_t number, RowHash hash) {
+  const Type& type = *entity.type;
+  const std::string_view id = entity.id;
+  const Image image = entity.image;
+  for (const Property* property : entity.rounded) rounded[{&type, property}].add({1, number});
+  // It must be read again next time, for its warning.
+  if (!entity.rounded.empty()) hash = {};
   // Names and an id cannot fill the other half.
   if (image.size() > max_line_bytes / 2) require_exportable(type, id, image);
   ++lines_[static_cast<std::size_t>(type.number)];
@@ -68,35 +70,19 @@ void LoadInput::add_set_aside(RowHashes& hashes) {
   }
 }
 
-void LoadInput::note_rounded(const Type& type, const Property& property, std::uint64_t number) {
-  rounded_[{&type, &property}].add({1, number});
-}
-
 void LoadInput::absorb(LoadInput&& other) {
   named.absorb(std::move(other.named));
   anonymous.absorb(std::move(other.anonymous));
   std::ranges::transform(lines_, other.lines_, lines_.begin(), std::plus{});
-  for (const auto& [property, tally] : other.rounded_) rounded_[property].add(tally);
+  for (const auto& [property, tally] : other.rounded) rounded[property].add(tally);
 }
 
-std::vector<std::string> LoadInput::rounding_warnings(
-    const std::function<std::string(std::uint64_t)>& place) const {
-  std::vector<std::string> warnings;
-  for (const auto& [where, tally] : rounded_) {
-    const auto [type, property] = where;
-    warnings.push_back(fmt::format("{}.{}: rounded {} to fit {}; the first is on {}", type->name,
-                                   property->name, counted(tally.count, "value"),
-                                   name_of(property->type.scalar), place(tally.first)));
-  }
-  std::ranges::sort(warnings);
-  return warnings;
-}
-
-LoadInput sort_entities(EntityReader& reader, const Catalog& catalog) {
-  const std::size_t threads = threads_for(reader.is_long());
+LoadInput sort_entities(const Catalog& catalog, bool is_long,
+                        const std::function<void(LoadInput&)>& read) {
+  const std::size_t threads = threads_for(is_long);
   const auto sorted_part = [&] {
     LoadInput part{catalog, threads};
-    reader.read(part);
+    read(part);
     part.named.seal();
     part.anonymous.seal();
     return part;

@@ -10,6 +10,7 @@
 #include "lib/io/sorter.hpp"
 #include "lib/load/row_hashes.hpp"
 #include "lib/state/state.hpp"
+#include "lib/value/line_parser.hpp"
 #include "store/base/bytes.hpp"
 
 /// The first half of `load` and `import`: entities from any format, sorted as a commit needs them.
@@ -62,17 +63,16 @@ struct Sightings {
 /// The entities of an input. Both sorters hold WantedLine values.
 class LoadInput {
  public:
+  LoadInput() = default;
   /// `share` is how many inputs divide the memory of a load.
   explicit LoadInput(const Catalog& catalog, std::size_t share = 1);
 
-  /// `id` is empty if the input gives none. Throws if `export` could not write it as one line.
-  void add(const Type& type, std::string_view id, Image image, std::uint64_t number,
-           RowHash hash = {});
+  /// `hash` is that of the row's text. Throws if `export` could not write the entity as one line.
+  void add(const EntityLine& entity, std::uint64_t number, RowHash hash);
   /// Spares the entity that a bad row names.
   void add_rejected(const Type& type, std::string_view id, std::uint64_t number);
   /// Takes note of the rows that `hashes` has set aside, and of the entities that they leave over.
   void add_set_aside(RowHashes& hashes);
-  void note_rounded(const Type& type, const Property& property, std::uint64_t number);
   void absorb(LoadInput&& other);
 
   [[nodiscard]] std::uint64_t lines_of(const Type& type) const {
@@ -83,39 +83,24 @@ class LoadInput {
     const auto found = set_aside_.find(type.number);
     return found == set_aside_.end() ? 0 : found->second;
   }
-  /// A warning for each property with rounded values. `place` words a number, as in "line 3".
-  [[nodiscard]] std::vector<std::string> rounding_warnings(
-      const std::function<std::string(std::uint64_t)>& place) const;
+  [[nodiscard]] bool has_rows_set_aside() const { return !set_aside_.empty(); }
 
-  Sorter named;      ///< By entity key.
-  Sorter anonymous;  ///< Those without an id, by `match_key`.
+  Sorter named{0};      ///< By entity key.
+  Sorter anonymous{0};  ///< Those without an id, by `match_key`.
+  /// The rows with rounded values. The catalog that has these types outlives the input.
+  std::map<std::pair<const Type*, const Property*>, Sightings> rounded;
 
  private:
   std::vector<std::uint64_t> lines_;  ///< By type number.
   std::map<TypeNumber, std::uint64_t> set_aside_;
-  /// The types and properties are those of the catalog, which outlives the input.
-  std::map<std::pair<const Type*, const Property*>, Sightings> rounded_;
   std::string key_;
   std::string value_;
 };
 
-/// Turns an input of one format into entities.
-class EntityReader {
- public:
-  EntityReader() = default;
-  EntityReader(const EntityReader&) = delete;
-  EntityReader& operator=(const EntityReader&) = delete;
-  virtual ~EntityReader() = default;
-
-  /// Whether more threads than one would pay.
-  [[nodiscard]] virtual bool is_long() = 0;
-  /// Takes pieces of the input until none is left. Several threads call it at once, each with a
-  /// `part` of its own.
-  virtual void read(LoadInput& part) = 0;
-};
-
-/// Reads and sorts all that `reader` has.
-[[nodiscard]] LoadInput sort_entities(EntityReader& reader, const Catalog& catalog);
+/// Reads and sorts an input. `read` takes pieces of it until none is left. For an input that
+/// `is_long`, several threads call it at once, each with a part of its own to fill.
+[[nodiscard]] LoadInput sort_entities(const Catalog& catalog, bool is_long,
+                                      const std::function<void(LoadInput&)>& read);
 
 /// Sets `key` to what a line without an id must share with a stored entity to be that entity.
 void match_key(std::string& key, const Type& type, Image image);

@@ -3,125 +3,121 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 #include <utility>
 #include <vector>
 
 namespace omnigraph {
 namespace {
 
-struct NumberedLine {
-  std::string_view text;
-  std::uint64_t number;
-  RowHash hash;
-};
+class EntityLines {
+ public:
+  EntityLines(const File& data, const Catalog& catalog, LoadPlan& plan, RowHashes* hashes)
+      : catalog_{catalog}, plan_{plan}, hashes_{hashes}, reader_{data} {}
 
-std::string at_line(std::uint64_t number, const std::exception& fault) {
-  return fmt::format("line {}: {}", number, fault.what());
-}
+  LoadInput read_all() {
+    reader_.read(first_);
+    return sort_entities(catalog_, !reader_.at_end(), [&](LoadInput& part) { read_some(part); });
+  }
 
-}  // namespace
+ private:
+  struct NumberedLine {
+    std::string_view text;
+    std::uint64_t number;
+    RowHash hash;
+  };
 
-EntityLines::EntityLines(const File& data, const Catalog& catalog, BadRows* bad_rows,
-                         RowHashes* hashes)
-    : catalog_{catalog}, bad_rows_{bad_rows}, hashes_{hashes}, reader_{data} {
-  activity::begin("reading lines");
-  reader_.read(first_);
-}
-
-void EntityLines::read(LoadInput& part) {
-  LineParser parser{catalog_};
-  std::unique_lock lock{mutex_};
-  const bool first = !std::exchange(first_taken_, true);
-  lock.unlock();
-  LineBlock own;
-  LineBlock& block = first ? first_ : own;
-  try {
-    do {
-      parse(parser, block, part);
-    } while (take(block));
+  void read_some(LoadInput& part) try {
+    LineParser parser{catalog_};
+    if (!first_taken_.exchange(true)) parse(parser, first_, part);
+    for (LineBlock block; take(block);) parse(parser, block, part);
   } catch (...) {
-    lock.lock();
     failed_ = true;
     throw;
   }
-}
 
-// Blocks go out in order and are finished, so the faults that are kept are the file's first.
-bool EntityLines::take(LineBlock& block) {
-  const std::scoped_lock lock{mutex_};
-  return !failed_ && !problems_.full() && reader_.read(block);
-}
-
-void EntityLines::parse(LineParser& parser, LineBlock& block, LoadInput& part) {
-  bool faultless = true;
-  std::uint64_t count = 0;
-  std::vector<NumberedLine> lines;
-  for (std::string_view line; block.next(line);)
-    lines.push_back(
-        {line, block.line_number(), hashes_ == nullptr ? RowHash{} : hashes_->hash_of(line)});
-  for (const auto& [line, number, hash] : lines) {
-    if (hashes_ != nullptr && hashes_->claim(hash)) {
-      ++count;
-      continue;
-    }
-    try {
-      const EntityLine* entity = parser.parse(line);
-      if (entity == nullptr) continue;
-      part.add(*entity->type, entity->id, entity->image, number,
-               entity->rounded.empty() ? hash : RowHash{});
-      for (const Property* property : entity->rounded)
-        part.note_rounded(*entity->type, *property, number);
-    } catch (const BadInput& fault) {
-      if (std::exchange(faultless, false) && block.is_first() &&
-          dynamic_cast<const BadFile*>(&fault) != nullptr) {
-        throw Error{ErrorKind::bad_request, at_line(number, fault), "nothing was written"};
-      }
-      reject(parser, line, number, fault.what(), part);
-    } catch (const Error& error) {
-      if (error.kind != ErrorKind::over_limit) throw;
-      throw error.reworded(at_line(number, error), error.hint);
-    }
-    ++count;
-  }
-  rows_ += count;
-  activity::advance(count);
-}
-
-void EntityLines::reject(LineParser& parser, std::string_view line, std::uint64_t number,
-                         const char* fault, LoadInput& part) {
-  if (bad_rows_ == nullptr) {
-    problems_.add({fault, number});
-    return;
-  }
-  const EntityLine* entity = parser.identify(line);
-  bad_rows_->add(number, "", entity == nullptr ? "not JSON" : "no valid entity", fault);
-  if (entity == nullptr) {
+  // Blocks go out in order and are finished, so the faults that are found are the file's first.
+  bool take(LineBlock& block) {
     const std::scoped_lock lock{mutex_};
-    first_nameless_ = std::min(first_nameless_.value_or(number), number);
-  } else if (entity->type != nullptr && !entity->id.empty()) {
-    part.add_rejected(*entity->type, entity->id, number);
+    return !failed_ && (plan_.max_rejects || !plan_.bad_rows.full()) && reader_.read(block);
   }
+
+  void parse(LineParser& parser, LineBlock& block, LoadInput& part) {
+    std::vector<NumberedLine> lines;
+    for (std::string_view text; block.next(text);) {
+      const RowHash hash = hashes_ == nullptr ? RowHash{} : hashes_->hash_of(text);
+      lines.push_back({text, block.line_number(), hash});
+    }
+    bool faultless = true;
+    std::uint64_t rows = lines.size();
+    for (const NumberedLine& line : lines) {
+      if (hashes_ != nullptr && hashes_->claim(line.hash)) continue;
+      try {
+        const EntityLine* entity = parser.parse(line.text);
+        if (entity == nullptr) --rows;
+        if (entity != nullptr) part.add(*entity, line.number, line.hash);
+      } catch (const BadInput& fault) {
+        if (std::exchange(faultless, false) && block.is_first() &&
+            dynamic_cast<const BadFile*>(&fault) != nullptr) {
+          throw Error{ErrorKind::bad_request, at_line(line, fault), "nothing was written"};
+        }
+        reject(parser.identify(line.text), line.number, fault.what(), part);
+      } catch (const Error& error) {
+        if (error.kind != ErrorKind::over_limit) throw;
+        throw error.reworded(at_line(line, error), error.hint);
+      }
+    }
+    std::atomic_ref{plan_.all_rows} += rows;
+    activity::advance(rows);
+  }
+
+  static std::string at_line(const NumberedLine& line, const std::exception& fault) {
+    return fmt::format("line {}: {}", line.number, fault.what());
+  }
+
+  void reject(const EntityLine* entity, std::uint64_t number, std::string fault, LoadInput& part) {
+    const char* reason = entity == nullptr ? "not JSON" : "no valid entity";
+    plan_.bad_rows.add({std::move(fault), number, reason});
+    if (entity == nullptr) {
+      const std::scoped_lock lock{mutex_};
+      plan_.nameless_row = std::min(plan_.nameless_row.value_or(number), number);
+    } else if (entity->type != nullptr && !entity->id.empty()) {
+      part.add_rejected(*entity->type, entity->id, number);
+    }
+  }
+
+  const Catalog& catalog_;
+  LoadPlan& plan_;
+  RowHashes* hashes_;
+  std::mutex mutex_;  ///< Guards the reader, and the plan's `nameless_row`.
+  LineReader reader_;
+  LineBlock first_;  ///< Read ahead, to learn whether the input is long.
+  std::atomic<bool> first_taken_ = false;
+  std::atomic<bool> failed_ = false;
+};
+
+}  // namespace
+
+LoadInput read_entity_lines(const File& data, const Catalog& catalog, LoadPlan& plan,
+                            RowHashes* hashes) {
+  activity::begin("reading lines");
+  LoadInput input = EntityLines{data, catalog, plan, hashes}.read_all();
+  if (!plan.max_rejects) plan.bad_rows.throw_if_any();
+  if (hashes != nullptr) input.add_set_aside(*hashes);
+  return input;
 }
 
-LineOrigins::LineOrigins(const File& data, std::string name)
-    : file_{File::scratch()}, name_{std::move(name)} {
-  std::string buffer(std::size_t{256} << 10, '\0');
-  for (std::size_t count = buffer.size(); count == buffer.size();) {
-    count = data.read(buffer);
-    file_.write({buffer.data(), count});
-  }
-  file_.rewind();
-}
-
-std::string LineOrigins::text_of(std::uint64_t number) {
+RowOrigins::Origin LineOrigins::origin_of(std::uint64_t number) {
   if (!reader_) {
-    file_.rewind();
-    reader_.emplace(file_);
+    data_.rewind();
+    reader_.emplace(data_);
   }
   std::string_view line;
   while (block_.line_number() < number && (block_.next(line) || reader_->read(block_))) {
   }
-  return std::string{line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0))};
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return {name_, number, std::string{line}};
 }
 
 std::string LineOrigins::place_of(std::uint64_t number) {

@@ -19,10 +19,8 @@ struct Refusals {
 struct PutReport {
   /// For each type, how many stored entities the input names and leaves in being.
   std::map<TypeNumber, std::uint64_t> survivors;
-  bool has_rows_set_aside = false;
   std::uint64_t refusals_met = 0;
-  Sightings equal_duplicates;
-  Sightings lost_duplicates;
+  DuplicateRows duplicates;
 };
 
 /// Puts the named entities of `input`, but for those that are refused.

@@ -2,18 +2,17 @@
 
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "lib/io/durable_file.hpp"
-#include "lib/io/sorter.hpp"
-#include "omnigraph/error.hpp"
-#include "omnigraph/write.hpp"
+#include "lib/write/problems.hpp"
 
-/// The rows of an input that cannot be taken, and the file that they go to.
+/// What is told of the rows that an input cannot give. They are Problems whose `line` is the row's
+/// number, and whose `kind` is a few words that many rows may share. Of several problems with one
+/// row, only the first counts.
 namespace omnigraph {
 
 /// Leads from the numbers that a reader gave its rows back to the input.
@@ -22,6 +21,7 @@ class RowOrigins {
   struct Origin {
     std::string file;
     std::uint64_t line = 0;
+    std::string text;  ///< The row as it was written.
   };
 
   RowOrigins() = default;
@@ -29,21 +29,31 @@ class RowOrigins {
   RowOrigins& operator=(const RowOrigins&) = delete;
   virtual ~RowOrigins() = default;
 
+  /// Calls come in ascending order.
   [[nodiscard]] virtual Origin origin_of(std::uint64_t number) = 0;
-  /// The row as it was written. Calls come in ascending order.
-  [[nodiscard]] virtual std::string text_of(std::uint64_t number) = 0;
   /// For messages, as in "line 3 of a.csv".
-  [[nodiscard]] virtual std::string place_of(std::uint64_t number);
+  [[nodiscard]] virtual std::string place_of(std::uint64_t number) = 0;
 };
 
-/// The refusal of an input that has more bad rows than its policy allows.
+struct BadRowSummary {
+  std::uint64_t rows = 0;
+  std::map<std::string, std::uint64_t, std::less<>> by_reason;
+  std::map<std::string, std::uint64_t> by_type;  ///< By name.
+  std::vector<std::string> first_rows;           ///< The place and the fault of each.
+
+  /// As in "3 bad rows (too few cells: 2, empty key: 1)".
+  [[nodiscard]] std::string text() const;
+};
+
+[[nodiscard]] BadRowSummary summary_of(Problems& bad_rows, RowOrigins& origins);
+
+/// The refusal of an input that has more bad rows than it may, which by default is any.
 struct TooManyBadRows : Error {
-  explicit TooManyBadRows(const Error& error) : Error{error} {}
-};
-
-/// The refusal of an input that may have no bad rows.
-struct HasBadRows : Error {
-  explicit HasBadRows(const Error& error) : Error{error} {}
+  TooManyBadRows(ErrorKind error_kind, const BadRowSummary& bad, const std::string& verdict,
+                 std::string next_step)
+      : Error{error_kind, bad.text() + verdict, std::move(next_step)} {
+    more = bad.first_rows;
+  }
 };
 
 /// JSON Lines of `file`, `line`, `reason` and `row`. They appear on `install`, in place of what was
@@ -52,14 +62,12 @@ class RejectsFile {
  public:
   /// Throws if `path` would overwrite `store`. A new file gets `mode`. For a dry run it only makes
   /// those checks, and takes no rows.
-  RejectsFile(const Path& path, const Path& store, mode_t mode = open_file_mode,
-              bool dry_run = false);
+  RejectsFile(const Path& path, const Path& store, mode_t mode, bool dry_run = false);
 
   /// Throws if it would overwrite `input`, where "-" is standard input.
   void refuse_to_replace(const Path& input) const;
   [[nodiscard]] bool takes_rows() const { return file_ || streamed_; }
-  [[nodiscard]] const Path& path() const { return path_; }
-  void add(const RowOrigins::Origin& origin, std::string_view reason, std::string_view row);
+  void add(Problems& bad_rows, RowOrigins& origins);
   void install();
 
   /// Calls `write`, and installs the file if that returns or finds too many bad rows. Whoever
@@ -81,59 +89,6 @@ class RejectsFile {
   std::optional<DurableFile> file_;
   std::optional<File> stream_;
   std::optional<Output> streamed_;
-};
-
-class BadRows {
- public:
-  /// What becomes of them. With no `limit` they fail the write.
-  struct Policy {
-    std::optional<DeleteLimit> limit;
-    RejectsFile* file = nullptr;
-  };
-  struct Summary {
-    std::uint64_t rows = 0;
-    std::map<std::string, std::uint64_t> by_reason;
-    std::map<std::string, std::uint64_t> by_type;  ///< By name.
-
-    /// As in "3 bad rows (too few cells: 2, empty key: 1)".
-    [[nodiscard]] std::string text() const;
-  };
-
-  BadRows(RowOrigins& origins, Policy policy) : origins_{origins}, policy_{policy} {}
-
-  /// `reason` is a few words that many rows may share, and `detail` is about this one. A row that
-  /// is added twice counts once. Any thread may call it.
-  void add(std::uint64_t number, std::string_view type_name, std::string_view reason,
-           std::string_view detail);
-  void absorb(BadRows& other) { rows_.absorb(std::exchange(other.rows_, Sorter{memory})); }
-  void clear() { rows_ = Sorter{memory}; }
-
-  [[nodiscard]] bool empty() const { return rows_.size() == 0; }
-  [[nodiscard]] bool allowed() const { return policy_.limit.has_value(); }
-  [[nodiscard]] RowOrigins& origins() const { return origins_; }
-  [[nodiscard]] Summary summary();
-
-  /// Throws HasBadRows, with the counts and the first rows, if there are any.
-  void require_none();
-  /// Throws TooManyBadRows, after adding them to the file, if they are too many of `all_rows`.
-  void require_few(std::uint64_t all_rows);
-  /// Adds them to the policy's file, if it has one.
-  void write_out();
-  /// What to tell of a write that went on without them.
-  [[nodiscard]] std::string warning();
-
- private:
-  static constexpr std::size_t memory = std::size_t{16} << 20;
-  struct Row;
-
-  template <class Visit>
-  void each(Visit visit);
-  [[nodiscard]] Error refusal(ErrorKind kind, const std::string& verdict, std::string hint);
-
-  RowOrigins& origins_;
-  Policy policy_;
-  std::mutex mutex_;
-  Sorter rows_{memory};
 };
 
 }  // namespace omnigraph

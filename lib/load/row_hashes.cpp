@@ -3,7 +3,6 @@
 #define XXH_INLINE_ALL
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 #include "lib/state/log_merge.hpp"
 #include "lib/state/touched.hpp"
 #include "lib/text/digest.hpp"
+#include "lib/text/ulid.hpp"
 #include "lib/value/entity_key.hpp"
 
 // A file of hashes is a run of blocks: four bytes of size, the bytes, and eight of checksum. The
@@ -80,15 +80,13 @@ class KeyFilter {
 
 }  // namespace
 
-RowHashes::RowHashes(std::string name) : name_{std::move(name)} {
-  if (::getentropy(secret_.data(), secret_.size()) != 0) throw io_error("read", "random bytes");
-}
+RowHashes::RowHashes(std::string name)
+    : name_{std::move(name)}, secret_{random_bytes(XXH3_SECRET_DEFAULT_SIZE)} {}
 
 void RowHashes::recall(const HashShelf& shelf, std::string_view reading, Reading& tx,
-                       store::Seq head, const std::vector<const Type*>& types) {
+                       const store::CommitRow& head, const std::vector<const Type*>& types) {
   // Only a whole replacement excuses a node from having the edges that its schema asks for.
-  const store::CommitRow now = tx.commit_at(head);
-  const auto catalog = tx.catalog(now.catalog);
+  const auto catalog = tx.catalog(head.catalog);
   if (std::ranges::any_of(catalog->change_order(),
                           [](const Type* type) { return type->cardinality.min > 0; }))
     return;
@@ -103,7 +101,7 @@ void RowHashes::recall(const HashShelf& shelf, std::string_view reading, Reading
   const std::uint64_t changes = header.varint();
   const auto base = tx.find_commit(old_commit_);
   // Reading the whole type now and then renews its live set, which keeps other reads of it short.
-  if (!base || base->catalog != now.catalog || base->retention > store::Retention::state ||
+  if (!base || base->catalog != head.catalog || base->retention > store::Retention::state ||
       changes > old_count_ + fewest_shelved_rows || !find_touched(tx, *base, head, types)) {
     return;
   }
@@ -111,18 +109,18 @@ void RowHashes::recall(const HashShelf& shelf, std::string_view reading, Reading
     slots_.clear();
     return;
   }
-  std::ranges::copy(header.take(secret_.size()), secret_.begin());
+  secret_ = header.take(secret_.size());
   memo = header.rest();
-  head_ = head;
-  commits_behind_ = std::abs(now.version - base->version);
+  head_ = head.seq;
+  commits_behind_ = std::abs(head.version - base->version);
   changes_ = changes + touched_.size();
 }
 
-bool RowHashes::find_touched(Reading& tx, const store::CommitRow& base, store::Seq head,
-                             const std::vector<const Type*>& types) {
-  if (base.seq == head) return true;
+bool RowHashes::find_touched(Reading& tx, const store::CommitRow& base,
+                             const store::CommitRow& head, const std::vector<const Type*>& types) {
+  if (base.seq == head.seq) return true;
   TouchedEntities touched{tx};
-  touched.add_between(base, tx.commit_at(head));
+  touched.add_between(base, head);
   for (const Type* type : types) {
     for (LogMerge ids{tx, type->number, touched.take(type->number), LogMerge::Want::ids};
          ids.next();) {
@@ -145,6 +143,20 @@ bool RowHashes::each_old_block(Visit visit) const {
     visit(ByteReader{*bytes});
   }
   return true;
+}
+
+// Visits the entries that were `claimed`, or else the others: each with its key, and as a whole.
+template <class Visit>
+bool RowHashes::each_old_entry(bool claimed, Visit visit) const {
+  if (claimed_count_ == (claimed ? 0 : old_count_)) return true;
+  std::size_t entry = 0;
+  return each_old_block([&](ByteReader block) {
+    while (!block.empty()) {
+      const char* begin = block.take(sizeof(RowHash)).data();
+      const std::string_view key = block.sized();
+      if (claimed_[++entry] == claimed) visit(key, std::string_view{begin, key.end()});
+    }
+  });
 }
 
 bool RowHashes::fill_slots() {
@@ -219,14 +231,8 @@ std::map<TypeNumber, std::uint64_t> RowHashes::end_claims(
     ++claimed_count_;
   }
   const auto each_unclaimed = [&](const auto& take) {
-    std::size_t entry = 0;
-    const auto take_block = [&](ByteReader block) {
-      while (!block.empty()) {
-        block.take(sizeof(RowHash));
-        if (const std::string_view key = block.sized(); !claimed_[++entry]) take(key);
-      }
-    };
-    if (claimed_count_ < old_count_ && !each_old_block(take_block)) throw NeedsAllRows{};
+    if (!each_old_entry(false, [&](std::string_view key, std::string_view) { take(key); }))
+      throw NeedsAllRows{};
   };
   if (counts_.size() == 1) counts_.begin()->second = claimed_count_;
   if (counts_.size() > 1)
@@ -274,31 +280,22 @@ void RowHashes::write(const Sink& sink) const {
   append_sized(bytes, commit_);
   append_varint(bytes, claimed_count_ + added_count_);
   append_varint(bytes, claimed_count_ == 0 ? 0 : changes_);
-  write_block(bytes.append(secret_.data(), secret_.size()) + memo, "");
+  write_block(bytes + secret_ + memo, "");
 
   // Blocks that have shrunk are joined, so that their number does not grow from night to night.
   bytes.clear();
-  std::size_t entry = 0;
-  const auto copy_claimed = [&](ByteReader block) {
-    while (!block.empty()) {
-      const std::string_view rest = block.rest();
-      block.take(sizeof(RowHash));
-      block.sized();
-      if (claimed_[++entry]) bytes += rest.substr(0, rest.size() - block.rest().size());
-      if (bytes.size() < hash_block_bytes) continue;
-      write_block(bytes, commit_);
-      bytes.clear();
-    }
+  const auto copy = [&](std::string_view, std::string_view entry) {
+    if ((bytes += entry).size() < hash_block_bytes) return;
+    write_block(bytes, commit_);
+    bytes.clear();
   };
-  if (claimed_count_ > 0 && !each_old_block(copy_claimed)) return;
+  if (!each_old_entry(true, copy)) return;
   write_block(bytes + open_block_, commit_);
   for (std::uint64_t offset = 0, size = 0; offset < added_.size(); offset += 4 + size) {
     size = ByteReader{added_.read(offset, 4, bytes)}.fixed(4);
     write_block(added_.read(offset + 4, size, bytes), commit_);
   }
 }
-
-HashShelf::HashShelf(const Path& store) : store_{store} {}
 
 std::shared_ptr<const StoredText> HashShelf::fetch(const std::string& name) const {
   if (!store_) return held_.contains(name) ? held_.at(name) : nullptr;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -48,8 +47,8 @@ class RowHashes {
   /// Takes the hashes that `shelf` has, if they are whole and were made under the same `reading`
   /// and schema. Entities of `types` that commits up to `head` have changed since lose their hash.
   /// `reading` has all else that decides which entity a row's text makes.
-  void recall(const HashShelf& shelf, std::string_view reading, Reading& tx, store::Seq head,
-              const std::vector<const Type*>& types);
+  void recall(const HashShelf& shelf, std::string_view reading, Reading& tx,
+              const store::CommitRow& head, const std::vector<const Type*>& types);
   [[nodiscard]] bool knows_rows() const { return !slots_.empty(); }
 
   /// Any thread may call these two. A claim is cheapest some rows after its `hash_of`.
@@ -81,15 +80,18 @@ class RowHashes {
 
   [[nodiscard]] std::size_t home_of(RowHash hash) const;
   void prefetch(RowHash hash) const;
-  [[nodiscard]] bool find_touched(Reading& tx, const store::CommitRow& base, store::Seq head,
+  [[nodiscard]] bool find_touched(Reading& tx, const store::CommitRow& base,
+                                  const store::CommitRow& head,
                                   const std::vector<const Type*>& types);
   [[nodiscard]] bool fill_slots();
   template <class Visit>
   [[nodiscard]] bool each_old_block(Visit visit) const;
+  template <class Visit>
+  [[nodiscard]] bool each_old_entry(bool claimed, Visit visit) const;
   void write(const Sink& sink) const;
 
   std::string name_;
-  std::array<char, 192> secret_{};
+  std::string secret_;
 
   // The last input's.
   std::shared_ptr<const StoredText> old_;
@@ -118,7 +120,7 @@ class HashShelf {
   /// In memory, for the versions of a backfill.
   HashShelf() = default;
   /// In the folder `STORE.hashes`, for inputs that are long enough to gain.
-  explicit HashShelf(const Path& store);
+  explicit HashShelf(const Path& store) : store_{store} {}
 
   /// Takes the hashes of `commit`, which `tx` has just been given.
   void keep(RowHashes&& hashes, std::string_view reading, Reading& tx, const Commit& commit);

@@ -112,11 +112,12 @@ std::string ChangePipeline::finish_log() {
   return digest_.finish();
 }
 
-void ChangePipeline::finish(State& base, State& result, const store::CommitRow& commit) {
+void ChangePipeline::finish(const CheckedStates& states) {
+  const store::CommitRow& commit = *states.commit;
   for (const Type* type : catalog_.change_order()) {
     if (!new_rules_[static_cast<std::size_t>(type->number)].any()) continue;
     activity::begin("checking entities");
-    for (State::Scan scan{result, *type}; scan.next();) {
+    for (State::Scan scan{states.result, *type}; scan.next();) {
       if (store::seq_of(scan.position()) == commit.seq) continue;
       const Image image = scan.image();
       observe({type, Op::update, scan.id(), image, image}, 0);
@@ -125,8 +126,7 @@ void ChangePipeline::finish(State& base, State& result, const store::CommitRow& 
   if (!handed_over_.empty()) checking_.start([this] { constraints_.prepare(); });
   store_holders(commit);
   checking_.wait();
-  if (excuse_empty_) constraints_.excuse_sources_without_edges();
-  constraints_.finish(base, result, {&db_, &commit});
+  constraints_.finish(states);
 }
 
 void ChangePipeline::store_holders(const store::CommitRow& commit) {

@@ -20,13 +20,10 @@ class ChangePipeline {
 
   /// Records come in the order of the log. `line` goes into messages.
   void add(const store::LogRecord& record, std::uint64_t line);
-  /// An overwrite answers for the sources of its own edges only.
-  void excuse_sources_without_edges() { excuse_empty_ = true; }
   /// Stores the rest of the log, and returns the digest of the changes.
   [[nodiscard]] std::string finish_log();
-  /// Stores the holders, and adds every violation to the problems. `base` and `result` are the
-  /// graph before and after `commit`, whose row, log and versions are written.
-  void finish(State& base, State& result, const store::CommitRow& commit);
+  /// Stores the holders, and adds every violation to the problems.
+  void finish(const CheckedStates& states);
 
  private:
   void pack(std::string_view batch);
@@ -44,7 +41,6 @@ class ChangePipeline {
   ChangeDigest digest_;
   Sorter holders_;
   ConstraintCheck constraints_;
-  bool excuse_empty_ = false;
   Fields before_;
   Fields after_;
   std::string tuple_;

@@ -28,22 +28,18 @@ constexpr std::size_t line_bytes = 5;
 constexpr std::uint64_t least_saved_degree = 64;
 
 // Of the entities that now hold a value, the one that held it before has the best claim to it.
-std::optional<std::string> earlier_holder(State& base, State& result, const Type& type,
-                                          std::size_t index, std::string_view tuple) {
-  std::optional<std::string> found;
+// If there is none, `keeper` stands.
+std::string keeper_of(const CheckedStates& states, const Type& type, std::size_t index,
+                      std::string_view tuple, std::string keeper) {
+  if (!states.result.may_have_several_holders(type, index, tuple)) return keeper;
   std::string held;
-  base.holders(type, index, tuple, [&](std::string_view id, Image) {
-    if (index_tuple(held, Fields{result.find(type, id).value_or("")}, type.indexes[index]) &&
-        held == tuple)
-      found = id;
-    return !found;
+  states.base.holders(type, index, tuple, [&](std::string_view id, Image) {
+    const Fields now{states.result.find(type, id).value_or("")};
+    const bool still_holds = index_tuple(held, now, type.indexes[index]) && held == tuple;
+    if (still_holds) keeper = id;
+    return !still_holds;
   });
-  return found;
-}
-
-std::string_view member_name(const Type& type, Slot slot) {
-  if (const Property* property = type.property_at(slot)) return property->name;
-  return slot == from_slot ? "src" : "dst";
+  return keeper;
 }
 
 std::string grouped(const std::vector<std::string>& parts) {
@@ -159,20 +155,20 @@ void ConstraintCheck::observe(const Change& change, const Fields& before, const 
   }
 }
 
-void ConstraintCheck::finish(State& base, State& result, Degrees degrees) {
+void ConstraintCheck::finish(const CheckedStates& states) {
   activity::begin("checking constraints");
   auto reader = probes_.read();
   bool more = reader.next();
-  Asker asker;
-  // Moves to the next asker of the question in `key_`. They come by index, and then by line.
-  const auto next_asker = [&] {
+  Probe probe;
+  // Moves to the next probe of the question in `key_`. They come by index, and then by line.
+  const auto next_probe = [&] {
     if (!more || reader.key() != key_) return false;
     ByteReader value{reader.value()};
-    asker.index = value.varint();
-    asker.line = value.fixed(line_bytes);
-    asker.gain = static_cast<int>(value.fixed(1)) - 1;
-    asker.type = static_cast<TypeNumber>(value.varint());
-    asker.id = value.rest();
+    probe.index = value.varint();
+    probe.line = value.fixed(line_bytes);
+    probe.gain = static_cast<int>(value.fixed(1)) - 1;
+    probe.type = static_cast<TypeNumber>(value.varint());
+    probe.id = value.rest();
     more = reader.next();
     return true;
   };
@@ -183,31 +179,25 @@ void ConstraintCheck::finish(State& base, State& result, Degrees degrees) {
     const std::string_view subject = id_in_key(key);
     switch (static_cast<Question>(key_[0])) {
       case Question::endpoint:
-        for (const bool exists = result.contains(type, subject); next_asker();) {
+        for (const bool exists = states.result.contains(type, subject); next_probe();) {
           if (!exists)
-            report_orphan(catalog_.at(asker.type), asker.id, asker.index, subject, asker.line);
+            report_orphan(catalog_.at(probe.type), probe.id, probe.index, subject, probe.line);
         }
         break;
       case Question::deleted_node:
-        while (next_asker()) check_deleted_node(base, result, type, subject);
+        while (next_probe()) check_deleted_node(states, type, subject);
         break;
       case Question::unique:
-        for (std::pair<std::size_t, std::string> keeper{SIZE_MAX, ""}; next_asker();) {
-          if (keeper.first != asker.index) {
-            const bool contested = result.may_have_several_holders(type, asker.index, subject);
-            keeper = {
-                asker.index,
-                contested
-                    ? earlier_holder(base, result, type, asker.index, subject).value_or(asker.id)
-                    : asker.id};
-          }
-          if (asker.id != keeper.second) report_duplicate(type, subject, keeper.second, asker);
+        for (std::pair<std::size_t, std::string> keeper{SIZE_MAX, ""}; next_probe();) {
+          if (keeper.first != probe.index)
+            keeper = {probe.index, keeper_of(states, type, probe.index, subject, probe.id)};
+          if (probe.id != keeper.second) report_duplicate(type, subject, keeper.second, probe);
         }
         break;
       case Question::cardinality: {
-        std::vector<Asker> askers;
-        while (next_asker()) askers.push_back(asker);
-        check_cardinality(result, degrees, type, subject, askers);
+        std::vector<Probe> probes;
+        while (next_probe()) probes.push_back(probe);
+        check_cardinality(states, type, subject, probes);
       }
     }
   }
@@ -215,7 +205,7 @@ void ConstraintCheck::finish(State& base, State& result, Degrees degrees) {
 
 void ConstraintCheck::report_orphan(const Type& edge, std::string_view id, Slot end,
                                     std::string_view node, std::uint64_t line) {
-  std::string message = fmt::format("{} '{}' not found in {}", member_name(edge, end), node,
+  std::string message = fmt::format("{} '{}' not found in {}", edge.name_at(end), node,
                                     end == from_slot ? edge.from_name : edge.to_name);
   if (!problems_.are_conflicts()) {
     message += line > 0 ? fmt::format(" (edge {})", edge.name)
@@ -224,46 +214,47 @@ void ConstraintCheck::report_orphan(const Type& edge, std::string_view id, Slot 
   problems_.add({message, line, "orphan_edge", &edge, std::string{id}});
 }
 
-void ConstraintCheck::check_deleted_node(State& base, State& result, const Type& type,
+void ConstraintCheck::check_deleted_node(const CheckedStates& states, const Type& type,
                                          std::string_view node) {
   const std::string quoted = json_string(node);
   for (const auto& [edge, end] : catalog_.edges_at(type)) {
-    result.holders(*edge, end, quoted, [&, edge = edge, end = end](std::string_view id, Image) {
-      // An edge that this commit pointed here has a probe of its own.
-      if (Fields{base.find(*edge, id).value_or("")}[end] == quoted)
-        report_orphan(*edge, id, end, node, 0);
-      return true;
-    });
+    states.result.holders(*edge, end, quoted,
+                          [&, edge = edge, end = end](std::string_view id, Image) {
+                            // An edge that this commit pointed here has a probe of its own.
+                            if (Fields{states.base.find(*edge, id).value_or("")}[end] == quoted)
+                              report_orphan(*edge, id, end, node, 0);
+                            return true;
+                          });
   }
 }
 
 void ConstraintCheck::report_duplicate(const Type& type, std::string_view tuple,
-                                       const std::string& keeper, const Asker& asker) {
-  const std::vector<Slot>& slots = type.indexes[asker.index];
+                                       const std::string& keeper, const Probe& probe) {
+  const std::vector<Slot>& slots = type.indexes[probe.index];
   const Fields held{tuple};
   std::vector<std::string> names;
   std::vector<std::string> values;
   for (std::size_t i = 0; i < slots.size(); ++i) {
-    names.emplace_back(member_name(type, slots[i]));
+    names.push_back(type.name_at(slots[i]));
     values.push_back(excerpt(bare_value(held[i])));
   }
   problems_.add({fmt::format("@unique violation on {}.{}: value '{}' held by '{}' and '{}'",
-                             type.name, grouped(names), grouped(values), keeper, asker.id),
-                 asker.line, "unique_violation", &type, asker.id});
+                             type.name, grouped(names), grouped(values), keeper, probe.id),
+                 probe.line, "unique_violation", &type, probe.id});
 }
 
-void ConstraintCheck::check_cardinality(State& result, Degrees degrees, const Type& type,
+void ConstraintCheck::check_cardinality(const CheckedStates& states, const Type& type,
                                         std::string_view subject,
-                                        const std::vector<Asker>& askers) {
+                                        const std::vector<Probe>& probes) {
   const Cardinality& allowed = type.cardinality;
   // Every commit that changes a source's edges comes here, which keeps a saved number true.
-  const auto [db, commit] = degrees;
+  const auto& [base, result, db, commit, overwrites] = states;
   const auto saved =
       db != nullptr ? store::saved_degree(*db, *commit, type.number, subject) : std::nullopt;
   std::uint64_t count = saved.value_or(0);
   std::uint64_t candidates = 0;
   if (saved) {
-    for (const Asker& asker : askers) count += static_cast<std::uint64_t>(asker.gain);
+    for (const Probe& probe : probes) count += static_cast<std::uint64_t>(probe.gain);
   } else {
     candidates = result.holders(type, from_slot, subject, [&](std::string_view, Image) {
       return ++count < allowed.min || allowed.max;
@@ -276,19 +267,19 @@ void ConstraintCheck::check_cardinality(State& result, Degrees degrees, const Ty
 
   const std::string source = unquote(subject);
   const std::uint64_t excess = allowed.max && count > *allowed.max ? count - *allowed.max : 0;
-  if (excess == 0 && (count >= allowed.min || (count == 0 && excuse_empty_))) return;
+  if (excess == 0 && (count >= allowed.min || (count == 0 && overwrites))) return;
   if (!result.contains(catalog_.at(type.from_type), source)) return;
   Problem problem{fmt::format("@card violation on edge {}: source '{}' has {} edges ({} {})",
                               type.name, source, count, excess > 0 ? "max" : "min",
                               excess > 0 ? allowed.max.value_or(0) : allowed.min),
-                  askers.front().line, "cardinality_violation", &type};
+                  probes.front().line, "cardinality_violation", &type};
   // In an input, the last edges that came are to blame, or all of them if they are too few.
   std::uint64_t blamed = 0;
-  for (auto asker = askers.rbegin(); asker != askers.rend() && (excess == 0 || blamed < excess);
-       ++asker) {
-    if (asker->gain <= 0 || asker->line == 0) continue;
-    problem.line = asker->line;
-    problem.id = asker->id;
+  for (auto probe = probes.rbegin(); probe != probes.rend() && (excess == 0 || blamed < excess);
+       ++probe) {
+    if (probe->gain <= 0 || probe->line == 0) continue;
+    problem.line = probe->line;
+    problem.id = probe->id;
     problems_.add(problem);
     ++blamed;
   }
@@ -308,7 +299,7 @@ void require_data_fits(State& state, const Catalog& next) {
       check.observe({type, Op::update, scan.id(), image, image}, fields, fields, rules, 0);
     }
   }
-  check.finish(state, state, {});
+  check.finish({state, state});
   problems.throw_if_any();
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -17,11 +16,15 @@ class RE2;
 
 namespace omnigraph {
 
-/// Where the commit that is being written keeps its counts of edges; null for a check that only
-/// reads.
-struct Degrees {
+/// The graph before and after a commit whose row, log and versions are written.
+struct CheckedStates {
+  State& base;
+  State& result;
+  /// Where the commit keeps its counts of edges. Both are null for a check that only reads.
   store::Database* db = nullptr;
   const store::CommitRow* commit = nullptr;
+  /// An overwrite may leave a node with no edge of a type, whatever its `@card`.
+  bool overwrites = false;
 };
 
 /// Holds the graph that a commit leaves to the schema's constraints, at a cost that follows the
@@ -38,17 +41,15 @@ class ConstraintCheck {
   /// as an update between equal images.
   void observe(const Change& change, const Fields& before, const Fields& after,
                const NewRules& rules, std::uint64_t line);
-  /// An overwrite answers for the sources of its own edges only.
-  void excuse_sources_without_edges() { excuse_empty_ = true; }
   /// Sorts the probes. It touches no store, so another thread may do it.
   void prepare() { probes_.seal(); }
-  /// `base` and `result` are the graph before and after the commit, whose indexes are written.
-  void finish(State& base, State& result, Degrees degrees);
+  /// Answers the probes, once the commit's indexes are written.
+  void finish(const CheckedStates& states);
 
  private:
   enum class Question : char { endpoint, deleted_node, unique, cardinality };
   /// The change that asks a question.
-  struct Asker {
+  struct Probe {
     std::size_t index = 0;  ///< Which end or which index.
     std::uint64_t line = 0;
     int gain = 0;  ///< For a cardinality: 1 if the source gains this edge, -1 if it loses it.
@@ -65,18 +66,17 @@ class ConstraintCheck {
   void check_values(const Change& change, const Fields& fields, bool new_rules, std::uint64_t line);
   void ask(Question question, const Type& type, std::string_view subject, const Change& change,
            std::uint64_t line, std::size_t index, int gain = 0);
-  void check_deleted_node(State& base, State& result, const Type& type, std::string_view node);
+  void check_deleted_node(const CheckedStates& states, const Type& type, std::string_view node);
   void report_orphan(const Type& edge, std::string_view id, Slot end, std::string_view node,
                      std::uint64_t line);
   void report_duplicate(const Type& type, std::string_view tuple, const std::string& keeper,
-                        const Asker& asker);
-  void check_cardinality(State& result, Degrees degrees, const Type& type, std::string_view subject,
-                         const std::vector<Asker>& askers);
+                        const Probe& probe);
+  void check_cardinality(const CheckedStates& states, const Type& type, std::string_view subject,
+                         const std::vector<Probe>& probes);
 
   const Catalog& catalog_;
   Problems& problems_;
   Sorter probes_;
-  bool excuse_empty_ = false;
   const Type* ruled_type_ = nullptr;
   std::vector<ValueRule> rules_;
   std::string key_;

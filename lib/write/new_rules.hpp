@@ -11,8 +11,8 @@ namespace omnigraph {
 struct NewRules {
   bool values = false;  ///< A required value, `@range`, `@check`, or a key of another type.
   bool cardinality = false;
-  std::vector<std::size_t>
-      indexes;  ///< Those of `Type::indexes` that must be built, or checked anew.
+  /// Those of `Type::indexes` that must be built, or checked anew.
+  std::vector<std::size_t> indexes;
 
   NewRules() = default;
   NewRules(const Type& old, const Type& now);

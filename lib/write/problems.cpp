@@ -5,78 +5,120 @@
 #include <algorithm>
 
 #include "lib/text/strings.hpp"
+#include "store/base/bytes.hpp"
 
 namespace omnigraph {
+namespace {
+
+constexpr std::size_t most_faults_listed = 20;
+constexpr std::size_t most_conflicts_listed = 1000;
+
+std::string packed_problem(const Problem& problem) {
+  std::string bytes;
+  append_sized(bytes, problem.message);
+  append_sized(bytes, problem.kind);
+  append_sized(bytes, problem.id);
+  append_sized(bytes, problem.type == nullptr ? "" : problem.type->name);
+  bytes += static_cast<char>(problem.type == nullptr ? Kind::node : problem.type->kind);
+  if (!problem.values) return bytes;
+  append_varint(bytes, problem.values->size());
+  for (const auto& [property, base, ours, theirs] : *problem.values) {
+    for (const std::string* text : {&property, &base, &ours, &theirs}) append_sized(bytes, *text);
+  }
+  for (const std::string& note : problem.notes) append_sized(bytes, note);
+  return bytes;
+}
+
+Problems::Entry unpacked_problem(std::uint64_t line, ByteReader bytes) {
+  const auto text = [&] { return std::string{bytes.sized()}; };
+  Problems::Entry entry{{.message = text(), .line = line, .kind = bytes.sized(), .id = text()}};
+  entry.type_name = text();
+  entry.type_kind = static_cast<Kind>(bytes.fixed(1));
+  if (bytes.empty()) return entry;
+  for (MergeConflict::Value& value : entry.values.emplace(bytes.varint()))
+    value = {text(), text(), text(), text()};
+  while (!bytes.empty()) entry.notes.push_back(text());
+  return entry;
+}
+
+}  // namespace
+
+void Problems::add(const Problem& problem) {
+  const std::scoped_lock lock{mutex_};
+  if (watcher_) watcher_(problem);
+  std::string key;
+  append_fixed(key, problem.line);
+  append_fixed(key, sorted_.size());
+  sorted_.add(key, packed_problem(problem));
+}
 
 bool Problems::full() const {
   const std::scoped_lock lock{mutex_};
-  return kept_.size() >= most_ || total_ >= most_counted;
+  return sorted_.size() >= (are_conflicts() ? most_conflicts_listed : most_counted);
 }
 
-void Problems::add(Problem problem) {
-  const std::scoped_lock lock{mutex_};
-  if (watcher_) watcher_(problem);
-  ++total_;
-  Kept fresh{std::move(problem)};
-  if (const Type* type = std::exchange(fresh.problem.type, nullptr)) {
-    fresh.type_kind = type->kind;
-    fresh.type_name = type->name;
+void Problems::each(const std::function<bool(const Entry&)>& visit) {
+  for (auto reader = sorted_.read(); reader.next();) {
+    if (!visit(unpacked_problem(ByteReader{reader.key()}.fixed(), ByteReader{reader.value()})))
+      return;
   }
-  if (as_ == As::bad_input) {
-    const auto equal = std::ranges::find_if(
-        kept_, [&](const Kept& kept) { return kept.problem.message == fresh.problem.message; });
-    if (equal != kept_.end()) {
-      fresh.count += equal->count;
-      fresh.problem.line = std::min(fresh.problem.line, equal->problem.line);
-      kept_.erase(equal);
+}
+
+void Problems::throw_if_any() {
+  const std::scoped_lock lock{mutex_};
+  if (!empty()) throw error();
+}
+
+Error Problems::as_bad_input() {
+  struct Fault {
+    std::string message;
+    std::uint64_t line;
+    std::uint64_t count;
+  };
+  std::vector<Fault> faults;
+  std::size_t seen = 0;
+  each([&](const Entry& problem) {
+    const auto equal = std::ranges::find(faults, problem.message, &Fault::message);
+    if (equal != faults.end()) {
+      ++equal->count;
+    } else if (faults.size() < most_faults_listed) {
+      faults.push_back({problem.message, problem.line, 1});
     }
+    return ++seen < most_counted;
+  });
+  for (auto& [message, line, count] : faults) {
+    if (line > 0) message = fmt::format("line {}: {}", line, message);
+    if (count > 1)
+      message += fmt::format(" ({}{} times)", seen == most_counted ? "at least " : "", count);
   }
-  const auto place = std::ranges::upper_bound(kept_, fresh.problem.line, {},
-                                              [](const Kept& kept) { return kept.problem.line; });
-  kept_.insert(place, std::move(fresh));
-  if (kept_.size() > most_) kept_.pop_back();
-}
-
-void Problems::throw_if_any() const {
-  const std::scoped_lock lock{mutex_};
-  if (total_ > 0) throw as_ == As::bad_input ? as_bad_input() : as_conflicts();
-}
-
-Error Problems::as_bad_input() const {
-  const bool cut_short = kept_.size() >= most_ || total_ >= most_counted;
-  std::vector<std::string> messages;
-  for (const auto& [problem, type_kind, type_name, count] : kept_) {
-    std::string& message = messages.emplace_back(
-        problem.line == 0 ? problem.message
-                          : fmt::format("line {}: {}", problem.line, problem.message));
-    if (count > 1) message += fmt::format(" ({}{} times)", cut_short ? "at least " : "", count);
-  }
-  Error error{ErrorKind::bad_request, messages.front(),
+  Error error{ErrorKind::bad_request, faults.front().message,
               fmt::format("nothing was written; correct {} and run the command again",
-                          kept_.size() >= most_ ? fmt::format("these first {} problems", most_)
-                                                : "the input")};
-  error.more.assign(messages.begin() + 1, messages.end());
+                          faults.size() == most_faults_listed
+                              ? fmt::format("these first {} problems", faults.size())
+                              : "the input")};
+  for (std::size_t at = 1; at < faults.size(); ++at) error.more.push_back(faults[at].message);
   return error;
 }
 
-Error Problems::as_conflicts() const {
+Error Problems::as_conflicts() {
   std::vector<MergeConflict> conflicts;
-  std::vector<std::string> messages;
   std::vector<std::string> notes;
-  for (const auto& [problem, type_kind, type_name, count] : kept_) {
-    conflicts.push_back({std::string{name_of(type_kind)}, type_name, problem.id,
-                         std::string{problem.kind}, problem.message, problem.values});
+  std::vector<std::string> messages;
+  each([&](const Entry& problem) {
+    const std::string kind{name_of(problem.type_kind)};
+    conflicts.push_back({kind, problem.type_name, problem.id, std::string{problem.kind},
+                         problem.message, problem.values});
+    notes.insert(notes.end(), problem.notes.begin(), problem.notes.end());
     messages.push_back(
-        fmt::format("{} type '{}'{} ({}): {}", name_of(type_kind), type_name,
+        fmt::format("{} type '{}'{} ({}): {}", kind, problem.type_name,
                     problem.id.empty() ? "" : fmt::format(", entity id '{}'", problem.id),
                     problem.kind, problem.message));
-    notes.insert(notes.end(), problem.notes.begin(), problem.notes.end());
-  }
-  if (total_ > kept_.size()) messages.push_back(fmt::format("and {} more", total_ - kept_.size()));
-  Error error{ErrorKind::conflict,
-              "merge conflicts: " + joined(messages, "; "),
-              conflicts_hint_,
-              {.merge_conflicts = std::move(conflicts)}};
+    return messages.size() < most_conflicts_listed;
+  });
+  if (sorted_.size() > messages.size())
+    messages.push_back(fmt::format("and {} more", sorted_.size() - messages.size()));
+  Error error{ErrorKind::conflict, "merge conflicts: " + joined(messages, "; "), conflicts_hint_};
+  error.details.merge_conflicts = std::move(conflicts);
   error.notes = std::move(notes);
   return error;
 }

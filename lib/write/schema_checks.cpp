@@ -15,16 +15,22 @@
 
 namespace omnigraph {
 
+bool has_value(State& state, const Type& type, const Property& property,
+               bool (*test)(std::string_view)) {
+  Fields fields;
+  for (State::Scan scan{state, type}; scan.next();) {
+    fields.split(scan.image());
+    const std::string_view value = fields[property.slot];
+    if (!value.empty() && (test == nullptr || test(value))) return true;
+  }
+  return false;
+}
+
 SchemaPlan plan_on(State& state, std::string_view source, std::string_view name, DropMode mode) {
-  return plan_schema(state.catalog(), source, name, mode,
-                     [&](const Type& type, const Property& property) {
-                       Fields fields;
-                       for (State::Scan scan{state, type}; scan.next();) {
-                         fields.split(scan.image());
-                         if (!fields[property.slot].empty()) return false;
-                       }
-                       return true;
-                     });
+  const auto is_unused = [&](const Type& type, const Property& property) {
+    return !has_value(state, type, property);
+  };
+  return plan_schema(state.catalog(), source, name, mode, is_unused);
 }
 
 void require_supported(const SchemaPlan& plan) {
@@ -51,11 +57,12 @@ void require_newest_schema(Reading& tx, const store::Branch& branch) {
       newest = {theirs, other.name};
   }
   if (!newest) return;
-  throw Error{ErrorKind::bad_request,
-              fmt::format("cannot change the schema of branch '{}': branch '{}' has a newer one",
-                          branch.name, newest->second),
-              fmt::format("first run 'omnigraph branch merge {} --into {}', or delete that branch",
-                          shell_word(newest->second), shell_word(branch.name))};
+  throw BranchRefusal{
+      ErrorKind::bad_request,
+      fmt::format("cannot change the schema of branch '{}': branch '{}' has a newer one",
+                  branch.name, newest->second),
+      fmt::format("first run 'omnigraph branch merge {} --into {}', or delete that branch",
+                  shell_word(newest->second), shell_word(branch.name))};
 }
 
 void require_main_alone(Reading& tx) {

@@ -17,11 +17,9 @@
 #include "store/index/live_sets.hpp"
 
 namespace omnigraph {
-
-constexpr std::uint32_t changes_per_writeback = 65'536;
-
 namespace {
 
+constexpr std::uint32_t changes_per_writeback = 65'536;
 const WriteOptions no_write_options;
 
 Error misuse_of_write(std::string_view what) {
@@ -52,27 +50,23 @@ struct Write::Draft {
         versions{write.tx_.db(), write.branch_.lane},
         pipeline{write.tx_.db(), *write.parent_catalog_, *write.catalog_, write.problems_} {
     base.gather_live_sets();
-    if (write.original_ == nullptr) return;
-    // The original may have been an overwrite, and nothing stored says so.
-    pipeline.excuse_sources_without_edges();
-    base.set_rounding(Rounding::leave);
+    if (write.original_ != nullptr) base.set_rounding(Rounding::leave);
   }
 
   State base;
   store::VersionWriter versions;
   ChangePipeline pipeline;
   const Type* replaced_type = nullptr;
-  std::optional<State::Scan>
-      stored;  ///< At the next entity of the replaced type, while it has one.
+  /// At the next entity of the replaced type, while it has one.
+  std::optional<State::Scan> stored;
 };
 
 Write::Write(Writing& tx, const WriteOptions& options, std::string tool, Problems::As problems_as,
              const std::optional<std::string>& create_from)
     : tx_{tx}, options_{options}, tool_{std::move(tool)}, problems_{problems_as} {
-  store::Database& db = tx.db();
   commit_.actor = checked_label(options.actor, "actor");
   commit_.message = checked_label(options.message, "message");
-  created_branch_ = create_from && !store::find_live_branch(db, trimmed(options.branch));
+  created_branch_ = create_from && !tx.find_live_branch(trimmed(options.branch));
   if (created_branch_)
     add_branch(tx, options.branch, create_from.value_or(""), commit_.actor, tool_);
   branch_ = branch_named(tx, options.branch);
@@ -132,7 +126,6 @@ void Write::replace_all(const Type& type) {
   require_order(type, "");
   remove_skipped(std::nullopt);
   draft_->replaced_type = &catalog_->at(type.number);
-  draft_->pipeline.excuse_sources_without_edges();
   if (!draft_->stored.emplace(draft_->base, *draft_->replaced_type).next()) draft_->stored.reset();
 }
 
@@ -230,32 +223,35 @@ Preview& Write::preview() {
   return *preview_;
 }
 
-std::optional<Commit> Write::finish() {
+void Write::check() {
   remove_skipped(std::nullopt);
-  // A graph with conflicts is no result, and checking it would only add noise.
-  if (problems_.are_conflicts()) problems_.throw_if_any();
-  store::Database& db = tx_.db();
   draft_->versions.flush();
-  const std::string digest = draft_->pipeline.finish_log();
+  digest_ = draft_->pipeline.finish_log();
   commit_.id = original_ != nullptr ? original_->id : new_ulid();
   commit_.created_at =
       original_ != nullptr ? original_->created_at : options_.date.value_or(now_micros());
-  store::insert_commit(db, commit_);
-  {
-    State result{tx_, commit_, catalog_};
-    if (original_ != nullptr) result.set_rounding(Rounding::leave);
-    draft_->pipeline.finish(draft_->base, result, commit_);
-  }
+  store::insert_commit(tx_.db(), commit_);
+  State result{tx_, commit_, catalog_};
+  if (original_ != nullptr) result.set_rounding(Rounding::leave);
+  // The original of a replay may have been an overwrite, and nothing stored says so.
+  const bool overwrites = draft_->replaced_type != nullptr || original_ != nullptr;
+  draft_->pipeline.finish({draft_->base, result, &tx_.db(), &commit_, overwrites});
+}
+
+std::optional<Commit> Write::finish() {
+  // A graph with conflicts is no result, and checking it would only add noise.
+  if (problems_.are_conflicts()) problems_.throw_if_any();
+  if (digest_.empty()) check();
   if (original_ == nullptr) problems_.throw_if_any();
   if (options_.preview != nullptr) {
     abandon();
     return std::nullopt;
   }
   for (auto& [type, positions] : draft_->base.live_sets())
-    store::save_live_set(db, parent_, type, positions);
+    store::save_live_set(tx_.db(), parent_, type, positions);
   draft_.reset();
-  store::move_head(db, commit_.lane, commit_.seq);
-  append_event(db, mutation_event(tool_, commit_, tags_of(commit_, *catalog_), digest));
+  store::move_head(tx_.db(), commit_.lane, commit_.seq);
+  append_event(tx_.db(), mutation_event(tool_, commit_, tags_of(commit_, *catalog_), digest_));
   return commit_;
 }
 
@@ -276,12 +272,6 @@ store::Branch target_branch(Reading& tx, std::string_view branch,
                             const std::optional<std::string>& create_from) {
   const bool missing = create_from && !tx.find_live_branch(trimmed(branch));
   return branch_named(tx, missing ? *create_from : branch);
-}
-
-std::shared_ptr<const Catalog> target_catalog(Graph& graph, std::string_view branch,
-                                              const std::optional<std::string>& create_from) {
-  Reading tx{graph};
-  return tx.catalog_of(target_branch(tx, branch, create_from));
 }
 
 }  // namespace omnigraph

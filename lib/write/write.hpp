@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 
-#include "lib/journal/chain.hpp"
 #include "lib/state/state.hpp"
 #include "lib/write/problems.hpp"
 #include "omnigraph/schema.hpp"
@@ -13,6 +12,8 @@
 #include "store/branches.hpp"
 
 namespace omnigraph {
+
+class Preview;
 
 /// The one write path. A caller states which entities it wants, in the order of a commit's
 /// changes. Write drops what is equal already, validates the result, and stores the commit, its
@@ -25,7 +26,7 @@ class Write {
         Problems::As problems_as = Problems::As::bad_input,
         const std::optional<std::string>& create_from = {});
   /// Begins a commit with the id, time, actor, message and branch of `original`, which is of a
-  /// graph that is being rewritten. Such a Write never throws its `problems`: the caller watches
+  /// graph that is being rewritten. Such a Write never throws its `problems`: the caller reads
   /// them, and must not commit `tx` after one that counts.
   Write(Writing& tx, const store::CommitRow& original, std::string tool);
   Write(const Write&) = delete;
@@ -71,6 +72,9 @@ class Write {
   /// The same for a schema that descends from the parent's, which commit `catalog` set.
   void take_schema(store::Seq catalog);
 
+  /// The first half of `finish`, for a caller that wants to see what breaks the constraints: it
+  /// adds that to `problems`. Nothing may be put afterwards.
+  void check();
   /// Validates, and adds the commit to the transaction. A dry run rolls the transaction back,
   /// sends its preview and returns nothing; no other State may be alive then.
   std::optional<Commit> finish();
@@ -85,7 +89,7 @@ class Write {
               std::uint64_t line);
   void begin_at_head();
   void begin_draft();
-  class Preview& preview();
+  Preview& preview();
   void require_order(const Type& type, std::string_view id);
   void remove_skipped(std::optional<std::string_view> up_to);
 
@@ -102,17 +106,15 @@ class Write {
   std::shared_ptr<const Catalog> catalog_;
   std::string last_key_;
   std::string key_;
+  std::string digest_;  ///< Of the changes, once they are checked.
   Problems problems_;
   std::function<void(const Change&, std::uint64_t)> watcher_;
   std::unique_ptr<Draft> draft_;
-  std::unique_ptr<class Preview> preview_;
+  std::unique_ptr<Preview> preview_;
 };
 
 /// The branch whose head a Write would begin from now.
 [[nodiscard]] store::Branch target_branch(Reading& tx, std::string_view branch,
                                           const std::optional<std::string>& create_from);
-/// The catalog that a Write would begin with now, for reading input before taking the write turn.
-[[nodiscard]] std::shared_ptr<const Catalog> target_catalog(
-    Graph& graph, std::string_view branch, const std::optional<std::string>& create_from);
 
 }  // namespace omnigraph

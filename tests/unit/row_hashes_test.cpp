@@ -10,7 +10,6 @@
 #include "lib/import/job.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/io/input.hpp"
-#include "lib/write/write.hpp"
 #include "tests/support/temp_graph.hpp"
 
 namespace omnigraph::test {
@@ -19,7 +18,7 @@ namespace {
 // Every entity, with its id only where that is not random.
 std::multiset<std::string> entities_in(Graph& graph) {
   Reading tx{graph};
-  State state{tx, tx.commit_at(target_branch(tx, main_branch, {}).head)};
+  State state{tx, target_head(tx, {})};
   std::multiset<std::string> entities{state.catalog().source()};
   for (const Type* type : state.catalog().change_order()) {
     for (State::Scan scan{state, *type}; scan.next();)
@@ -89,7 +88,7 @@ Night import_night(Graph& graph, const ImportRequest& request, const std::string
   try {
     importing::Job job{&graph, request, inputs, nullptr, shelf};
     Writing tx{graph};
-    const ImportResult::Imported type = job.commit(graph, tx, request).types.at(0);
+    const ImportResult::Imported type = job.commit(tx, request).types.at(0);
     tx.commit();
     Night night{fmt::format("{} {} +{} ~{} -{}", type.rows, type.rejected, type.counts.inserts,
                             type.counts.updates, type.counts.deletes),
@@ -134,8 +133,7 @@ TEST_CASE("an import that sets rows aside does what one that reads them does") {
     TempGraph quick{schema};
     TempGraph plain{schema};
     ImportRequest request;
-    request.lenient = seed % 2 == 0;
-    request.max_rejects = DeleteLimit{50, true};
+    if (seed % 2 == 0) request.max_rejects = DeleteLimit{50, true};
     if (seed % 5 == 0) request.drift = Drift::follow;
     if (seed % 5 == 1) request.on_duplicate = OnDuplicate::last;
     HashShelf shelf;

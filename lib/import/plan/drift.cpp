@@ -11,6 +11,7 @@
 #include "lib/text/decimal.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
+#include "lib/write/schema_checks.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -111,17 +111,6 @@ bool has_numbers_that_merge(const TablePlan& draft, const ColumnPlan& column) {
   return false;
 }
 
-bool has_value(State& state, const Type& type, const Property& property,
-               bool (*test)(std::string_view)) {
-  Fields fields;
-  for (State::Scan scan{state, type}; scan.next();) {
-    fields.split(scan.image());
-    const std::string_view value = fields[property.slot];
-    if (!value.empty() && (test == nullptr || test(value))) return true;
-  }
-  return false;
-}
-
 std::vector<const Property*> had_by_all_shared_rows(const TablePlan& draft, State& stored,
                                                     std::vector<const Property*> properties) {
   // A row that is set aside is shared, and has no value in a property without a column.

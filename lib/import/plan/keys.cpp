@@ -85,11 +85,12 @@ void guess_key(TablePlan& draft, const ImportRequest& request, KeyProof proof) {
     const auto key = std::ranges::find_if(
         keys, [&](const Key& one) { return is_trusted(one) || is_unique(table, one, proof); });
     draft.keyed = key != keys.end();
+    draft.key_is_unproven = draft.key_is_unproven && draft.keyed;
     if (!draft.keyed) return;
     for (const std::size_t at : *key) draft.columns[at].is_key = true;
     if (is_trusted(*key)) draft.key_is_unproven = false;
   }
-  if (picks_a_row) draft.key_is_unproven = false;
+  if (picks_a_row || !draft.keyed) draft.key_is_unproven = false;
 }
 
 // Returns false, and marks none, unless the table has each of them.
@@ -144,7 +145,7 @@ void find_stored_key(TablePlan& draft) {
       Error error = missing_column(table, fmt::format("the key of {}", table.name), property->name,
                                    fmt::format("if it has a new name, say so with --rename {}",
                                                shell_word(property->name + "=NEW")));
-      if (auto hint = hint_at_new_key(draft)) error.other_hints.push_back(std::move(*hint));
+      hint_at_new_key(error, draft);
       throw Error{error};
     }
     column->is_key = true;
@@ -266,9 +267,9 @@ std::uint64_t count_repeats(const SurveyedTable& table, const Key& key, std::uin
   return seen;
 }
 
-std::optional<std::string> hint_at_new_key(const TablePlan& plan) {
+void hint_at_new_key(Error& error, const TablePlan& plan) {
   const Type* type = plan.table.stored;
-  if (type == nullptr || !plan.notes.contains(Setting::guessed)) return std::nullopt;
+  if (type == nullptr || !plan.notes.contains(Setting::guessed)) return;
   Key candidates = key_candidates(plan);
   std::erase_if(candidates, [&](std::size_t at) { return plan.columns[at].stored == nullptr; });
   Key stored;
@@ -292,7 +293,7 @@ std::optional<std::string> hint_at_new_key(const TablePlan& plan) {
   for (const std::size_t at : key == keys.end() ? Key{} : *key) {
     if (plan.columns[at].is_property()) names.push_back(plan.columns[at].stored->name);
   }
-  return "the key was guessed; to change it: " + rekeying(type->name, names);
+  error.other_hints.push_back("the key was guessed; to change it: " + rekeying(type->name, names));
 }
 
 void find_keys(std::vector<TablePlan>& drafts, const ImportRequest& request, KeyProof proof) {

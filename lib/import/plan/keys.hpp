@@ -24,7 +24,8 @@ using Key = std::vector<std::size_t>;
 [[nodiscard]] std::uint64_t count_repeats(const SurveyedTable& table, const Key& key,
                                           std::uint64_t rows);
 
-/// Where a stored key was guessed: the command that sets one which would do for this table too.
-[[nodiscard]] std::optional<std::string> hint_at_new_key(const TablePlan& plan);
+/// Where a stored key was guessed, adds the command that sets one which would do for this table
+/// too.
+void hint_at_new_key(Error& error, const TablePlan& plan);
 
 }  // namespace omnigraph::importing

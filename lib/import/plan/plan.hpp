@@ -26,6 +26,7 @@ struct ColumnPlan : Column {
   std::vector<Spelling> spellings;  ///< In each part of its table.
 
   [[nodiscard]] bool is_property() const { return role == Role::property; }
+  [[nodiscard]] bool is_end() const { return role == Role::from || role == Role::to; }
   [[nodiscard]] bool is_new() const { return is_property() && stored == nullptr; }
   /// Whether its values decide its type.
   [[nodiscard]] bool is_open() const { return (is_new() || untyped) && !declared; }
@@ -64,10 +65,14 @@ struct Plan {
   }
 };
 
-/// The branch that an import goes to.
+/// The head of the branch that an import goes to.
 struct Stored {
+  Stored(Reading& reading, const store::CommitRow& commit, std::shared_ptr<const Catalog> catalog)
+      : tx{reading}, head{commit}, state{reading, commit, std::move(catalog)} {}
+
   Reading& tx;
-  State& state;
+  store::CommitRow head;
+  mutable State state;  ///< Reading it moves only its cursors.
 };
 
 /// How many rows a guessed key is tried on.

@@ -45,10 +45,6 @@ void follow_drift(TablePlan& draft, State& stored, const ImportRequest& request)
 /// Whether two different numbers of `column` are the same F64.
 [[nodiscard]] bool has_numbers_that_merge(const TablePlan& draft, const ColumnPlan& column);
 
-/// Whether any entity of `type` has a value in `property`, and one for which `test` holds.
-[[nodiscard]] bool has_value(State& state, const Type& type, const Property& property,
-                             bool (*test)(std::string_view) = nullptr);
-
 /// Those of `properties` that have a value in each row that the table and `stored` share; none, if
 /// they share no row.
 [[nodiscard]] std::vector<const Property*> had_by_all_shared_rows(

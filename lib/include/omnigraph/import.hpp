@@ -11,7 +11,6 @@
 
 #include "omnigraph/write.hpp"
 
-/// Tables as they come, into the types of a graph.
 namespace omnigraph::importing {
 
 /// How an input opens into tables. No type keeps any of it.
@@ -25,7 +24,7 @@ struct InputOptions {
 
 }  // namespace omnigraph::importing
 
-/// Tables as they come into the types of a graph. docs/import.md has the rules.
+/// Reads files of tables into the types of a graph. docs/import.md has the rules.
 namespace omnigraph {
 
 /// Where the versions of a backfill come from.
@@ -67,7 +66,7 @@ struct ImportFile {
   std::optional<std::string> type;
 };
 
-struct ImportRequest : WriteOptions {
+struct ImportRequest : LoadOptions {
   std::vector<ImportFile> files;
   std::optional<std::string> edge;  ///< Names an edge type.
   std::vector<std::string> key;
@@ -76,25 +75,19 @@ struct ImportRequest : WriteOptions {
   std::map<std::string, std::vector<std::string>> guessed_keys;
   /// Makes a commit of each version of the files, from the last that an earlier import took.
   Versions versions = Versions::none;
-  bool merge = false;               ///< Nothing is deleted.
-  std::optional<std::string> from;  ///< Creates a missing branch from this one.
-  bool makes_types =
-      false;  ///< A file whose type the store lacks makes it, even if it is not named.
+  bool merge = false;  ///< Nothing is deleted.
+  /// A file whose type the store lacks makes it, even if it is not named.
+  bool makes_types = false;
 
   importing::InputOptions input;
   Settings settings;  ///< Each replaces what the type has kept.
 
-  /// For files that nobody can correct: bad rows are set aside even without `rejects`, and a flag
-  /// that names a missing column only warns.
+  /// The files are one version of several, so a flag may name a column or a file that they lack.
   bool lenient = false;
   std::optional<Drift> drift;
   std::map<std::string, std::string> renames;  ///< From a property's name to a column's.
   bool pad = false;
   OnDuplicate on_duplicate = OnDuplicate::reject;
-  std::optional<Path> rejects;
-  std::optional<DeleteLimit> max_rejects;
-  std::optional<DeleteLimit> max_deletes;
-  std::optional<DeleteLimit> max_changes;
   std::optional<DeleteLimit> max_skips;  ///< Of a backfill's versions.
   std::chrono::milliseconds patience = default_patience;
   /// Of a backfill: told how many versions are done, and of how many.

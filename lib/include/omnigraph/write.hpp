@@ -56,17 +56,21 @@ struct RefusedPreview : Error {
 
 inline constexpr DeleteLimit default_max_rejects{10, true};
 
-struct LoadRequest : WriteOptions {
-  LoadMode mode = LoadMode::merge;
-  bool all_types = false;           ///< With `overwrite`: types with no line are emptied.
+/// What `load` and `import` share.
+struct LoadOptions : WriteOptions {
   std::optional<std::string> from;  ///< Creates a missing branch from this one.
   std::optional<DeleteLimit> max_deletes;
   std::optional<DeleteLimit> max_changes;
-  std::vector<std::string> empty_types;  ///< With `overwrite`: replaced even if they have no line.
-  /// Bad lines go to this file, and the load goes on. Each leaves its stored entity as it is.
+  /// Bad rows go to this file, and the write goes on. Each leaves its stored entity as it is.
   std::optional<Path> rejects;
   std::optional<DeleteLimit> max_rejects;
-  std::string data_name = "-";  ///< What the file of rejects calls the input.
+};
+
+struct LoadRequest : LoadOptions {
+  LoadMode mode = LoadMode::merge;
+  bool all_types = false;                ///< With `overwrite`: types with no line are emptied.
+  std::vector<std::string> empty_types;  ///< With `overwrite`: replaced even if they have no line.
+  std::string data_name = "-";           ///< What the file of rejects calls the input.
 };
 
 struct LoadResult {
