@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "lib/import/plan/keys.hpp"
-#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/steps.hpp"
 #include "store/base/bytes.hpp"
 
@@ -67,17 +66,6 @@ Contestants contestants_of(const SurveyedTable& table, const ImportRequest& requ
 }
 
 }  // namespace
-
-void KeyChooser::add_pair(const std::vector<Input>& older, const std::vector<Input>& newer) {
-  const Catalog none;
-  std::vector<std::pair<SurveyedTable, SurveyedTable>> pairs;
-  const std::vector<SurveyedTable> before = open_tables(older, request_, none, nullptr);
-  for (const SurveyedTable& table : open_tables(newer, request_, none, nullptr)) {
-    const auto namesake = std::ranges::find(before, table.name, &SurveyedTable::name);
-    if (namesake != before.end()) pairs.emplace_back(surveyed(*namesake), surveyed(table));
-  }
-  for (const auto& [first, second] : pairs) add_pair(first, second);
-}
 
 void KeyChooser::add_pair(const SurveyedTable& older, const SurveyedTable& newer) {
   const std::uint64_t rows = std::max(older.sound_rows(), newer.sound_rows());

@@ -15,9 +15,7 @@ class KeyChooser {
   /// `request` must outlive it.
   explicit KeyChooser(const ImportRequest& request) : request_{request} {}
 
-  /// Throws if a version cannot be read, and has then learnt nothing.
-  void add_pair(const std::vector<Input>& older, const std::vector<Input>& newer);
-  /// The same for two surveyed tables of one type, of which it reads only the pieces.
+  /// Takes two surveyed versions of one table, of which it reads only the pieces.
   void add_pair(const SurveyedTable& older, const SurveyedTable& newer);
   /// Fills in `request.guessed_keys`.
   void apply(ImportRequest& request) const;

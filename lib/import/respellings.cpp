@@ -8,8 +8,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "lib/import/plan/naming.hpp"
 #include "lib/import/read/cell.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/text/decimal.hpp"
 #include "lib/text/strings.hpp"
 

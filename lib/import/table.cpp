@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/ids.hpp"
 
@@ -192,31 +192,26 @@ void remember_place(Writing& tx, const SurveyedTable& table, const ImportRequest
   const std::string& found = table.parts.back().source->facts().records;
   const bool is_replaced = request.settings.contains(Setting::records);
   if (table.stored == nullptr || (found.empty() && !is_replaced)) return;
-  const std::string place = found == "." ? "\n[" : found;
-  if (tx.recall(memo_of_place(*table.stored)).value_or("") != place)
-    tx.remember(memo_of_place(*table.stored), place);
+  tx.remember(memo_of_place(*table.stored), found == "." ? "\n[" : found);
 }
 
 SurveyedTable surveyed(SurveyedTable table,
                        const std::function<bool(const Part&, const Row&)>& is_bad) {
   activity::begin("surveying rows");
-  const auto count = [&](const Part& part, RowSource::Cursor& cursor, Survey& census) {
-    const std::uint64_t before = census.rows;
-    while (const Row* row = cursor.next()) {
-      if (is_bad && row->is_sound() && is_bad(part, *row)) {
-        census.add(Row{.offset = row->offset, .fault = "bad"});
-      } else {
-        census.add(*row);
-      }
-    }
-    activity::advance(census.rows - before);
-  };
   for (Part& part : table.parts) {
+    const auto count = [&](RowSource::Cursor& cursor, const Piece&, Survey& own) {
+      const std::uint64_t before = own.rows;
+      while (const Row* row = cursor.next()) {
+        if (is_bad && row->is_sound() && is_bad(part, *row)) {
+          own.add(Row{.offset = row->offset, .fault = "bad"});
+        } else {
+          own.add(*row);
+        }
+      }
+      activity::advance(own.rows - before);
+    };
     part.census = {};
-    for (const Survey& some : over_pieces<Survey>(
-             part, [&](auto& cursor, const Piece&, Survey& own) { count(part, cursor, own); })) {
-      part.census.add(some);
-    }
+    for (const Survey& some : over_pieces<Survey>(part, count)) part.census.add(some);
   }
   return with_columns(std::move(table));
 }

@@ -2,7 +2,7 @@
 
 #include "lib/import/column_reader.hpp"
 #include "lib/import/key_chooser.hpp"
-#include "lib/import/plan/naming.hpp"
+#include "lib/import/plan/keys.hpp"
 #include "lib/import/plan/plan.hpp"
 #include "lib/import/read/name_dates.hpp"
 #include "lib/import/respellings.hpp"
@@ -11,16 +11,14 @@
 namespace omnigraph::importing {
 namespace {
 
-std::vector<Input> inputs_of(const std::string& text) {
+SurveyedTable table_of(const std::string& text, const ImportRequest& request) {
   std::vector<Input> inputs;
   add_inputs(inputs, {"t"}, tables_in({"t", StoredText{text}}, {}));
-  return inputs;
+  return surveyed(open_tables(inputs, request, Catalog{}, nullptr).at(0));
 }
 
 Plan plan_of(const std::string& text, const ImportRequest& request = {}) {
-  const Catalog none;
-  return plan_import({surveyed(open_tables(inputs_of(text), request, none, nullptr).at(0))},
-                     request, nullptr);
+  return plan_import({table_of(text, request)}, request, nullptr);
 }
 
 std::string key_for(const std::string& text) {
@@ -53,7 +51,7 @@ std::string key_for_versions(const std::vector<std::string>& versions) {
   ImportRequest request;
   KeyChooser chooser{request};
   for (std::size_t at = 1; at < versions.size(); ++at)
-    chooser.add_pair(inputs_of(versions[at - 1]), inputs_of(versions[at]));
+    chooser.add_pair(table_of(versions[at - 1], request), table_of(versions[at], request));
   chooser.apply(request);
   return joined(request.guessed_keys.at("T"), " ");
 }

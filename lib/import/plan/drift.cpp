@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
 #include "lib/import/plan/spellings.hpp"
 #include "lib/import/plan/steps.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/schema/widening.hpp"
 #include "lib/text/decimal.hpp"
 #include "lib/text/escapes.hpp"
@@ -25,11 +25,7 @@ bool is_beyond_f64(std::string_view integer) {
 class DriftFollower {
  public:
   DriftFollower(TablePlan& draft, State& stored, const ImportRequest& request)
-      : draft_{draft},
-        table_{draft.table},
-        stored_{stored},
-        old_{*table_.stored},
-        request_{request} {}
+      : draft_{draft}, stored_{stored}, request_{request} {}
 
   void run() {
     const std::vector<const Property*> missing = properties_without_column();
@@ -37,7 +33,7 @@ class DriftFollower {
     const auto gone =
         table_.has_header() ? missing : had_by_all_shared_rows(draft_, stored_, missing);
     const std::set<const Property*> is_gone{gone.begin(), gone.end()};
-    const auto renamed = take_renames(request_.drift == Drift::follow ? missing : gone);
+    take_renames(request_.drift == Drift::follow ? missing : gone);
     for (const ColumnPlan& column : draft_.columns) {
       if (!column.is_property()) continue;
       column.stored == nullptr ? add(column) : fit(column);
@@ -47,9 +43,9 @@ class DriftFollower {
                            column.name, column.missing_in));
       }
     }
-    for (const Property* property : missing) {
-      if (!renamed.contains(property)) lose(*property, is_gone.contains(property));
-    }
+    // Those that were renamed have a column now.
+    for (const Property* property : properties_without_column())
+      lose(*property, is_gone.contains(property));
     if (!refused_.empty()) throw refusal();
     if (!table_.is_alterable()) return;
     if (settings_in(old_.notes) != draft_.notes) write_settings(type().notes, draft_.notes);
@@ -77,15 +73,14 @@ class DriftFollower {
               const ColumnPlan* column = nullptr, Shapes samples = 0) {
     const bool taken = needed <= request_.drift.value_or(Drift::add);
     if (taken && notice == Notice::quiet) return true;
-    std::string whole = text;
+    std::string examples;
     if (column != nullptr && sampled_++ < most_differences_shown)
-      whole += fmt::format(" ({})", joined(sample_cells(draft_, *column, samples), "; "));
+      examples = fmt::format(" ({})", joined(sample_cells(draft_, *column, samples), "; "));
     if (taken) {
-      draft_.remarks.push_back({text, fmt::format("{}: {}", table_.files(), whole)});
+      draft_.remark(text, examples);
     } else {
-      refused_.push_back(whole);
+      refuse(text + examples, way_on);
       needed_ = std::max(needed_, needed);
-      if (!way_on.empty() && ways_on_.size() < most_differences_shown) ways_on_.push_back(way_on);
     }
     return taken;
   }
@@ -93,42 +88,45 @@ class DriftFollower {
   /// The same for one that alters the type, which only an @evolving one allows.
   bool alter(Drift needed, Notice notice, const std::string& text, const std::string& way_on = {}) {
     if (table_.is_alterable()) return differ(needed, notice, text, way_on);
-    refused_.push_back(text);
-    if (!way_on.empty()) ways_on_.push_back(way_on);
+    refuse(text, way_on);
     needs_evolving_ = true;
     return false;
   }
 
+  void refuse(const std::string& text, const std::string& way_on) {
+    refused_.push_back(text);
+    if (!way_on.empty() && ways_on_.size() < most_differences_shown)
+      ways_on_.push_back("or " + way_on);
+  }
+
   [[nodiscard]] Error refusal() const {
-    std::vector<std::string> ways = ways_on_;
-    ways.insert(ways.begin(), needs_evolving_
-                                  ? fmt::format("{} is declared by hand, so change it with 'schema "
-                                                "apply', or mark it @evolving there",
-                                                old_.name)
-                                  : fmt::format("--drift {} takes the file as it is",
-                                                needed_ == Drift::add ? "add" : "follow"));
-    // Following would make text of a column that is only spelled differently.
-    if (!advice_.empty()) ways.emplace(ways.begin(), advice_);
+    const std::string way_on = needs_evolving_
+                                   ? old_.name +
+                                         " is declared by hand, so change it with 'schema apply', "
+                                         "or mark it @evolving there"
+                                   : fmt::format("--drift {} takes the file as it is",
+                                                 needed_ == Drift::add ? "add" : "follow");
+    // Advice goes first, since following would make text of a column that is only spelled
+    // otherwise.
     Error error{ErrorKind::check_failed,
                 fmt::format("{} does not fit {}: {}", table_.files(), old_.name, refused_[0]),
-                "nothing was written; " + ways[0]};
+                fmt::format("nothing was written; {}", advice_.empty() ? way_on : advice_)};
+    error.other_hints = ways_on_;
+    if (!advice_.empty()) error.other_hints.insert(error.other_hints.begin(), "or " + way_on);
     for (std::size_t at = 1; at < std::min(refused_.size(), most_differences_shown); ++at)
       error.more.push_back(refused_[at]);
     if (refused_.size() > most_differences_shown)
       error.more.push_back(fmt::format("and {} more", refused_.size() - most_differences_shown));
-    for (std::size_t at = 1; at < ways.size(); ++at) error.other_hints.push_back("or " + ways[at]);
     return error;
   }
 
   [[nodiscard]] std::vector<const Property*> properties_without_column() const {
     std::set<const Property*> present;
     for (const ColumnPlan& column : draft_.columns) present.insert(column.stored);
-    std::vector<const Property*> gone;
-    if (table_.is_void()) return gone;
-    for (const Property* property : old_.declared_order()) {
-      if (!present.contains(property)) gone.push_back(property);
-    }
-    return gone;
+    std::vector<const Property*> missing = old_.declared_order();
+    std::erase_if(missing,
+                  [&](const Property* one) { return table_.is_void() || present.contains(one); });
+    return missing;
   }
 
   [[nodiscard]] bool is_omitted(const Property& property) const {
@@ -137,28 +135,22 @@ class DriftFollower {
     });
   }
 
-  std::set<const Property*> take_renames(const std::vector<const Property*>& gone) {
+  void take_renames(const std::vector<const Property*>& gone) {
     for (ColumnPlan& column : draft_.columns) {
       if (column.stored != nullptr && column.stored->name != column.property)
         rename(*column.stored, column, Drift::add, Notice::quiet);
     }
-    std::set<const Property*> renamed;
     for (const auto& [property, place] : find_renames(draft_, stored_, gone)) {
       draft_.columns[place].stored = property;
       rename(*property, draft_.columns[place], Drift::follow, Notice::warn);
-      renamed.insert(property);
     }
-    return renamed;
   }
 
   void rename(const Property& stored, ColumnPlan& column, Drift needed, Notice notice) {
-    if (!alter(needed, notice,
-               fmt::format("the column '{}' is renamed to '{}'", stored.name, column.property),
-               needed == Drift::follow
-                   ? "say so with --rename " + shell_word(stored.name + "=" + column.name)
-                   : "")) {
-      return;
-    }
+    const std::string text =
+        fmt::format("the column '{}' is renamed to '{}'", stored.name, column.property);
+    const std::string flag = "say so with --rename " + shell_word(stored.name + "=" + column.name);
+    if (!alter(needed, notice, text, needed == Drift::follow ? flag : "")) return;
     own(stored).name = column.property;
     own(stored).notes.push_back({"rename_from", stored.name});
     for (Constraint& constraint : type().constraints)
@@ -197,14 +189,12 @@ class DriftFollower {
     } else if (property.type.nullable && !omitted && !is_gone) {
       return;
     } else if (table_.is_alterable() && !request_.merge) {
-      if (differ(omitted ? Drift::add : Drift::follow, Notice::warn,
-                 fmt::format("the column '{}' is {}, so its property is dropped", property.name,
-                             omitted ? "omitted" : "gone"),
-                 omitted
-                     ? ""
-                     : "name its successor with --rename " + shell_word(property.name + "=NEW"))) {
+      const std::string text = fmt::format("the column '{}' is {}, so its property is dropped",
+                                           property.name, omitted ? "omitted" : "gone");
+      const std::string flag =
+          "name its successor with --rename " + shell_word(property.name + "=NEW");
+      if (differ(omitted ? Drift::add : Drift::follow, Notice::warn, text, omitted ? "" : flag))
         drop(property);
-      }
     } else if (!property.type.nullable) {
       alter(Drift::follow, Notice::warn, gone + ", and its property needs a value");
     } else {
@@ -279,16 +269,13 @@ class DriftFollower {
     const std::string declaring =
         "--column " + shell_word(fmt::format("{}:{}", column.name,
                                              only_lossy ? "F64" : name_of(stored.type.scalar)));
-    if (differ(mild ? Drift::add : Drift::follow, mild ? Notice::quiet : Notice::warn,
-               fmt::format("the column '{}' is {}, and needs {}{}", column.name,
-                           name_of(stored.type.scalar), name_of(wider),
-                           only_lossy ? " to keep its digits as written" : ""),
-               only_lossy
-                   ? "read them as numbers with " + declaring
-                   : fmt::format(
-                         "{}make such rows bad ones with {}",
-                         wider == Scalar::string ? "read a word as null with --null WORD, or " : "",
-                         declaring),
+    const std::string text = fmt::format("the column '{}' is {}, and needs {}{}", column.name,
+                                         name_of(stored.type.scalar), name_of(wider),
+                                         only_lossy ? " to keep its digits as written" : "");
+    std::string way_on = "make such rows bad ones with " + declaring;
+    if (wider == Scalar::string) way_on = "read a word as null with --null WORD, or " + way_on;
+    if (only_lossy) way_on = "read them as numbers with " + declaring;
+    if (differ(mild ? Drift::add : Drift::follow, mild ? Notice::quiet : Notice::warn, text, way_on,
                &column, only_lossy ? shape::padded | shape::inexact : ~readable)) {
       own(stored).type.scalar = wider;
     } else if (advice_.empty()) {
@@ -297,9 +284,9 @@ class DriftFollower {
   }
 
   TablePlan& draft_;
-  const SurveyedTable& table_;
+  const SurveyedTable& table_ = draft_.table;
   State& stored_;
-  const Type& old_;
+  const Type& old_ = *table_.stored;
   const ImportRequest& request_;
   std::optional<Type> type_;
 

@@ -10,7 +10,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/value/number.hpp"
 
-// What a plan asks of the rows and the store, beyond the census.
+// What a plan asks of the rows and the store, beyond their survey.
 namespace omnigraph::importing {
 namespace {
 
@@ -21,8 +21,8 @@ constexpr std::uint64_t most_compared_cells = 1'000'000;
 constexpr std::size_t most_compared_pairs = 1024;
 
 // Visits the cells of `column` with their meanings, until `visit` returns false.
-template <class Visit>
-void each_meaning(const TablePlan& draft, const ColumnPlan& column, Visit visit) {
+void each_meaning(const TablePlan& draft, const ColumnPlan& column,
+                  const std::function<bool(const Part&, const Row&, const Cell&, Meaning)>& visit) {
   const auto place = static_cast<std::size_t>(&column - draft.columns.data());
   std::string scratch;
   draft.table.each_row([&](const Part& part, const Row& row) {
@@ -82,14 +82,12 @@ double agreement(const Hashes& one, const Hashes& other) {
 std::vector<std::string> sample_cells(const TablePlan& draft, const ColumnPlan& column,
                                       Shapes wanted) {
   std::vector<std::string> samples;
-  each_meaning(draft, column,
-               [&](const Part& part, const Row& row, const Cell& cell, Meaning meaning) {
-                 if ((meaning.shapes & wanted) != 0) {
-                   samples.push_back(fmt::format("{}: '{}'", part.source->text().place(row.offset),
-                                                 excerpt(cell.text, 40)));
-                 }
-                 return samples.size() < most_sampled_cells;
-               });
+  const auto sample = [&](const Part& part, const Row& row, const Cell& cell, Meaning meaning) {
+    if ((meaning.shapes & wanted) == 0) return true;
+    samples.push_back(part.source->text().place(row.offset) + ": '" + excerpt(cell.text, 40) + "'");
+    return samples.size() < most_sampled_cells;
+  };
+  each_meaning(draft, column, sample);
   if (samples.empty()) samples.push_back("a value of " + draft.table.files());
   return samples;
 }
@@ -127,10 +125,7 @@ std::vector<const Property*> had_by_all_shared_rows(const TablePlan& draft, Stat
 
 std::vector<std::pair<const Property*, std::size_t>> find_renames(
     const TablePlan& draft, State& stored, const std::vector<const Property*>& gone) {
-  std::vector<std::size_t> fresh;
-  for (std::size_t at = 0; at < draft.columns.size(); ++at) {
-    if (draft.columns[at].is_new()) fresh.push_back(at);
-  }
+  const Key fresh = draft.places_of(&ColumnPlan::is_new);
   if (gone.empty() || fresh.empty()) return {};
 
   // Each new column is read as each type that a gone property has.

@@ -1,13 +1,13 @@
 #include "lib/import/plan/keys.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
 
-#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/steps.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
@@ -20,27 +20,22 @@ constexpr std::uint64_t rows_of_a_glance = 200;
 constexpr std::uint64_t rows_of_a_look = 20'000;
 constexpr std::size_t most_columns_tried = 16;
 
-// The columns that count up from 0 or 1.
-std::set<std::size_t> row_numbers(const SurveyedTable& table) {
+// The columns that count up from 0 or 1, each with the last number that was seen.
+std::map<std::size_t, std::uint64_t> row_numbers(const SurveyedTable& table) {
   std::map<std::size_t, std::uint64_t> last;
   std::uint64_t rows = 0;
   table.each_row([&](const Part& part, const Row& row) {
     const auto before = std::exchange(last, {});
     for (const Cell& cell : row.cells) {
-      const std::size_t column = part.columns[cell.column];
+      const std::size_t at = part.columns[cell.column];
       const auto number = parse_count(trimmed(cell.text));
-      const auto known = before.find(column);
-      if (number &&
-          (rows == 0 ? *number < 2 : known != before.end() && *number == known->second + 1))
-        last[column] = *number;
+      if (!number || table.columns[at].shapes != shape::integer) continue;
+      if (rows == 0 ? *number < 2 : before.contains(at) && *number == before.at(at) + 1)
+        last[at] = *number;
     }
     return !last.empty() && ++rows < rows_of_a_look;
   });
-  std::set<std::size_t> columns;
-  for (const auto& [column, number] : last) {
-    if (table.columns[column].shapes == shape::integer) columns.insert(column);
-  }
-  return columns;
+  return last;
 }
 
 bool is_unique(const SurveyedTable& table, const Key& key, KeyProof proof) {
@@ -66,31 +61,20 @@ std::vector<Key> likely_keys(const TablePlan& draft, const Key& candidates) {
 }
 
 void guess_key(TablePlan& draft, const ImportRequest& request, KeyProof proof) {
-  const SurveyedTable& table = draft.table;
-  const bool picks_a_row = request.on_duplicate != OnDuplicate::reject;
-  draft.key_is_unproven = proof == KeyProof::first_rows && table.sound_rows() > rows_of_a_look;
-  if (table.kind == Kind::edge) {
-    Key ends;
-    for (std::size_t at = 0; at < draft.columns.size(); ++at) {
-      const ColumnPlan::Role role = draft.columns[at].role;
-      if (role == ColumnPlan::Role::from || role == ColumnPlan::Role::to) ends.push_back(at);
-    }
-    draft.keyed = picks_a_row || is_unique(table, ends, proof);
-  } else {
-    const std::vector<Key> keys = likely_keys(draft, key_candidates(draft));
+  const bool is_node = draft.table.kind == Kind::node;
+  for (const Key& key : is_node ? likely_keys(draft, key_candidates(draft))
+                                : std::vector{draft.places_of(&ColumnPlan::is_end)}) {
     // These flags expect rows that repeat or lack the key, so the likeliest need not be unique.
-    const auto is_trusted = [&](const Key& key) {
-      return picks_a_row || (request.rejects && lowered(draft.columns[key[0]].name) == "id");
-    };
-    const auto key = std::ranges::find_if(
-        keys, [&](const Key& one) { return is_trusted(one) || is_unique(table, one, proof); });
-    draft.keyed = key != keys.end();
-    draft.key_is_unproven = draft.key_is_unproven && draft.keyed;
-    if (!draft.keyed) return;
-    for (const std::size_t at : *key) draft.columns[at].is_key = true;
-    if (is_trusted(*key)) draft.key_is_unproven = false;
+    const bool is_trusted =
+        request.on_duplicate != OnDuplicate::reject ||
+        (is_node && request.rejects && lowered(draft.columns[key[0]].name) == "id");
+    if (!is_trusted && !is_unique(draft.table, key, proof)) continue;
+    for (const std::size_t at : key) draft.columns[at].is_key = true;
+    draft.key_is_unproven =
+        !is_trusted && proof == KeyProof::first_rows && draft.table.sound_rows() > rows_of_a_look;
+    return;
   }
-  if (picks_a_row || !draft.keyed) draft.key_is_unproven = false;
+  draft.keyed = false;
 }
 
 // Returns false, and marks none, unless the table has each of them.
@@ -159,7 +143,8 @@ std::string rekeying(const std::string& type, const std::vector<std::string>& na
   return names.empty() ? command + " --no-key " + type : command;
 }
 
-std::vector<std::string> key_names(const Type& type) {
+// Without the ends of an edge.
+std::vector<std::string> key_properties(const Type& type) {
   std::vector<std::string> names;
   for (const Slot slot : type.key) {
     if (const Property* property = type.property_at(slot)) names.push_back(property->name);
@@ -168,7 +153,7 @@ std::vector<std::string> key_names(const Type& type) {
 }
 
 Error other_key(const Type& type, const std::vector<std::string>& wanted) {
-  const std::vector<std::string> names = key_names(type);
+  const std::vector<std::string> names = key_properties(type);
   return {ErrorKind::bad_request,
           fmt::format("{} does not go with {}, {}",
                       wanted.empty() ? "--no-key" : "--key " + joined(wanted, " --key "), type.name,
@@ -178,7 +163,8 @@ Error other_key(const Type& type, const std::vector<std::string>& wanted) {
           "leave the flag out, or change the key with: " + rekeying(type.name, wanted)};
 }
 
-// Returns the arguments of --key that are about this table and agree with it.
+// Returns the arguments of --key that are about this table. If they are not its stored key, they
+// may be meant for another table, so it returns none and sets `clash`.
 std::set<std::string> take_given_key(TablePlan& draft, const std::vector<std::string>& given,
                                      std::optional<Error>& clash) {
   const SurveyedTable& table = draft.table;
@@ -196,7 +182,7 @@ std::set<std::string> take_given_key(TablePlan& draft, const std::vector<std::st
       names.push_back(column->stored != nullptr ? column->stored->name : column->property);
   }
   if (table.stored == nullptr || table.is_void() || arguments.empty()) return arguments;
-  const std::vector<std::string> stored = key_names(*table.stored);
+  const std::vector<std::string> stored = key_properties(*table.stored);
   if (std::set(names.begin(), names.end()) == std::set(stored.begin(), stored.end()))
     return arguments;
   clash = other_key(*table.stored, names);
@@ -205,8 +191,14 @@ std::set<std::string> take_given_key(TablePlan& draft, const std::vector<std::st
 
 }  // namespace
 
+bool is_named_like_id(std::string_view name) {
+  static const RE2 pattern{
+      R"((?:(?:^|[^\pL])(?i:id|uu?id|guid|code|key|sku|isbn)|\p{Ll}(?:I[Dd]|UUID|Uuid|Code|Key))$)"};
+  return RE2::PartialMatch(name, pattern);
+}
+
 Key key_candidates(const TablePlan& draft) {
-  const std::set<std::size_t> numbering = row_numbers(draft.table);
+  const auto numbering = row_numbers(draft.table);
   Key candidates;
   for (std::size_t at = 0; at < draft.columns.size(); ++at) {
     const ColumnPlan& column = draft.columns[at];
@@ -272,13 +264,8 @@ void hint_at_new_key(Error& error, const TablePlan& plan) {
   if (type == nullptr || !plan.notes.contains(Setting::guessed)) return;
   Key candidates = key_candidates(plan);
   std::erase_if(candidates, [&](std::size_t at) { return plan.columns[at].stored == nullptr; });
-  Key stored;
-  for (std::size_t at = 0; at < plan.columns.size(); ++at) {
-    const ColumnPlan& column = plan.columns[at];
-    if (column.is_key || column.role == ColumnPlan::Role::from ||
-        column.role == ColumnPlan::Role::to)
-      stored.push_back(at);
-  }
+  const Key stored =
+      plan.places_of([](const ColumnPlan& column) { return column.is_key || column.is_end(); });
   // One more column comes first, since that key was unique in every earlier version too.
   std::vector<Key> keys;
   for (const std::size_t at : candidates) {
@@ -299,22 +286,21 @@ void hint_at_new_key(Error& error, const TablePlan& plan) {
 void find_keys(std::vector<TablePlan>& drafts, const ImportRequest& request, KeyProof proof) {
   std::set<std::string> taken;
   std::optional<Error> clash;
+  for (TablePlan& draft : drafts) taken.merge(take_given_key(draft, request.key, clash));
+  const auto unmet = std::ranges::find_if(
+      request.key, [&](const std::string& argument) { return !taken.contains(argument); });
+  if (unmet != request.key.end() && clash) throw Error{*clash};
   for (TablePlan& draft : drafts) {
-    taken.merge(take_given_key(draft, request.key, clash));
-    if (draft.table.stored != nullptr && !clash) find_stored_key(draft);
+    if (draft.table.stored != nullptr) find_stored_key(draft);
   }
   const SurveyedTable& first = drafts.front().table;
-  for (const std::string& name : request.key) {
-    // In a backfill, the file that has the column may come later.
-    if (taken.contains(name) || (request.lenient && request.files.size() > 1 && !clash)) continue;
-    throw clash.value_or(
-        missing_column(first, "named by --key", name, "name one that is not omitted"));
-  }
+  // The file that has the column may come in a later version.
+  if (unmet != request.key.end() && !(request.lenient && request.files.size() > 1))
+    throw missing_column(first, "named by --key", *unmet, "name one that is not omitted");
   if (request.no_key && drafts.size() == 1 && first.stored != nullptr && !first.stored->key.empty())
     throw other_key(*first.stored, {});
   for (TablePlan& draft : drafts) {
     if (draft.table.stored == nullptr) find_new_key(draft, request, proof);
-    if (draft.table.stored != nullptr && clash) find_stored_key(draft);
   }
 }
 

@@ -2,15 +2,15 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "lib/import/plan/plan.hpp"
 
 namespace omnigraph::importing {
 
-/// Columns, by their places in a table.
-using Key = std::vector<std::size_t>;
+/// Whether its last word is one such as `id`, `code` or `sku`.
+[[nodiscard]] bool is_named_like_id(std::string_view name);
 
 /// The properties that may be a key or part of one: all but structures, fractions and row numbers.
 [[nodiscard]] Key key_candidates(const TablePlan& draft);

@@ -36,14 +36,13 @@ void find_untyped(TablePlan& draft, const Stored& stored) {
 
 // A row without a key, such as a line of totals, must not decide the types of the columns.
 void survey_keyed_rows(TablePlan& draft) {
-  Key key;
-  for (std::size_t at = 0; at < draft.columns.size(); ++at) {
-    const ColumnPlan& column = draft.columns[at];
-    if (!column.is_key) continue;
-    if (column.filled == draft.table.sound_rows() && (column.shapes & shape::blank) == 0) return;
-    key.push_back(at);
-  }
-  if (key.empty() || draft.table.kind == Kind::edge) return;
+  const Key key = draft.places_of(&ColumnPlan::is_key);
+  const auto is_always_filled = [&](std::size_t at) {
+    const Column& column = draft.columns[at];
+    return column.filled == draft.table.sound_rows() && (column.shapes & shape::blank) == 0;
+  };
+  if (key.empty() || draft.table.kind == Kind::edge || std::ranges::any_of(key, is_always_filled))
+    return;
   draft.table = surveyed(
       draft.table, [&](const Part& part, const Row& row) { return !key_hash(part, row, key); });
   for (std::size_t at = 0; at < draft.columns.size(); ++at)
@@ -57,10 +56,8 @@ void tell_of_escaped_nulls(TablePlan& draft, const Type& type) {
       continue;
     }
     draft.rows_stand_alone = false;
-    draft.remarks.push_back(
-        {"\\N " + column.name,
-         fmt::format("{}: the column '{}' holds \\N, which stays text; --null '\\N' makes it null",
-                     draft.table.files(), column.name)});
+    draft.remark(fmt::format(
+        "the column '{}' holds \\N, which stays text; --null '\\N' makes it null", column.name));
   }
 }
 
@@ -90,6 +87,14 @@ std::shared_ptr<const Catalog> catalog_with(const std::vector<Type>& types, cons
 }
 
 }  // namespace
+
+Key TablePlan::places_of(const std::function<bool(const ColumnPlan&)>& is_wanted) const {
+  Key places;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    if (is_wanted(columns[at])) places.push_back(at);
+  }
+  return places;
+}
 
 Plan plan_import(const std::vector<SurveyedTable>& tables, const ImportRequest& request,
                  const Stored* stored, KeyProof proof) {

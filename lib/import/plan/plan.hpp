@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,8 @@
 namespace omnigraph::importing {
 
 using Remarks = std::vector<Remark>;
+/// Columns, by their places in a table.
+using Key = std::vector<std::size_t>;
 
 /// What becomes of one column. Its `shapes` are as its spelling reads them.
 struct ColumnPlan : Column {
@@ -53,6 +56,11 @@ struct TablePlan {
   [[nodiscard]] ColumnPlan* find(std::string_view wanted) {
     const auto at = table.find(wanted);
     return at ? &columns[*at] : nullptr;
+  }
+  [[nodiscard]] Key places_of(const std::function<bool(const ColumnPlan&)>& is_wanted) const;
+  /// Adds a remark on the table's files. The `examples` are no part of its topic.
+  void remark(const std::string& text, const std::string& examples = {}) {
+    remarks.push_back({text, table.files() + ": " + text + examples});
   }
 };
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
 #include "lib/import/plan/steps.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
@@ -14,20 +14,26 @@ namespace {
 
 using Role = ColumnPlan::Role;
 
-void find_end(TablePlan& draft, Role role, const std::vector<std::string>& nodes) {
+void find_end(TablePlan& draft, Setting end, const std::vector<std::string>& nodes,
+              const Settings& flags) {
   const SurveyedTable& table = draft.table;
-  const bool is_from = role == Role::from;
-  const char* flag = is_from ? "--src" : "--dst";
+  const bool is_from = end == Setting::src;
+  const std::string flag = flag_of(end);
   const char* exported = is_from ? "_from" : "_to";
-  const TypedColumn given =
-      TypedColumn::parse(value_of(draft.notes, is_from ? Setting::src : Setting::dst).value_or(""));
-  if (table.stored == nullptr && given.type.empty()) {
+  const TypedColumn given = end_in(draft.notes, end);
+  if (table.stored != nullptr) {
+    // A note may name an end by a former name, so only the flag is held to the type.
+    const std::string& own = is_from ? table.stored->from_name : table.stored->to_name;
+    if (const std::string name = end_in(flags, end).type; !name.empty() && name != own) {
+      throw Error{ErrorKind::bad_request,
+                  fmt::format("that end of {} is {}, and not {}", table.name, own, name),
+                  "the ends of an edge type never change; name a new one with --edge"};
+    }
+  } else if (given.type.empty()) {
     throw Error{ErrorKind::usage,
                 fmt::format("the new edge type {} needs {} COLUMN:TYPE", table.name, flag),
                 "name the column that holds the ids of that end, and their node type"};
-  }
-  const bool is_known = std::ranges::count(nodes, given.type) > 0;
-  if (table.stored == nullptr && !is_known) {
+  } else if (std::ranges::count(nodes, given.type) == 0) {
     throw Error{ErrorKind::bad_request,
                 fmt::format("{}: unknown node type '{}'{}", flag, given.type,
                             did_you_mean(given.type, nodes)),
@@ -37,28 +43,16 @@ void find_end(TablePlan& draft, Role role, const std::vector<std::string>& nodes
   if (column == nullptr && table.stored != nullptr) column = draft.find(exported);
   if (column == nullptr && table.is_void()) return;
   if (column == nullptr) {
-    throw missing_column(table, fmt::format("an end of {}", table.name),
+    throw missing_column(table, "an end of " + table.name,
                          given.column.empty() ? exported : given.column,
-                         fmt::format("name its column with {}", flag));
+                         "name its column with " + flag);
   }
   if (!column->is_property()) {
     throw Error{ErrorKind::usage,
                 fmt::format("{} names the column '{}', which is omitted or the other end", flag,
                             column->name)};
   }
-  column->role = role;
-}
-
-// A note may name an end by a former name, so only the flags are held to the type.
-void require_same_ends(const Type& type, const Settings& given) {
-  for (const auto& [end, own] :
-       {std::pair{Setting::src, &type.from_name}, {Setting::dst, &type.to_name}}) {
-    const std::string name = TypedColumn::parse(value_of(given, end).value_or("")).type;
-    if (name.empty() || name == *own) continue;
-    throw Error{ErrorKind::bad_request,
-                fmt::format("that end of {} is {}, and not {}", type.name, *own, name),
-                "the ends of an edge type never change; name a new one with --edge"};
-  }
+  column->role = is_from ? Role::from : Role::to;
 }
 
 void name_properties(TablePlan& draft) {
@@ -109,37 +103,30 @@ bool take_rename(TablePlan& draft, const std::string& old_name, const std::strin
   return true;
 }
 
-// In a backfill, the column may come later.
-void tell_unmet(TablePlan& draft, std::string_view flag, const std::string& name, bool fatal) {
+void tell_unmet(TablePlan& draft, Setting setting, const std::string& name, bool lenient) {
   const SurveyedTable& table = draft.table;
   if (table.is_void()) return;
-  const std::string text = fmt::format("{}: {} has no column '{}'{}", flag, table.files(), name,
-                                       did_you_mean(name, table.column_names()));
-  if (fatal) throw Error{ErrorKind::bad_request, text, "nothing was written"};
-  draft.remarks.push_back({fmt::format("{} {}", flag, name), text});
+  const std::string text =
+      fmt::format("{}: {} has no column '{}'{}", flag_of(setting), table.files(), name,
+                  did_you_mean(name, table.column_names()));
+  if (!lenient && (setting == Setting::column || setting == Setting::label))
+    throw Error{ErrorKind::bad_request, text, "nothing was written"};
+  draft.remarks.push_back({flag_of(setting) + name, text});
 }
 
 // Takes each argument of a flag from the tables that lack its column, if another has it.
-void share_out(std::vector<TablePlan>& drafts, const ImportRequest& request, Setting setting,
-               std::string_view flag) {
+void share_out(std::vector<TablePlan>& drafts, const ImportRequest& request, Setting setting) {
   for (const std::string& argument : values_of(request.settings, setting)) {
     const std::string name =
         setting == Setting::column ? TypedColumn::parse(argument).column : argument;
-    const auto has_it = [&](const TablePlan& draft) {
-      if (setting != Setting::flatten) return draft.table.find(name).has_value();
-      const std::string prefix = folded_name(name) + ".";
-      return std::ranges::any_of(draft.columns, [&](const Column& column) {
-        return folded_name(column.name).starts_with(prefix);
-      });
-    };
+    const auto lacks_it = [&](const TablePlan& draft) { return !draft.table.find(name); };
     if (name.empty()) continue;
-    if (std::ranges::none_of(drafts, has_it)) {
-      tell_unmet(drafts.front(), flag, setting == Setting::flatten ? name + ".*" : name,
-                 !request.lenient && (setting == Setting::column || setting == Setting::label));
+    if (std::ranges::all_of(drafts, lacks_it)) {
+      tell_unmet(drafts.front(), setting, name, request.lenient);
       continue;
     }
     for (TablePlan& draft : drafts) {
-      if (has_it(draft) || setting == Setting::flatten) continue;
+      if (!lacks_it(draft)) continue;
       std::erase(draft.notes[setting], argument);
       if (!draft.notes[setting].empty()) continue;
       // The flag is not about this table, whose own note therefore stands.
@@ -148,6 +135,13 @@ void share_out(std::vector<TablePlan>& drafts, const ImportRequest& request, Set
         draft.notes.insert(settings_in(draft.table.stored->notes).extract(setting));
     }
   }
+}
+
+bool has_columns_under(const SurveyedTable& table, const std::string& key) {
+  return std::ranges::any_of(table.columns,
+                             [prefix = folded_name(key) + "."](const Column& column) {
+                               return folded_name(column.name).starts_with(prefix);
+                             });
 }
 
 TablePlan draft_for(const SurveyedTable& table) {
@@ -165,10 +159,6 @@ TablePlan draft_for(const SurveyedTable& table) {
                                                       counted(headers.count, "repeated header"),
                                                       part.source->text().place(headers.first))});
     }
-  }
-  if (table.kind == Kind::node) {
-    draft.notes.erase(Setting::src);
-    draft.notes.erase(Setting::dst);
   }
   return draft;
 }
@@ -190,19 +180,21 @@ std::vector<TablePlan> assign_roles(const std::vector<SurveyedTable>& tables,
     drafts.push_back(draft_for(table));
     if (table.kind == Kind::node) nodes.push_back(table.name);
   }
-  share_out(drafts, request, Setting::omit, "--omit");
-  share_out(drafts, request, Setting::column, "--column");
-  share_out(drafts, request, Setting::label, "--label");
-  share_out(drafts, request, Setting::flatten, "--flatten");
+  for (const Setting setting : {Setting::omit, Setting::column, Setting::label})
+    share_out(drafts, request, setting);
+  for (const std::string& key : values_of(request.settings, Setting::flatten)) {
+    const auto has_it = [&](const SurveyedTable& table) { return has_columns_under(table, key); };
+    if (!key.empty() && std::ranges::none_of(tables, has_it))
+      tell_unmet(drafts.front(), Setting::flatten, key + ".*", request.lenient);
+  }
 
   for (TablePlan& draft : drafts) {
     for (const std::string& name : values_of(draft.notes, Setting::omit)) {
       if (ColumnPlan* column = draft.find(name)) column->role = Role::unused;
     }
-    if (draft.table.kind == Kind::edge) {
-      if (draft.table.stored != nullptr) require_same_ends(*draft.table.stored, request.settings);
-      find_end(draft, Role::from, nodes);
-      find_end(draft, Role::to, nodes);
+    for (const Setting end : {Setting::src, Setting::dst}) {
+      if (draft.table.kind == Kind::edge) find_end(draft, end, nodes, request.settings);
+      if (draft.table.kind == Kind::node) draft.notes.erase(end);
     }
     name_properties(draft);
     for (const std::string& argument : values_of(draft.notes, Setting::column)) {
@@ -223,9 +215,7 @@ std::vector<TablePlan> assign_roles(const std::vector<SurveyedTable>& tables,
     for (ColumnPlan& column : draft.columns) {
       if (column.is_new() && column.unnamed && (column.shapes & ~shape::blank) == 0)
         column.role = Role::unused;
-      if (!column.is_property() || column.remark.empty()) continue;
-      draft.remarks.push_back(
-          {column.remark, fmt::format("{}: {}", draft.table.files(), column.remark)});
+      if (column.is_property() && !column.remark.empty()) draft.remark(column.remark);
     }
     const auto label = value_of(draft.notes, Setting::label);
     if (const ColumnPlan* column = label && !label->empty() ? draft.find(*label) : nullptr)

@@ -27,10 +27,8 @@ std::optional<Setting> setting_of(const Note& note) {
 }
 
 Error bad_argument(Setting setting, std::string_view argument, std::string hint) {
-  std::string flag{note_names.at(static_cast<std::size_t>(setting))};
-  flag.erase(0, flag.find('_') + 1);
-  std::ranges::replace(flag, '_', '-');
-  return {ErrorKind::usage, fmt::format("--{} cannot be '{}'", flag, argument), std::move(hint)};
+  return {ErrorKind::usage, fmt::format("{} cannot be '{}'", flag_of(setting), argument),
+          std::move(hint)};
 }
 
 void check_argument(Setting setting, const std::string& argument) {
@@ -94,6 +92,12 @@ std::optional<std::string> value_of(const Settings& settings, Setting setting) {
 
 bool states(const Settings& settings, Setting setting) {
   return !value_of(settings, setting).value_or("").empty();
+}
+
+std::string flag_of(Setting setting) {
+  std::string name{note_names.at(static_cast<std::size_t>(setting))};
+  std::ranges::replace(name, '_', '-');
+  return "--" + name.substr(name.find('-') + 1);
 }
 
 Layout layout_of(const Settings& settings) {

@@ -24,6 +24,9 @@ void write_settings(std::vector<Note>& notes, const Settings& settings);
 /// Whether it has an argument, and not the empty one that forgets a note.
 [[nodiscard]] bool states(const Settings& settings, Setting setting);
 
+/// As in `--skip-last`.
+[[nodiscard]] std::string flag_of(Setting setting);
+
 /// What a reader needs of them.
 [[nodiscard]] Layout layout_of(const Settings& settings);
 
@@ -36,5 +39,10 @@ struct TypedColumn {
   /// For --column. Throws unless `type` is one of the schema language.
   [[nodiscard]] ValueType value_type() const;
 };
+
+/// The argument of --src or --dst. Both parts are empty if there is none.
+[[nodiscard]] inline TypedColumn end_in(const Settings& settings, Setting end) {
+  return TypedColumn::parse(value_of(settings, end).value_or(""));
+}
 
 }  // namespace omnigraph::importing

@@ -1,9 +1,8 @@
 #include "lib/import/plan/spellings.hpp"
 
 #include <fmt/format.h>
-#include <utility>
 
-#include <algorithm>
+#include <utility>
 
 #include "lib/import/plan/settings.hpp"
 #include "lib/import/plan/steps.hpp"
@@ -150,15 +149,15 @@ void settle_spellings(TablePlan& draft, const ImportRequest& request) {
     column.shapes = settled(column.shapes, {});
     const ValueType* type = column.known_type();
     if (const Shapes doubts = column.shapes & doubts_of(column)) {
-      const bool is_flag_doubted =
-          type->is_number() && states(request.settings, Setting::decimal_mark);
+      const std::string_view advice =
+          type->is_number() && states(request.settings, Setting::decimal_mark)
+              ? "the file speaks against this --decimal-mark, so give the other, or correct the "
+                "file"
+              : spelling_advice(doubts, *type);
       throw Error{ErrorKind::bad_request,
                   fmt::format("{} is ambiguous in the column '{}'",
                               sample_cells(draft, column, doubts).at(0), column.name),
-                  fmt::format("nothing was written; {}",
-                              is_flag_doubted ? "the file speaks against this --decimal-mark, so "
-                                                "give the other, or correct the file"
-                                              : spelling_advice(doubts, *type))};
+                  fmt::format("nothing was written; {}", advice)};
     }
     const Scalar scalar = type != nullptr ? type->scalar : scalar_for(column.shapes, column.is_key);
     if (!column.is_property()) continue;
@@ -169,10 +168,9 @@ void settle_spellings(TablePlan& draft, const ImportRequest& request) {
     }
     if (states_month_first && scalar == Scalar::date && (column.shapes & shape::dotted_date) != 0) {
       draft.rows_stand_alone = false;
-      draft.remarks.push_back(
-          {"dotted " + column.name, fmt::format("{}: the dates with dots in the column '{}' are "
-                                                "read day first, whatever --date-order says",
-                                                draft.table.files(), column.name)});
+      draft.remark(fmt::format(
+          "the dates with dots in the column '{}' are read day first, whatever --date-order says",
+          column.name));
     }
   }
 }

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
+#include "lib/import/read/column_names.hpp"
 #include "lib/import/read/name_dates.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
@@ -99,10 +99,7 @@ class TargetFinder {
   }
 
   [[nodiscard]] const Type* stored_named(const std::string& name) const {
-    const Type* edge = catalog_.find(Kind::edge, name);
-    if (name == request_.edge) return edge;
-    const Type* node = catalog_.find(Kind::node, name);
-    return node != nullptr ? node : edge;
+    return name == request_.edge ? catalog_.find(Kind::edge, name) : catalog_.find(name);
   }
 
   [[nodiscard]] Target named(const std::string& name) const {
@@ -117,9 +114,8 @@ class TargetFinder {
   }
 
   [[nodiscard]] bool is_an_end(const std::string& name) const {
-    return std::ranges::any_of(std::array{Setting::src, Setting::dst}, [&](Setting end) {
-      return TypedColumn::parse(value_of(request_.settings, end).value_or("")).type == name;
-    });
+    return end_in(request_.settings, Setting::src).type == name ||
+           end_in(request_.settings, Setting::dst).type == name;
   }
 
   // Beside other files, --edge takes those that are plainly no nodes.
@@ -167,6 +163,31 @@ class TargetFinder {
 };
 
 }  // namespace
+
+bool is_type_name(std::string_view name) {
+  static const RE2 pattern{R"([A-Z]\w*)"};
+  return RE2::FullMatch(name, pattern);
+}
+
+std::string stem_of(std::string_view path) {
+  static const RE2 extensions{R"((?i)(\.[a-z][a-z0-9]*)?(\.(gz|zst|xz|bz2|zip))?$)"};
+  const Path whole = std::filesystem::absolute(path).lexically_normal();
+  std::string stem = (whole.has_filename() ? whole : whole.parent_path()).filename().string();
+  RE2::Replace(&stem, extensions, "");
+  return stem;
+}
+
+std::string type_name_for(std::string_view stem) {
+  std::string name;
+  bool begins_a_word = true;
+  for (const char c : decomposed(stem)) {
+    if ((c & 0x80) != 0) continue;
+    const bool fits = is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    if (fits) name += begins_a_word && c >= 'a' ? static_cast<char>(c - 'a' + 'A') : c;
+    begins_a_word = !fits;
+  }
+  return is_type_name(name) ? name : "Rows" + name;
+}
 
 void add_inputs(std::vector<Input>& inputs, const ImportFile& file,
                 std::vector<InputTable> tables) {

@@ -10,6 +10,12 @@
 /// Which type each table of an input goes to.
 namespace omnigraph::importing {
 
+[[nodiscard]] bool is_type_name(std::string_view name);
+/// The file's name without its extensions.
+[[nodiscard]] std::string stem_of(std::string_view path);
+/// `AirRoutes` for `air_routes`, and `Rows` if it has no letter or digit that a type can have.
+[[nodiscard]] std::string type_name_for(std::string_view stem);
+
 /// One table, and the file that has it.
 struct Input {
   ImportFile file;

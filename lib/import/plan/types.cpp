@@ -18,11 +18,10 @@ constexpr std::size_t most_labels_tried = 16;
 void explain_text(TablePlan& draft, const ColumnPlan& column) {
   const auto remark = [&](std::string_view why, std::string_view type, std::string_view flag) {
     const std::string property = fmt::format("{}.{}:{}", draft.table.name, column.property, type);
-    draft.remarks.push_back(
-        {fmt::format("{} {}", column.name, why),
-         fmt::format("{}: the column '{}' is text, since {}; import it with {}, or later run: "
-                     "omnigraph rewrite --out new.omni --column {} {}",
-                     draft.table.files(), column.name, why, flag, shell_word(property), flag)});
+    draft.remark(fmt::format(
+        "the column '{0}' is text, since {1}; import it with {2}, or later run: omnigraph rewrite "
+        "--out new.omni --column {3} {2}",
+        column.name, why, flag, shell_word(property)));
   };
   const auto is_text_by = [&](Shapes doubt, Shapes kin) {
     return (column.shapes & doubt) != 0 && holds_only(column.shapes, doubt | kin);
@@ -96,8 +95,8 @@ void declare_type(TablePlan& draft) {
   Type type{.kind = draft.table.kind, .name = draft.table.name, .notes = {{"evolving"}}};
   Constraint key{Constraint::Rule::key};
   if (type.kind == Kind::edge) {
-    type.from_name = TypedColumn::parse(value_of(draft.notes, Setting::src).value_or("")).type;
-    type.to_name = TypedColumn::parse(value_of(draft.notes, Setting::dst).value_or("")).type;
+    type.from_name = end_in(draft.notes, Setting::src).type;
+    type.to_name = end_in(draft.notes, Setting::dst).type;
     key.names = {"src", "dst"};
   } else if (!draft.notes.contains(Setting::label)) {
     if (auto label = guess_label(draft)) draft.notes[Setting::label] = {std::move(*label)};
@@ -111,9 +110,9 @@ void declare_type(TablePlan& draft) {
   const auto is_text = [](const Column& column) { return (column.shapes & shape::text) != 0; };
   if (draft.table.has_header() && draft.columns.at(0).name.starts_with("# ") &&
       !draft.notes.contains(Setting::skip) && std::ranges::all_of(draft.columns, is_text)) {
-    draft.remarks.push_back(
-        {"comment", draft.table.files() + ": the first row looks like a comment, and is taken for "
-                                          "the header; --skip N leaves lines out"});
+    draft.remark(
+        "the first row looks like a comment, and is taken for the header; --skip N leaves lines "
+        "out");
   }
   if (draft.keyed) type.constraints.push_back(key);
   write_settings(type.notes, draft.notes);
