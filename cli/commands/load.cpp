@@ -10,24 +10,25 @@ namespace {
 
 struct LoadFlags {
   LoadRequest request;
-  std::string data;
   std::string mode;
   DryRun dry_run;
 };
 
-std::uint64_t total_of(const LoadResult& result) {
+void print_loaded(Context& context, const LoadFlags& flags, const LoadResult& result) {
+  const LoadRequest& request = flags.request;
   std::uint64_t total = 0;
   for (const LoadResult::Loaded& type : result.types) total += type.lines;
-  return total;
-}
-
-void write_result(JsonOut& json, const std::string& address, const LoadFlags& flags,
-                  const LoadResult& result) {
-  json.begin_object()
-      .field("uri", address)
-      .field("branch", flags.request.branch)
-      .field("mode", flags.mode);
-  json.field_if("base_branch", flags.request.from).field("branch_created", result.branch_created);
+  if (!context.json()) {
+    const auto nodes = std::ranges::count(result.types, Kind::node, &LoadResult::Loaded::kind);
+    context.print(
+        "loaded {} on branch {} with {}: {} entities across {} node types and {} edge types",
+        context.address(), request.branch, flags.mode, total, nodes,
+        std::ssize(result.types) - nodes);
+    return;
+  }
+  JsonOut& json = context.document().field("uri", context.address());
+  json.field("branch", request.branch).field("mode", flags.mode);
+  json.field_if("base_branch", request.from).field("branch_created", result.branch_created);
   for (const Kind wanted : {Kind::node, Kind::edge}) {
     json.key(wanted == Kind::node ? "nodes" : "edges").begin_array();
     for (const auto& [kind, name, lines] : result.types) {
@@ -36,35 +37,49 @@ void write_result(JsonOut& json, const std::string& address, const LoadFlags& fl
     }
     json.end_array();
   }
-  if (flags.request.rejects) json.field("rejected", result.rejected);
-  write_receipt(json.field("total_entities", total_of(result)), result.commit);
-}
-
-void print_result(Context& context, const LoadFlags& flags, const LoadResult& result) {
-  const auto types = [&](Kind kind) {
-    return std::ranges::count(result.types, kind, &LoadResult::Loaded::kind);
-  };
-  const std::string& branch = flags.request.branch;
-  context.print(fmt::format(
-      "loaded {} on branch {} with {}: {} entities across {} node types and {} edge types",
-      context.address(), branch, flags.mode, total_of(result), types(Kind::node),
-      types(Kind::edge)));
-  if (result.branch_created)
-    context.print(
-        fmt::format("branch {} created from {}", branch, flags.request.from.value_or("")));
-  print_receipt(context, result.commit);
+  if (request.rejects) json.field("rejected", result.rejected);
+  json.field("total_entities", total);
 }
 
 }  // namespace
 
+void count_or_share_flag(Command& command, const char* name, const char* help, const char* what,
+                         std::optional<DeleteLimit>& limit) {
+  command.option(name, "N|P%", help, [what, &limit](const std::string& text) {
+    limit = DeleteLimit::parse(text, what);
+  });
+}
+
+void load_flags(Command& command, LoadOptions& options) {
+  branch_flag(command, options.branch, "The branch to write to");
+  command.option("--from", "BRANCH", "Create the branch from this one if it is missing",
+                 options.from);
+  commit_flags(command, options);
+  const Command::Section section{command, "Bad rows and guards"};
+  command.option("--rejects", "FILE", "Write bad rows there and go on; their stored entities stay",
+                 options.rejects);
+  count_or_share_flag(command, "--max-rejects", "Refuse an input with more bad rows (default: 10%)",
+                      "bad rows", options.max_rejects);
+  count_or_share_flag(command, "--max-deletes",
+                      "Refuse to delete more, or more than P% of any one type", "deletes",
+                      options.max_deletes);
+  count_or_share_flag(command, "--max-changes", "The same for all changes", "changes",
+                      options.max_changes);
+}
+
+void print_load_receipt(Context& context, const LoadOptions& options, bool branch_created,
+                        const std::optional<Commit>& commit) {
+  if (branch_created && !context.json())
+    context.print("branch {} created from {}", options.branch, options.from.value_or(""));
+  print_receipt(context, commit);
+}
+
 void declare_load(Command& command, Context& context) {
   command.notes = {
       "Loads one entity per line, shaped as 'export' prints them, in any order. 'append' (or "
-      "'insert') refuses a "
-      "stored id, "
-      "'merge' replaces the stored entity whole, and 'overwrite' replaces each type that the file "
-      "has a line of. "
-      "Only what really differs becomes a change, and a failed load writes nothing.",
+      "'insert') refuses a stored id, 'merge' replaces the stored entity whole, and 'overwrite' "
+      "replaces each type that the file has a line of. Only what really differs becomes a change, "
+      "and a failed load writes nothing.",
       {"load --data week-1.jsonl --mode merge",
        "load --data week-2.jsonl --mode overwrite --dry-run --stat",
        "load --data week-2.jsonl --mode overwrite --all-types --max-deletes 50% -m 'Nightly "
@@ -73,15 +88,11 @@ void declare_load(Command& command, Context& context) {
   auto& flags = command.state<LoadFlags>();
   LoadRequest& request = flags.request;
   context.accept_positional_address(command);
-  command.option("--data", "FILE", "The JSON Lines to load; - is stdin", flags.data).required();
+  command.option("--data", "FILE", "The JSON Lines to load; - is stdin", request.data_name)
+      .required();
   command
       .choice("--mode", "append|insert|merge|overwrite", "What happens to stored entities",
-              [&](const std::string& mode) {
-                flags.mode = mode;
-                request.mode = mode == "overwrite" ? LoadMode::overwrite
-                               : mode == "merge"   ? LoadMode::merge
-                                                   : LoadMode::append;
-              })
+              flags.mode)
       .required();
   command.flag("--all-types", "With overwrite: also empty the types that the file has no line of",
                request.all_types);
@@ -89,20 +100,18 @@ void declare_load(Command& command, Context& context) {
                  "With overwrite: empty this type if the file has no line of it",
                  request.empty_types);
   load_flags(command, request);
-  flags.dry_run.declare(command, &request.preview_filter);
+  flags.dry_run.declare(command);
 
   command.action = [&] {
     request.actor = context.actor();
-    request.data_name = flags.data;
-    const auto run = [&] { return load(context.graph(), open_input(flags.data), request); };
+    request.mode = flags.mode == "overwrite" ? LoadMode::overwrite
+                   : flags.mode == "merge"   ? LoadMode::merge
+                                             : LoadMode::append;
+    const auto run = [&] { return load(context.graph(), open_input(request.data_name), request); };
     if (flags.dry_run.preview(context, request, run)) return;
     const LoadResult result = run();
-    if (context.json()) {
-      context.print_json(
-          [&](JsonOut& json) { write_result(json, context.address(), flags, result); });
-    } else {
-      print_result(context, flags, result);
-    }
+    print_loaded(context, flags, result);
+    print_load_receipt(context, request, result.branch_created, result.commit);
   };
 }
 

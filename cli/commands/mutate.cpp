@@ -28,8 +28,7 @@ void read_sources(MutateFlags& flags) {
 void declare_mutate(Command& command, Context& context) {
   command.notes = {
       "Runs insert, update and delete statements as one commit. Deleting a node deletes its edges. "
-      "If nothing is "
-      "inserted or matched, there is no commit.",
+      "If nothing is inserted or matched, there is no commit.",
       {R"(mutate -e 'update Shop set { rating: 5 } where name = "bakery"')",
        R"(mutate -e 'delete Shop where rating < 3 or opened is null' --dry-run)",
        R"(mutate -e 'query open($name: String) { insert Shop { name: $name } }' --params '{"name": "deli"}')"},
@@ -37,16 +36,14 @@ void declare_mutate(Command& command, Context& context) {
   auto& flags = command.state<MutateFlags>();
   MutateRequest& request = flags.request;
   command.option("name", "NAME", "The query to run, if the source has several", request.query_name);
-  const auto text =
-      command.option("-e,--query-string", "TEXT", "Queries, or bare statements", flags.text);
-  command.option("--query", "FILE", "A file of queries", flags.file).excludes(text);
-  const auto parameters =
-      command.option("--params", "JSON", "The parameters, as an object", request.parameters);
+  command.option("-e,--query-string", "TEXT", "Queries, or bare statements", flags.text);
+  command.option("--query", "FILE", "A file of queries", flags.file).excludes("--query-string");
+  command.option("--params", "JSON", "The parameters, as an object", request.parameters);
   command.option("--params-file", "FILE", "A file with that object", flags.parameters_file)
-      .excludes(parameters);
+      .excludes("--params");
   branch_flag(command, request.branch, "The branch to write to");
   commit_flags(command, request);
-  flags.dry_run.declare(command, &request.preview_filter);
+  flags.dry_run.declare(command);
 
   command.action = [&] {
     read_sources(flags);
@@ -55,17 +52,14 @@ void declare_mutate(Command& command, Context& context) {
     if (flags.dry_run.preview(context, request, run)) return;
     const MutateResult result = run();
     if (context.json()) {
-      context.print_json([&](JsonOut& json) {
-        json.begin_object().field("branch", request.branch).field("query_name", result.query_name);
-        json.field("affected_nodes", result.affected_nodes)
-            .field("affected_edges", result.affected_edges);
-        write_receipt(json.field("actor_id", request.actor), result.commit);
-      });
-      return;
+      JsonOut& json = context.document().field("branch", request.branch);
+      json.field("query_name", result.query_name).field("affected_nodes", result.affected_nodes);
+      json.field("affected_edges", result.affected_edges).field("actor_id", request.actor);
+    } else {
+      context.print("changed {} via {}: {} nodes, {} edges", request.branch, result.query_name,
+                    result.affected_nodes, result.affected_edges);
+      if (request.actor) context.print("actor_id: {}", *request.actor);
     }
-    context.print(fmt::format("changed {} via {}: {} nodes, {} edges", request.branch,
-                              result.query_name, result.affected_nodes, result.affected_edges));
-    if (request.actor) context.print("actor_id: " + *request.actor);
     print_receipt(context, result.commit);
   };
 }

@@ -36,13 +36,12 @@ void declare_targets(Command& command, ImportFlags& flags) {
           flags.files)
       .required();
   command.option("--type", "TYPE", "The type (default: from the file's name)", flags.type);
-  const auto git =
-      command.flag("--git", "Replay the files' history in git, a commit for each version",
-                   [&] { request.versions = Versions::git; });
+  command.flag("--git", "Replay the files' history in git, a commit for each version",
+               [&] { request.versions = Versions::git; });
   command
       .flag("--dated", "Take the files as versions, by the dates in their names",
             [&] { request.versions = Versions::dated; })
-      .excludes(git);
+      .excludes("--git");
   command.choice(
       "--drift", "fail|add|follow", "How far a changed file may alter the type (default: add)",
       [&](const std::string& word) {
@@ -63,16 +62,14 @@ void declare_policies(Command& command, ImportRequest& request) {
   command.choice("--mode", "overwrite|merge", "With merge, nothing is deleted (default: overwrite)",
                  [&](const std::string& word) { request.merge = word == "merge"; });
   rename_flag(command, request);
-  command.option("--max-skips", "N|P%",
-                 "With --git or --dated: fail if more versions are skipped (default: 25%)",
-                 [&](const std::string& text) {
-                   request.max_skips = DeleteLimit::parse(text, "skipped versions");
-                 });
+  count_or_share_flag(command, "--max-skips",
+                      "With --git or --dated: fail if more versions are skipped (default: 25%)",
+                      "skipped versions", request.max_skips);
   load_flags(command, request);
 }
 
 void write_imported(JsonOut& json, const ImportRequest& request, const ImportResult& result) {
-  write_steps(json.begin_object().key("schema_changes"), result.schema_changes);
+  write_steps(json.key("schema_changes"), result.schema_changes);
   json.key("types").begin_array();
   for (const ImportResult::Imported& type : result.types) {
     json.begin_object().field("name", type.name).field("rows", type.rows);
@@ -85,7 +82,6 @@ void write_imported(JsonOut& json, const ImportRequest& request, const ImportRes
   if (request.versions != Versions::none)
     json.field("versions_taken", result.versions_taken)
         .field("versions_skipped", result.versions_skipped);
-  write_receipt(json, result.commit);
 }
 
 // What the import has made and decided, a line at a time.
@@ -116,14 +112,9 @@ void print_imported(Context& context, const ImportRequest& request, const Import
         type.forgotten > 0 ? fmt::format(", {} forgotten", type.forgotten) : "",
         context.style().summary(type.counts));
   }
-  if (request.versions != Versions::none) {
-    context.print(fmt::format("took {}, skipped {}", counted(result.versions_taken, "version"),
-                              result.versions_skipped));
-  }
-  if (result.branch_created)
-    context.print(
-        fmt::format("branch {} created from {}", request.branch, request.from.value_or("")));
-  print_receipt(context, result.commit);
+  if (request.versions != Versions::none)
+    context.print("took {}, skipped {}", counted(result.versions_taken, "version"),
+                  result.versions_skipped);
 }
 
 void run_import(Context& context, ImportFlags& flags) {
@@ -148,10 +139,11 @@ void run_import(Context& context, ImportFlags& flags) {
   }
   run();
   if (context.json()) {
-    context.print_json([&](JsonOut& json) { write_imported(json, request, result); });
+    write_imported(context.document(), request, result);
   } else {
     print_imported(context, request, result);
   }
+  print_load_receipt(context, request, result.branch_created, result.commit);
 }
 
 }  // namespace
@@ -170,7 +162,7 @@ void declare_import(Command& command, Context& context) {
   reading_flags(command, flags.request);
   declare_edges(command, flags.request);
   declare_policies(command, flags.request);
-  flags.dry_run.declare(command, nullptr);
+  flags.dry_run.declare(command);
   command.action = [&] { run_import(context, flags); };
 }
 

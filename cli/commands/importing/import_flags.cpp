@@ -5,7 +5,8 @@ namespace {
 
 void column_flags(Command& command, ImportRequest& request) {
   const Command::Section section{command, "Columns and values"};
-  const auto kept = [&](Setting setting, const char* name, const char* value, const char* help) {
+  const auto kept = [&](Setting setting, const char* name, const char* value,
+                        const char* help) -> Option& {
     return kept_flag(command, request.settings, setting, name, value, help);
   };
   command.flag("--no-key", "Give a new type no key, and match whole rows", request.no_key);
@@ -23,20 +24,20 @@ void column_flags(Command& command, ImportRequest& request) {
 
 void file_flags(Command& command, ImportRequest& request) {
   const Command::Section section{command, "Reading the file"};
-  const auto kept = [&](Setting setting, const char* name, const char* value, const char* help) {
+  const auto kept = [&](Setting setting, const char* name, const char* value,
+                        const char* help) -> Option& {
     return kept_flag(command, request.settings, setting, name, value, help);
   };
   importing::InputOptions& input = request.input;
-  const auto pick = [&](const std::string& name) { input.tables.push_back(name); };
   command.choice("--input", "csv|json|jsonl", "The format (default: by name or first character)",
-                 [&](const std::string& word) { input.format = word; });
+                 input.format);
   command.option("--encoding", "NAME", "The text's encoding, such as windows-1252 (default: UTF-8)",
                  input.encoding);
   command.option("--convert", "COMMAND", "A command that turns the file into CSV or JSON",
                  input.convert);
-  command.option("--sheet", "NAME", "Take only this sheet of a workbook", pick).repeatable();
-  command.option("--table", "NAME", "Take only this table of a database, archive or folder", pick)
-      .repeatable();
+  command.option("--sheet", "NAME", "Take only this sheet of a workbook", input.tables);
+  command.option("--table", "NAME", "Take only this table of a database, archive or folder",
+                 input.tables);
   command.flag("--file-per-row", "Each JSON file of a folder is one row", input.file_per_row);
   kept(Setting::delimiter, "--delimiter", "CHARACTER", "The separator, or 'tab'");
   kept(Setting::quote, "--quote", "CHARACTER", "The quote, or 'none'");
@@ -52,8 +53,8 @@ void file_flags(Command& command, ImportRequest& request) {
 
 }  // namespace
 
-Command::Option kept_flag(Command& command, Settings& settings, Setting setting, const char* name,
-                          const char* value, const std::string& help) {
+Option& kept_flag(Command& command, Settings& settings, Setting setting, const char* name,
+                  const char* value, const std::string& help) {
   return command.option(
       name, value, help + " (an import keeps it)",
       [&settings, setting](const std::string& argument) { settings[setting].push_back(argument); });
