@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/settings.hpp"
+#include "lib/import/kept_flags.hpp"
 #include "lib/import/plan/spellings.hpp"
 #include "lib/import/row_reader.hpp"
 #include "lib/text/strings.hpp"

@@ -15,7 +15,7 @@ struct PreviewIsOver {};
 class Import {
  public:
   Import(Path store, ImportRequest request)
-      : store_{std::move(store)}, request_{std::move(request)}, shelf_{store_} {}
+      : store_{std::move(store)}, request_{std::move(request)}, cache_{store_} {}
 
   ImportResult run() {
     if (std::filesystem::exists(store_)) {
@@ -40,14 +40,14 @@ class Import {
       importing::Job job = job_for(graph_.get());
       commit(job, *graph_);
     }
-    shelf_.write();
+    cache_.write();
     for (const importing::Remark& remark : remarks_) warn(remark.text);
     return std::move(result_);
   }
 
  private:
   importing::Job job_for(Graph* graph) {
-    return {graph, request_, inputs_, rejects_ ? &*rejects_ : nullptr, &shelf_};
+    return {graph, request_, inputs_, rejects_ ? &*rejects_ : nullptr, &cache_};
   }
 
   void commit(importing::Job& job, Graph& graph) {
@@ -80,7 +80,7 @@ class Import {
 
   Path store_;
   ImportRequest request_;
-  HashShelf shelf_;
+  RowHashCache cache_;
   std::unique_ptr<Graph> graph_;
   mode_t mode_ = open_file_mode;
   std::optional<RejectsFile> rejects_;

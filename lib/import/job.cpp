@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "lib/import/kept_flags.hpp"
 #include "lib/import/plan/keys.hpp"
 #include "lib/import/plan/left_out.hpp"
-#include "lib/import/plan/settings.hpp"
 #include "lib/import/review.hpp"
 #include "lib/import/row_reader.hpp"
 #include "lib/schema/printer.hpp"
@@ -36,7 +36,7 @@ std::string reading_of(const SurveyedTable& table, const Settings& settings,
 // JSON keys that differ in case are one column, unless one file has both.
 bool has_respelled_json_key(const SurveyedTable& table) {
   return !table.has_header() && std::ranges::any_of(table.shapes_set_aside, [&](const auto& one) {
-    return std::ranges::count(table.columns, one.first, &Column::name) == 0;
+    return std::ranges::count(table.columns, one.first, &SurveyedColumn::name) == 0;
   });
 }
 
@@ -66,11 +66,11 @@ void check_request(const ImportRequest& request) {
 }
 
 Job::Job(Graph* graph, const ImportRequest& request, const std::vector<Input>& inputs,
-         RejectsFile* rejects, HashShelf* shelf)
+         RejectsFile* rejects, RowHashCache* cache)
     : request_{request},
       inputs_{inputs},
       rejects_{rejects},
-      shelf_{request.merge ? nullptr : shelf} {
+      cache_{request.merge ? nullptr : cache} {
   const auto tx = graph == nullptr ? nullptr : std::make_unique<Reading>(*graph);
   if (tx) old_catalog_ = tx->catalog_of(target_branch(*tx, request));
   tables_ = open_tables(inputs, request, *old_catalog_, tx.get());
@@ -99,7 +99,7 @@ void Job::prepare(Reading* tx, Shortcuts shortcuts) {
     if (has_set_aside) throw NeedsAllRows{};
     throw;
   }
-  for (const TablePlan& one : plan_.tables) {
+  for (const PlannedTable& one : plan_.tables) {
     if (one.table.rows_set_aside > 0 && (plan_.catalog != old_catalog_ || !one.rows_stand_alone ||
                                          has_respelled_json_key(one.table))) {
       throw NeedsAllRows{};
@@ -109,7 +109,7 @@ void Job::prepare(Reading* tx, Shortcuts shortcuts) {
   entities_ = read_entities(plan_, stored.get(), hashes_, bad_rows_);
   if (has_set_aside && entities_.garbled.count > 0) throw NeedsAllRows{};
   for (std::size_t at = 0; at < tables.size(); ++at) {
-    const TablePlan& one = plan_.tables[at];
+    const PlannedTable& one = plan_.tables[at];
     for (const Part& part : one.table.parts) part.source->text().bytes.require_unchanged();
     if (one.key_is_unproven && !is_proven(one)) throw NeedsAllRows{};
     if (hashes_[at]) entities_.input.add_set_aside(*hashes_[at]);
@@ -123,14 +123,14 @@ std::vector<SurveyedTable> Job::survey(const Stored* known) {
   tables.reserve(tables_.size());
   for (SurveyedTable table : tables_) {
     const std::string reading = reading_of(table, table.settings, request_);
-    const bool is_hashed = shelf_ != nullptr && !reading.empty();
+    const bool is_hashed = cache_ != nullptr && !reading.empty();
     const std::string name =
         "import-" + Sha256{}.add(name_of(table.kind)).add(table.name).hex().substr(0, 16);
     RowHashes* hashes =
         hashes_.emplace_back(is_hashed ? std::make_unique<RowHashes>(name) : nullptr).get();
     if (hashes != nullptr && known != nullptr && table.stored != nullptr &&
         cut_part(known->tx, table) == nullptr) {
-      hashes->recall(*shelf_, reading, known->tx, known->head, {table.stored});
+      hashes->recall(*cache_, reading, known->tx, known->head, {table.stored});
       if (hashes->knows_rows()) set_known_rows_aside(table, *hashes);
     }
     tables.push_back(surveyed(std::move(table)));
@@ -138,7 +138,7 @@ std::vector<SurveyedTable> Job::survey(const Stored* known) {
   return tables;
 }
 
-bool Job::is_proven(const TablePlan& plan) {
+bool Job::is_proven(const PlannedTable& plan) {
   const auto reasons = summary_of(bad_rows_, origins_).by_reason;
   return !reasons.contains(empty_key) && !reasons.contains(missing_end) &&
          !has_duplicates(entities_.input, plan_.type_of(plan));
@@ -154,7 +154,7 @@ LoadPlan Job::load_plan() {
   if (plan_.catalog != old_catalog_ && !old_catalog_->source().empty())
     load.schema_source = plan_.catalog->source();
   for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
-    const TablePlan& one = plan_.tables[at];
+    const PlannedTable& one = plan_.tables[at];
     const Type& type = plan_.type_of(one);
     TypeLoad& rules = load.types[type.number];
     rules.replace =
@@ -196,7 +196,7 @@ ImportResult Job::try_commit(Writing& tx, const LoadOptions& options) {
   }
   if (outcome.commit) remember(tx, *outcome.commit, *outcome.catalog);
 
-  for (const TablePlan& one : plan_.tables)
+  for (const PlannedTable& one : plan_.tables)
     remarks_.insert(remarks_.end(), one.remarks.begin(), one.remarks.end());
   remarks_.insert(remarks_.end(), reviewed.begin(), reviewed.end());
   for (const auto& [topic, text] : outcome.warnings) remarks_.push_back({topic, text});
@@ -215,7 +215,7 @@ void Job::add_hints(Error& error) {
   for (std::size_t at = 0; at < tables_.size(); ++at) {
     if (!bad.by_type.contains(tables_[at].name)) continue;
     // The new key must do for the rows that were set aside too.
-    TablePlan whole = plan_.tables[at];
+    PlannedTable whole = plan_.tables[at];
     whole.table = surveyed(tables_[at]);
     if (whole.table.column_names() == plan_.tables[at].table.column_names())
       hint_at_new_key(error, whole);
@@ -224,7 +224,7 @@ void Job::add_hints(Error& error) {
 
 void Job::remember(Writing& tx, const Commit& commit, const Catalog& catalog) {
   for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
-    const TablePlan& one = plan_.tables[at];
+    const PlannedTable& one = plan_.tables[at];
     // A new type has its real id only in the catalog that was stored.
     const Type& type = catalog.at(plan_.type_of(one).number);
     remember_untyped(tx, one, type);
@@ -235,13 +235,13 @@ void Job::remember(Writing& tx, const Commit& commit, const Catalog& catalog) {
     if (!hashes_[at]) continue;
     hashes_[at]->memo = memo_of_shapes(one.table);
     const Settings& next_time = one.table.is_alterable() ? one.notes : one.table.settings;
-    shelf_->keep(std::move(*hashes_[at]), reading_of(one.table, next_time, request_), tx, commit);
+    cache_->keep(std::move(*hashes_[at]), reading_of(one.table, next_time, request_), tx, commit);
   }
 }
 
 void Job::remark_on_rows(const LoadOutcome& outcome) {
   // `words` has room for the count and for the first row's place, and is the topic too.
-  const auto remark = [&](const Sightings& rows, std::string_view noun, const std::string& words) {
+  const auto remark = [&](const RowCount& rows, std::string_view noun, const std::string& words) {
     if (rows.count == 0) return;
     remarks_.push_back({words, fmt::format(fmt::runtime(words), counted(rows.count, noun),
                                            origins_.place_of(rows.first))});
@@ -269,7 +269,7 @@ ImportResult Job::result_of(LoadOutcome outcome) {
     result.schema_changes =
         as_carried(steps_between(*old_catalog_, *outcome.catalog, Span::one_commit));
   for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
-    const TablePlan& one = plan_.tables[at];
+    const PlannedTable& one = plan_.tables[at];
     const Type& type = outcome.catalog->at(plan_.type_of(one).number);
     const bool is_new = one.table.stored == nullptr;
     if (is_new) result.new_types.push_back(source_of(type));

@@ -18,10 +18,10 @@ void check_request(const ImportRequest& request);
 /// path. All but the last is done when it is made, before any write turn.
 class Job {
  public:
-  /// `graph` is null if there is no store yet. The rest must outlive the Job. Rows that `shelf`
+  /// `graph` is null if there is no store yet. The rest must outlive the Job. Rows that `cache`
   /// knows from the last import are set aside unread; a backfill keeps one in memory.
   Job(Graph* graph, const ImportRequest& request, const std::vector<Input>& inputs,
-      RejectsFile* rejects, HashShelf* shelf = nullptr);
+      RejectsFile* rejects, RowHashCache* cache = nullptr);
 
   /// The schema that a new store begins with.
   [[nodiscard]] const std::string& schema_source() const { return plan_.catalog->source(); }
@@ -35,7 +35,7 @@ class Job {
     return commit(tx, all);
   }
 
-  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] const ImportPlan& plan() const { return plan_; }
   /// What to warn of, once the commit stands.
   [[nodiscard]] const Remarks& remarks() const { return remarks_; }
 
@@ -44,7 +44,7 @@ class Job {
 
   void prepare(Reading* tx, Shortcuts shortcuts);
   [[nodiscard]] std::vector<SurveyedTable> survey(const Stored* known);
-  [[nodiscard]] bool is_proven(const TablePlan& plan);
+  [[nodiscard]] bool is_proven(const PlannedTable& plan);
   [[nodiscard]] ImportResult try_commit(Writing& tx, const LoadOptions& options);
   [[nodiscard]] LoadPlan load_plan();
   void add_hints(Error& error);
@@ -55,14 +55,14 @@ class Job {
   const ImportRequest& request_;
   const std::vector<Input>& inputs_;
   RejectsFile* rejects_;
-  HashShelf* shelf_;
+  RowHashCache* cache_;
   std::shared_ptr<const Catalog> old_catalog_ = std::make_shared<Catalog>();
   std::vector<SurveyedTable> tables_;  ///< As they were opened.
   TableOrigins origins_{tables_};
 
   // What `prepare` makes of them.
   std::vector<std::unique_ptr<RowHashes>> hashes_;  ///< By table; null where none are kept.
-  Plan plan_;
+  ImportPlan plan_;
   Entities entities_;
   Problems bad_rows_;
   Remarks remarks_;

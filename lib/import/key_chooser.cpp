@@ -5,35 +5,35 @@
 #include <tuple>
 
 #include "lib/import/plan/keys.hpp"
-#include "lib/import/plan/steps.hpp"
+#include "lib/import/plan/planning_steps.hpp"
 #include "store/base/bytes.hpp"
 
 namespace omnigraph::importing {
 namespace {
 
-constexpr std::size_t most_contestants = 64;
+constexpr std::size_t most_keys_tried = 64;
 constexpr std::uint64_t most_sampled_hashes = 4'000'000;
 
-struct Contestant {
+struct KeySample {
   std::size_t place = 0;
   std::vector<std::uint64_t> hashes;  ///< Sorted, one for each row: of its key, or else its text.
   std::uint64_t repeats = 0;          ///< Rows that lack it or repeat it.
 };
-using Contestants = std::map<std::vector<std::string>, Contestant>;
+using KeySamples = std::map<std::vector<std::string>, KeySample>;
 
 // Keeps one hash in `stride`, chosen by its value, so that two versions keep the same ones.
-Contestants contestants_of(const SurveyedTable& table, const ImportRequest& request,
-                           std::uint64_t stride) {
-  const TablePlan draft =
+KeySamples key_samples_of(const SurveyedTable& table, const ImportRequest& request,
+                          std::uint64_t stride) {
+  const PlannedTable draft =
       assign_roles({table}, {.edge = request.edge, .lenient = true}, Catalog{}).front();
   const Key candidates = key_candidates(draft);
   std::vector<Key> keys = composite_keys(draft, candidates);
   for (const std::size_t at : candidates) {
     const bool has_room =
-        keys.size() < (is_named_like_id(draft.columns[at].name) ? 2 : 1) * most_contestants;
+        keys.size() < (is_named_like_id(draft.columns[at].name) ? 2 : 1) * most_keys_tried;
     if (has_room) keys.push_back({at});
   }
-  std::vector<Contestant> found(keys.size());
+  std::vector<KeySample> found(keys.size());
   std::vector<std::vector<std::uint64_t>> keyless(keys.size());
   std::uint64_t rows = 0;
   table.each_row([&](const Part& part, const Row& row) {
@@ -45,7 +45,7 @@ Contestants contestants_of(const SurveyedTable& table, const ImportRequest& requ
     ++rows;
     return true;
   });
-  Contestants contestants;
+  KeySamples samples;
   for (std::size_t at = 0; at < keys.size(); ++at) {
     auto& [place, hashes, repeats] = found[at];
     std::ranges::sort(hashes);
@@ -60,9 +60,9 @@ Contestants contestants_of(const SurveyedTable& table, const ImportRequest& requ
     std::ranges::sort(hashes);
     std::vector<std::string> names;
     for (const std::size_t column : keys[at]) names.push_back(draft.columns[column].name);
-    contestants.emplace(std::move(names), std::move(found[at]));
+    samples.emplace(std::move(names), std::move(found[at]));
   }
-  return contestants;
+  return samples;
 }
 
 }  // namespace
@@ -71,26 +71,26 @@ void KeyChooser::add_pair(const SurveyedTable& older, const SurveyedTable& newer
   const std::uint64_t rows = std::max(older.sound_rows(), newer.sound_rows());
   if (newer.kind == Kind::edge || older.sound_rows() == 0 || newer.sound_rows() == 0) return;
   const std::uint64_t stride =
-      1 + rows * std::min(newer.columns.size(), most_contestants) / most_sampled_hashes;
-  const Contestants before = contestants_of(older, request_, stride);
-  const Contestants after = contestants_of(newer, request_, stride);
+      1 + rows * std::min(newer.columns.size(), most_keys_tried) / most_sampled_hashes;
+  const KeySamples before = key_samples_of(older, request_, stride);
+  const KeySamples after = key_samples_of(newer, request_, stride);
 
-  Contest& contest = contests_[newer.name];
-  contest.versions += 2;
-  for (const Contestants* version : {&before, &after}) {
-    for (const auto& [names, contestant] : *version) {
-      Score& score = contest.scores[names];
+  TypeScores& tally = types_[newer.name];
+  tally.versions += 2;
+  for (const KeySamples* version : {&before, &after}) {
+    for (const auto& [names, sample] : *version) {
+      Score& score = tally.scores[names];
       ++score.unique_versions;
-      score.repeats += contestant.repeats;
-      score.place = contestant.place;
-      const Contestants& others = version == &before ? after : before;
+      score.repeats += sample.repeats;
+      score.place = sample.place;
+      const KeySamples& others = version == &before ? after : before;
       const auto other = others.find(names);
       std::vector<std::uint64_t> shared;
       if (other != others.end()) {
-        std::ranges::set_intersection(contestant.hashes, other->second.hashes,
+        std::ranges::set_intersection(sample.hashes, other->second.hashes,
                                       std::back_inserter(shared));
       }
-      score.inserts_and_deletes += (contestant.hashes.size() - shared.size()) * stride;
+      score.inserts_and_deletes += (sample.hashes.size() - shared.size()) * stride;
     }
   }
 }
@@ -102,10 +102,10 @@ void KeyChooser::apply(ImportRequest& request) const {
                       names.size(),           !is_named_like_id(names[0]),
                       score.repeats,          score.place};
   };
-  for (const auto& [type, contest] : contests_) {
-    const auto best = std::ranges::min_element(contest.scores, {}, rank);
+  for (const auto& [type, tally] : types_) {
+    const auto best = std::ranges::min_element(tally.scores, {}, rank);
     const bool holds =
-        best != contest.scores.end() && best->second.unique_versions * 2 > contest.versions;
+        best != tally.scores.end() && best->second.unique_versions * 2 > tally.versions;
     request.guessed_keys[type] = holds ? best->first : std::vector<std::string>{};
   }
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/table.hpp"
+#include "lib/import/survey.hpp"
 
 namespace omnigraph::importing {
 
@@ -27,13 +27,13 @@ class KeyChooser {
     std::uint64_t repeats = 0;
     std::size_t place = 0;
   };
-  struct Contest {
+  struct TypeScores {
     std::uint64_t versions = 0;
     std::map<std::vector<std::string>, Score> scores;
   };
 
   const ImportRequest& request_;
-  std::map<std::string, Contest> contests_;  ///< By type.
+  std::map<std::string, TypeScores> types_;  ///< By type.
 };
 
 }  // namespace omnigraph::importing

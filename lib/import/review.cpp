@@ -41,9 +41,10 @@ std::string as_a_spreadsheet_wrote(std::string_view number) {
 
 class ImportReview : public ChangeReview {
  public:
-  ImportReview(const Plan& plan, Reading& tx, RowOrigins& origins, bool follows, Remarks& remarks)
+  ImportReview(const ImportPlan& plan, Reading& tx, RowOrigins& origins, bool follows,
+               Remarks& remarks)
       : origins_{origins}, follows_{follows}, remarks_{remarks} {
-    for (const TablePlan& one : plan.tables) {
+    for (const PlannedTable& one : plan.tables) {
       if (one.table.stored != nullptr) watch(one, plan.type_of(one), cut_part(tx, one.table));
     }
   }
@@ -109,7 +110,7 @@ class ImportReview : public ChangeReview {
     std::string written;
   };
   struct Finding {
-    Sightings rows;
+    RowCount rows;
     RespelledValue first;
   };
   struct Watched {
@@ -125,7 +126,7 @@ class ImportReview : public ChangeReview {
     std::map<std::tuple<Slot, std::string_view, bool>, Finding> findings;
   };
 
-  void watch(const TablePlan& plan, const Type& type, const Part* cut) {
+  void watch(const PlannedTable& plan, const Type& type, const Part* cut) {
     Watched& watched = watched_[type.number] = {&type, plan.table.rows(), cut, type.key};
     if (type.key.empty()) {
       watched.identity.resize(type.slot_count);
@@ -135,7 +136,7 @@ class ImportReview : public ChangeReview {
     for (const Property& property : type.properties) {
       if (property.type.scalar != Scalar::string) watched.contents[property.slot] = Content::other;
     }
-    for (const ColumnPlan& column : plan.columns) {
+    for (const PlannedColumn& column : plan.columns) {
       if (column.is_property() && (column.shapes & shape::shortened) != 0 &&
           type.find_property(column.property)->type.scalar == Scalar::f64) {
         watched.contents[type.slot_of(column.property)] = Content::shortened_numbers;
@@ -257,7 +258,7 @@ class ImportReview : public ChangeReview {
 
 }  // namespace
 
-std::unique_ptr<ChangeReview> review_of(const Plan& plan, Reading& tx, RowOrigins& origins,
+std::unique_ptr<ChangeReview> review_of(const ImportPlan& plan, Reading& tx, RowOrigins& origins,
                                         bool follows, Remarks& remarks) {
   return std::make_unique<ImportReview>(plan, tx, origins, follows, remarks);
 }

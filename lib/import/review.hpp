@@ -10,7 +10,7 @@ namespace omnigraph::importing {
 /// Looks among an import's changes for those that do not come from the file's source: a spreadsheet
 /// has respelled its text, or its download was cut off. What it lets pass replaces `remarks`. With
 /// `follows`, it lets all pass. The arguments must outlive it.
-[[nodiscard]] std::unique_ptr<ChangeReview> review_of(const Plan& plan, Reading& tx,
+[[nodiscard]] std::unique_ptr<ChangeReview> review_of(const ImportPlan& plan, Reading& tx,
                                                       RowOrigins& origins, bool follows,
                                                       Remarks& remarks);
 

@@ -14,7 +14,7 @@
 namespace omnigraph::importing {
 namespace {
 
-using ColumnRole = ColumnPlan::Role;
+using ColumnRole = PlannedColumn::Role;
 
 Token token_of(const Cell& cell) {
   if (cell.form == Cell::Form::number) return {Token::Form::number, cell.text};
@@ -77,11 +77,11 @@ Precision append_cell(std::string& out, const Cell& cell, std::string_view owner
   return Precision::exact;
 }
 
-RowReader::RowReader(const TablePlan& plan, std::size_t part, const Catalog& catalog,
+RowReader::RowReader(const PlannedTable& plan, std::size_t part, const Catalog& catalog,
                      const Type& target)
     : EntityLine{&target} {
   for (const std::size_t place : plan.table.parts[part].columns) {
-    const ColumnPlan& column = plan.columns[place];
+    const PlannedColumn& column = plan.columns[place];
     Binding binding{.role = column.role, .spelling = column.spellings[part]};
     if (column.is_end()) {
       binding.slot = column.role == ColumnRole::from ? from_slot : to_slot;

@@ -29,7 +29,7 @@ inline constexpr std::string_view misfit = "value of the wrong type";
 class RowReader : public EntityLine {
  public:
   /// `part` is the place of one among the parts of the plan's table.
-  RowReader(const TablePlan& plan, std::size_t part, const Catalog& catalog, const Type& target);
+  RowReader(const PlannedTable& plan, std::size_t part, const Catalog& catalog, const Type& target);
 
   /// Absent if all is well.
   [[nodiscard]] std::optional<BadRow> read(const Row& row);
@@ -40,7 +40,7 @@ class RowReader : public EntityLine {
 
  private:
   struct Binding {
-    ColumnPlan::Role role = ColumnPlan::Role::unused;
+    PlannedColumn::Role role = PlannedColumn::Role::unused;
     Slot slot = 0;
     const Property* property = nullptr;
     const Type* end = nullptr;

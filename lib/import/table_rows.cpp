@@ -17,25 +17,26 @@ namespace {
 
 constexpr std::size_t most_doubtful_keys = 10'000;
 
-struct Sifted {
+struct UnknownRows {
   std::vector<Piece> unknown;
   std::uint64_t known = 0;
   std::vector<std::pair<std::uint64_t, RowHash>> rows;  ///< Of the piece in hand, by offset.
 };
 
-void sift(RowSource::Cursor& cursor, const Piece& piece, RowHashes& hashes, Sifted& sifted) {
-  sifted.rows.clear();
+void find_unknown_rows(RowSource::Cursor& cursor, const Piece& piece, RowHashes& hashes,
+                       UnknownRows& found) {
+  found.rows.clear();
   for (std::string_view text = cursor.skim(); !text.empty(); text = cursor.skim())
-    sifted.rows.emplace_back(cursor.offset(), hashes.hash_of(text));
+    found.rows.emplace_back(cursor.offset(), hashes.hash_of(text));
   bool in_a_run = false;
-  for (const auto& [offset, hash] : sifted.rows) {
+  for (const auto& [offset, hash] : found.rows) {
     const bool is_known = hashes.claim(hash);
-    if (is_known && in_a_run) sifted.unknown.back().end = offset;
-    if (!is_known && !in_a_run) sifted.unknown.push_back({offset, piece.end});
+    if (is_known && in_a_run) found.unknown.back().end = offset;
+    if (!is_known && !in_a_run) found.unknown.push_back({offset, piece.end});
     in_a_run = !is_known;
-    sifted.known += is_known ? 1 : 0;
+    found.known += is_known ? 1 : 0;
   }
-  activity::advance(sifted.rows.size());
+  activity::advance(found.rows.size());
 }
 
 // `texts` has room for each slot, and holds the values that had a guard.
@@ -69,19 +70,19 @@ void undo_guards(RowReader& row, const Type& type, const Type& stored_type, Stat
 
 class TableRows {
  public:
-  TableRows(const Plan& plan, const Stored* stored,
+  TableRows(const ImportPlan& plan, const Stored* stored,
             const std::vector<std::unique_ptr<RowHashes>>& hashes, Problems& bad_rows)
       : plan_{plan}, stored_{stored}, hashes_{hashes}, bad_rows_{bad_rows} {
     const auto keys =
         stored == nullptr ? std::nullopt : std::optional<ForgottenKeys>{std::in_place, stored->tx};
     if (keys) keys->require_still_known(stored->state.catalog(), *plan.catalog);
     for (std::size_t at = 0; at < plan.tables.size(); ++at) {
-      const TablePlan& one = plan.tables[at];
+      const PlannedTable& one = plan.tables[at];
       const Type& type = plan.type_of(one);
-      const bool has_guards =
-          one.table.stored != nullptr && std::ranges::any_of(one.columns, [](const Column& column) {
-            return (column.shapes & shape::guarded) != 0;
-          });
+      const bool has_guards = one.table.stored != nullptr &&
+                              std::ranges::any_of(one.columns, [](const SurveyedColumn& column) {
+                                return (column.shapes & shape::guarded) != 0;
+                              });
       targets_.push_back(
           {&type, keys ? keys->test_for(*plan.catalog, type) : ForgottenKeys::Test{}, has_guards});
       // Only one thread may ask the store.
@@ -133,7 +134,7 @@ class TableRows {
     for (std::size_t at = next_++; at < tasks_.size(); at = next_++) {
       const Task& task = tasks_[at];
       if (std::exchange(part, task.part) != task.part) {
-        const TablePlan& one = plan_.tables[task.table];
+        const PlannedTable& one = plan_.tables[task.table];
         cursor = std::make_unique<RowSource::Cursor>(*part->source);
         reader = std::make_unique<RowReader>(one, one.table.place_of(*part), *plan_.catalog,
                                              *targets_[task.table].type);
@@ -157,7 +158,7 @@ class TableRows {
     }
     for (auto rows = entities_.input.named.read(); !doubtful_.empty() && rows.next();) {
       const auto twin = doubtful_.find(rows.key());
-      if (twin != doubtful_.end() && WantedLine::unpack(rows.value()).is_row())
+      if (twin != doubtful_.end() && SortedRow::unpack(rows.value()).is_row())
         entities_.garbled.add({1, twin->second});
     }
   }
@@ -223,13 +224,13 @@ class TableRows {
   // Nothing before the first cell can have moved it. But in a row of one cell a wrong separator
   // may have joined it to the rest, and a cell that begins with a space may be its second half.
   [[nodiscard]] bool begins_with_its_key(const Task& task, const Row& row) const {
-    const TablePlan& one = plan_.tables[task.table];
+    const PlannedTable& one = plan_.tables[task.table];
     return targets_[task.table].type->key.size() == 1 &&
            one.columns[task.part->columns[0]].is_key && row.cells.size() > 1 &&
            !row.cells[1].text.starts_with(' ');
   }
 
-  const Plan& plan_;
+  const ImportPlan& plan_;
   const Stored* stored_;
   const std::vector<std::unique_ptr<RowHashes>>& hashes_;
   Problems& bad_rows_;
@@ -251,11 +252,12 @@ class TableRows {
 void set_known_rows_aside(SurveyedTable& table, RowHashes& hashes) {
   activity::begin("finding changed rows");
   for (Part& part : table.parts) {
-    const auto shares = over_pieces<Sifted>(
-        part,
-        [&](auto& cursor, const Piece& piece, Sifted& own) { sift(cursor, piece, hashes, own); });
+    const auto shares =
+        over_pieces<UnknownRows>(part, [&](auto& cursor, const Piece& piece, UnknownRows& own) {
+          find_unknown_rows(cursor, piece, hashes, own);
+        });
     part.pieces.clear();
-    for (const Sifted& share : shares) {
+    for (const UnknownRows& share : shares) {
       part.pieces.insert(part.pieces.end(), share.unknown.begin(), share.unknown.end());
       table.rows_set_aside += share.known;
     }
@@ -269,14 +271,14 @@ void set_known_rows_aside(SurveyedTable& table, RowHashes& hashes) {
 
 std::string memo_of_shapes(const SurveyedTable& table) {
   std::string memo;
-  for (const Column& column : table.columns) {
+  for (const SurveyedColumn& column : table.columns) {
     append_sized(memo, column.name);
     append_varint(memo, column.shapes);
   }
   return memo;
 }
 
-Entities read_entities(const Plan& plan, const Stored* stored,
+Entities read_entities(const ImportPlan& plan, const Stored* stored,
                        const std::vector<std::unique_ptr<RowHashes>>& hashes, Problems& bad_rows) {
   activity::begin("reading rows");
   return TableRows{plan, stored, hashes, bad_rows}.read_all();
@@ -286,7 +288,7 @@ bool has_duplicates(LoadInput& input, const Type& type) {
   const std::string prefix = entity_key(type, "");
   std::string key;
   for (auto rows = input.named.read(); rows.next();) {
-    if (!rows.key().starts_with(prefix) || !WantedLine::unpack(rows.value()).is_row()) continue;
+    if (!rows.key().starts_with(prefix) || !SortedRow::unpack(rows.value()).is_row()) continue;
     if (rows.key() == key) return true;
     key = rows.key();
   }

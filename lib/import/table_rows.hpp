@@ -19,12 +19,12 @@ void set_known_rows_aside(SurveyedTable& table, RowHashes& hashes);
 struct Entities {
   LoadInput input;
   std::vector<std::uint64_t> forgotten;  ///< By table.
-  Sightings garbled;  ///< Bad rows that may stand for any entity of a type with a key.
-  Sightings keyless;  ///< Bad rows that have no key to show.
+  RowCount garbled;  ///< Bad rows that may stand for any entity of a type with a key.
+  RowCount keyless;  ///< Bad rows that have no key to show.
 };
 
 /// `hashes` is by table. `stored` is null if there is no store.
-[[nodiscard]] Entities read_entities(const Plan& plan, const Stored* stored,
+[[nodiscard]] Entities read_entities(const ImportPlan& plan, const Stored* stored,
                                      const std::vector<std::unique_ptr<RowHashes>>& hashes,
                                      Problems& bad_rows);
 

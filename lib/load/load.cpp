@@ -30,17 +30,17 @@ void check_load_request(const LoadRequest& request, const Catalog& catalog) {
 }
 
 // An overwrite with no line is more likely a failed download than a wish.
-void question_empty_input(const LoadRequest& request) {
+void check_empty_input(const LoadRequest& request) {
   if (request.mode != LoadMode::overwrite || !request.empty_types.empty()) return;
   if (request.all_types) {
     warn("the input is empty, so --all-types deletes every entity");
     return;
   }
   constexpr const char* fact = "the input is empty, so the overwrite replaces no type";
-  constexpr const char* way_on = "--empty-type TYPE empties a type that has no line";
+  constexpr const char* hint = "--empty-type TYPE empties a type that has no line";
   if (request.max_deletes)
-    throw Error{ErrorKind::check_failed, fact, fmt::format("nothing was written; {}", way_on)};
-  warn(fmt::format("{}; {}", fact, way_on));
+    throw Error{ErrorKind::check_failed, fact, fmt::format("nothing was written; {}", hint)};
+  warn(fmt::format("{}; {}", fact, hint));
 }
 
 std::map<TypeNumber, TypeLoad> type_loads(const LoadRequest& request, const Catalog& catalog,
@@ -73,12 +73,12 @@ File scratch_copy_of(const File& data) {
 LoadResult load_lines(Graph& graph, const File& data, const LoadRequest& request,
                       const Catalog& catalog, std::optional<RejectsFile>& rejects,
                       bool sets_lines_aside) {
-  HashShelf shelf{graph.store().path()};
+  RowHashCache cache{graph.store().path()};
   RowHashes all_hashes{"load"};
   RowHashes* hashes = request.mode == LoadMode::overwrite ? &all_hashes : nullptr;
   if (hashes != nullptr && sets_lines_aside) {
     Reading tx{graph};
-    hashes->recall(shelf, "", tx, target_head(tx, request), catalog.change_order());
+    hashes->recall(cache, "", tx, target_head(tx, request), catalog.change_order());
   }
   Problems bad_rows;
   LineOrigins origins{data, request.data_name};
@@ -90,7 +90,7 @@ LoadResult load_lines(Graph& graph, const File& data, const LoadRequest& request
                 .rejects = rejects ? &*rejects : nullptr,
                 .lists_faults = !rejects};
   LoadInput input = read_entity_lines(data, catalog, plan, hashes);
-  if (plan.all_rows == 0) question_empty_input(request);
+  if (plan.all_rows == 0) check_empty_input(request);
   plan.types = type_loads(request, catalog, input, hashes);
   LoadResult result;
   for (const Type* type : catalog.export_order()) {
@@ -103,9 +103,9 @@ LoadResult load_lines(Graph& graph, const File& data, const LoadRequest& request
   LoadOutcome outcome =
       RejectsFile::filled_by(rejects, [&] { return commit_entities(tx, request, input, plan); });
   if (hashes != nullptr && outcome.commit)
-    shelf.keep(std::move(all_hashes), "", tx, *outcome.commit);
+    cache.keep(std::move(all_hashes), "", tx, *outcome.commit);
   tx.commit();
-  shelf.write();
+  cache.write();
 
   for (const auto& [topic, warning] : outcome.warnings) warn(warning);
   // Only the lines that turned out bad after they were counted have a type.

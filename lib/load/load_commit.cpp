@@ -81,10 +81,10 @@ struct LoadGuards {
     return (*counted)[type.number];
   }
 
-  [[nodiscard]] Error refusal(const std::string& what, std::string_view way_on = {}) const {
+  [[nodiscard]] Error refusal(const std::string& what, std::string_view hint = {}) const {
     const char* preview = options.preview != nullptr ? "" : ", or look at it with --dry-run --stat";
     return {ErrorKind::check_failed, fmt::format("the {} would {}", plan.tool, what),
-            fmt::format("nothing was written; check that the input is whole{}{}", preview, way_on)};
+            fmt::format("nothing was written; check that the input is whole{}{}", preview, hint)};
   }
 };
 
@@ -97,7 +97,7 @@ class LoadAttempts {
         options_{options},
         input_{input},
         plan_{plan},
-        sifted_{input.has_rows_set_aside()} {}
+        has_rows_set_aside_{input.has_rows_set_aside()} {}
 
   LoadOutcome run() {
     for (const auto& [where, rows] : input_.rounded) {
@@ -185,12 +185,12 @@ class LoadAttempts {
 
   void learn_or_throw(Write& write, const PutReport& report, const std::optional<Error>& breach) {
     const bool is_strict = !plan_.max_rejects;
-    if (sifted_ && is_strict) throw NeedsAllRows{};
+    if (has_rows_set_aside_ && is_strict) throw NeedsAllRows{};
     if (breach && is_strict && plan_.bad_rows.empty()) throw Error{*breach};
     const std::size_t known = refusals_.rows.size() + refusals_.edges.size();
     const bool orphans_outside = !plan_.lists_faults && note_refusals(write);
     // An edge that has lost an end may have its row among those that were set aside.
-    if (sifted_ && refusals_.edges.size() > 0) throw NeedsAllRows{};
+    if (has_rows_set_aside_ && refusals_.edges.size() > 0) throw NeedsAllRows{};
     if (fails_for_bad_rows()) {
       throw TooManyBadRows{
           ErrorKind::bad_request, summary_of(plan_.bad_rows, plan_.origins), "",
@@ -200,7 +200,7 @@ class LoadAttempts {
     const bool last_ones_helped = !met_before_ || report.refusals_met > *met_before_;
     met_before_ = report.refusals_met;
     if (last_ones_helped && refusals_.rows.size() + refusals_.edges.size() > known) return;
-    if (sifted_) throw NeedsAllRows{};
+    if (has_rows_set_aside_) throw NeedsAllRows{};
     if (breach) throw Error{*breach};
     Error error = write.problems().error();
     if (orphans_outside) {
@@ -236,7 +236,7 @@ class LoadAttempts {
   const LoadOptions& options_;
   LoadInput& input_;
   const LoadPlan& plan_;
-  bool sifted_;  ///< Some rows were set aside unread.
+  bool has_rows_set_aside_;  ///< Some rows were set aside unread.
   Refusals refusals_;
   std::optional<std::uint64_t> met_before_;
   LoadOutcome outcome_;

@@ -64,8 +64,8 @@ struct LoadPlan {
 
 /// Rows that have the id of an earlier one.
 struct DuplicateRows {
-  Sightings equal;
-  Sightings differing;
+  RowCount equal;
+  RowCount differing;
 };
 
 struct LoadOutcome {

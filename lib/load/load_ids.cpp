@@ -15,7 +15,7 @@ constexpr std::size_t matching_memory = std::size_t{48} << 20;
 constexpr std::size_t few_sources = 2000;
 
 // Every other entity of the type belongs to a row that was set aside.
-void offer_vacated(LoadInput& input, State& stored, const Type& type, Sorter& candidates) {
+void offer_unclaimed(LoadInput& input, State& stored, const Type& type, Sorter& candidates) {
   const std::string prefix = entity_key(type, "");
   std::string key;
   std::string match;
@@ -24,7 +24,7 @@ void offer_vacated(LoadInput& input, State& stored, const Type& type, Sorter& ca
     key = lines.key();
     bool is_free = key.starts_with(prefix);
     do {
-      is_free = is_free && WantedLine::unpack(lines.value()).form == WantedLine::Form::vacated;
+      is_free = is_free && SortedRow::unpack(lines.value()).form == SortedRow::Form::unclaimed;
     } while ((more = lines.next()) && lines.key() == key);
     if (const MaybeImage image = is_free ? stored.find(type, id_in_key(key)) : std::nullopt) {
       match_key(match, type, *image);
@@ -39,7 +39,7 @@ Sorter candidates_for(LoadInput& input, State& stored) {
   for (auto lines = input.anonymous.read(); lines.next();) {
     auto& own = sources[type_in_key(lines.key())];
     if (own.size() <= few_sources)
-      own.emplace(Fields{WantedLine::unpack(lines.value()).image}[from_slot]);
+      own.emplace(Fields{SortedRow::unpack(lines.value()).image}[from_slot]);
   }
 
   Sorter candidates{matching_memory};
@@ -49,7 +49,7 @@ Sorter candidates_for(LoadInput& input, State& stored) {
   for (const Type* type : stored.catalog().change_order()) {
     if (!sources.contains(type->number)) continue;
     if (input.set_aside_of(*type) > 0) {
-      offer_vacated(input, stored, *type, candidates);
+      offer_unclaimed(input, stored, *type, candidates);
       continue;
     }
     const auto offer = [&](std::string_view id, Image image) {

@@ -43,8 +43,8 @@ void LoadInput::add(const EntityLine& entity, std::uint64_t number, RowHash hash
   // Names and an id cannot fill the other half.
   if (image.size() > max_line_bytes / 2) require_exportable(type, id, image);
   ++lines_[static_cast<std::size_t>(type.number)];
-  WantedLine{number, hash == RowHash{} ? WantedLine::Form::row : WantedLine::Form::hashed_row, hash,
-             image}
+  SortedRow{number, hash == RowHash{} ? SortedRow::Form::row : SortedRow::Form::hashed_row, hash,
+            image}
       .pack(value_);
   if (id.empty()) {
     match_key(key_, type, image);
@@ -57,14 +57,14 @@ void LoadInput::add(const EntityLine& entity, std::uint64_t number, RowHash hash
 }
 
 void LoadInput::add_rejected(const Type& type, std::string_view id, std::uint64_t number) {
-  WantedLine{number, WantedLine::Form::rejected}.pack(value_);
+  SortedRow{number, SortedRow::Form::rejected}.pack(value_);
   named.add(entity_key(type, id), value_);
 }
 
 void LoadInput::add_set_aside(RowHashes& hashes) {
-  WantedLine{0, WantedLine::Form::vacated}.pack(value_);
-  const auto vacate = [&](std::string_view key) { named.add(key, value_); };
-  for (const auto& [type, count] : hashes.end_claims(vacate)) {
+  SortedRow{0, SortedRow::Form::unclaimed}.pack(value_);
+  const auto add_unclaimed = [&](std::string_view key) { named.add(key, value_); };
+  for (const auto& [type, count] : hashes.end_claims(add_unclaimed)) {
     set_aside_[type] += count;
     lines_[static_cast<std::size_t>(type)] += count;
   }

@@ -18,13 +18,13 @@ namespace omnigraph {
 
 /// An input's entity and its number, packed so that they sort by number. Numbers are above 0 and
 /// follow the order of the input; its reader knows what line each means.
-struct WantedLine {
+struct SortedRow {
   static constexpr std::size_t number_bytes = 6;
   enum class Form : char {
     row,
     hashed_row,
-    rejected,  ///< A bad row, which leaves its entity as it is.
-    vacated,   ///< No row: a stored entity whose row of last time is not there any more.
+    rejected,   ///< A bad row, which leaves its entity as it is.
+    unclaimed,  ///< No row: a stored entity whose row of last time is not there any more.
   };
 
   std::uint64_t number = 0;
@@ -40,9 +40,9 @@ struct WantedLine {
     if (form == Form::hashed_row) hash.append_to(out);
     out += image;
   }
-  [[nodiscard]] static WantedLine unpack(std::string_view bytes) {
+  [[nodiscard]] static SortedRow unpack(std::string_view bytes) {
     ByteReader reader{bytes};
-    WantedLine line{reader.fixed(number_bytes), static_cast<Form>(reader.take(1)[0])};
+    SortedRow line{reader.fixed(number_bytes), static_cast<Form>(reader.take(1)[0])};
     if (line.form == Form::hashed_row) line.hash = RowHash::read(reader);
     line.image = reader.rest();
     return line;
@@ -50,17 +50,17 @@ struct WantedLine {
 };
 
 /// How often something was seen in an input, and where first.
-struct Sightings {
+struct RowCount {
   std::uint64_t count = 0;
   std::uint64_t first = UINT64_MAX;
 
-  void add(const Sightings& other) {
+  void add(const RowCount& other) {
     count += other.count;
     first = std::min(first, other.first);
   }
 };
 
-/// The entities of an input. Both sorters hold WantedLine values.
+/// The entities of an input. Both sorters hold SortedRow values.
 class LoadInput {
  public:
   LoadInput() = default;
@@ -88,7 +88,7 @@ class LoadInput {
   Sorter named{0};      ///< By entity key.
   Sorter anonymous{0};  ///< Those without an id, by `match_key`.
   /// The rows with rounded values. The catalog that has these types outlives the input.
-  std::map<std::pair<const Type*, const Property*>, Sightings> rounded;
+  std::map<std::pair<const Type*, const Property*>, RowCount> rounded;
 
  private:
   std::vector<std::uint64_t> lines_;  ///< By type number.

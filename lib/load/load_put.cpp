@@ -49,17 +49,17 @@ class InputPutter {
 
  private:
   // Absent if none of them is good.
-  std::optional<WantedLine> take_rows_of_one_id() {
+  std::optional<SortedRow> take_rows_of_one_id() {
     const DuplicatePolicy duplicates = rules_->duplicates;
     key_ = rows_.key();
     numbers_.clear();
-    is_vacated_ = is_spared_ = false;
+    is_unclaimed_ = is_spared_ = false;
     bool differ = false;
     RowHash last_hash;
     do {
-      const WantedLine row = WantedLine::unpack(rows_.value());
-      is_vacated_ |= row.form == WantedLine::Form::vacated;
-      is_spared_ |= row.form == WantedLine::Form::rejected;
+      const SortedRow row = SortedRow::unpack(rows_.value());
+      is_unclaimed_ |= row.form == SortedRow::Form::unclaimed;
+      is_spared_ |= row.form == SortedRow::Form::rejected;
       if (!row.is_row()) continue;
       last_hash = row.hash;
       if (!numbers_.empty()) {
@@ -78,7 +78,7 @@ class InputPutter {
       if (plan_.max_rejects) return std::nullopt;
     }
     // Only a row that has its id to itself may be set aside next time.
-    return WantedLine{
+    return SortedRow{
         .number = duplicates == DuplicatePolicy::last ? numbers_.back() : numbers_.front(),
         .hash = numbers_.size() == 1 && !is_spared_ ? last_hash : RowHash{},
         .image = image_};
@@ -99,7 +99,7 @@ class InputPutter {
     }
   }
 
-  void settle(std::optional<WantedLine> row) {
+  void settle(std::optional<SortedRow> row) {
     const std::string_view id = id_in_key(key_);
     while (more_edges_ && edges_.key() < key_) more_edges_ = edges_.next();
     const bool loses_an_end = more_edges_ && edges_.key() == key_;
@@ -120,7 +120,7 @@ class InputPutter {
   }
 
   // False if the row is bad, since it is new and the input leaves out a required property.
-  bool add_kept_values(WantedLine& row) {
+  bool add_kept_values(SortedRow& row) {
     if (rules_->kept_slots.empty()) return true;
     Fields fields{row.image};
     const Fields old{write_.base().find(*type_, id_in_key(key_)).value_or("")};
@@ -139,7 +139,7 @@ class InputPutter {
   bool put(MaybeImage image, std::uint64_t number = 0, RowHash hash = {}) {
     const bool existed = write_.put(*type_, id_in_key(key_), image, number);
     // Then a row that was set aside has this id too.
-    if (existed && set_aside_ > 0 && !is_vacated_) throw NeedsAllRows{};
+    if (existed && set_aside_ > 0 && !is_unclaimed_) throw NeedsAllRows{};
     if (existed && image) ++survivors_;
     if (image && rules_->hashes != nullptr) rules_->hashes->add(key_, hash);
     return existed;
@@ -170,7 +170,7 @@ class InputPutter {
   std::string image_;
   std::vector<std::uint64_t> numbers_;  ///< Of its good rows.
   bool is_spared_ = false;
-  bool is_vacated_ = false;
+  bool is_unclaimed_ = false;
 };
 
 }  // namespace

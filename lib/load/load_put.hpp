@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "lib/load/load_commit.hpp"
-#include "lib/write/write.hpp"
+#include "lib/write/write_path.hpp"
 
 namespace omnigraph {
 

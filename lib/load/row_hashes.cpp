@@ -24,8 +24,8 @@ namespace omnigraph {
 namespace {
 
 constexpr std::size_t hash_block_bytes = std::size_t{64} << 10;
-constexpr std::uint64_t fewest_shelved_rows = 10'000;
-constexpr std::uint64_t most_shelved_rows = 5'000'000;
+constexpr std::uint64_t fewest_cached_rows = 10'000;
+constexpr std::uint64_t most_cached_rows = 5'000'000;
 constexpr std::size_t most_touched_entities = 500'000;
 constexpr std::int64_t most_commits_behind = 64;
 
@@ -83,7 +83,7 @@ class KeyFilter {
 RowHashes::RowHashes(std::string name)
     : name_{std::move(name)}, secret_{random_bytes(XXH3_SECRET_DEFAULT_SIZE)} {}
 
-void RowHashes::recall(const HashShelf& shelf, std::string_view reading, Reading& tx,
+void RowHashes::recall(const RowHashCache& cache, std::string_view reading, Reading& tx,
                        const store::CommitRow& head, const std::vector<const Type*>& types) {
   // Only a whole replacement excuses a node from having the edges that its schema asks for.
   const auto catalog = tx.catalog(head.catalog);
@@ -91,7 +91,7 @@ void RowHashes::recall(const HashShelf& shelf, std::string_view reading, Reading
                           [](const Type* type) { return type->cardinality.min > 0; }))
     return;
 
-  old_ = shelf.fetch(name_);
+  old_ = cache.fetch(name_);
   std::string scratch;
   std::uint64_t offset = 0;
   ByteReader header{old_ ? read_hash_block(*old_, offset, "", scratch).value_or("") : ""};
@@ -102,7 +102,7 @@ void RowHashes::recall(const HashShelf& shelf, std::string_view reading, Reading
   const auto base = tx.find_commit(old_commit_);
   // Reading the whole type now and then renews its live set, which keeps other reads of it short.
   if (!base || base->catalog != head.catalog || base->retention > store::Retention::state ||
-      changes > old_count_ + fewest_shelved_rows || !find_touched(tx, *base, head, types)) {
+      changes > old_count_ + fewest_cached_rows || !find_touched(tx, *base, head, types)) {
     return;
   }
   if (!fill_slots()) {
@@ -238,11 +238,11 @@ std::map<TypeNumber, std::uint64_t> RowHashes::end_claims(
   if (counts_.size() > 1)
     each_unclaimed([&](std::string_view key) { --counts_[type_in_key(key)]; });
   std::erase_if(counts_, [](const auto& entry) { return entry.second == 0; });
-  const auto vacate = [&](std::string_view key) {
+  const auto add_unclaimed = [&](std::string_view key) {
     if (counts_.contains(type_in_key(key))) visit(key);
   };
-  each_unclaimed(vacate);
-  for (const std::string& key : std::exchange(touched_, {})) vacate(key);
+  each_unclaimed(add_unclaimed);
+  for (const std::string& key : std::exchange(touched_, {})) add_unclaimed(key);
   return counts_;
 }
 
@@ -251,7 +251,7 @@ void RowHashes::require_head(store::Seq head) const {
 }
 
 void RowHashes::add(std::string_view key, RowHash hash) {
-  if (++added_count_ > most_shelved_rows) return;
+  if (++added_count_ > most_cached_rows) return;
   hash.append_to(open_block_);
   append_sized(open_block_, key);
   if (open_block_.size() < hash_block_bytes) return;
@@ -297,7 +297,7 @@ void RowHashes::write(const Sink& sink) const {
   }
 }
 
-std::shared_ptr<const StoredText> HashShelf::fetch(const std::string& name) const {
+std::shared_ptr<const StoredText> RowHashCache::fetch(const std::string& name) const {
   if (!store_) return held_.contains(name) ? held_.at(name) : nullptr;
   try {
     const File file{folder_of_hashes(*store_) / name, O_RDONLY | O_NONBLOCK};
@@ -307,22 +307,22 @@ std::shared_ptr<const StoredText> HashShelf::fetch(const std::string& name) cons
   }
 }
 
-void HashShelf::keep(RowHashes&& hashes, std::string_view reading, Reading& tx,
-                     const Commit& commit) {
+void RowHashCache::keep(RowHashes&& hashes, std::string_view reading, Reading& tx,
+                        const Commit& commit) {
   hashes.fingerprint_ = fingerprint_of(reading, tx);
   hashes.commit_ = commit.id;
   hashes.changes_ += std::min(commit.counts.updates + commit.counts.deletes,
                               hashes.old_count_ - hashes.claimed_count_);
   if (store_) {
     unwritten_.push_back(std::move(hashes));
-  } else if (hashes.claimed_count_ + hashes.added_count_ <= most_shelved_rows) {
+  } else if (hashes.claimed_count_ + hashes.added_count_ <= most_cached_rows) {
     auto text = std::make_shared<StoredText>();
     hashes.write([&](std::string_view bytes) { text->append(bytes); });
     held_[hashes.name_] = std::move(text);
   }
 }
 
-void HashShelf::write() {
+void RowHashCache::write() {
   for (const RowHashes& hashes : std::exchange(unwritten_, {})) {
     const std::uint64_t count = hashes.claimed_count_ + hashes.added_count_;
     const bool is_current =
@@ -333,7 +333,7 @@ void HashShelf::write() {
       // Whoever reads the old file keeps it, since it is never written over.
       const Path path = folder_of_hashes(*store_) / hashes.name_;
       std::filesystem::remove(path);
-      if (count < fewest_shelved_rows || count > most_shelved_rows) continue;
+      if (count < fewest_cached_rows || count > most_cached_rows) continue;
       make_directories(path.parent_path(), mode_like(*store_));
       const File file{path, O_WRONLY | O_CREAT | O_EXCL, mode_like(*store_)};
       hashes.write([&](std::string_view bytes) { file.write(bytes); });

@@ -35,19 +35,20 @@ struct RowHash {
 /// caller reads the whole input.
 struct NeedsAllRows {};
 
-class HashShelf;
+class RowHashCache;
+using HashShelf = RowHashCache;
 
 /// The hashes of the last input, and those of this one. If they have an entity of a type, they
 /// have all of them.
 class RowHashes {
  public:
-  /// It knows no row yet. `name` is its name on a shelf.
+  /// It knows no row yet. `name` is its name on a cache.
   explicit RowHashes(std::string name);
 
-  /// Takes the hashes that `shelf` has, if they are whole and were made under the same `reading`
+  /// Takes the hashes that `cache` has, if they are whole and were made under the same `reading`
   /// and schema. Entities of `types` that commits up to `head` have changed since lose their hash.
   /// `reading` has all else that decides which entity a row's text makes.
-  void recall(const HashShelf& shelf, std::string_view reading, Reading& tx,
+  void recall(const RowHashCache& cache, std::string_view reading, Reading& tx,
               const store::CommitRow& head, const std::vector<const Type*>& types);
   [[nodiscard]] bool knows_rows() const { return !slots_.empty(); }
 
@@ -69,7 +70,7 @@ class RowHashes {
   std::string memo;  ///< The caller's own bytes, which are kept and recalled with the hashes.
 
  private:
-  friend class HashShelf;
+  friend class RowHashCache;
 
   struct Slot {
     RowHash hash;
@@ -115,12 +116,12 @@ class RowHashes {
 };
 
 /// Where row hashes wait for the next input.
-class HashShelf {
+class RowHashCache {
  public:
   /// In memory, for the versions of a backfill.
-  HashShelf() = default;
+  RowHashCache() = default;
   /// In the folder `STORE.hashes`, for inputs that are long enough to gain.
-  explicit HashShelf(const Path& store) : store_{store} {}
+  explicit RowHashCache(const Path& store) : store_{store} {}
 
   /// Takes the hashes of `commit`, which `tx` has just been given.
   void keep(RowHashes&& hashes, std::string_view reading, Reading& tx, const Commit& commit);

@@ -13,7 +13,7 @@
 #include "lib/value/entity_key.hpp"
 #include "lib/value/ids.hpp"
 #include "lib/value/index_hash.hpp"
-#include "lib/write/write.hpp"
+#include "lib/write/write_path.hpp"
 #include "omnigraph/error.hpp"
 #include "omnigraph/write.hpp"
 

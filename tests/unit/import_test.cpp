@@ -17,14 +17,14 @@ SurveyedTable table_of(const std::string& text, const ImportRequest& request) {
   return surveyed(open_tables(inputs, request, Catalog{}, nullptr).at(0));
 }
 
-Plan plan_of(const std::string& text, const ImportRequest& request = {}) {
+ImportPlan plan_of(const std::string& text, const ImportRequest& request = {}) {
   return plan_import({table_of(text, request)}, request, nullptr);
 }
 
 std::string key_for(const std::string& text) {
-  const Plan plan = plan_of(text);
+  const ImportPlan plan = plan_of(text);
   std::vector<std::string> names;
-  for (const ColumnPlan& column : plan.tables[0].columns) {
+  for (const PlannedColumn& column : plan.tables[0].columns) {
     if (column.is_key) names.push_back(column.name);
   }
   return joined(names, " ");
@@ -43,7 +43,7 @@ std::string type_for(std::string_view cells, char separator = ',', const std::st
   request.settings = settings;
   request.settings[Setting::header] = {"first"};
   request.settings[Setting::skip_last] = {"0"};
-  const Plan plan = plan_of(text, request);
+  const ImportPlan plan = plan_of(text, request);
   return std::string{name_of(plan.type_of(plan.tables[0]).find_property("v")->type.scalar)};
 }
 
@@ -140,7 +140,7 @@ TEST_CASE("a mark before three digits is read by what else the file shows") {
 }
 
 TEST_CASE("ISO dates in JSON are dates, and other strings are text") {
-  const Plan plan = plan_of(R"([{"id": 1, "a": "2026-03-01", "b": "1 Mar 2026", "c": "5"}])");
+  const ImportPlan plan = plan_of(R"([{"id": 1, "a": "2026-03-01", "b": "1 Mar 2026", "c": "5"}])");
   const Type& type = plan.type_of(plan.tables[0]);
   CHECK(type.find_property("a")->type.scalar == Scalar::date);
   CHECK(type.find_property("b")->type.scalar == Scalar::string);

@@ -80,13 +80,13 @@ struct Night {
 };
 
 Night import_night(Graph& graph, const ImportRequest& request, const std::string& text,
-                   HashShelf* shelf) {
+                   RowHashCache* cache) {
   std::vector<importing::Input> inputs;
   add_inputs(inputs, {"t", "T"}, importing::tables_in({"t", StoredText{text}}, {}));
   // A second table, which never changes.
   add_inputs(inputs, {"u", "U"}, importing::tables_in({"u", StoredText{"id\n1\n2\n"}}, {}));
   try {
-    importing::Job job{&graph, request, inputs, nullptr, shelf};
+    importing::Job job{&graph, request, inputs, nullptr, cache};
     Writing tx{graph};
     const ImportResult::Imported type = job.commit(tx, request).types.at(0);
     tx.commit();
@@ -136,13 +136,13 @@ TEST_CASE("an import that sets rows aside does what one that reads them does") {
     if (seed % 2 == 0) request.max_rejects = DeleteLimit{50, true};
     if (seed % 5 == 0) request.drift = Drift::follow;
     if (seed % 5 == 1) request.on_duplicate = OnDuplicate::last;
-    HashShelf shelf;
+    RowHashCache cache;
     NightlyDump dump{seed};
     for (int night = 0; night < 25; ++night) {
       const std::string text = dump.next();
       CAPTURE(seed);
       CAPTURE(text);
-      const Night tonight = import_night(*quick, request, text, &shelf);
+      const Night tonight = import_night(*quick, request, text, &cache);
       REQUIRE(tonight.outcome == import_night(*plain, request, text, nullptr).outcome);
       REQUIRE(entities_in(*quick) == entities_in(*plain));
       sifted_nights += tonight.rows_set_aside > 0 ? 1 : 0;

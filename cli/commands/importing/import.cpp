@@ -3,7 +3,7 @@
 #include "cli/commands/importing/import_flags.hpp"
 #include "cli/commands/load_flags.hpp"
 #include "lib/format/documents.hpp"
-#include "lib/import/plan/targets.hpp"
+#include "lib/import/targets.hpp"
 #include "lib/text/strings.hpp"
 
 namespace omnigraph::cli {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "lib/import/plan/settings.hpp"
+#include "lib/import/kept_flags.hpp"
+#include "lib/import/plan/planning_steps.hpp"
 #include "lib/import/plan/spellings.hpp"
-#include "lib/import/plan/steps.hpp"
 #include "lib/import/read/column_names.hpp"
 #include "lib/schema/widening.hpp"
 #include "lib/text/decimal.hpp"
@@ -24,7 +24,7 @@ bool is_beyond_f64(std::string_view integer) {
 
 class DriftFollower {
  public:
-  DriftFollower(TablePlan& draft, State& stored, const ImportRequest& request)
+  DriftFollower(PlannedTable& draft, State& stored, const ImportRequest& request)
       : draft_{draft}, stored_{stored}, request_{request} {}
 
   void run() {
@@ -34,7 +34,7 @@ class DriftFollower {
         table_.has_header() ? missing : had_by_all_shared_rows(draft_, stored_, missing);
     const std::set<const Property*> is_gone{gone.begin(), gone.end()};
     take_renames(request_.drift == Drift::follow ? missing : gone);
-    for (const ColumnPlan& column : draft_.columns) {
+    for (const PlannedColumn& column : draft_.columns) {
       if (!column.is_property()) continue;
       column.stored == nullptr ? add(column) : fit(column);
       if (!column.missing_in.empty()) {
@@ -69,8 +69,8 @@ class DriftFollower {
   }
 
   /// Records a difference, which takes at least `needed`. Returns whether it is taken.
-  bool differ(Drift needed, Notice notice, const std::string& text, const std::string& way_on = {},
-              const ColumnPlan* column = nullptr, Shapes samples = 0) {
+  bool differ(Drift needed, Notice notice, const std::string& text, const std::string& hint = {},
+              const PlannedColumn* column = nullptr, Shapes samples = 0) {
     const bool taken = needed <= request_.drift.value_or(Drift::add);
     if (taken && notice == Notice::quiet) return true;
     std::string examples;
@@ -79,40 +79,39 @@ class DriftFollower {
     if (taken) {
       draft_.remark(text, examples);
     } else {
-      refuse(text + examples, way_on);
+      refuse(text + examples, hint);
       needed_ = std::max(needed_, needed);
     }
     return taken;
   }
 
   /// The same for one that alters the type, which only an @evolving one allows.
-  bool alter(Drift needed, Notice notice, const std::string& text, const std::string& way_on = {}) {
-    if (table_.is_alterable()) return differ(needed, notice, text, way_on);
-    refuse(text, way_on);
+  bool alter(Drift needed, Notice notice, const std::string& text, const std::string& hint = {}) {
+    if (table_.is_alterable()) return differ(needed, notice, text, hint);
+    refuse(text, hint);
     needs_evolving_ = true;
     return false;
   }
 
-  void refuse(const std::string& text, const std::string& way_on) {
+  void refuse(const std::string& text, const std::string& hint) {
     refused_.push_back(text);
-    if (!way_on.empty() && ways_on_.size() < most_differences_shown)
-      ways_on_.push_back("or " + way_on);
+    if (!hint.empty() && hints_.size() < most_differences_shown) hints_.push_back("or " + hint);
   }
 
   [[nodiscard]] Error refusal() const {
-    const std::string way_on = needs_evolving_
-                                   ? old_.name +
-                                         " is declared by hand, so change it with 'schema apply', "
-                                         "or mark it @evolving there"
-                                   : fmt::format("--drift {} takes the file as it is",
-                                                 needed_ == Drift::add ? "add" : "follow");
+    const std::string hint = needs_evolving_
+                                 ? old_.name +
+                                       " is declared by hand, so change it with 'schema apply', "
+                                       "or mark it @evolving there"
+                                 : fmt::format("--drift {} takes the file as it is",
+                                               needed_ == Drift::add ? "add" : "follow");
     // Advice goes first, since following would make text of a column that is only spelled
     // otherwise.
     Error error{ErrorKind::check_failed,
                 fmt::format("{} does not fit {}: {}", table_.files(), old_.name, refused_[0]),
-                fmt::format("nothing was written; {}", advice_.empty() ? way_on : advice_)};
-    error.other_hints = ways_on_;
-    if (!advice_.empty()) error.other_hints.insert(error.other_hints.begin(), "or " + way_on);
+                fmt::format("nothing was written; {}", advice_.empty() ? hint : advice_)};
+    error.other_hints = hints_;
+    if (!advice_.empty()) error.other_hints.insert(error.other_hints.begin(), "or " + hint);
     for (std::size_t at = 1; at < std::min(refused_.size(), most_differences_shown); ++at)
       error.more.push_back(refused_[at]);
     if (refused_.size() > most_differences_shown)
@@ -122,7 +121,7 @@ class DriftFollower {
 
   [[nodiscard]] std::vector<const Property*> properties_without_column() const {
     std::set<const Property*> present;
-    for (const ColumnPlan& column : draft_.columns) present.insert(column.stored);
+    for (const PlannedColumn& column : draft_.columns) present.insert(column.stored);
     std::vector<const Property*> missing = old_.declared_order();
     std::erase_if(missing,
                   [&](const Property* one) { return table_.is_void() || present.contains(one); });
@@ -136,7 +135,7 @@ class DriftFollower {
   }
 
   void take_renames(const std::vector<const Property*>& gone) {
-    for (ColumnPlan& column : draft_.columns) {
+    for (PlannedColumn& column : draft_.columns) {
       if (column.stored != nullptr && column.stored->name != column.property)
         rename(*column.stored, column, Drift::add, Notice::quiet);
     }
@@ -146,7 +145,7 @@ class DriftFollower {
     }
   }
 
-  void rename(const Property& stored, ColumnPlan& column, Drift needed, Notice notice) {
+  void rename(const Property& stored, PlannedColumn& column, Drift needed, Notice notice) {
     const std::string text =
         fmt::format("the column '{}' is renamed to '{}'", stored.name, column.property);
     const std::string flag = "say so with --rename " + shell_word(stored.name + "=" + column.name);
@@ -166,7 +165,7 @@ class DriftFollower {
     }
   }
 
-  void add(const ColumnPlan& column) {
+  void add(const PlannedColumn& column) {
     if (!alter(Drift::add, Notice::quiet, fmt::format("the column '{}' is new", column.name),
                "leave it out with --omit " + shell_word(column.name))) {
       return;
@@ -181,7 +180,7 @@ class DriftFollower {
     // Where whole rows are matched, a row without the value is another entity.
     const bool has_ids =
         !old_.key.empty() ||
-        std::ranges::count(draft_.columns, ColumnPlan::Role::id, &ColumnPlan::role) > 0;
+        std::ranges::count(draft_.columns, PlannedColumn::Role::id, &PlannedColumn::role) > 0;
     if (has_ids && (request_.merge || (omitted && !table_.is_alterable()))) {
       if (!omitted && table_.has_header())
         differ(Drift::add, Notice::warn, gone + ", and its stored values stay");
@@ -213,7 +212,7 @@ class DriftFollower {
     });
   }
 
-  void fit(const ColumnPlan& column) {
+  void fit(const PlannedColumn& column) {
     const Property& stored = *column.stored;
     if (stored.type.is_integer() && (column.shapes & shape::shortened) != 0) {
       draft_.rows_stand_alone = false;
@@ -230,7 +229,7 @@ class DriftFollower {
     }
   }
 
-  void retype(const ColumnPlan& column) {
+  void retype(const PlannedColumn& column) {
     const Property& stored = *column.stored;
     ValueType wanted = property_for(draft_, column).type;
     wanted.nullable = stored.type.nullable;
@@ -250,7 +249,7 @@ class DriftFollower {
     }
   }
 
-  void widen(const ColumnPlan& column) {
+  void widen(const PlannedColumn& column) {
     const Property& stored = *column.stored;
     const Shapes readable = shapes_read_by(stored.type, column.is_key);
     // What a key cannot hold is a bad row.
@@ -272,10 +271,10 @@ class DriftFollower {
     const std::string text = fmt::format("the column '{}' is {}, and needs {}{}", column.name,
                                          name_of(stored.type.scalar), name_of(wider),
                                          only_lossy ? " to keep its digits as written" : "");
-    std::string way_on = "make such rows bad ones with " + declaring;
-    if (wider == Scalar::string) way_on = "read a word as null with --null WORD, or " + way_on;
-    if (only_lossy) way_on = "read them as numbers with " + declaring;
-    if (differ(mild ? Drift::add : Drift::follow, mild ? Notice::quiet : Notice::warn, text, way_on,
+    std::string hint = "make such rows bad ones with " + declaring;
+    if (wider == Scalar::string) hint = "read a word as null with --null WORD, or " + hint;
+    if (only_lossy) hint = "read them as numbers with " + declaring;
+    if (differ(mild ? Drift::add : Drift::follow, mild ? Notice::quiet : Notice::warn, text, hint,
                &column, only_lossy ? shape::padded | shape::inexact : ~readable)) {
       own(stored).type.scalar = wider;
     } else if (advice_.empty()) {
@@ -283,7 +282,7 @@ class DriftFollower {
     }
   }
 
-  TablePlan& draft_;
+  PlannedTable& draft_;
   const SurveyedTable& table_ = draft_.table;
   State& stored_;
   const Type& old_ = *table_.stored;
@@ -291,7 +290,7 @@ class DriftFollower {
   std::optional<Type> type_;
 
   std::vector<std::string> refused_;
-  std::vector<std::string> ways_on_;
+  std::vector<std::string> hints_;
   std::string_view advice_;
   std::size_t sampled_ = 0;
   Drift needed_ = Drift::add;
@@ -300,7 +299,7 @@ class DriftFollower {
 
 }  // namespace
 
-void follow_drift(TablePlan& draft, State& stored, const ImportRequest& request) {
+void follow_drift(PlannedTable& draft, State& stored, const ImportRequest& request) {
   DriftFollower{draft, stored, request}.run();
 }
 

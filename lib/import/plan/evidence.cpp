@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "lib/import/plan/steps.hpp"
+#include "lib/import/plan/planning_steps.hpp"
 #include "lib/import/row_reader.hpp"
 #include "lib/text/decimal.hpp"
 #include "lib/text/escapes.hpp"
@@ -21,7 +21,7 @@ constexpr std::uint64_t most_compared_cells = 1'000'000;
 constexpr std::size_t most_compared_pairs = 1024;
 
 // Visits the cells of `column` with their meanings, until `visit` returns false.
-void each_meaning(const TablePlan& draft, const ColumnPlan& column,
+void each_meaning(const PlannedTable& draft, const PlannedColumn& column,
                   const std::function<bool(const Part&, const Row&, const Cell&, Meaning)>& visit) {
   const auto place = static_cast<std::size_t>(&column - draft.columns.data());
   std::string scratch;
@@ -33,7 +33,7 @@ void each_meaning(const TablePlan& draft, const ColumnPlan& column,
 }
 
 // Visits every `stride`th row that is a stored entity too, until `visit` returns false.
-void each_shared_row(const TablePlan& draft, State& stored, std::uint64_t stride,
+void each_shared_row(const PlannedTable& draft, State& stored, std::uint64_t stride,
                      const std::function<bool(const Part&, const Row&, const Fields&)>& visit) {
   const Type& type = *draft.table.stored;
   std::map<const Part*, RowReader> readers;
@@ -79,7 +79,7 @@ double agreement(const Hashes& one, const Hashes& other) {
 
 }  // namespace
 
-std::vector<std::string> sample_cells(const TablePlan& draft, const ColumnPlan& column,
+std::vector<std::string> sample_cells(const PlannedTable& draft, const PlannedColumn& column,
                                       Shapes wanted) {
   std::vector<std::string> samples;
   const auto sample = [&](const Part& part, const Row& row, const Cell& cell, Meaning meaning) {
@@ -92,7 +92,7 @@ std::vector<std::string> sample_cells(const TablePlan& draft, const ColumnPlan& 
   return samples;
 }
 
-bool has_numbers_that_merge(const TablePlan& draft, const ColumnPlan& column) {
+bool has_numbers_that_merge(const PlannedTable& draft, const PlannedColumn& column) {
   Sorter numbers{std::size_t{64} << 20};
   std::string value;
   each_meaning(draft, column, [&](const Part&, const Row&, const Cell&, Meaning meaning) {
@@ -109,7 +109,7 @@ bool has_numbers_that_merge(const TablePlan& draft, const ColumnPlan& column) {
   return false;
 }
 
-std::vector<const Property*> had_by_all_shared_rows(const TablePlan& draft, State& stored,
+std::vector<const Property*> had_by_all_shared_rows(const PlannedTable& draft, State& stored,
                                                     std::vector<const Property*> properties) {
   // A row that is set aside is shared, and has no value in a property without a column.
   if (properties.empty() || draft.table.rows_set_aside > 0) return {};
@@ -124,8 +124,8 @@ std::vector<const Property*> had_by_all_shared_rows(const TablePlan& draft, Stat
 }
 
 std::vector<std::pair<const Property*, std::size_t>> find_renames(
-    const TablePlan& draft, State& stored, const std::vector<const Property*>& gone) {
-  const Key fresh = draft.places_of(&ColumnPlan::is_new);
+    const PlannedTable& draft, State& stored, const std::vector<const Property*>& gone) {
+  const Key fresh = draft.places_of(&PlannedColumn::is_new);
   if (gone.empty() || fresh.empty()) return {};
 
   // Each new column is read as each type that a gone property has.

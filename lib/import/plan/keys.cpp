@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "lib/import/plan/steps.hpp"
+#include "lib/import/plan/planning_steps.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "store/base/bytes.hpp"
@@ -16,8 +16,8 @@
 namespace omnigraph::importing {
 namespace {
 
-constexpr std::uint64_t rows_of_a_glance = 200;
-constexpr std::uint64_t rows_of_a_look = 20'000;
+constexpr std::uint64_t rows_tried_first = 200;
+constexpr std::uint64_t rows_tried_next = 20'000;
 constexpr std::size_t most_columns_tried = 16;
 
 // The columns that count up from 0 or 1, each with the last number that was seen.
@@ -33,21 +33,21 @@ std::map<std::size_t, std::uint64_t> row_numbers(const SurveyedTable& table) {
       if (rows == 0 ? *number < 2 : before.contains(at) && *number == before.at(at) + 1)
         last[at] = *number;
     }
-    return !last.empty() && ++rows < rows_of_a_look;
+    return !last.empty() && ++rows < rows_tried_next;
   });
   return last;
 }
 
 bool is_unique(const SurveyedTable& table, const Key& key, KeyProof proof) {
   const std::uint64_t rows = table.sound_rows();
-  return count_repeats(table, key, rows_of_a_glance) == 0 &&
-         (rows <= rows_of_a_glance || count_repeats(table, key, rows_of_a_look) == 0) &&
-         (rows <= rows_of_a_look || proof == KeyProof::first_rows ||
+  return count_repeats(table, key, rows_tried_first) == 0 &&
+         (rows <= rows_tried_first || count_repeats(table, key, rows_tried_next) == 0) &&
+         (rows <= rows_tried_next || proof == KeyProof::first_rows ||
           count_repeats(table, key, rows) == 0);
 }
 
 // The keys that one file suggests, the likeliest first.
-std::vector<Key> likely_keys(const TablePlan& draft, const Key& candidates) {
+std::vector<Key> likely_keys(const PlannedTable& draft, const Key& candidates) {
   std::vector<Key> keys;
   for (const std::size_t at : candidates) {
     const std::string& name = draft.columns[at].name;
@@ -60,10 +60,10 @@ std::vector<Key> likely_keys(const TablePlan& draft, const Key& candidates) {
   return keys;
 }
 
-void guess_key(TablePlan& draft, const ImportRequest& request, KeyProof proof) {
+void guess_key(PlannedTable& draft, const ImportRequest& request, KeyProof proof) {
   const bool is_node = draft.table.kind == Kind::node;
   for (const Key& key : is_node ? likely_keys(draft, key_candidates(draft))
-                                : std::vector{draft.places_of(&ColumnPlan::is_end)}) {
+                                : std::vector<Key>{draft.places_of(&PlannedColumn::is_end)}) {
     // These flags expect rows that repeat or lack the key, so the likeliest need not be unique.
     const bool is_trusted =
         request.on_duplicate != OnDuplicate::reject ||
@@ -71,26 +71,27 @@ void guess_key(TablePlan& draft, const ImportRequest& request, KeyProof proof) {
     if (!is_trusted && !is_unique(draft.table, key, proof)) continue;
     for (const std::size_t at : key) draft.columns[at].is_key = true;
     draft.key_is_unproven =
-        !is_trusted && proof == KeyProof::first_rows && draft.table.sound_rows() > rows_of_a_look;
+        !is_trusted && proof == KeyProof::first_rows && draft.table.sound_rows() > rows_tried_next;
     return;
   }
   draft.keyed = false;
 }
 
 // Returns false, and marks none, unless the table has each of them.
-bool mark_key(TablePlan& draft, const std::vector<std::string>& names) {
-  std::vector<ColumnPlan*> columns;
+bool mark_key(PlannedTable& draft, const std::vector<std::string>& names) {
+  std::vector<PlannedColumn*> columns;
   for (const std::string& name : names) {
-    const ColumnPlan* column = columns.emplace_back(draft.find(name));
+    const PlannedColumn* column = columns.emplace_back(draft.find(name));
     if (column == nullptr || !column->is_property()) return false;
   }
-  for (ColumnPlan* column : columns) column->is_key = true;
+  for (PlannedColumn* column : columns) column->is_key = true;
   return !columns.empty();
 }
 
-void find_new_key(TablePlan& draft, const ImportRequest& request, KeyProof proof) {
+void find_new_key(PlannedTable& draft, const ImportRequest& request, KeyProof proof) {
   const SurveyedTable& table = draft.table;
-  if (table.kind == Kind::node && std::ranges::none_of(draft.columns, &ColumnPlan::is_property)) {
+  if (table.kind == Kind::node &&
+      std::ranges::none_of(draft.columns, &PlannedColumn::is_property)) {
     throw Error{
         ErrorKind::bad_request,
         fmt::format("{} has no columns to make the type {} from", table.files(), table.name),
@@ -99,7 +100,7 @@ void find_new_key(TablePlan& draft, const ImportRequest& request, KeyProof proof
   // Such as "404: Not Found", whose type would turn away every later version.
   if (request.lenient && table.columns.size() == 1 && table.rows() == 0)
     throw Error{ErrorKind::bad_request, fmt::format("{} is one line, and no table", table.files())};
-  if (std::ranges::any_of(draft.columns, &ColumnPlan::is_key)) return;
+  if (std::ranges::any_of(draft.columns, &PlannedColumn::is_key)) return;
   draft.keyed = !request.no_key;
   if (request.no_key || mark_key(draft, table.parts[0].source->facts().key)) return;
   draft.notes[Setting::guessed] = {"key"};
@@ -114,12 +115,12 @@ void find_new_key(TablePlan& draft, const ImportRequest& request, KeyProof proof
   }
 }
 
-void find_stored_key(TablePlan& draft) {
+void find_stored_key(PlannedTable& draft) {
   const SurveyedTable& table = draft.table;
   for (const Slot slot : table.stored->key) {
     const Property* property = table.stored->property_at(slot);
     if (property == nullptr || table.is_void()) continue;
-    const auto column = std::ranges::find(draft.columns, property, &ColumnPlan::stored);
+    const auto column = std::ranges::find(draft.columns, property, &PlannedColumn::stored);
     if (column == draft.columns.end() && table.find(property->name)) {
       throw Error{ErrorKind::bad_request,
                   fmt::format("the key '{}' of {} cannot be left out", property->name, table.name),
@@ -165,7 +166,7 @@ Error other_key(const Type& type, const std::vector<std::string>& wanted) {
 
 // Returns the arguments of --key that are about this table. If they are not its stored key, they
 // may be meant for another table, so it returns none and sets `clash`.
-std::set<std::string> take_given_key(TablePlan& draft, const std::vector<std::string>& given,
+std::set<std::string> take_given_key(PlannedTable& draft, const std::vector<std::string>& given,
                                      std::optional<Error>& clash) {
   const SurveyedTable& table = draft.table;
   std::set<std::string> arguments;
@@ -173,9 +174,9 @@ std::set<std::string> take_given_key(TablePlan& draft, const std::vector<std::st
   for (const std::string& argument : given) {
     const bool prefixed = argument.starts_with(table.name + ".") && !table.find(argument);
     const std::string name = argument.substr(prefixed ? table.name.size() + 1 : 0);
-    ColumnPlan* column = draft.find(name);
+    PlannedColumn* column = draft.find(name);
     if (table.stored != nullptr && table.is_void()) arguments.insert(argument);
-    if (column == nullptr || column->role == ColumnPlan::Role::unused) continue;
+    if (column == nullptr || column->role == PlannedColumn::Role::unused) continue;
     arguments.insert(argument);
     if (table.stored == nullptr) column->is_key = true;
     if (column->is_property())
@@ -197,11 +198,11 @@ bool is_named_like_id(std::string_view name) {
   return RE2::PartialMatch(name, pattern);
 }
 
-Key key_candidates(const TablePlan& draft) {
+Key key_candidates(const PlannedTable& draft) {
   const auto numbering = row_numbers(draft.table);
   Key candidates;
   for (std::size_t at = 0; at < draft.columns.size(); ++at) {
-    const ColumnPlan& column = draft.columns[at];
+    const PlannedColumn& column = draft.columns[at];
     const Shapes shapes = column.shapes;
     const bool fits = !column.declared || *column.declared == ValueType{} ||
                       *column.declared == ValueType{Scalar::i64};
@@ -219,8 +220,8 @@ Key key_candidates(const TablePlan& draft) {
   return candidates;
 }
 
-std::vector<Key> composite_keys(const TablePlan& draft, const Key& candidates) {
-  const auto properties = std::ranges::count_if(draft.columns, &ColumnPlan::is_property);
+std::vector<Key> composite_keys(const PlannedTable& draft, const Key& candidates) {
+  const auto properties = std::ranges::count_if(draft.columns, &PlannedColumn::is_property);
   std::vector<Key> keys;
   for (std::ptrdiff_t size = 2; size <= 3 && size <= std::ssize(candidates); ++size) {
     if (size < properties) keys.emplace_back(candidates.begin(), candidates.begin() + size);
@@ -259,13 +260,13 @@ std::uint64_t count_repeats(const SurveyedTable& table, const Key& key, std::uin
   return seen;
 }
 
-void hint_at_new_key(Error& error, const TablePlan& plan) {
+void hint_at_new_key(Error& error, const PlannedTable& plan) {
   const Type* type = plan.table.stored;
   if (type == nullptr || !plan.notes.contains(Setting::guessed)) return;
   Key candidates = key_candidates(plan);
   std::erase_if(candidates, [&](std::size_t at) { return plan.columns[at].stored == nullptr; });
   const Key stored =
-      plan.places_of([](const ColumnPlan& column) { return column.is_key || column.is_end(); });
+      plan.places_of([](const PlannedColumn& column) { return column.is_key || column.is_end(); });
   // One more column comes first, since that key was unique in every earlier version too.
   std::vector<Key> keys;
   for (const std::size_t at : candidates) {
@@ -283,14 +284,14 @@ void hint_at_new_key(Error& error, const TablePlan& plan) {
   error.other_hints.push_back("the key was guessed; to change it: " + rekeying(type->name, names));
 }
 
-void find_keys(std::vector<TablePlan>& drafts, const ImportRequest& request, KeyProof proof) {
+void find_keys(std::vector<PlannedTable>& drafts, const ImportRequest& request, KeyProof proof) {
   std::set<std::string> taken;
   std::optional<Error> clash;
-  for (TablePlan& draft : drafts) taken.merge(take_given_key(draft, request.key, clash));
+  for (PlannedTable& draft : drafts) taken.merge(take_given_key(draft, request.key, clash));
   const auto unmet = std::ranges::find_if(
       request.key, [&](const std::string& argument) { return !taken.contains(argument); });
   if (unmet != request.key.end() && clash) throw Error{*clash};
-  for (TablePlan& draft : drafts) {
+  for (PlannedTable& draft : drafts) {
     if (draft.table.stored != nullptr) find_stored_key(draft);
   }
   const SurveyedTable& first = drafts.front().table;
@@ -299,7 +300,7 @@ void find_keys(std::vector<TablePlan>& drafts, const ImportRequest& request, Key
     throw missing_column(first, "named by --key", *unmet, "name one that is not omitted");
   if (request.no_key && drafts.size() == 1 && first.stored != nullptr && !first.stored->key.empty())
     throw other_key(*first.stored, {});
-  for (TablePlan& draft : drafts) {
+  for (PlannedTable& draft : drafts) {
     if (draft.table.stored == nullptr) find_new_key(draft, request, proof);
   }
 }

@@ -1,3 +1,3 @@
 #pragma once
 
-#include "lib/import/plan/targets.hpp"
+#include "lib/import/targets.hpp"

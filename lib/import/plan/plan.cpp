@@ -6,7 +6,7 @@
 
 #include "lib/import/plan/keys.hpp"
 #include "lib/import/plan/left_out.hpp"
-#include "lib/import/plan/steps.hpp"
+#include "lib/import/plan/planning_steps.hpp"
 #include "lib/io/input.hpp"
 #include "lib/schema/printer.hpp"
 #include "lib/text/strings.hpp"
@@ -21,11 +21,11 @@ std::string memo_of_untyped(const Type& type) {
 }
 
 // A column without values is a String for the time being, unlike one that a person has declared.
-void find_untyped(TablePlan& draft, const Stored& stored) {
+void find_untyped(PlannedTable& draft, const Stored& stored) {
   const Type& type = *draft.table.stored;
   const std::string listed = stored.tx.recall(memo_of_untyped(type)).value_or("");
   if (listed.empty() || !type.evolving()) return;
-  for (ColumnPlan& column : draft.columns) {
+  for (PlannedColumn& column : draft.columns) {
     column.untyped = column.stored != nullptr && column.shapes != 0 &&
                      column.stored->type == ValueType{.nullable = true} &&
                      (listed.find("\n" + column.stored->name + "\n") != std::string::npos ||
@@ -35,10 +35,10 @@ void find_untyped(TablePlan& draft, const Stored& stored) {
 }
 
 // A row without a key, such as a line of totals, must not decide the types of the columns.
-void survey_keyed_rows(TablePlan& draft) {
-  const Key key = draft.places_of(&ColumnPlan::is_key);
+void survey_keyed_rows(PlannedTable& draft) {
+  const Key key = draft.places_of(&PlannedColumn::is_key);
   const auto is_always_filled = [&](std::size_t at) {
-    const Column& column = draft.columns[at];
+    const SurveyedColumn& column = draft.columns[at];
     return column.filled == draft.table.sound_rows() && (column.shapes & shape::blank) == 0;
   };
   if (key.empty() || draft.table.kind == Kind::edge || std::ranges::any_of(key, is_always_filled))
@@ -46,11 +46,11 @@ void survey_keyed_rows(TablePlan& draft) {
   draft.table = surveyed(
       draft.table, [&](const Part& part, const Row& row) { return !key_hash(part, row, key); });
   for (std::size_t at = 0; at < draft.columns.size(); ++at)
-    static_cast<Values&>(draft.columns[at]) = draft.table.columns[at];
+    static_cast<ColumnSurvey&>(draft.columns[at]) = draft.table.columns[at];
 }
 
-void tell_of_escaped_nulls(TablePlan& draft, const Type& type) {
-  for (const ColumnPlan& column : draft.columns) {
+void tell_of_escaped_nulls(PlannedTable& draft, const Type& type) {
+  for (const PlannedColumn& column : draft.columns) {
     if (!column.is_property() || (column.shapes & shape::escaped_null) == 0 ||
         type.find_property(column.property)->type.scalar != Scalar::string) {
       continue;
@@ -88,7 +88,7 @@ std::shared_ptr<const Catalog> catalog_with(const std::vector<Type>& types, cons
 
 }  // namespace
 
-Key TablePlan::places_of(const std::function<bool(const ColumnPlan&)>& is_wanted) const {
+Key PlannedTable::places_of(const std::function<bool(const PlannedColumn&)>& is_wanted) const {
   Key places;
   for (std::size_t at = 0; at < columns.size(); ++at) {
     if (is_wanted(columns[at])) places.push_back(at);
@@ -96,13 +96,14 @@ Key TablePlan::places_of(const std::function<bool(const ColumnPlan&)>& is_wanted
   return places;
 }
 
-Plan plan_import(const std::vector<SurveyedTable>& tables, const ImportRequest& request,
-                 const Stored* stored, KeyProof proof) {
+ImportPlan plan_import(const std::vector<SurveyedTable>& tables, const ImportRequest& request,
+                       const Stored* stored, KeyProof proof) {
   const Catalog none;
-  Plan plan{assign_roles(tables, request, stored == nullptr ? none : stored->state.catalog())};
+  ImportPlan plan{
+      assign_roles(tables, request, stored == nullptr ? none : stored->state.catalog())};
   find_keys(plan.tables, request, proof);
   std::vector<Type> types;
-  for (TablePlan& draft : plan.tables) {
+  for (PlannedTable& draft : plan.tables) {
     const bool is_stored = stored != nullptr && draft.table.stored != nullptr;
     survey_keyed_rows(draft);
     if (is_stored) find_untyped(draft, *stored);
@@ -116,14 +117,14 @@ Plan plan_import(const std::vector<SurveyedTable>& tables, const ImportRequest& 
     if (draft.declaration) types.push_back(*draft.declaration);
   }
   plan.catalog = catalog_with(types, stored);
-  for (TablePlan& draft : plan.tables) tell_of_escaped_nulls(draft, plan.type_of(draft));
+  for (PlannedTable& draft : plan.tables) tell_of_escaped_nulls(draft, plan.type_of(draft));
   return plan;
 }
 
-void remember_untyped(Writing& tx, const TablePlan& plan, const Type& type) {
+void remember_untyped(Writing& tx, const PlannedTable& plan, const Type& type) {
   const std::string before = tx.recall(memo_of_untyped(type)).value_or("");
   std::string listed = before;
-  for (const ColumnPlan& column : plan.columns) {
+  for (const PlannedColumn& column : plan.columns) {
     if (!column.is_property() || column.is_key || !column.is_open()) continue;
     const std::string entry = "\n" + column.property + "\n";
     if (column.shapes == 0) listed += entry;

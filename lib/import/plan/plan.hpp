@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/table.hpp"
+#include "lib/import/survey.hpp"
 #include "lib/state/state.hpp"
 
 /// The second step of an import: all that it decides, before any entity is made.
@@ -17,7 +17,7 @@ using Remarks = std::vector<Remark>;
 using Key = std::vector<std::size_t>;
 
 /// What becomes of one column. Its `shapes` are as its spelling reads them.
-struct ColumnPlan : Column {
+struct PlannedColumn : SurveyedColumn {
   enum class Role : std::uint8_t { property, id, from, to, unused };
 
   Role role = Role::property;
@@ -40,38 +40,42 @@ struct ColumnPlan : Column {
   }
 };
 
-struct TablePlan {
+struct PlannedTable {
   SurveyedTable table;
-  std::vector<ColumnPlan> columns;  ///< One for each of the table's.
-  Settings notes;                   ///< What the type is to keep.
-  bool keyed = true;                ///< Of a new type: whether it gets a key.
-  bool key_is_unproven = false;     ///< It is guessed from the first rows alone.
-  std::optional<Type> declaration;  ///< Absent if the stored one stays as it is.
-  std::vector<std::string> kept;    ///< Properties that have no column, and keep their values.
+  std::vector<PlannedColumn> columns;  ///< One for each of the table's.
+  Settings notes;                      ///< What the type is to keep.
+  bool keyed = true;                   ///< Of a new type: whether it gets a key.
+  bool key_is_unproven = false;        ///< It is guessed from the first rows alone.
+  std::optional<Type> declaration;     ///< Absent if the stored one stays as it is.
+  std::vector<std::string> kept;       ///< Properties that have no column, and keep their values.
   /// Whether a row would be read and judged alike without the others, and so can be set aside.
   bool rows_stand_alone = true;
   Remarks remarks;
 
   /// The column that a user means by `wanted`; null if there is none.
-  [[nodiscard]] ColumnPlan* find(std::string_view wanted) {
+  [[nodiscard]] PlannedColumn* find(std::string_view wanted) {
     const auto at = table.find(wanted);
     return at ? &columns[*at] : nullptr;
   }
-  [[nodiscard]] Key places_of(const std::function<bool(const ColumnPlan&)>& is_wanted) const;
+  [[nodiscard]] Key places_of(const std::function<bool(const PlannedColumn&)>& is_wanted) const;
   /// Adds a remark on the table's files. The `examples` are no part of its topic.
   void remark(const std::string& text, const std::string& examples = {}) {
     remarks.push_back({text, table.files() + ": " + text + examples});
   }
 };
 
-struct Plan {
-  std::vector<TablePlan> tables;
+struct ImportPlan {
+  std::vector<PlannedTable> tables;
   std::shared_ptr<const Catalog> catalog;  ///< The stored one itself, if no schema step is needed.
 
-  [[nodiscard]] const Type& type_of(const TablePlan& one) const {
+  [[nodiscard]] const Type& type_of(const PlannedTable& one) const {
     return *catalog->find(one.table.kind, one.table.name);
   }
 };
+
+using Plan = ImportPlan;
+using TablePlan = PlannedTable;
+using ColumnPlan = PlannedColumn;
 
 /// The head of the branch that an import goes to.
 struct Stored {
@@ -88,11 +92,11 @@ enum class KeyProof : std::uint8_t { first_rows, all_rows };
 
 /// Decides the keys, spellings and types of surveyed tables, or throws with the flag that would.
 /// It reads the tables and `stored`, which is null where there is no store, and changes nothing.
-[[nodiscard]] Plan plan_import(const std::vector<SurveyedTable>& tables,
-                               const ImportRequest& request, const Stored* stored,
-                               KeyProof proof = KeyProof::all_rows);
+[[nodiscard]] ImportPlan plan_import(const std::vector<SurveyedTable>& tables,
+                                     const ImportRequest& request, const Stored* stored,
+                                     KeyProof proof = KeyProof::all_rows);
 
 /// Notes which properties of `type` are a String only until their first values come.
-void remember_untyped(Writing& tx, const TablePlan& plan, const Type& type);
+void remember_untyped(Writing& tx, const PlannedTable& plan, const Type& type);
 
 }  // namespace omnigraph::importing

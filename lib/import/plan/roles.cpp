@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/settings.hpp"
-#include "lib/import/plan/steps.hpp"
+#include "lib/import/kept_flags.hpp"
+#include "lib/import/plan/planning_steps.hpp"
 #include "lib/import/read/column_names.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
@@ -12,9 +12,9 @@
 namespace omnigraph::importing {
 namespace {
 
-using Role = ColumnPlan::Role;
+using Role = PlannedColumn::Role;
 
-void find_end(TablePlan& draft, Setting end, const std::vector<std::string>& nodes,
+void find_end(PlannedTable& draft, Setting end, const std::vector<std::string>& nodes,
               const Settings& flags) {
   const SurveyedTable& table = draft.table;
   const bool is_from = end == Setting::src;
@@ -39,7 +39,7 @@ void find_end(TablePlan& draft, Setting end, const std::vector<std::string>& nod
                             did_you_mean(given.type, nodes)),
                 "import the nodes first, or in the same command"};
   }
-  ColumnPlan* column = given.column.empty() ? nullptr : draft.find(given.column);
+  PlannedColumn* column = given.column.empty() ? nullptr : draft.find(given.column);
   if (column == nullptr && table.stored != nullptr) column = draft.find(exported);
   if (column == nullptr && table.is_void()) return;
   if (column == nullptr) {
@@ -55,16 +55,16 @@ void find_end(TablePlan& draft, Setting end, const std::vector<std::string>& nod
   column->role = is_from ? Role::from : Role::to;
 }
 
-void name_properties(TablePlan& draft) {
-  std::vector<ColumnPlan*> columns;
+void name_properties(PlannedTable& draft) {
+  std::vector<PlannedColumn*> columns;
   std::vector<std::string> wanted;
-  for (ColumnPlan& column : draft.columns) {
+  for (PlannedColumn& column : draft.columns) {
     column.property = column.name;
     if (!column.is_property()) continue;
     if (!fault_of_name(draft.table.kind, column.name).empty()) {
       do {
         column.property += '_';
-      } while (std::ranges::count(draft.columns, column.property, &Column::name) > 0);
+      } while (std::ranges::count(draft.columns, column.property, &SurveyedColumn::name) > 0);
       column.remark = fmt::format("the name '{}' is reserved; the column is called '{}'",
                                   column.name, column.property);
     }
@@ -77,7 +77,7 @@ void name_properties(TablePlan& draft) {
   for (const Property& property : type->properties) names.push_back(property.name);
   const auto places = pair_names(wanted, names);
   for (std::size_t at = 0; at < columns.size(); ++at) {
-    ColumnPlan& column = *columns[at];
+    PlannedColumn& column = *columns[at];
     if (const auto place = places[at]) {
       column.stored = &type->properties[*place];
       column.property = column.stored->name;
@@ -88,14 +88,14 @@ void name_properties(TablePlan& draft) {
 }
 
 // A rename that has been made is no fault, so the flag may stay in a cron line.
-bool take_rename(TablePlan& draft, const std::string& old_name, const std::string& new_name) {
-  ColumnPlan* column = draft.find(new_name);
+bool take_rename(PlannedTable& draft, const std::string& old_name, const std::string& new_name) {
+  PlannedColumn* column = draft.find(new_name);
   if (draft.table.stored == nullptr || column == nullptr) return false;
   const Property* property = draft.table.stored->find_property(old_name);
   if (property == nullptr) return column->stored != nullptr;
   if (column->stored != property && !column->is_new()) return false;
   // A column that has the old name is then a new one.
-  const auto holder = std::ranges::find(draft.columns, property, &ColumnPlan::stored);
+  const auto holder = std::ranges::find(draft.columns, property, &PlannedColumn::stored);
   if (holder != draft.columns.end()) holder->stored = nullptr;
   if (holder != draft.columns.end() && &*holder == column) column->property = column->name;
   column->stored = property;
@@ -103,7 +103,7 @@ bool take_rename(TablePlan& draft, const std::string& old_name, const std::strin
   return true;
 }
 
-void tell_unmet(TablePlan& draft, Setting setting, const std::string& name, bool lenient) {
+void tell_unmet(PlannedTable& draft, Setting setting, const std::string& name, bool lenient) {
   const SurveyedTable& table = draft.table;
   if (table.is_void()) return;
   const std::string text =
@@ -115,17 +115,17 @@ void tell_unmet(TablePlan& draft, Setting setting, const std::string& name, bool
 }
 
 // Takes each argument of a flag from the tables that lack its column, if another has it.
-void share_out(std::vector<TablePlan>& drafts, const ImportRequest& request, Setting setting) {
+void share_out(std::vector<PlannedTable>& drafts, const ImportRequest& request, Setting setting) {
   for (const std::string& argument : values_of(request.settings, setting)) {
     const std::string name =
         setting == Setting::column ? TypedColumn::parse(argument).column : argument;
-    const auto lacks_it = [&](const TablePlan& draft) { return !draft.table.find(name); };
+    const auto lacks_it = [&](const PlannedTable& draft) { return !draft.table.find(name); };
     if (name.empty()) continue;
     if (std::ranges::all_of(drafts, lacks_it)) {
       tell_unmet(drafts.front(), setting, name, request.lenient);
       continue;
     }
-    for (TablePlan& draft : drafts) {
+    for (PlannedTable& draft : drafts) {
       if (!lacks_it(draft)) continue;
       std::erase(draft.notes[setting], argument);
       if (!draft.notes[setting].empty()) continue;
@@ -139,22 +139,22 @@ void share_out(std::vector<TablePlan>& drafts, const ImportRequest& request, Set
 
 bool has_columns_under(const SurveyedTable& table, const std::string& key) {
   return std::ranges::any_of(table.columns,
-                             [prefix = folded_name(key) + "."](const Column& column) {
+                             [prefix = folded_name(key) + "."](const SurveyedColumn& column) {
                                return folded_name(column.name).starts_with(prefix);
                              });
 }
 
-TablePlan draft_for(const SurveyedTable& table) {
-  TablePlan draft{.table = table, .notes = table.settings};
+PlannedTable draft_for(const SurveyedTable& table) {
+  PlannedTable draft{.table = table, .notes = table.settings};
   draft.columns.reserve(table.columns.size());
-  for (const Column& column : table.columns) draft.columns.push_back({column});
+  for (const SurveyedColumn& column : table.columns) draft.columns.push_back({column});
   for (const Part& part : table.parts) {
     const TableFacts& facts = part.source->facts();
     if (!facts.header.empty()) draft.notes[Setting::header] = {facts.header};
     if (!facts.records.empty() && table.stored == nullptr)
       draft.notes[Setting::records] = {facts.records};
     draft.remarks.insert(draft.remarks.end(), facts.remarks.begin(), facts.remarks.end());
-    if (const Sightings& headers = part.census.repeated_headers; headers.count > 0) {
+    if (const RowCount& headers = part.census.repeated_headers; headers.count > 0) {
       draft.remarks.push_back({"headers", fmt::format("skipped {}; the first is {}",
                                                       counted(headers.count, "repeated header"),
                                                       part.source->text().place(headers.first))});
@@ -165,13 +165,13 @@ TablePlan draft_for(const SurveyedTable& table) {
 
 }  // namespace
 
-std::vector<TablePlan> assign_roles(const std::vector<SurveyedTable>& tables,
-                                    const ImportRequest& request, const Catalog& catalog) {
+std::vector<PlannedTable> assign_roles(const std::vector<SurveyedTable>& tables,
+                                       const ImportRequest& request, const Catalog& catalog) {
   if ((request.settings.contains(Setting::src) || request.settings.contains(Setting::dst)) &&
       !request.edge && std::ranges::count(tables, Kind::edge, &SurveyedTable::kind) == 0) {
     throw Error{ErrorKind::usage, "--src and --dst are for an edge type", "name it with --edge"};
   }
-  std::vector<TablePlan> drafts;
+  std::vector<PlannedTable> drafts;
   std::vector<std::string> nodes;
   for (const Type* type : catalog.change_order()) {
     if (type->kind == Kind::node) nodes.push_back(type->name);
@@ -188,9 +188,9 @@ std::vector<TablePlan> assign_roles(const std::vector<SurveyedTable>& tables,
       tell_unmet(drafts.front(), Setting::flatten, key + ".*", request.lenient);
   }
 
-  for (TablePlan& draft : drafts) {
+  for (PlannedTable& draft : drafts) {
     for (const std::string& name : values_of(draft.notes, Setting::omit)) {
-      if (ColumnPlan* column = draft.find(name)) column->role = Role::unused;
+      if (PlannedColumn* column = draft.find(name)) column->role = Role::unused;
     }
     for (const Setting end : {Setting::src, Setting::dst}) {
       if (draft.table.kind == Kind::edge) find_end(draft, end, nodes, request.settings);
@@ -199,33 +199,33 @@ std::vector<TablePlan> assign_roles(const std::vector<SurveyedTable>& tables,
     name_properties(draft);
     for (const std::string& argument : values_of(draft.notes, Setting::column)) {
       const TypedColumn typed = TypedColumn::parse(argument);
-      if (ColumnPlan* column = draft.find(typed.column)) column->declared = typed.value_type();
+      if (PlannedColumn* column = draft.find(typed.column)) column->declared = typed.value_type();
     }
   }
   for (const auto& [old_name, new_name] : request.renames) {
     bool taken = request.lenient;
-    for (TablePlan& draft : drafts) taken = take_rename(draft, old_name, new_name) || taken;
+    for (PlannedTable& draft : drafts) taken = take_rename(draft, old_name, new_name) || taken;
     if (taken) continue;
     throw Error{ErrorKind::bad_request,
                 fmt::format("--rename {0}={1} needs a stored property '{0}' and a new column '{1}'",
                             old_name, new_name),
                 "nothing was written; 'omnigraph schema show' lists the properties"};
   }
-  for (TablePlan& draft : drafts) {
-    for (ColumnPlan& column : draft.columns) {
+  for (PlannedTable& draft : drafts) {
+    for (PlannedColumn& column : draft.columns) {
       if (column.is_new() && column.unnamed && (column.shapes & ~shape::blank) == 0)
         column.role = Role::unused;
       if (column.is_property() && !column.remark.empty()) draft.remark(column.remark);
     }
     const auto label = value_of(draft.notes, Setting::label);
-    if (const ColumnPlan* column = label && !label->empty() ? draft.find(*label) : nullptr)
+    if (const PlannedColumn* column = label && !label->empty() ? draft.find(*label) : nullptr)
       draft.notes[Setting::label] = {column->property};
   }
   return drafts;
 }
 
 Error missing_column(const SurveyedTable& table, std::string_view what, std::string_view name,
-                     std::string_view way_on) {
+                     std::string_view hint) {
   const std::vector<std::string> names = table.column_names();
   const bool told =
       std::ranges::any_of(std::array{Setting::delimiter, Setting::skip, Setting::header},
@@ -235,7 +235,7 @@ Error missing_column(const SurveyedTable& table, std::string_view what, std::str
                       did_you_mean(name, names)),
           fmt::format("nothing was written; its columns{} are {}; {}",
                       told ? ", by the given or kept --delimiter, --skip or --header," : "",
-                      excerpt(joined(names, ", "), 300), way_on)};
+                      excerpt(joined(names, ", "), 300), hint)};
 }
 
 }  // namespace omnigraph::importing

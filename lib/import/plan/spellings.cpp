@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "lib/import/plan/settings.hpp"
-#include "lib/import/plan/steps.hpp"
+#include "lib/import/kept_flags.hpp"
+#include "lib/import/plan/planning_steps.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -55,7 +55,7 @@ char decimal_mark_for(const SpellingClues& clues, const Settings& settings, cons
 }
 
 // The shapes of `column` that may tell how other columns are spelled.
-Shapes clues_in(const ColumnPlan& column, Shapes shapes) {
+Shapes clues_in(const PlannedColumn& column, Shapes shapes) {
   const ValueType* type = column.known_type();
   if (!column.is_property()) return 0;
   if (type != nullptr && type->is_number()) return shapes & shape::marks;
@@ -67,7 +67,7 @@ Shapes clues_in(const ColumnPlan& column, Shapes shapes) {
 }
 
 // The doubts that its type cannot live with.
-Shapes doubts_of(const ColumnPlan& column) {
+Shapes doubts_of(const PlannedColumn& column) {
   const ValueType* type = column.known_type();
   if (!column.is_property() || type == nullptr) return 0;
   return type->is_number()              ? Shapes{shape::number_in_doubt}
@@ -76,7 +76,7 @@ Shapes doubts_of(const ColumnPlan& column) {
 }
 
 // Keeps an order that the values show, where no flag or note has it yet.
-void keep_date_order(TablePlan& draft, Shapes shown, const ImportRequest& request) {
+void keep_date_order(PlannedTable& draft, Shapes shown, const ImportRequest& request) {
   if ((shown & shape::orders) == 0 || states(request.settings, Setting::date_order) ||
       value_of(draft.notes, Setting::date_order) == "mixed") {
     return;
@@ -87,7 +87,7 @@ void keep_date_order(TablePlan& draft, Shapes shown, const ImportRequest& reques
                                                                       : "mdy"};
 }
 
-void settle_part(TablePlan& draft, std::size_t number, Shapes orders, const Settings& given) {
+void settle_part(PlannedTable& draft, std::size_t number, Shapes orders, const Settings& given) {
   const Part& part = draft.table.parts[number];
   SpellingClues clues{.separator = part.source->facts().separator, .typed_columns = orders};
   for (std::size_t at = 0; at < part.columns.size(); ++at) {
@@ -97,7 +97,7 @@ void settle_part(TablePlan& draft, std::size_t number, Shapes orders, const Sett
       clues.has_decimal_commas = true;
   }
   for (std::size_t at = 0; at < part.columns.size(); ++at) {
-    ColumnPlan& column = draft.columns[part.columns[at]];
+    PlannedColumn& column = draft.columns[part.columns[at]];
     const Shapes doubts = part.census.columns[at].shapes & doubts_of(column);
     clues.type = column.known_type();
     clues.own = part.census.columns[at].shapes |
@@ -133,9 +133,9 @@ std::string_view spelling_advice(Shapes shapes, const ValueType& type) {
   return {};
 }
 
-void settle_spellings(TablePlan& draft, const ImportRequest& request) {
+void settle_spellings(PlannedTable& draft, const ImportRequest& request) {
   Shapes orders = 0;
-  for (ColumnPlan& column : draft.columns) {
+  for (PlannedColumn& column : draft.columns) {
     orders |= clues_in(column, std::exchange(column.shapes, 0)) & shape::orders;
     column.spellings.resize(draft.table.parts.size());
   }
@@ -144,7 +144,7 @@ void settle_spellings(TablePlan& draft, const ImportRequest& request) {
     settle_part(draft, number, orders, request.settings);
 
   const bool states_month_first = value_of(request.settings, Setting::date_order) == "mdy";
-  for (ColumnPlan& column : draft.columns) {
+  for (PlannedColumn& column : draft.columns) {
     // The parts may differ in the width of their fractions.
     column.shapes = settled(column.shapes, {});
     const ValueType* type = column.known_type();

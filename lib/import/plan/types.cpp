@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "lib/import/kept_flags.hpp"
 #include "lib/import/plan/keys.hpp"
-#include "lib/import/plan/settings.hpp"
-#include "lib/import/plan/steps.hpp"
+#include "lib/import/plan/planning_steps.hpp"
 #include "lib/text/escapes.hpp"
 
 namespace omnigraph::importing {
@@ -15,7 +15,7 @@ constexpr std::uint64_t rows_for_a_label = 200;
 constexpr std::size_t most_labels_tried = 16;
 
 // Tells of a column that is text only because nothing says how to read it.
-void explain_text(TablePlan& draft, const ColumnPlan& column) {
+void explain_text(PlannedTable& draft, const PlannedColumn& column) {
   const auto remark = [&](std::string_view why, std::string_view type, std::string_view flag) {
     const std::string property = fmt::format("{}.{}:{}", draft.table.name, column.property, type);
     draft.remark(fmt::format(
@@ -35,12 +35,12 @@ void explain_text(TablePlan& draft, const ColumnPlan& column) {
 }
 
 // A column of words that is named like a name, or else the first that tells most rows apart.
-std::optional<std::string> guess_label(const TablePlan& draft) {
+std::optional<std::string> guess_label(const PlannedTable& draft) {
   static const RE2 exact{"(?i)(?:.*\\.)?(?:(?:full|display)[ _]?)?(?:name|title|label)"};
   static const RE2 near{"(?i).*(?:name|title|label|headline|subject)"};
   std::vector<std::pair<int, std::size_t>> ranked;
   for (std::size_t at = 0; at < draft.columns.size(); ++at) {
-    const ColumnPlan& column = draft.columns[at];
+    const PlannedColumn& column = draft.columns[at];
     if (!column.is_property() || (column.shapes & shape::text) == 0 ||
         (column.shapes & shape::structure) != 0 || column.filled * 2 < draft.table.sound_rows()) {
       continue;
@@ -65,7 +65,7 @@ std::optional<std::string> guess_label(const TablePlan& draft) {
 
 }  // namespace
 
-Property property_for(TablePlan& draft, const ColumnPlan& column) {
+Property property_for(PlannedTable& draft, const PlannedColumn& column) {
   Property property{.name = column.property};
   Shapes shapes = column.shapes;
   if (draft.notes.contains(Setting::decimal_mark) && !column.is_key)
@@ -91,7 +91,7 @@ Property property_for(TablePlan& draft, const ColumnPlan& column) {
   return property;
 }
 
-void declare_type(TablePlan& draft) {
+void declare_type(PlannedTable& draft) {
   Type type{.kind = draft.table.kind, .name = draft.table.name, .notes = {{"evolving"}}};
   Constraint key{Constraint::Rule::key};
   if (type.kind == Kind::edge) {
@@ -101,13 +101,15 @@ void declare_type(TablePlan& draft) {
   } else if (!draft.notes.contains(Setting::label)) {
     if (auto label = guess_label(draft)) draft.notes[Setting::label] = {std::move(*label)};
   }
-  for (const ColumnPlan& column : draft.columns) {
+  for (const PlannedColumn& column : draft.columns) {
     if (!column.is_property()) continue;
     type.properties.push_back(property_for(draft, column));
     if (column.is_key) key.names.push_back(column.property);
   }
   // Below a comment, the true header makes text of every column.
-  const auto is_text = [](const Column& column) { return (column.shapes & shape::text) != 0; };
+  const auto is_text = [](const SurveyedColumn& column) {
+    return (column.shapes & shape::text) != 0;
+  };
   if (draft.table.has_header() && draft.columns.at(0).name.starts_with("# ") &&
       !draft.notes.contains(Setting::skip) && std::ranges::all_of(draft.columns, is_text)) {
     draft.remark(

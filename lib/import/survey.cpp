@@ -1,11 +1,11 @@
-#include "lib/import/table.hpp"
+#include "lib/import/survey.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "lib/import/plan/settings.hpp"
+#include "lib/import/kept_flags.hpp"
 #include "lib/import/read/column_names.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/ids.hpp"
@@ -61,8 +61,8 @@ void join_columns(SurveyedTable& table, Part& part) {
   for (const std::size_t at : order) {
     part.columns[at] = namesakes[at].value_or(table.columns.size());
     if (!namesakes[at]) table.columns.push_back({std::move(own[at])});
-    Column& column = table.columns[part.columns[at]];
-    Values& values = part.census.columns[at];
+    SurveyedColumn& column = table.columns[part.columns[at]];
+    ColumnSurvey& values = part.census.columns[at];
     const auto aside = table.shapes_set_aside.find(column.name);
     if (aside != table.shapes_set_aside.end()) values.shapes |= aside->second;
     column.shapes |= values.shapes;
@@ -142,12 +142,12 @@ std::string SurveyedTable::files() const {
 std::vector<std::string> SurveyedTable::column_names() const {
   std::vector<std::string> names;
   names.reserve(columns.size());
-  for (const Column& column : columns) names.push_back(column.name);
+  for (const SurveyedColumn& column : columns) names.push_back(column.name);
   return names;
 }
 
 std::optional<std::size_t> SurveyedTable::find(std::string_view wanted) const {
-  const auto exact = std::ranges::find(columns, wanted, &Column::name);
+  const auto exact = std::ranges::find(columns, wanted, &SurveyedColumn::name);
   if (exact != columns.end()) return exact - columns.begin();
   if (const auto at = pair_names({tidy_name(wanted)}, column_names())[0]) return at;
   // A reserved name may be given as its property has it.

@@ -1,4 +1,4 @@
-#include "lib/import/plan/settings.hpp"
+#include "lib/import/kept_flags.hpp"
 
 #include <fmt/format.h>
 

@@ -1,11 +1,11 @@
-#include "lib/import/plan/targets.hpp"
+#include "lib/import/targets.hpp"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 
-#include "lib/import/plan/settings.hpp"
+#include "lib/import/kept_flags.hpp"
 #include "lib/import/read/column_names.hpp"
 #include "lib/import/read/name_dates.hpp"
 #include "lib/text/strings.hpp"
