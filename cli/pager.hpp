@@ -1,9 +1,7 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include <cstdio>
 #include <memory>
-#include <string>
 #include <string_view>
 
 #include "omnigraph/file.hpp"
@@ -16,10 +14,11 @@ namespace omnigraph::cli {
 /// A running $OMNIGRAPH_PAGER, $PAGER or `less -FRX`, on this process's terminal.
 class Pager {
  public:
-  /// Null if `text` fits on the terminal, if the variable is empty, or if there is no `less`.
+  /// Null if `text` fits on the terminal, or if the variable is empty.
   [[nodiscard]] static std::unique_ptr<Pager> for_text(std::string_view text);
 
-  Pager(pid_t child, File input) : child_{child}, input_{std::move(input)} {}
+  explicit Pager(std::FILE* pipe)
+      : pipe_{pipe}, input_{File::duplicate(::fileno(pipe), "the pager")} {}
 
   /// Throws ClosedPipe once the user has left it.
   void write(std::string_view bytes) const { input_.write(bytes); }
@@ -27,7 +26,7 @@ class Pager {
   [[nodiscard]] bool finish();
 
  private:
-  pid_t child_;
+  std::FILE* pipe_;  ///< From `popen`. Nothing goes through its buffer.
   File input_;
 };
 

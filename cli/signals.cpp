@@ -37,7 +37,8 @@ void on_signal(int signal) {
 }  // namespace
 
 void catch_signals() {
-  handle(SIGPIPE, SIG_IGN);
+  // Caught and not ignored, so that the programs that we start have the default again.
+  handle(SIGPIPE, [](int) {});
   handle(SIGXFSZ, SIG_IGN);
   // A parent that ignores it would have our children reaped unseen, with their exit status.
   handle(SIGCHLD, SIG_DFL);
