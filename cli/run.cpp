@@ -94,8 +94,7 @@ int report(Context& context, Error error) {
     try {
       context.print_json([&](JsonOut& json) { write_error(json, error, true); });
       context.out().flush();
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-                                       // Stderr has the error.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): stderr has the error.
     }
   }
   return traits.exit_code;

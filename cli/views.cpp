@@ -111,6 +111,13 @@ void DiffView::print(Context& context, const Read& read) const {
   if (exit_code_ && differs) context.set_exit(ErrorKind::check_failed);
 }
 
+void DiffView::print(Context& context, const DiffRequest& request) const try {
+  print(context, [&](ChangeSink& sink) { return source(context).diff_page(request, sink); });
+} catch (Error& error) {
+  if (yields_to_schema_changes(error, request.filter)) error.hint = schema_changes_hint;
+  throw;
+}
+
 void DryRun::declare(Command& command, Filter* /*unused*/) {
   command_ = &command;
   command.flag("--dry-run", "Print the changes as 'diff' would, and write nothing").under("");

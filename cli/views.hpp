@@ -53,6 +53,7 @@ class DiffView {
   /// The source whose changes this view can print.
   [[nodiscard]] FeedSource& source(Context& context) const;
   void print(Context& context, const Read& read) const;
+  void print(Context& context, const DiffRequest& request) const;
 
  private:
   FormatFlag format_;

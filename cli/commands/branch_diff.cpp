@@ -1,5 +1,4 @@
 #include "cli/commands/commands.hpp"
-#include "cli/commands/range_view.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -19,23 +18,6 @@ const MergeSides& declare_sides(Command& command) {
 
 }  // namespace
 
-std::function<void()> declare_range_view(Command& command, Context& context, DiffRequest& request,
-                                         DiffView& view) {
-  change_flags(command, request.filter);
-  view.declare(command);
-  page_flags(command, request.paging, request.page_token);
-  return [&] {
-    view.print(context, [&](ChangeSink& sink) {
-      try {
-        return view.source(context).diff_page(request, sink);
-      } catch (Error& error) {
-        if (yields_to_schema_changes(error, request.filter)) error.hint = schema_changes_hint;
-        throw;
-      }
-    });
-  };
-}
-
 void declare_branch_diff(Command& command, Context& context) {
   command.notes = {
       "Prints what a branch has changed since its merge base with another, as 'diff INTO...SOURCE' "
@@ -46,14 +28,16 @@ void declare_branch_diff(Command& command, Context& context) {
   auto& request = command.state<DiffRequest>();
   auto& view = command.state<DiffView>();
   view.start_from_base();
-  const auto print = declare_range_view(command, context, request, view);
+  change_flags(command, request.filter);
+  view.declare(command);
+  page_flags(command, request.paging, request.page_token);
 
-  command.action = [&, print] {
+  command.action = [&] {
     // In a range an empty side would mean HEAD.
     if (sides.source.empty() || sides.target.empty())
       throw Error{ErrorKind::bad_request, "a branch's name is empty"};
     request.from = sides.target + "..." + sides.source;
-    print();
+    view.print(context, request);
   };
 }
 

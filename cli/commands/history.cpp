@@ -46,7 +46,7 @@ std::vector<std::string> blame_line(const Style& style, const Commit* cause, std
   }
   constexpr std::size_t actor_columns = 16;
   return {commit(short_id(cause->id)), shortened(actor, actor_columns),
-          faint(readable_date(cause->created_at)), faint(subject_of(*cause, style.width / 5)),
+          faint(date_text(cause->created_at / 1000)), faint(subject_of(*cause, style.width / 5)),
           std::move(text)};
 }
 
@@ -60,7 +60,7 @@ void print_blame(Context& context, const EntityRequest& request) {
   if (style.terminal) std::ranges::stable_sort(blame.lines, {}, &BlameLine::declared_at);
   AlignedRows table;
   for (const auto& [property, value, cause, type, declared_at] : blame.lines) {
-    const std::string shown = style.terminal ? value_piece(value, type.scalar, any_width).text
+    const std::string shown = style.terminal ? value_fragment(value, type.scalar, any_width).text
                                              : printable(shown_value(value, Scalar::string));
     table.add(blame_line(style, cause ? &*cause : nullptr, printable(property) + ": " + shown));
   }

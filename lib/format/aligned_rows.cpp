@@ -16,12 +16,13 @@ void AlignedRows::add(std::vector<std::string> cells) {
 }
 
 void AlignedRows::write(Output& out) {
+  constexpr std::string_view gap = "  ";
   for (const auto& cells : std::exchange(rows_, {})) {
     std::size_t used = 0;
     for (std::size_t i = 0; i + 1 < cells.size(); ++i) {
       if (widths_[i] == 0) continue;
-      out << cells[i] << padding(cells[i], widths_[i]) << gap_;
-      used += widths_[i] + gap_.size();
+      out << cells[i] << padding(cells[i], widths_[i]) << gap;
+      used += widths_[i] + gap.size();
     }
     constexpr std::size_t narrowest = 16;
     if (!cells.empty()) {

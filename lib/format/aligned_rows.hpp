@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "omnigraph/file.hpp"
@@ -12,8 +11,6 @@ namespace omnigraph {
 /// Rows of cells in aligned columns. Cells must be printable already, and may be coloured.
 class AlignedRows {
  public:
-  explicit AlignedRows(std::string_view gap = "  ") : gap_{gap} {}
-
   /// Cuts the last cell of each row, unless it has colour, to keep lines within `columns`.
   void fit(std::size_t columns) { room_ = columns; }
 
@@ -26,7 +23,6 @@ class AlignedRows {
   void write(Output& out);
 
  private:
-  std::string_view gap_;
   std::size_t room_ = SIZE_MAX;
   std::vector<std::vector<std::string>> rows_;
   std::vector<std::size_t> widths_;

@@ -16,8 +16,7 @@ class CsvWriter final : public ChangeWriter {
   void begin_block(const Block& block) override {
     warn_of_steps(block, steps_);
     commit_ = block.cause ? block.cause->id : "";
-    time_.clear();
-    if (timed_ && block.cause) append_instant(time_, block.cause->created_at / 1000);
+    time_ = timed_ && block.cause ? instant_text(block.cause->created_at / 1000) : "";
   }
 
   void change(const Change& change) override {

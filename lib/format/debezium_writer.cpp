@@ -55,15 +55,12 @@ class DebeziumWriter final : public ChangeWriter {
     row("before", change, change.op == Op::insert ? MaybeImage{} : change.before);
     row("after", change, change.op == Op::remove ? MaybeImage{} : change.after);
     json_.key("source").begin_object().key("connector").string("omnigraph").field("ts_ms", millis_);
-    json_.key("snapshot")
-        .string(snapshot_ ? "true" : "false")
-        .key("kind")
-        .string(name_of(type.kind));
+    json_.key("snapshot").word(snapshot_ ? "true" : "false").key("kind").word(name_of(type.kind));
     json_.key("type").string(type.name).key("type_id").string(type.id);
-    if (cause_)
-      json_.field("graph_commit_id", cause_->id)
-          .field("branch", cause_->branch)
-          .field("actor_id", cause_->actor);
+    if (cause_) {
+      json_.field("graph_commit_id", cause_->id).field("branch", cause_->branch);
+      json_.field("actor_id", cause_->actor);
+    }
     const std::string_view op =
         snapshot_ ? "r" : std::string_view{"cud"}.substr(static_cast<std::size_t>(change.op), 1);
     json_.end_object().key("op").string(op).field("ts_ms", millis_).end_object().end_line();

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "lib/format/csv_out.hpp"
-#include "omnigraph/format.hpp"
 
 namespace omnigraph {
 namespace {

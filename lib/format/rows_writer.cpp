@@ -9,8 +9,8 @@
 namespace omnigraph {
 namespace {
 
-// Such a name gets one more `_`, whatever else its type has, so no column ever moves. The schema
-// language reserves the other three of ours.
+// A property with such a name gets one more `_`. That does not depend on the type's other
+// properties, so a key never changes its meaning. No property can be `_id`, `_from` or `_to`.
 bool shadows_a_row_key(std::string_view name) {
   constexpr std::array<std::string_view, 4> ours{"_op", "_type", "_commit", "_at"};
   return name.starts_with('_') &&
@@ -27,8 +27,7 @@ class RowsWriter final : public ChangeWriter {
     if (block.to_id) commit_ = json_string(*block.to_id);
     if (!block.cause) return;
     commit_ = json_string(block.cause->id);
-    append_instant(at_ = "\"", block.cause->created_at / 1000);
-    at_ += '"';
+    at_ = json_string(instant_text(block.cause->created_at / 1000));
   }
 
   void change(const Change& change) override {

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <map>
 
+#include "lib/filter/json_path.hpp"
 #include "lib/text/json_text.hpp"
 
 namespace omnigraph {
@@ -45,8 +46,8 @@ void add_differences(std::vector<ShownDifference>& found, const std::string& pat
       add_differences(found, path + step, old, now);
     return;
   }
-  std::vector<std::string_view> old = parts_of_container(before);
-  std::vector<std::string_view> now = parts_of_container(after);
+  std::vector<std::string_view> old = items_of(before);
+  std::vector<std::string_view> now = items_of(after);
   old.resize(std::max(old.size(), now.size()));
   now.resize(old.size());
   for (std::size_t i = 0; i < old.size(); ++i) {
@@ -56,36 +57,29 @@ void add_differences(std::vector<ShownDifference>& found, const std::string& pat
 
 }  // namespace
 
-std::vector<std::string_view> parts_of_container(std::string_view json) {
-  std::vector<std::string_view> parts;
-  std::size_t begin = 1;
-  std::size_t depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 1; at + 1 < json.size(); ++at) {
-    const char c = json[at];
-    if (c == '\\') ++at;
-    if (c == '"') in_string = !in_string;
-    if (in_string) continue;
-    if (c == '[' || c == '{') ++depth;
-    if (c == ']' || c == '}') --depth;
-    if (depth > 0 || (c != ',' && c != ':')) continue;
-    parts.push_back(json.substr(begin, at - begin));
-    begin = at + 1;
-  }
-  if (json.size() > 2) parts.push_back(json.substr(begin, json.size() - 1 - begin));
-  return parts;
+std::vector<std::string_view> items_of(std::string_view array) {
+  std::vector<std::string_view> items;
+  any_member(array, [&](std::string_view, std::string_view item) {
+    items.push_back(item);
+    return false;
+  });
+  return items;
 }
 
 std::vector<ChangedMember> changed_members(std::string_view before, std::string_view after) {
-  const std::vector<std::string_view> old = parts_of_container(before);
-  const std::vector<std::string_view> now = parts_of_container(after);
-  std::map<std::string_view, std::pair<std::string_view, std::string_view>> members;
-  for (std::size_t i = 1; i < old.size(); i += 2) members[old[i - 1]].first = old[i];
-  for (std::size_t i = 1; i < now.size(); i += 2) members[now[i - 1]].second = now[i];
+  std::map<std::string_view, ChangedMember> members;
+  const auto gather = [&](std::string_view object, std::string_view ChangedMember::* side) {
+    any_member(object, [&](std::string_view key, std::string_view value) {
+      members[key].*side = value;
+      return false;
+    });
+  };
+  gather(before, &ChangedMember::before);
+  gather(after, &ChangedMember::after);
   std::vector<ChangedMember> changed;
-  for (const auto& [key, values] : members) {
-    if (values.first != values.second)
-      changed.push_back({step_to_key(key), values.first, values.second});
+  for (const auto& [key, member] : members) {
+    if (member.before != member.after)
+      changed.push_back({step_to_key(key), member.before, member.after});
   }
   return changed;
 }

@@ -15,8 +15,8 @@ namespace omnigraph {
                                            std::string& scratch);
 [[nodiscard]] std::string shown_value(std::string_view value, Scalar scalar);
 
-/// What stands between the commas and colons of a compact array or object.
-[[nodiscard]] std::vector<std::string_view> parts_of_container(std::string_view json);
+/// The items of a compact array.
+[[nodiscard]] std::vector<std::string_view> items_of(std::string_view array);
 
 struct ChangedMember {
   std::string step;         ///< As in `.name` or `["two words"]`.

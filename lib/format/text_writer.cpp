@@ -123,7 +123,7 @@ class TextWriter final : public ChangeWriter {
     const auto bar = [&](Ink ink, char sign, std::uint64_t count) {
       return style_.paint(ink, std::string((count * bar_width + largest - 1) / largest, sign));
     };
-    AlignedRows table{"  "};
+    AlignedRows table;
     for (const auto& [kind, id, name, counts, properties] : rows) {
       table.add({fmt::format("{} {}", name_of(kind), name), style_.summary(counts),
                  bar(Ink::added, '+', counts.inserts) + bar(Ink::changed, '~', counts.updates) +

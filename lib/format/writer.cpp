@@ -20,10 +20,8 @@ struct FormatEntry {
 constexpr std::array<FormatEntry, 10> formats{{
     {Format::pretty,
      make_pretty_writer,
-     {.name = "pretty", .whole_blocks = true, .trailer = true, .report = true, .paged = true}},
-    {Format::text,
-     make_text_writer,
-     {.name = "text", .whole_blocks = true, .trailer = true, .paged = true}},
+     {.name = "pretty", .whole_blocks = true, .trailer = true, .report = true}},
+    {Format::text, make_text_writer, {.name = "text", .whole_blocks = true, .trailer = true}},
     {Format::json, make_json_writer, {.name = "json", .whole_blocks = true, .trailer = true}},
     {Format::jsonl, make_jsonl_writer, {.name = "jsonl", .trailer = true}},
     {Format::csv, make_csv_writer, {.name = "csv"}},

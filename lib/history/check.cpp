@@ -31,7 +31,7 @@ Selection selection_for_rule(Reading& tx, std::string rule, store::Seq catalog) 
     rule.replace(0, in.taken(), in.taken(), ' ');
   }
   filter.where = rule;
-  Lookup lookup = look_up_on_branch(tx, filter, catalog);
+  FilterLookup lookup = look_up_on_branch(tx, filter, catalog);
   if (!lookup.refusal) return std::move(lookup.selection);
   std::string message = lookup.refusal->what();
   if (message.starts_with("--where")) message.insert(2, "forbid-");
@@ -148,29 +148,25 @@ class ChangeRules : public ChangeSink {
 
 void check_actor(const CheckRequest& request, const CommitRow& commit, const Report& report) {
   const auto& allowed = request.allowed_actors;
-  if (!commit.actor && (request.require_actor || !allowed.empty())) {
-    report({request.require_actor ? "require-actor" : "allow-actor",
-            commit.id,
-            {},
-            {},
-            "the commit has no actor"});
-  } else if (commit.actor && !allowed.empty() &&
-             std::ranges::find(allowed, *commit.actor) == allowed.end()) {
-    report({"allow-actor",
-            commit.id,
-            {},
-            {},
-            fmt::format("actor '{}' is not allowed", *commit.actor)});
+  const auto fail = [&](const char* rule, std::string detail) {
+    report({.rule = rule, .commit_id = commit.id, .detail = std::move(detail)});
+  };
+  if (!commit.actor && request.require_actor) {
+    fail("require-actor", "the commit has no actor");
+  } else if (!allowed.empty() &&
+             (!commit.actor || std::ranges::count(allowed, *commit.actor) == 0)) {
+    fail("allow-actor", commit.actor ? fmt::format("actor '{}' is not allowed", *commit.actor)
+                                     : "the commit has no actor");
   }
 }
 
-struct Plan {
+struct CheckedRange {
   CommitRow head;
   std::vector<store::Seq> commits;  ///< Oldest first.
   std::vector<CommitRow> bases;     ///< Where the net change starts; none if it is not checked.
 };
 
-Plan plan_check(Reading& tx, const CheckRequest& request) {
+CheckedRange range_to_check(Reading& tx, const CheckRequest& request) {
   std::string target{trimmed(request.target.value_or("main..HEAD"))};
   if (target != main_branch && tx.find_live_branch(target)) target.insert(0, "main..");
   if (!is_range(target)) {
@@ -180,19 +176,18 @@ Plan plan_check(Reading& tx, const CheckRequest& request) {
   const bool all_of_main = !request.target && trimmed(request.branch) == main_branch;
   Range range = resolve_range(tx, target, request.branch);
   if (all_of_main) range.from = tx.commit_at(store::Seq::root);
-  Plan plan{range.to, commits_between(tx, range.from.seq, range.to.seq), {}};
-  std::ranges::reverse(plan.commits);
+  CheckedRange checked{range.to, commits_between(tx, range.from.seq, range.to.seq), {}};
+  std::ranges::reverse(checked.commits);
   // The net change of all of main is the whole graph, which says nothing about its steps.
-  if (all_of_main && !request.net_only) return plan;
-  for (const store::Seq base : merge_bases(tx, range.from.seq, range.to.seq)) {
-    plan.bases.push_back(tx.commit_at(base));
-  }
-  return plan;
+  if (all_of_main && !request.net_only) return checked;
+  for (const store::Seq base : merge_bases(tx, range.from.seq, range.to.seq))
+    checked.bases.push_back(tx.commit_at(base));
+  return checked;
 }
 
-void require_readable(Reading& tx, const CheckRequest& request, const Plan& plan,
+void require_readable(Reading& tx, const CheckRequest& request, const CheckedRange& checked,
                       bool each_commit) {
-  for (const store::Seq seq : each_commit ? plan.commits : std::vector<store::Seq>{}) {
+  for (const store::Seq seq : each_commit ? checked.commits : std::vector<store::Seq>{}) {
     const CommitRow commit = tx.commit_at(seq);
     if (commit.boundary && !commit.reclaimed() && request.allow_schema_change) continue;
     if (auto error = obstacle_at(tx, commit, {})) {
@@ -202,11 +197,11 @@ void require_readable(Reading& tx, const CheckRequest& request, const Plan& plan
       throw Error{*error};
     }
   }
-  for (const CommitRow& base : plan.bases) {
+  for (const CommitRow& base : checked.bases) {
     require_state(base, store::Retention::merge_base);
-    require_state(plan.head);
-    std::ignore = newer_catalog(tx, base, plan.head);
-    if (!request.allow_schema_change) require_no_boundary(tx, base, plan.head);
+    require_state(checked.head);
+    std::ignore = newer_catalog(tx, base, checked.head);
+    if (!request.allow_schema_change) require_no_boundary(tx, base, checked.head);
   }
 }
 
@@ -230,31 +225,30 @@ CheckSubject check_commits(Graph& graph, const CheckRequest& request,
   Reading tx{graph};
   CheckSubject subject;
   const Report report_one = [&](const RuleViolation& violation) { report(subject, violation); };
-  const Plan plan = plan_check(tx, request);
-  ChangeRules rules{tx, plan.head.catalog, request, report_one};
+  const CheckedRange checked = range_to_check(tx, request);
+  ChangeRules rules{tx, checked.head.catalog, request, report_one};
   if (rules.empty() && !request.require_actor && request.allowed_actors.empty()) {
     throw Error{ErrorKind::usage, "a check needs at least one rule",
                 "add --forbid, --forbid-where, --immutable, --max-changes, --max-deletes, "
-                "--require-actor or "
-                "--allow-actor"};
+                "--require-actor or --allow-actor"};
   }
 
-  const bool each_commit = !request.net_only || plan.bases.empty();
-  require_readable(tx, request, plan, each_commit);
-  subject = {plan.head.id, plan.commits.size()};
+  const bool each_commit = !request.net_only || checked.bases.empty();
+  require_readable(tx, request, checked, each_commit);
+  subject = {checked.head.id, checked.commits.size()};
 
   CommitReader reader{tx};
   activity::begin("checking changes");
-  for (const store::Seq seq : plan.commits) {
+  for (const store::Seq seq : checked.commits) {
     const CommitRow commit = tx.commit_at(seq);
     check_actor(request, commit, report_one);
     if (!each_commit || rules.empty()) continue;
     rules.attribute(commit.id, "");
     commit.boundary ? check_boundary(tx, commit, rules) : reader.send_whole(commit, rules);
   }
-  if (!plan.bases.empty() && !rules.empty()) {
-    rules.attribute(plan.head.id, "net change: ");
-    diff_states(tx, plan.bases.front(), plan.head, {}, rules);
+  if (!checked.bases.empty() && !rules.empty()) {
+    rules.attribute(checked.head.id, "net change: ");
+    diff_states(tx, checked.bases.front(), checked.head, {}, rules);
   }
   return subject;
 }

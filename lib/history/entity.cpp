@@ -94,7 +94,7 @@ std::vector<TypeNumber> wanted_types(const Catalog& names, const EntityRequest& 
 }
 
 std::string id_in(const Catalog& names, TypeNumber type, const EntityRequest& request) {
-  return canonical_id({.key = names.lineages().at(static_cast<std::size_t>(type)).key}, request.id);
+  return canonical_id({.key = names.lineage(type).key}, request.id);
 }
 
 // The commit that gave a type each slot that it did not have from the start.
@@ -119,12 +119,6 @@ bool touches(const store::LogRecord& record, const Type& type,
                   (record.op != Op::update ||
                    Fields{record.before}[ref.slot] != Fields{record.after}[ref.slot]);
          });
-}
-
-Error no_entity(const EntityRequest& request, std::string hint) {
-  return {ErrorKind::not_found,
-          fmt::format("{} '{}' not found on branch '{}'", request.type, request.id, request.branch),
-          std::move(hint)};
 }
 
 }  // namespace
@@ -198,7 +192,12 @@ Blame blame_entity(Graph& graph, const EntityRequest& request) {
       holders.push_back(candidate);
   }
   const std::set<PropertyRef> properties = wanted_properties(*names, request);
-  if (holders.empty()) throw no_entity(request, "'omnigraph history' also shows a deleted entity");
+  if (holders.empty()) {
+    throw Error{
+        ErrorKind::not_found,
+        fmt::format("{} '{}' not found on branch '{}'", request.type, request.id, request.branch),
+        "'omnigraph history' also shows a deleted entity"};
+  }
   // A present name goes before a former one, a node before an edge, and a newer type before an
   // older.
   const Type* type = std::ranges::max(holders, {}, [&](const Type* one) {

@@ -41,10 +41,29 @@ class Export {
 
   [[nodiscard]] const std::vector<const Type*>& types() const { return types_; }
 
+  /// Calls `visit(id, image)` for each selected entity of one of the `types`.
+  template <class Visit>
+  void scan(const Type& type, const Visit& visit) {
+    std::optional<Condition> condition;
+    if (where_) condition = where_->bind(type);
+    const auto offer = [&](std::string_view id, Image image) {
+      if (!condition || condition->holds(id, image)) visit(id, image);
+    };
+    if (ids_) {
+      for (const std::string& id : (*ids_)[&type]) offer(id, state_.find(type, id).value_or(""));
+    } else {
+      for (State::Scan rows{state_, type}; rows.next();) offer(rows.id(), rows.image());
+    }
+  }
+
   void send(ChangeSink& sink) {
     activity::begin("reading entities");
     sink.begin_block({.cause = commit_, .snapshot = true, .catalog = state_.shared_catalog()});
-    for (const Type* type : types_) send_type(*type, sink);
+    for (const Type* type : types_) {
+      scan(*type, [&](std::string_view id, Image image) {
+        sink.change({type, Op::insert, id, {}, image});
+      });
+    }
     tx_.confirm();
     sink.end_block();
   }
@@ -100,42 +119,12 @@ class Export {
     ids_ = neighbourhood(state_, *type, id, depth);
   }
 
-  void send_type(const Type& type, ChangeSink& sink) {
-    std::optional<Condition> condition;
-    if (where_) condition = where_->bind(type);
-    const auto offer = [&](std::string_view id, Image image) {
-      if (!condition || condition->holds(id, image))
-        sink.change({&type, Op::insert, id, {}, image});
-    };
-    if (ids_) {
-      for (const std::string& id : (*ids_)[&type]) offer(id, state_.find(type, id).value_or(""));
-    } else {
-      for (State::Scan scan{state_, type}; scan.next();) offer(scan.id(), scan.image());
-    }
-  }
-
   Reading& tx_;
   store::CommitRow commit_;
   State state_;
   std::vector<const Type*> types_;
   std::optional<Where> where_;
   std::optional<IdsByType> ids_;  ///< Absent for all.
-};
-
-class MatchList : public ChangeSink {
- public:
-  explicit MatchList(std::vector<TypeNumber> wanted) : types{std::move(wanted)} {}
-
-  void change(const Change& change) override {
-    if (std::ranges::count(types, change.type->number) == 0) return;
-    last_type = change.type->number;
-    if (count++ < 10) first_ids.emplace_back(change.id);
-  }
-
-  std::vector<TypeNumber> types;
-  TypeNumber last_type{};
-  std::uint64_t count = 0;
-  std::vector<std::string> first_ids;
 };
 
 }  // namespace
@@ -170,20 +159,30 @@ std::pair<TypeNumber, std::string> only_match(Graph& graph, const std::string& b
   Reading tx{graph};
   const auto catalog = tx.catalog_of(branch_named(tx, branch));
   ExportRequest request{.branch = branch, .where = where};
-  MatchList matches{catalog->meant_by(type)};
-  for (const TypeNumber number : matches.types) {
+  const std::vector<TypeNumber> meant = catalog->meant_by(type);
+  for (const TypeNumber number : meant) {
     if (const Type* live = catalog->find(number)) request.types.insert(live->name);
   }
-  if (!request.types.empty()) Export{tx, request}.send(matches);
-  if (matches.count == 1) return {matches.last_type, matches.first_ids[0]};
-  if (matches.count == 0) {
-    throw Error{ErrorKind::not_found, fmt::format("no {} matches now", type),
-                "name one that has changed or is deleted by its id"};
+  const Error none{ErrorKind::not_found, fmt::format("no {} matches now", type),
+                   "name one that has changed or is deleted by its id"};
+  if (request.types.empty()) throw Error{none};
+
+  std::pair<TypeNumber, std::string> match;
+  std::vector<std::string> first_ids;
+  std::uint64_t count = 0;
+  Export entities{tx, request};
+  for (const Type* live : entities.types()) {
+    if (std::ranges::count(meant, live->number) == 0) continue;
+    entities.scan(*live, [&](std::string_view id, Image) {
+      match = {live->number, std::string{id}};
+      if (count++ < 10) first_ids.push_back("'" + excerpt(id) + "'");
+    });
   }
-  for (std::string& id : matches.first_ids) id = "'" + excerpt(id) + "'";
+  if (count == 1) return match;
+  if (count == 0) throw Error{none};
   throw Error{ErrorKind::bad_request,
-              fmt::format("{} entities match: {}{}", matches.count, joined(matches.first_ids, ", "),
-                          matches.count > matches.first_ids.size() ? ", ..." : ""),
+              fmt::format("{} entities match: {}{}", count, joined(first_ids, ", "),
+                          count > first_ids.size() ? ", ..." : ""),
               "name one by its id, or narrow the expression"};
 }
 

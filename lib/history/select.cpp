@@ -16,29 +16,29 @@ Selection select_present(const Filter& filter, const Catalog& now) {
   return selection;
 }
 
-Selection Lookup::take() && {
+Selection FilterLookup::take() && {
   if (refusal) throw Error{*refusal};
   return std::move(selection);
 }
 
-Lookup look_up(const Filter& filter, const Catalog& names) try {
+FilterLookup look_up(const Filter& filter, const Catalog& names) try {
   return {select(filter, names), std::nullopt};
 } catch (const Error& error) {
   if (error.kind != ErrorKind::bad_request) throw;
   return {{}, error};
 }
 
-Lookup look_up_on_branch(Reading& tx, const Filter& filter, store::Seq catalog) {
+FilterLookup look_up_on_branch(Reading& tx, const Filter& filter, store::Seq catalog) {
   if (!has_names(filter)) return {{filter, Catalog{}}, std::nullopt};
-  Lookup own = look_up(filter, *tx.catalog(catalog));
+  FilterLookup own = look_up(filter, *tx.catalog(catalog));
   if (!own.refusal) return own;
-  Lookup newest = look_up(filter, *naming_catalog(tx, catalog));
+  FilterLookup newest = look_up(filter, *naming_catalog(tx, catalog));
   return std::move(newest.refusal ? own : newest);
 }
 
 Selection select(Reading& tx, const Filter& filter, store::Seq catalog) {
   if (!has_names(filter)) return {filter, Catalog{}};
-  Lookup newest = look_up(filter, *naming_catalog(tx, catalog));
+  FilterLookup newest = look_up(filter, *naming_catalog(tx, catalog));
   // A later schema may have dropped or retyped what these commits still have.
   return newest.refusal ? select(filter, *tx.catalog(catalog)) : std::move(newest.selection);
 }

@@ -18,18 +18,19 @@ namespace omnigraph {
 [[nodiscard]] Selection select_present(const Filter& filter, const Catalog& now);
 
 /// A selection, or why there is none: a name is unknown, or --where does not fit the schema.
-struct Lookup {
+struct FilterLookup {
   Selection selection;
   std::optional<Error> refusal;
 
   /// Throws the refusal, if there is one.
   [[nodiscard]] Selection take() &&;
 };
-[[nodiscard]] Lookup look_up(const Filter& filter, const Catalog& names);
+using Lookup = FilterLookup;
+[[nodiscard]] FilterLookup look_up(const Filter& filter, const Catalog& names);
 
-/// For a reader of the branch whose head has `catalog`. What a name means to it changes only with
-/// a commit of that branch, so a newer schema on another counts only for the names that it lacks.
-[[nodiscard]] Lookup look_up_on_branch(Reading& tx, const Filter& filter, store::Seq catalog);
+/// For a reader of the branch whose head has `catalog`. Names are looked up there first, and only
+/// then in a newer schema of another branch, so that work elsewhere cannot change their meaning.
+[[nodiscard]] FilterLookup look_up_on_branch(Reading& tx, const Filter& filter, store::Seq catalog);
 [[nodiscard]] inline Selection select_on_branch(Reading& tx, const Filter& filter,
                                                 store::Seq catalog) {
   return look_up_on_branch(tx, filter, catalog).take();

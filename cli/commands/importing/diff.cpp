@@ -1,14 +1,13 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/importing/diff_files.hpp"
-#include "cli/commands/range_view.hpp"
 
 namespace omnigraph::cli {
 
 void declare_diff(Command& command, Context& context) {
   command.notes = {
       "Prints what differs between two commits, or between two files. Files need no store: they "
-      "are "
-      "read as 'import' reads them, and their rows are matched by a key that both show. Between "
+      "are read as 'import' reads them, and their rows are matched by a key that both show. "
+      "Between "
       "commits it prints the net changes, so an entity that was inserted and deleted in between is "
       "absent. A...B compares B with its merge base with A: that is what a merge would bring.",
       {"diff shops.csv shops-tuesday.csv", "diff HEAD~2 HEAD", "diff HEAD~2..HEAD --stat",
@@ -23,14 +22,16 @@ void declare_diff(Command& command, Context& context) {
   command.option("sides", "COMMIT|FILE",
                  "Two files; or the older commit and the newer (default: HEAD); or A..B or A...B",
                  names);
-  const auto print = declare_range_view(command, context, request, view);
+  change_flags(command, request.filter);
+  view.declare(command);
+  page_flags(command, request.paging, request.page_token);
   files.declare(command);
   command.section("Commits");
   command.option("--from", "COMMIT", "The older side, as a flag", from);
   command.option("--to", "COMMIT", "The newer side, as a flag", request.to);
   branch_flag(command, request.branch, "The branch that HEAD means");
 
-  command.action = [&, print] {
+  command.action = [&] {
     const auto require = [](bool condition, const char* fault) {
       if (!condition) throw Error{ErrorKind::usage, fault, "see 'omnigraph diff --help'"};
     };
@@ -46,7 +47,7 @@ void declare_diff(Command& command, Context& context) {
     require(from || !names.empty(), "no commit is named");
     request.from = from ? *from : names[0];
     if (names.size() == 2) request.to = names[1];
-    print();
+    view.print(context, request);
   };
 }
 

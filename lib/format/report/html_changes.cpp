@@ -11,6 +11,21 @@
 namespace omnigraph {
 namespace {
 
+Html html_phrase(const Phrase& phrase) {
+  Html markup;
+  for (const auto& [mark, text] : phrase) {
+    if (mark == Mark::plain) {
+      markup += html("{}", text);
+    } else if (mark == Mark::aside || mark == Mark::arrow) {
+      markup += html(R"(<span class="muted">{}</span>)", text);
+    } else {
+      const bool gone = mark == Mark::before || mark == Mark::removed;
+      markup += html("<{0}>{1}</{0}>", gone ? "del" : "ins", text);
+    }
+  }
+  return markup;
+}
+
 Html html_of_differences(const std::vector<Difference>& found) {
   Html lines;
   for (const auto& [path, phrase] : found) {
@@ -27,16 +42,16 @@ Html linked(const Html& content, const Link& link, const Args&... args) {
   return url.empty() ? content : html(R"(<a href="{}">{}</a>)", url, content);
 }
 
+/// Writes one block without its heading, piece by piece. It ignores `options.max_bytes`.
 class HtmlPage {
  public:
-  HtmlPage(BlockReport& report, const HtmlOptions& options,
-           const std::function<void(const Html&)>& emit)
+  HtmlPage(BlockReport& report, const HtmlOptions& options, std::function<void(const Html&)> emit)
       : report_{report},
         options_{options},
         links_{options.links},
-        emit_{emit},
+        emit_{std::move(emit)},
         window_{options.skip_rows, options.max_rows},
-        cuts_{Cuts::unless(options.full)} {}
+        cuts_{cuts_for(options.full)} {}
 
   void write() {
     write_schema_notes();
@@ -48,7 +63,7 @@ class HtmlPage {
     for (std::size_t type = 0; type < report_.types().size() && window_.most > 0; ++type) {
       const auto has_rows = [&](RowGroup group) { return report_.count(type, group, window_) > 0; };
       if (std::ranges::none_of(row_groups, has_rows)) continue;
-      const Type& shown = report_.shape_of(type).type;
+      const Type& shown = report_.layout_of(type).type;
       emit_(html("<h2>{}</h2>\n", linked(html("{}", shown.name), links_.type, shown)));
       for (const RowGroup group : row_groups) {
         if (has_rows(group)) write_table(type, group);
@@ -79,7 +94,7 @@ class HtmlPage {
     emit_(html("<div class=\"card summary\"><table aria-label=\"Summary\">\n"));
     for (std::size_t index = 0; index < report_.types().size(); ++index) {
       const TypeSummary& summary = report_.types()[index];
-      const Type& type = report_.shape_of(index).type;
+      const Type& type = report_.layout_of(index).type;
       Html rows =
           html("<tr class=\"type\"><th scope=\"row\">{}</th><td colspan=\"2\">{}</td></tr>\n",
                linked(html("{}", summary.name), links_.type, type), html_counts(summary.counts));
@@ -108,17 +123,17 @@ class HtmlPage {
     std::set<std::string_view> shown;
     std::set<std::string_view> filled;
     report_.rows(type, group, window_, [&](const ReportRow& row) {
-      for (const Property* column : row.shape->columns) {
+      for (const Property* column : row.layout->columns) {
         if (row.shows(*column)) shown.insert(column->name);
         if (!row.newest()[column->slot].empty()) filled.insert(column->name);
       }
     });
-    const ReportType& shape = report_.shape_of(type);
+    const TypeLayout& layout = report_.layout_of(type);
     std::vector<Column> columns;
     auto leading = std::ptrdiff_t{0};
-    for (const Property* column : shape.columns) {
+    for (const Property* column : layout.columns) {
       if (!shown.contains(column->name) && !filled.contains(column->name)) continue;
-      if (column == shape.label || is_end(shape.type, *column)) {
+      if (column == layout.label || is_end(layout.type, *column)) {
         columns.insert(columns.begin() + leading++, {column, false});
       } else if (shown.contains(column->name) || !options_.unstyled) {
         columns.push_back({column, !shown.contains(column->name)});
@@ -136,16 +151,11 @@ class HtmlPage {
   }
 
   void write_table(std::size_t type, RowGroup group) {
-    struct Words {
-      const char* title;
-      const char* op;
-    };
-    constexpr std::array<Words, row_groups.size()> words{{{"Inserted", "insert"},
-                                                          {"Deleted", "delete"},
-                                                          {"Replaced, but for one cell", "update"},
-                                                          {"Updated", "update"}}};
-    const auto [title, op] = words.at(static_cast<std::size_t>(group));
-    const Type& shown = report_.shape_of(type).type;
+    constexpr std::array titles{"Inserted", "Deleted", "Replaced, but for one cell", "Updated"};
+    constexpr std::array ops{"insert", "delete", "update", "update"};
+    const char* title = titles.at(static_cast<std::size_t>(group));
+    const char* op = ops.at(static_cast<std::size_t>(group));
+    const Type& shown = report_.layout_of(type).type;
     const std::uint64_t all = report_.count(type, group);
     const std::uint64_t here = report_.count(type, group, window_);
     emit_(html("<h3>{} <span class=\"badge {}\">{}{}</span></h3>\n", title, op,
@@ -171,7 +181,7 @@ class HtmlPage {
   }
 
   void write_row(const ReportRow& row, const std::vector<Column>& columns) {
-    const Type& type = row.shape->type;
+    const Type& type = row.layout->type;
     const auto id = [&](std::string_view text) {
       return linked(html("{}", shown_id(type, text, cuts_.value)), links_.entity, type, text, "");
     };
@@ -186,18 +196,20 @@ class HtmlPage {
                                      : type.find_property(column.property->name);
       const bool same = row.compares() && (property == nullptr || !row.shows(*property));
       const Html content = property == nullptr ? Html{} : cell_of(row, *property);
-      cells += html("<td{}>{}</td>", class_of(column, same && property != row.shape->label),
+      cells += html("<td{}>{}</td>", class_of(column, same && property != row.layout->label),
                     content.empty() ? content : html(R"(<div class="cell">{}</div>)", content));
     }
     emit_(html("<tr>{}</tr>\n", cells));
   }
 
   Html cell_of(const ReportRow& row, const Property& property) {
-    const Type& type = row.shape->type;
+    const Type& type = row.layout->type;
     const bool changed = row.compares() && row.shows(property);
     if (is_end(type, property)) {
       const auto end = [&](const Fields& fields) {
-        const Html node = html_phrase(report_.end_of(type, property.slot, fields));
+        Phrase phrase;
+        report_.append_end(phrase, type, property.slot, fields);
+        const Html node = html_phrase(phrase);
         const Type* end_type = report_.end_type(type, property.slot);
         return end_type == nullptr
                    ? node
@@ -216,7 +228,7 @@ class HtmlPage {
   BlockReport& report_;
   const HtmlOptions& options_;
   const HtmlLinks& links_;
-  const std::function<void(const Html&)>& emit_;
+  std::function<void(const Html&)> emit_;
   RowWindow window_;
   Cuts cuts_;
 };
@@ -241,7 +253,7 @@ class HtmlWriter final : public ReportWriter {
     Html facts;
     if (block.cause) {
       const Commit& commit = *block.cause;
-      const std::string subject = subject_of(commit, Cuts::unless(options_.full).value);
+      const std::string subject = subject_of(commit, cuts_for(options_.full).value);
       title = subject.empty() ? "Commit " + short_id(commit.id) : subject;
       facts = html(R"({}{} · on {} · <span class="mono">{}</span>)", period,
                    commit.actor ? " · by " + *commit.actor : "", commit.branch, commit.id);
@@ -249,7 +261,7 @@ class HtmlWriter final : public ReportWriter {
     if (!std::exchange(begun_, true)) out_ << html_document_start(title).str();
     out_ << html("<h1>{}</h1>\n", title).str();
     if (!facts.empty()) out_ << html("<p class=\"muted\">{}</p>\n", facts).str();
-    write_html_changes(report, options_, [&](const Html& piece) { out_ << piece.str(); });
+    HtmlPage{report, options_, [&](const Html& piece) { out_ << piece.str(); }}.write();
   }
 
   Output& out_;
@@ -258,11 +270,6 @@ class HtmlWriter final : public ReportWriter {
 };
 
 }  // namespace
-
-void write_html_changes(BlockReport& report, const HtmlOptions& options,
-                        const std::function<void(const Html&)>& emit) {
-  HtmlPage{report, options, emit}.write();
-}
 
 HtmlChanges::HtmlChanges(HtmlOptions options)
     : ReportWriter{[graph = options.graph] { return graph; },
@@ -274,7 +281,7 @@ void HtmlChanges::write(BlockReport& report) {
   most_that_fit(1, options_.max_rows, options_.max_bytes.value_or(SIZE_MAX), [&](auto rows) {
     fitting.max_rows = rows;
     html_ = {};
-    write_html_changes(report, fitting, [&](const Html& piece) { html_ += piece; });
+    HtmlPage{report, fitting, [&](const Html& piece) { html_ += piece; }}.write();
     return html_.size();
   });
   const RowWindow window{fitting.skip_rows, fitting.max_rows};
@@ -290,37 +297,13 @@ void HtmlChanges::write(BlockReport& report) {
     rows_left_out_ += report.rows_after(type, window);
 }
 
-Html html_phrase(const Phrase& phrase) {
-  Html markup;
-  for (const auto& [mark, text] : phrase) {
-    switch (mark) {
-      case Piece::Mark::plain:
-        markup += html("{}", text);
-        break;
-      case Piece::Mark::aside:
-      case Piece::Mark::arrow:
-        markup += html(R"(<span class="muted">{}</span>)", text);
-        break;
-      case Piece::Mark::before:
-      case Piece::Mark::removed:
-        markup += html("<del>{}</del>", text);
-        break;
-      case Piece::Mark::after:
-      case Piece::Mark::added:
-        markup += html("<ins>{}</ins>", text);
-        break;
-    }
-  }
-  return markup;
-}
-
 Html html_value(std::string_view json, const ValueType& type, bool full) {
-  return html_phrase({value_piece(json, type.scalar, Cuts::unless(full).value)});
+  return html_phrase({value_fragment(json, type.scalar, cuts_for(full).value)});
 }
 
 Html html_difference(std::string_view before, std::string_view after, const ValueType& type,
                      bool full) {
-  return html_of_differences(differences(before, after, type.scalar, Cuts::unless(full)));
+  return html_of_differences(differences(before, after, type.scalar, cuts_for(full)));
 }
 
 Html html_counts(const Counts& counts) {

@@ -32,12 +32,8 @@ struct HtmlOptions {
   bool unstyled = false;   ///< For a reader with no stylesheet: unchanged columns are left out.
 };
 
-/// Sends the schema steps, the summary and a table for each group of rows, but no heading.
-/// It ignores `options.max_bytes`.
-void write_html_changes(BlockReport& report, const HtmlOptions& options,
-                        const std::function<void(const Html&)>& emit);
-
-/// The same for one block, as a sink.
+/// Gathers one block's schema steps, its summary and a table for each group of rows, with no
+/// heading.
 class HtmlChanges final : public ReportWriter {
  public:
   explicit HtmlChanges(HtmlOptions options);
@@ -64,7 +60,6 @@ class HtmlChanges final : public ReportWriter {
   std::uint64_t next_skip_ = 0;
 };
 
-[[nodiscard]] Html html_phrase(const Phrase& phrase);
 /// A stored value.
 [[nodiscard]] Html html_value(std::string_view json, const ValueType& type, bool full = false);
 /// Two different stored values, with the changed words or items marked.

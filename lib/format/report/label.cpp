@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 
 #include "lib/format/report/phrase.hpp"
-#include "lib/state/state.hpp"
 #include "lib/text/strings.hpp"
-#include "omnigraph/graph.hpp"
 
 namespace omnigraph {
 namespace {
@@ -56,38 +53,12 @@ const Property* label_property(const Type& type) {
 
 std::string label_of(const Property* label, const Fields& fields) {
   if (label == nullptr || fields[label->slot].empty()) return "";
-  return value_piece(fields[label->slot], label->type.scalar, label_columns).text;
+  return value_fragment(fields[label->slot], label->type.scalar, label_columns).text;
 }
 
 std::string label_of(const Type& type, const Fields& fields) {
   return label_of(label_property(type), fields);
 }
-
-/// The graph at the ends of a block, as far as cleanup has left it.
-class EndLabels::Ends {
- public:
-  Ends(Graph& graph, const std::vector<std::string>& commit_ids) : tx_{graph} {
-    for (const std::string& id : commit_ids) {
-      const auto commit = tx_.find_commit(id);
-      if (commit && commit->retention != store::Retention::record)
-        states_.emplace_back(tx_, *commit);
-    }
-  }
-
-  std::string find(const Type& node, std::string_view id) {
-    for (State& state : states_) {
-      const Type* type = state.catalog().find(node);
-      const Property* label = type == nullptr ? nullptr : label_property(*type);
-      if (label == nullptr) continue;
-      if (const MaybeImage image = state.find(*type, id)) return label_of(label, Fields{*image});
-    }
-    return "";
-  }
-
- private:
-  Reading tx_;
-  std::deque<State> states_;
-};
 
 EndLabels::EndLabels(const Block& block, Graph* graph) : catalog_{block.catalog}, graph_{graph} {
   const auto& cause = block.cause;
@@ -96,8 +67,6 @@ EndLabels::EndLabels(const Block& block, Graph* graph) : catalog_{block.catalog}
     if (id) commit_ids_.push_back(*id);
   }
 }
-
-EndLabels::~EndLabels() = default;
 
 void EndLabels::notice(const Change& change, const Property* label) {
   if (label == nullptr || change.type->kind != Kind::node || !catalog_ ||
@@ -119,8 +88,21 @@ std::string EndLabels::find(const Type& edge, Slot end, const std::string& id) {
   if (const auto known = noticed_.find({node->number, id}); known != noticed_.end())
     return known->second;
   if (graph_ == nullptr) return "";
-  if (!ends_) ends_ = std::make_unique<Ends>(*graph_, commit_ids_);
-  return ends_->find(*node, id);
+  if (!tx_) {
+    Reading& tx = tx_.emplace(*graph_);
+    for (const std::string& commit_id : commit_ids_) {
+      const auto commit = tx.find_commit(commit_id);
+      if (commit && commit->retention != store::Retention::record)
+        states_.emplace_back(tx, *commit);
+    }
+  }
+  for (State& state : states_) {
+    const Type* type = state.catalog().find(*node);
+    const Property* label = type == nullptr ? nullptr : label_property(*type);
+    if (label == nullptr) continue;
+    if (const MaybeImage image = state.find(*type, id)) return label_of(label, Fields{*image});
+  }
+  return "";
 }
 
 }  // namespace omnigraph

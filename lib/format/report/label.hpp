@@ -1,18 +1,19 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "lib/state/state.hpp"
 #include "omnigraph/change.hpp"
 
 /// The name by which a person knows an entity. It is only ever shown.
 namespace omnigraph {
-
-class Graph;
 
 /// The property that the note `@label("name")` names, and otherwise a guess from the names of the
 /// properties. Null if there is none, if the note is empty, or if the key says as much.
@@ -28,9 +29,6 @@ class EndLabels {
  public:
   /// With no `graph`, only the block's own nodes are known.
   EndLabels(const Block& block, Graph* graph);
-  EndLabels(const EndLabels&) = delete;
-  EndLabels& operator=(const EndLabels&) = delete;
-  ~EndLabels();
 
   /// Offers a change of the block, whose type has this label.
   void notice(const Change& change, const Property* label);
@@ -39,13 +37,12 @@ class EndLabels {
   [[nodiscard]] std::string find(const Type& edge, Slot end, const std::string& id);
 
  private:
-  class Ends;
-
   std::shared_ptr<const Catalog> catalog_;
   Graph* graph_;
   std::vector<std::string> commit_ids_;  ///< The newer first.
   std::map<std::pair<TypeNumber, std::string>, std::string> noticed_;
-  std::unique_ptr<Ends> ends_;
+  std::optional<Reading> tx_;  ///< Opened for the first label that the block lacks.
+  std::deque<State> states_;   ///< The graph at those commits, as far as cleanup has left it.
 };
 
 }  // namespace omnigraph

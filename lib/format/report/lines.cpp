@@ -20,26 +20,14 @@ Line& Line::add(const Line& more) {
 
 Line& Line::add(const Phrase& phrase) {
   for (const auto& [mark, text] : phrase) {
-    switch (mark) {
-      case Piece::Mark::plain:
-        add(text);
-        break;
-      case Piece::Mark::aside:
-      case Piece::Mark::arrow:
-        add(text, Style::Ink::faint);
-        break;
-      case Piece::Mark::before:
-        add(text, Style::Ink::removed);
-        break;
-      case Piece::Mark::after:
-        add(text, Style::Ink::added);
-        break;
-      case Piece::Mark::removed:
-        add("[-" + text + "-]", Style::Ink::removed);
-        break;
-      case Piece::Mark::added:
-        add("{+" + text + "+}", Style::Ink::added);
-        break;
+    if (mark == Mark::removed) {
+      add("[-" + text + "-]", Style::Ink::removed);
+    } else if (mark == Mark::added) {
+      add("{+" + text + "+}", Style::Ink::added);
+    } else if (mark == Mark::before || mark == Mark::after) {
+      add(text, mark == Mark::before ? Style::Ink::removed : Style::Ink::added);
+    } else {
+      add(text, mark == Mark::plain ? MaybeInk{} : Style::Ink::faint);
     }
   }
   return *this;

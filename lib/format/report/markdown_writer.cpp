@@ -16,7 +16,7 @@ constexpr std::size_t markdown_name_columns = 120;
 /// How much of an inserted or deleted row is shown.
 constexpr std::size_t markdown_row_columns = 120;
 
-// The blanks between pieces stay outside their markup.
+// The blanks between fragments stay outside their markup.
 std::string spaced_markdown(std::string_view text) {
   const std::string_view core = trimmed(text);
   if (core.empty()) return std::string{text};
@@ -27,22 +27,13 @@ std::string spaced_markdown(std::string_view text) {
 std::string markdown_of(const Phrase& phrase) {
   std::string markdown;
   for (const auto& [mark, text] : phrase) {
-    switch (mark) {
-      case Piece::Mark::plain:
-      case Piece::Mark::before:
-      case Piece::Mark::after:
-        markdown += spaced_markdown(text);
-        break;
-      case Piece::Mark::aside:
-      case Piece::Mark::arrow:
-        markdown += text == "null" || text == "absent" ? "*" + text + "*" : text;
-        break;
-      case Piece::Mark::removed:
-        markdown += "<del>" + spaced_markdown(text) + "</del>";
-        break;
-      case Piece::Mark::added:
-        markdown += "<ins>" + spaced_markdown(text) + "</ins>";
-        break;
+    if (mark == Mark::aside || mark == Mark::arrow) {
+      markdown += text == "null" || text == "absent" ? "*" + text + "*" : text;
+    } else if (mark == Mark::removed || mark == Mark::added) {
+      markdown +=
+          fmt::format("<{0}>{1}</{0}>", mark == Mark::added ? "ins" : "del", spaced_markdown(text));
+    } else {
+      markdown += spaced_markdown(text);
     }
   }
   return markdown;
@@ -55,7 +46,7 @@ class MarkdownPage {
       : out_{out},
         options_{options},
         report_{report},
-        cuts_{Cuts::unless(options.full)},
+        cuts_{cuts_for(options.full)},
         name_columns_{options.full ? any_width : markdown_name_columns} {}
 
   void write(std::uint64_t rows, std::uint64_t items) {
@@ -155,8 +146,8 @@ class MarkdownPage {
   }
 
   void write_rows(std::size_t type, RowWindow window) {
-    const ReportType& shape = report_.shape_of(type);
-    const bool edge = shape.type.kind == Kind::edge;
+    const TypeLayout& layout = report_.layout_of(type);
+    const bool edge = layout.type.kind == Kind::edge;
     bool captioned = false;
     bool valued = false;
     for (const RowGroup group : row_groups) {
@@ -167,15 +158,15 @@ class MarkdownPage {
     }
     std::vector<std::string> cells{"Change", "Id"};
     if (captioned)
-      cells.push_back(edge ? "Ends" : shape.label != nullptr ? name(shape.label->name) : "Label");
+      cells.push_back(edge ? "Ends" : layout.label != nullptr ? name(layout.label->name) : "Label");
     if (valued) cells.emplace_back("Values");
-    out_ << "\n### " << name(shape.type.name) << '\n';
+    out_ << "\n### " << name(layout.type.name) << '\n';
     begin_markdown_table(out_, cells);
     constexpr std::array words{"insert", "delete", "replace", "update"};
     for (const RowGroup group : row_groups) {
       report_.rows(type, group, window, [&](const ReportRow& row) {
         const auto id = [&](std::string_view text) {
-          return name(shown_id(shape.type, text, name_columns_));
+          return name(shown_id(layout.type, text, name_columns_));
         };
         cells = {words.at(static_cast<std::size_t>(group)), id(row.id)};
         if (group == RowGroup::replaced)

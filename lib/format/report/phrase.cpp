@@ -17,7 +17,6 @@
 namespace omnigraph {
 namespace {
 
-using Mark = Piece::Mark;
 using Items = std::vector<std::string_view>;
 
 /// Two values that are no wider than this together are shown whole.
@@ -44,7 +43,7 @@ std::string appearance(std::string_view text) {
   return {reinterpret_cast<const char*>(folded), static_cast<std::size_t>(size)};
 }
 
-std::string inked(std::string_view text) {
+std::string visible_part(std::string_view text) {
   std::string ink;
   for (Character next; !text.empty(); text.remove_prefix(next.bytes)) {
     next = first_character(text);
@@ -71,8 +70,8 @@ std::string spelled_out(std::string_view text, bool letters_too) {
 
 // Rewrites two different texts if they would look alike, and says whether it did.
 bool tell_apart(std::string& before, std::string& after) {
-  const std::string old = inked(before);
-  const std::string now = inked(after);
+  const std::string old = visible_part(before);
+  const std::string now = visible_part(after);
   if (old == now || appearance(old) == appearance(now)) {
     before = spelled_out(before, old != now);
     after = spelled_out(after, old != now);
@@ -106,13 +105,14 @@ std::string items_text(std::span<const std::string_view> items) {
   return text;
 }
 
-enum class Place : std::uint8_t { start, middle, end };
+/// Where unchanged text stands: before the first change, between two, or after the last.
+enum class ContextPlace : std::uint8_t { start, middle, end };
 
 // Unchanged text, of which only the parts next to a change matter. Cuts fall between words.
-void append_context(Phrase& phrase, std::string_view raw, Place place, std::size_t columns) {
+void append_context(Phrase& phrase, std::string_view raw, ContextPlace place, std::size_t columns) {
   const std::string text = printable(raw);
-  std::string_view head = place == Place::start ? "" : first_columns(text, columns);
-  std::string_view tail = place == Place::end ? "" : last_columns(text, columns);
+  std::string_view head = place == ContextPlace::start ? "" : first_columns(text, columns);
+  std::string_view tail = place == ContextPlace::end ? "" : last_columns(text, columns);
   constexpr std::size_t smallest_cut = 12;
   if (head.size() + tail.size() + smallest_cut >= text.size()) {
     append(phrase, Mark::plain, text);
@@ -128,7 +128,7 @@ void append_context(Phrase& phrase, std::string_view raw, Place place, std::size
   append(phrase, Mark::plain, tail);
 }
 
-Piece rest_piece(std::size_t changes) {
+Fragment rest_fragment(std::size_t changes) {
   return {Mark::aside, fmt::format("{} and {}", ellipsis, grouped(changes, "more change"))};
 }
 
@@ -148,8 +148,8 @@ class ValueComparison {
         compare(path + step, old, now, scalar);
       return;
     }
-    const Items old = both('[') ? parts_of_container(before) : Items{};
-    const Items now = both('[') ? parts_of_container(after) : Items{};
+    const Items old = both('[') ? items_of(before) : Items{};
+    const Items now = both('[') ? items_of(after) : Items{};
     if (std::ranges::any_of(old, is_container) || std::ranges::any_of(now, is_container)) {
       compare_containers(path, old, now);
       return;
@@ -161,8 +161,8 @@ class ValueComparison {
     Phrase phrase = both('"') ? of_texts(unquote(before), unquote(after)) : of_lists(old, now);
     if (phrase.empty()) {
       const auto side = [&](std::string_view json, Mark mark) {
-        if (json.empty()) return Piece{Mark::aside, path.empty() ? "null" : "absent"};
-        return Piece{mark, value_piece(json, scalar, cuts_.value).text};
+        if (json.empty()) return Fragment{Mark::aside, path.empty() ? "null" : "absent"};
+        return Fragment{mark, value_fragment(json, scalar, cuts_.value).text};
       };
       phrase = {side(before, Mark::before),
                 {Mark::arrow, std::string{arrow_text}},
@@ -172,7 +172,7 @@ class ValueComparison {
   }
 
   std::vector<Difference> take() {
-    if (left_out_ > 0) found_.push_back({"", {rest_piece(left_out_)}});
+    if (left_out_ > 0) found_.push_back({"", {rest_fragment(left_out_)}});
     return std::move(found_);
   }
 
@@ -202,19 +202,19 @@ class ValueComparison {
     const bool unalike = kept * 2 <= std::min(before.size(), after.size());
     // Whole values are cut, so they must differ early.
     if (unalike && edits.front().old_begin < Cuts{}.context &&
-        appearance(inked(before)) != appearance(inked(after)))
+        appearance(visible_part(before)) != appearance(visible_part(after)))
       return {};
 
     Phrase phrase;
     std::size_t at = 0;
     for (std::size_t i = 0; i < edits.size(); ++i) {
       if (i == cuts_.places) {
-        phrase.push_back(rest_piece(edits.size() - i));
+        phrase.push_back(rest_fragment(edits.size() - i));
         return phrase;
       }
       const auto [old_begin, old_end, new_begin, new_end] = edits[i];
       append_context(phrase, std::string_view{before}.substr(at, old_begin - at),
-                     i == 0 ? Place::start : Place::middle, cuts_.context);
+                     i == 0 ? ContextPlace::start : ContextPlace::middle, cuts_.context);
       std::string removed = before.substr(old_begin, old_end - old_begin);
       std::string added = after.substr(new_begin, new_end - new_begin);
       tell_apart(removed, added);
@@ -222,7 +222,7 @@ class ValueComparison {
       append(phrase, Mark::added, shortened(added, cuts_.value));
       at = old_end;
     }
-    append_context(phrase, std::string_view{before}.substr(at), Place::end, cuts_.context);
+    append_context(phrase, std::string_view{before}.substr(at), ContextPlace::end, cuts_.context);
     return phrase;
   }
 
@@ -233,7 +233,7 @@ class ValueComparison {
     Phrase phrase{{Mark::plain, "["}};
     std::string_view comma;
     const auto separate = [&] { append(phrase, Mark::plain, std::exchange(comma, ", ")); };
-    const auto context = [&](std::size_t begin, std::size_t end, Place place) {
+    const auto context = [&](std::size_t begin, std::size_t end, ContextPlace place) {
       if (begin == end) return;
       separate();
       append_context(phrase, items_text(old.subspan(begin, end - begin)), place, cuts_.context);
@@ -241,7 +241,7 @@ class ValueComparison {
     std::size_t at = 0;
     for (std::size_t i = 0; i < std::min(edits.size(), cuts_.places); ++i) {
       const auto [old_begin, old_end, new_begin, new_end] = edits[i];
-      context(at, old_begin, i == 0 ? Place::start : Place::middle);
+      context(at, old_begin, i == 0 ? ContextPlace::start : ContextPlace::middle);
       std::string removed = items_text(old.subspan(old_begin, old_end - old_begin));
       std::string added = items_text(now.subspan(new_begin, new_end - new_begin));
       if (!removed.empty() && !added.empty()) tell_apart(removed, added);
@@ -252,9 +252,9 @@ class ValueComparison {
     }
     if (edits.size() > cuts_.places) {
       separate();
-      phrase.push_back(rest_piece(edits.size() - cuts_.places));
+      phrase.push_back(rest_fragment(edits.size() - cuts_.places));
     } else {
-      context(at, old.size(), Place::end);
+      context(at, old.size(), ContextPlace::end);
     }
     append(phrase, Mark::plain, "]");
     return phrase;
@@ -273,10 +273,6 @@ void append(Phrase& phrase, Mark mark, std::string_view text) {
   phrase.back().text += text;
 }
 
-void append(Phrase& phrase, const Phrase& more) {
-  for (const auto& [mark, text] : more) append(phrase, mark, text);
-}
-
 std::string shortened(std::string_view text, std::size_t columns) {
   // A column takes at most four bytes, unless accents pile up.
   constexpr std::size_t bytes_per_column = 8;
@@ -285,10 +281,10 @@ std::string shortened(std::string_view text, std::size_t columns) {
   return fitted(start + std::string{ellipsis}, columns);
 }
 
-Piece value_piece(std::string_view json, Scalar scalar, std::size_t columns) {
+Fragment value_fragment(std::string_view json, Scalar scalar, std::size_t columns) {
   if (json.empty()) return {Mark::aside, "null"};
   if (json.starts_with('['))
-    return {Mark::plain, shortened("[" + items_text(parts_of_container(json)) + "]", columns)};
+    return {Mark::plain, shortened("[" + items_text(items_of(json)) + "]", columns)};
   if (scalar == Scalar::json || !json.starts_with('"'))
     return {Mark::plain, shortened(item_text(json), columns)};
   std::string scratch;

@@ -28,7 +28,7 @@ class PrettyPage {
         report_{report},
         width_{std::max(options.style.width, narrowest_page)},
         room_{options.full ? any_width : width_},
-        cuts_{Cuts::unless(options.full)} {
+        cuts_{cuts_for(options.full)} {
     cuts_.value = std::max(cuts_.value, width_ * 2);
     cuts_.context = std::max(cuts_.context, width_ / 3);
   }
@@ -50,12 +50,13 @@ class PrettyPage {
     }
   }
 
-  /// Writes it as a step of one entity's history, under a title if `title` is no longer that.
-  void write_step(std::string& title) {
+  /// Writes it as a step of one entity's history. The entity gets a title where its type is not
+  /// `last_type_id`.
+  void write_step(std::string& last_type_id) {
     for (const RowGroup group : row_groups) {
       report_.rows(0, group, {}, [&](const ReportRow& row) {
-        const Type& type = row.shape->type;
-        if (std::exchange(title, type.id) != type.id) {
+        const Type& type = row.layout->type;
+        if (std::exchange(last_type_id, type.id) != type.id) {
           Line line = Line{}.add(type.name + " " + printable(row.id), Ink::bold);
           put(line.add("  ").add(report_.caption(row)));
           out_ << '\n';
@@ -209,7 +210,7 @@ class PrettyPage {
         cells, [&](const Cell& cell) { return column + cell.line().width() <= width_; });
   }
 
-  // Without `all`, what the row's caption says is left out, and so is what no line has room for.
+  // Without `all`, it leaves out the columns of the caption, and stops when a line is full.
   std::vector<Cell> cells_of(const ReportRow& row, bool all) {
     Cuts cuts = cuts_;
     if (!all) cuts.value = std::max<std::size_t>(width_ / 3, narrowest_page);
@@ -225,7 +226,7 @@ class PrettyPage {
   }
 
   [[nodiscard]] std::string id_of(const ReportRow& row) const {
-    return shown_id(row.shape->type, row.id, options_.full ? any_width : width_ * 2 / 3);
+    return shown_id(row.layout->type, row.id, options_.full ? any_width : width_ * 2 / 3);
   }
 
   Line lead_of(const ReportRow& row) {
@@ -244,10 +245,10 @@ class PrettyPage {
     Line line = lead_of(row).add(caption);
     const std::size_t column =
         std::max(cell_column_, line.width() + (caption.empty() ? 0 : column_gap));
-    const Type& type = row.shape->type;
+    const Type& type = row.layout->type;
     const auto put_caption = [&] {
       // An edge that is too long has a line for each end.
-      const auto arrow = std::ranges::find(caption, Piece::Mark::arrow, &Piece::mark);
+      const auto arrow = std::ranges::find(caption, Mark::arrow, &Fragment::mark);
       if (line.width() > room_ && arrow != caption.end()) {
         put(lead_of(row).add(Phrase{caption.begin(), arrow}));
         line = Line{}.pad(caption_column_ - 1).add(Phrase{arrow, caption.end()});
@@ -268,7 +269,7 @@ class PrettyPage {
       return;
     }
 
-    // A label says enough of what is gone, and of what is new if it leaves no room.
+    // A row with a label shows no values if it is deleted, or if the line has no room for them.
     const bool labelled = !caption.empty() && !type.key.empty() && type.kind == Kind::node;
     const bool roomy = column + narrowest_values <= width_;
     const std::vector<Cell> cells = labelled && (row.group == RowGroup::deleted || !roomy)
@@ -298,13 +299,13 @@ class PrettyPage {
     put(line);
   }
 
-  // Two whole values that need several lines each get their own.
+  // If `old → new` is too long for a line, the new value begins a line of its own.
   void write_cell(const Line& lead, const Cell& cell) {
     const std::size_t indent = lead.width() + column_gap;
     const Line whole = Line{lead}.add(cell.line());
     const Phrase& phrase = cell.phrase;
-    if (whole.width() <= width_ || phrase.size() != 3 || phrase[1].mark != Piece::Mark::arrow ||
-        phrase[0].mark == Piece::Mark::aside) {
+    if (whole.width() <= width_ || phrase.size() != 3 || phrase[1].mark != Mark::arrow ||
+        phrase[0].mark == Mark::aside) {
       wrap(whole, indent);
       return;
     }
@@ -336,13 +337,13 @@ class PrettyWriter final : public ReportWriter {
   void write(BlockReport& report) override {
     if (std::exchange(any_block_, true)) out_ << '\n';
     PrettyPage page{out_, options_, report};
-    options_.one_entity ? page.write_step(title_) : page.write();
+    options_.one_entity ? page.write_step(last_type_id_) : page.write();
   }
 
   Output& out_;
   WriterOptions options_;
   bool any_block_ = false;
-  std::string title_;
+  std::string last_type_id_;
 };
 
 }  // namespace

@@ -25,7 +25,7 @@ std::size_t index_of(RowGroup group) {
 
 }  // namespace
 
-ReportType::ReportType(Type shown)
+TypeLayout::TypeLayout(Type shown)
     : type{std::move(shown)}, label{label_property(type)}, columns{ends_and_properties(type)} {
   std::erase_if(columns, [&](const Property* column) {
     return !is_end(type, *column) && std::ranges::count(type.key, column->slot) > 0;
@@ -33,9 +33,9 @@ ReportType::ReportType(Type shown)
 }
 
 std::vector<const Property*> ReportRow::columns(bool all) const {
-  std::vector<const Property*> shown = shape->columns;
+  std::vector<const Property*> shown = layout->columns;
   std::erase_if(shown, [&](const Property* column) {
-    return !shows(*column) || (!all && (column == shape->label || is_end(shape->type, *column)));
+    return !shows(*column) || (!all && (column == layout->label || is_end(layout->type, *column)));
   });
   return shown;
 }
@@ -43,7 +43,7 @@ std::vector<const Property*> ReportRow::columns(bool all) const {
 std::vector<Difference> ReportRow::cell(const Property& column, const Cuts& cuts) const {
   const Scalar scalar = column.type.scalar;
   if (compares()) return differences(before[column.slot], after[column.slot], scalar, cuts);
-  return {{"", {value_piece(newest()[column.slot], scalar, cuts.value)}}};
+  return {{"", {value_fragment(newest()[column.slot], scalar, cuts.value)}}};
 }
 
 BlockReport::BlockReport(const Block& block, Graph* graph, std::uint64_t most_rows)
@@ -52,17 +52,17 @@ BlockReport::BlockReport(const Block& block, Graph* graph, std::uint64_t most_ro
 void BlockReport::add(const Change& change) {
   summary_.count(change);
   const Type& type = *change.type;
-  const bool new_section = shapes_.empty() || shapes_.back().type.id != type.id;
+  const bool new_section = layouts_.empty() || layouts_.back().type.id != type.id;
   if (new_section || last_type_ != &type) {
     settle_pairs();
-    shapes_.emplace_back(type);
+    layouts_.emplace_back(type);
     last_type_ = &type;
   }
   if (new_section) {
-    Section& section = sections_.emplace_back(Section{&shapes_.back()});
+    Section& section = sections_.emplace_back(Section{&layouts_.back()});
     std::ranges::transform(spools_, section.places.begin(), &Spool::end);
   }
-  if (most_rows_ > 0) end_labels_.notice(change, shapes_.back().label);
+  if (most_rows_ > 0) end_labels_.notice(change, layouts_.back().label);
 
   const bool inserted = change.op == Op::insert;
   // With no catalog, a type's key is not known.
@@ -90,7 +90,7 @@ void BlockReport::keep(RowGroup group, std::string_view id, Image before, Image 
                        std::string_view replaced_id) {
   if (sections_.back().counts.at(index_of(group))++ >= most_rows_) return;
   record_.clear();
-  append_varint(record_, shapes_.size() - 1);
+  append_varint(record_, layouts_.size() - 1);
   for (const std::string_view part : {id, replaced_id, before, after}) append_sized(record_, part);
   spools_.at(index_of(group)).add(record_);
 }
@@ -108,7 +108,7 @@ void BlockReport::settle_pairs() {
   std::vector<bool> old_paired(deleted.size());
   std::vector<bool> new_paired(inserted.size());
   for (const auto& [old, now] :
-       pair_rows(fields_of(deleted), fields_of(inserted), shapes_.back().type)) {
+       pair_rows(fields_of(deleted), fields_of(inserted), layouts_.back().type)) {
     keep(RowGroup::replaced, inserted[now].id, deleted[old].image, inserted[now].image,
          deleted[old].id);
     old_paired[old] = true;
@@ -133,9 +133,10 @@ std::string BlockReport::period() const {
     const auto from = tx.find_commit(*block_.from_id);
     const auto to = tx.find_commit(*block_.to_id);
     if (from && to) {
-      const bool one_day = readable_date(from->created_at) == readable_date(to->created_at);
-      const auto readable = one_day ? readable_time : readable_date;
-      return between(readable(from->created_at), readable(to->created_at));
+      const std::string first_day = date_text(from->created_at / 1000);
+      const std::string last_day = date_text(to->created_at / 1000);
+      if (first_day != last_day) return between(first_day, last_day);
+      return between(readable_time(from->created_at), readable_time(to->created_at));
     }
   }
   return between(*block_.from_id, *block_.to_id);
@@ -192,7 +193,7 @@ void BlockReport::rows(std::size_t type, RowGroup group, RowWindow window,
                 return;
               }
               ByteReader parts{record};
-              row.shape = &shapes_[parts.varint()];
+              row.layout = &layouts_[parts.varint()];
               row.id = parts.sized();
               row.replaced_id = parts.sized();
               row.before.split(parts.sized());
@@ -202,27 +203,27 @@ void BlockReport::rows(std::size_t type, RowGroup group, RowWindow window,
 }
 
 Phrase BlockReport::caption(const ReportRow& row) {
-  const Type& type = row.shape->type;
+  const Type& type = row.layout->type;
   Phrase caption;
   if (type.kind == Kind::edge) {
-    append(caption, end_of(type, from_slot, row.newest()));
-    append(caption, Piece::Mark::arrow, arrow_text);
-    append(caption, end_of(type, to_slot, row.newest()));
+    append_end(caption, type, from_slot, row.newest());
+    append(caption, Mark::arrow, arrow_text);
+    append_end(caption, type, to_slot, row.newest());
   }
-  const std::string label = label_of(row.shape->label, row.newest());
+  const std::string label = label_of(row.layout->label, row.newest());
   if (!label.empty() && label != row.id)
-    append(caption, Piece::Mark::plain, (caption.empty() ? "" : ": ") + label);
+    append(caption, Mark::plain, (caption.empty() ? "" : ": ") + label);
   return caption;
 }
 
-Phrase BlockReport::end_of(const Type& edge, Slot end, const Fields& fields) {
+void BlockReport::append_end(Phrase& phrase, const Type& edge, Slot end, const Fields& fields) {
   const std::string id = unquote(fields[end]);
   const std::string label = end_labels_.find(edge, end, id);
-  Phrase phrase{{Piece::Mark::plain, shortened(id, Cuts{}.value)}};
-  if (!label.empty() && label != id)
-    append(phrase,
-           {{Piece::Mark::aside, " ("}, {Piece::Mark::plain, label}, {Piece::Mark::aside, ")"}});
-  return phrase;
+  append(phrase, Mark::plain, shortened(id, Cuts{}.value));
+  if (label.empty() || label == id) return;
+  append(phrase, Mark::aside, " (");
+  append(phrase, Mark::plain, label);
+  append(phrase, Mark::aside, ")");
 }
 
 std::string shown_id(const Type& type, std::string_view id, std::size_t columns) {
@@ -241,12 +242,6 @@ void ReportWriter::end_block() {
   const std::unique_ptr<BlockReport> report = std::move(report_);
   report->close();
   write(*report);
-}
-
-std::string readable_date(std::int64_t micros) {
-  std::string date;
-  append_date(date, micros / 1000);
-  return date;
 }
 
 std::string subject_of(const Commit& commit, std::size_t columns) {

@@ -32,18 +32,18 @@ inline constexpr std::array row_groups{RowGroup::inserted, RowGroup::deleted, Ro
                                        RowGroup::updated};
 
 /// A type with its columns in the order in which they are shown.
-struct ReportType {
-  explicit ReportType(Type shown);
-  ReportType(const ReportType&) = delete;
-  ReportType& operator=(const ReportType&) = delete;
+struct TypeLayout {
+  explicit TypeLayout(Type shown);
+  TypeLayout(const TypeLayout&) = delete;
+  TypeLayout& operator=(const TypeLayout&) = delete;
 
   Type type;
   const Property* label;
-  std::vector<const Property*> columns;  ///< An edge's ends, then all that the id does not say.
+  std::vector<const Property*> columns;  ///< An edge's ends, then all but the key.
 };
 
 struct ReportRow {
-  const ReportType* shape = nullptr;
+  const TypeLayout* layout = nullptr;
   RowGroup group = RowGroup::inserted;
   std::string_view id;
   std::string_view replaced_id;
@@ -59,7 +59,7 @@ struct ReportRow {
   }
   /// The columns that it shows. Without `all`, those that its caption has are left out.
   [[nodiscard]] std::vector<const Property*> columns(bool all) const;
-  /// What `shows` says there is.
+  /// The column's differences, or else its value.
   [[nodiscard]] std::vector<Difference> cell(const Property& column, const Cuts& cuts) const;
 };
 
@@ -72,7 +72,7 @@ struct RowWindow {
   [[nodiscard]] std::uint64_t end() const { return skip + std::min(most, UINT64_MAX - skip); }
 };
 
-/// Takes a block's changes, and then tells of them as often as it is asked. Its memory is bounded.
+/// Gathers a block's changes, which can then be read any number of times. Its memory is bounded.
 /// It must not outlive the read that sends the block.
 class BlockReport {
  public:
@@ -91,8 +91,8 @@ class BlockReport {
   /// Renames and schema steps, not yet printable.
   [[nodiscard]] std::vector<std::string> schema_notes() const;
   [[nodiscard]] const std::vector<TypeSummary>& types() const { return types_; }
-  [[nodiscard]] const ReportType& shape_of(std::size_t type) const {
-    return *sections_[type].shape;
+  [[nodiscard]] const TypeLayout& layout_of(std::size_t type) const {
+    return *sections_[type].layout;
   }
 
   [[nodiscard]] std::uint64_t count(std::size_t type, RowGroup group, RowWindow window = {}) const;
@@ -102,15 +102,15 @@ class BlockReport {
 
   /// What stands beside a row's id: its label, and for an edge its ends with theirs.
   [[nodiscard]] Phrase caption(const ReportRow& row);
-  /// One end of an edge: its id and its label.
-  [[nodiscard]] Phrase end_of(const Type& edge, Slot end, const Fields& fields);
+  /// Adds one end of an edge to `phrase`: its id and its label.
+  void append_end(Phrase& phrase, const Type& edge, Slot end, const Fields& fields);
   [[nodiscard]] const Type* end_type(const Type& edge, Slot end) const {
     return end_labels_.end_type(edge, end);
   }
 
  private:
   struct Section {
-    const ReportType* shape = nullptr;
+    const TypeLayout* layout = nullptr;
     std::array<std::uint64_t, row_groups.size()> places{};
     std::array<std::uint64_t, row_groups.size()> counts{};
   };
@@ -130,7 +130,7 @@ class BlockReport {
   Summary summary_{Summary::Detail::transitions};
   std::vector<TypeSummary> types_;
   EndLabels end_labels_;
-  std::deque<ReportType> shapes_;
+  std::deque<TypeLayout> layouts_;
   const Type* last_type_ = nullptr;
   std::vector<Section> sections_;  ///< One for each of `types_`.
   std::array<Spool, row_groups.size()> spools_;
@@ -164,9 +164,6 @@ class ReportWriter : public ChangeWriter {
 /// An entity's id, printable and cut. One that was generated says nothing, so only its end is shown
 /// unless `columns` is `any_width`.
 [[nodiscard]] std::string shown_id(const Type& type, std::string_view id, std::size_t columns);
-
-/// `2026-03-01`
-[[nodiscard]] std::string readable_date(std::int64_t micros);
 
 /// The first line of a commit's message, printable; empty if it has none.
 [[nodiscard]] std::string subject_of(const Commit& commit, std::size_t columns);

@@ -168,7 +168,6 @@ struct FormatTraits {
   bool trailer = false;       ///< It prints a cursor or a page token.
   bool report = false;        ///< It is for people: it has labels, and cuts unless `full`.
   bool cuts_rows = false;     ///< It takes `max_rows`.
-  bool paged = false;         ///< On a terminal it goes through the pager.
 };
 
 [[nodiscard]] const FormatTraits& traits_of(Format format);
