@@ -158,7 +158,7 @@ Graph& Context::graph() {
   return *graph_;
 }
 
-FeedSource& Context::source(Values values) {
+FeedSource& Context::source(RemoteValues values) {
   if (source_) return *source_;
   if (!server_ && !graph_id_) return *(source_ = std::make_unique<LocalSource>(graph()));
   if (!server_ || !graph_id_ || !addresses_.empty()) {

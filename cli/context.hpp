@@ -15,7 +15,7 @@
 #include "cli/network.hpp"
 #include "cli/pager.hpp"
 #include "cli/progress_line.hpp"
-#include "lib/client/settings.hpp"
+#include "lib/client/client.hpp"
 #include "omnigraph/feed.hpp"
 #include "omnigraph/format.hpp"
 
@@ -58,7 +58,7 @@ class Context {
   /// Null unless the command has opened a local store.
   [[nodiscard]] Graph* opened_graph() { return graph_ ? &*graph_ : nullptr; }
   /// The local graph, or the one that --server names.
-  [[nodiscard]] FeedSource& source(Values values = Values::as_sent);
+  [[nodiscard]] FeedSource& source(RemoteValues values = RemoteValues::as_sent);
   [[nodiscard]] const Network& network() const;
   /// Runs the same command line as `program`, which is in this one's directory.
   [[noreturn]] void hand_over(const char* program) const;

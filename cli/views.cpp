@@ -87,7 +87,7 @@ WriterOptions FormatFlag::resolve(Context& context) const {
 
 FeedSource& DiffView::source(Context& context) const {
   // Only the schema says which types an edge joins.
-  return context.source(format_.is(Format::dot) ? Values::typed : Values::as_sent);
+  return context.source(format_.is(Format::dot) ? RemoteValues::typed : RemoteValues::as_sent);
 }
 
 void DiffView::declare(Command& command, const std::string& fallback) {
