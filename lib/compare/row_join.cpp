@@ -30,7 +30,7 @@ std::string id_of_values(Fields fields, const std::vector<Slot>& added) {
 Error unreadable_row(const importing::Part& part, const Row& row, const std::string& detail) {
   return part.source->text().fault(
       row.offset, detail,
-      row.surplus < 0
+      row.fault == "too few cells"
           ? "--pad fills short rows with null"
           : "this row is not the same in both files, so correct it, or the flag that reads it");
 }

@@ -27,24 +27,22 @@ std::string described(const Row& row) {
 }
 
 void read_every_way(const RowSource& rows) {
-  std::vector<std::string> whole;
+  std::set<std::pair<std::uint64_t, std::string>> skimmed;
+  RowSource::Cursor cursor{rows};
+  for (const Piece& piece : rows.pieces()) {
+    cursor.go_to(piece);
+    for (std::string_view text = cursor.skim(); !text.empty(); text = cursor.skim())
+      skimmed.emplace(cursor.offset(), text);
+  }
   rows.each_row([&](const Row& row) {
     hold(row.offset < rows.size(), "a row has a place");
     for (const Cell& cell : row.cells) {
       hold(is_utf8(cell.text), "a cell is UTF-8");
       hold(!row.fault.empty() || cell.column < rows.column_count(), "a cell has a column");
     }
-    whole.push_back(described(row));
+    hold(skimmed.contains({row.offset, std::string{row.text}}), "skimming finds the same rows");
     return true;
   });
-  std::vector<std::string> skimmed;
-  RowSource::Cursor cursor{rows};
-  for (const Piece& piece : rows.pieces()) {
-    for (cursor.go_to(piece); !cursor.skim().empty();) {
-      if (const Row* row = cursor.split()) skimmed.push_back(described(*row));
-    }
-  }
-  hold(whole == skimmed, "skimming finds the same rows");
   for (const Piece& piece : rows.left_out()) {
     for (cursor.go_to(piece); cursor.next() != nullptr;) {
     }

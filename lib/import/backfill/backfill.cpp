@@ -133,11 +133,10 @@ class Backfill {
         std::ranges::all_of(version.series, made_the_head)) {
       return;
     }
-    throw Error{ErrorKind::bad_request,
-                fmt::format("the version {} is older than the branch's head, of {}", version.label,
-                            readable_time(head.created_at)),
-                "nothing was written; history only grows at its end, so name all the files in one "
-                "command, with a new --store"};
+    throw unreadable(fmt::format("the version {} is older than the branch's head, of {}",
+                                 version.label, readable_time(head.created_at)),
+                     "history only grows at its end, so name all the files in one "
+                     "command, with a new --store");
   }
 
   // Empty if the version cannot be read.

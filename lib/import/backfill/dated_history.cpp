@@ -111,10 +111,9 @@ class DatedHistory : public History {
     const auto [place, is_new] =
         paths_[time].emplace(static_cast<std::size_t>(one - series.begin()), file.path);
     if (is_new || place->second == file.path) return;
-    throw Error{ErrorKind::bad_request,
-                fmt::format("'{}' and '{}' are both the version of {}", place->second, file.path,
-                            readable_time(time)),
-                "nothing was written; leave one out, or put a time of day in their names"};
+    throw unreadable(fmt::format("'{}' and '{}' are both the version of {}", place->second,
+                                 file.path, readable_time(time)),
+                     "leave one out, or put a time of day in their names");
   }
 
   InputOptions options_;

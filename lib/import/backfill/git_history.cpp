@@ -186,17 +186,17 @@ class GitHistory : public History {
                                                   const Series& one) const {
     if (last.empty() || git_.has_ancestor(last)) return git_.line_after(last);
     if (git_.is_shallow()) {
-      throw Error{ErrorKind::bad_request,
-                  fmt::format("the clone is shallow, and lacks {}, the last version taken", last),
-                  "nothing was written; run 'git fetch --unshallow', or in GitHub Actions give "
-                  "actions/checkout 'fetch-depth: 0'"};
+      throw unreadable(
+          fmt::format("the clone is shallow, and lacks {}, the last version taken", last),
+          "run 'git fetch --unshallow', or in GitHub Actions give "
+          "actions/checkout 'fetch-depth: 0'");
     }
-    throw Error{ErrorKind::bad_request,
-                fmt::format("the history of '{}' was rewritten: it no longer has {}, which was "
-                            "the last version taken",
-                            one.file.path, last),
-                "nothing was written; check out that history, or import the new one into a new "
-                "store, or go on without --git"};
+    throw unreadable(
+        fmt::format("the history of '{}' was rewritten: it no longer has {}, which was "
+                    "the last version taken",
+                    one.file.path, last),
+        "check out that history, or import the new one into a new "
+        "store, or go on without --git");
   }
 
   [[nodiscard]] bool takes(const Track& track, const std::string& base,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/import/read/json/values.hpp"
+#include "lib/import/read/json/splitter.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
@@ -14,27 +14,25 @@ class ArraySplitter : public JsonSplitter {
   ArraySplitter(const TableText& table, bool is_sheet) : JsonSplitter{table}, is_sheet_{is_sheet} {}
 
   bool skim(Row& row) override {
-    peek();
-    row.offset = offset_ + at_;
-    row.text = text_.substr(at_, text_.find('\n', at_) - at_);
-    at_ += row.text.size();
-    return !row.text.empty();
+    if (!begin(row)) return false;
+    row.text = json_.ahead().substr(0, json_.ahead().find('\n'));
+    json_.advance(row.text.size());
+    return true;
   }
 
-  bool split(Row& row) override {
-    begin(row);
-    std::uint32_t column = 0;
-    if (!accept('[')) {
-      reject_value(row, "not an array", "an array");
-    } else if (!accept(']')) {
-      do {
-        read_cell(row, column++);
-      } while (column <= max_columns && accept(','));
-      if (column <= max_columns) expect(']');
+  bool next(Row& row) override {
+    while (begin(row)) {
+      row.width = 0;
+      if (json_.peek() == '[') {
+        json_.each_item(
+            [&] { row.width > max_columns ? json_.skip_value() : read_cell(row, row.width++); });
+      } else {
+        reject_value(row, "not an array", "an array");
+      }
+      row.text = json_.text_since(row.offset);
+      if ((is_sheet_ ? loosen_null_words(row) : row.width > 0) || !row.fault.empty()) return true;
     }
-    at_ = row.offset - offset_ + row.text.size();
-    row.surplus = column;
-    return (is_sheet_ ? loosen_null_words(row) : column > 0) || !row.fault.empty();
+    return false;
   }
 
  private:
@@ -89,9 +87,7 @@ std::vector<Piece> line_pieces(const TableText& text, std::uint64_t offset) {
     activity::throw_if_interrupted();
     const std::string_view ahead = text.bytes.read(end, 4096, scratch);
     end = std::min(size, end + std::min(ahead.find('\n'), ahead.size()));
-    if (end - offset > piece_bytes + max_row_bytes)
-      throw text.past_limit(end - 1, "row_bytes", max_row_bytes, end - offset,
-                            "the row is too long");
+    if (end - offset > piece_bytes + max_row_bytes) throw text.row_too_long(end - 1, end - offset);
     if (end < size && ahead.find('\n') == std::string_view::npos) continue;
     pieces.push_back({offset, end});
     offset = std::exchange(end, end + piece_bytes);

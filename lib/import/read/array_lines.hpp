@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/import/read/grid.hpp"
+#include "lib/import/read/cell_grid.hpp"
 
 /// Text with one JSON value to a line. Sheets, SQL tables and the like are copied into this form,
 /// where their cells keep their types and threads can read them.

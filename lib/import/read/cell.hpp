@@ -4,16 +4,13 @@
 #include <string>
 #include <string_view>
 
+#include "lib/text/strings.hpp"
 #include "omnigraph/schema.hpp"
 
 /// What one cell of a table may mean.
 namespace omnigraph::importing {
 
 inline constexpr std::string_view no_break_space = "\xC2\xA0";
-
-[[nodiscard]] inline bool is_digit(char c) {
-  return c >= '0' && c <= '9';
-}
 
 /// A cell that is not null.
 struct Cell {

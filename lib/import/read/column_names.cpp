@@ -63,6 +63,12 @@ std::string folded_name(std::string_view name) {
   return case_folded(tidy_name(name));
 }
 
+std::set<std::string> folded_names(const std::vector<std::string>& names) {
+  std::set<std::string> folded;
+  for (const std::string& name : names) folded.insert(folded_name(name));
+  return folded;
+}
+
 std::vector<std::optional<std::size_t>> pair_names(const std::vector<std::string>& names,
                                                    const std::vector<std::string>& others) {
   std::vector<std::optional<std::size_t>> places(names.size());

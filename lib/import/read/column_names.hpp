@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,7 @@ namespace omnigraph::importing {
 
 /// Equal for two names that differ only in case, or in what `tidy_name` takes away.
 [[nodiscard]] std::string folded_name(std::string_view name);
+[[nodiscard]] std::set<std::string> folded_names(const std::vector<std::string>& names);
 
 /// For each of `names`, its place among `others`: that of the same name, or else of the only one
 /// left that is equal when folded. No place is given twice.

@@ -52,9 +52,9 @@ constexpr std::array<ForeignKind, 11> foreign_kinds{{
      "fetch the file itself with 'git lfs pull'"},
 }};
 
-Error foreign(const std::string& name, const ForeignKind& kind) {
-  return {ErrorKind::bad_request, fmt::format("{} is {}", name, kind.kind),
-          fmt::format("nothing was written; {}", kind.hint)};
+Error foreign(const std::string& name, const ForeignKind& kind,
+              std::vector<std::string> other_hints = {}) {
+  return unreadable(fmt::format("{} is {}", name, kind.kind), kind.hint, std::move(other_hints));
 }
 
 int wait_for(pid_t child) {
@@ -116,9 +116,7 @@ void refuse_foreign_name(const NamedBytes& file) {
   const std::string ending = lowered(Path{file.name}.extension().string());
   for (const ForeignKind& kind : foreign_kinds) {
     if (ending.empty() || kind.endings.find(" " + ending + " ") == std::string_view::npos) continue;
-    Error error = foreign(file.shown, kind);
-    error.other_hints.emplace_back("if its name is wrong, say what it is with --input");
-    throw Error{error};
+    throw foreign(file.shown, kind, {"if its name is wrong, say what it is with --input"});
   }
 }
 
@@ -127,12 +125,11 @@ void refuse_foreign_text(const TableText& text, bool has_input_flag) {
   const std::string_view start = trimmed(without_mark(text.bytes.read(0, 4096, scratch)));
   for (const ForeignKind& kind : foreign_kinds) {
     if (kind.start.empty() || !start.starts_with(kind.start)) continue;
-    Error error = foreign(text.name, kind);
     const bool is_page = start.starts_with("<!") || lowered(start.substr(0, 5)) == "<html";
     const bool may_be_csv = kind.start == "---\n" || (kind.start == "<" && !is_page);
-    if (may_be_csv && has_input_flag) return;
-    if (may_be_csv) error.other_hints.emplace_back("if it is CSV, give --input csv");
-    throw Error{error};
+    if (!may_be_csv) throw foreign(text.name, kind);
+    if (has_input_flag) return;
+    throw foreign(text.name, kind, {"if it is CSV, give --input csv"});
   }
 }
 

@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <tuple>
 
-#include "lib/import/read/grid.hpp"
+#include "lib/import/read/cell_grid.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
 namespace {
 
-class CsvGrid : public Grid {
+class CsvLines : public Grid {
  public:
-  CsvGrid(const TableText& own, CsvDialect written, std::uint64_t first, bool trusts_quotes)
+  CsvLines(const TableText& own, CsvDialect written, std::uint64_t first, bool trusts_quotes)
       : Grid{own}, dialect{written}, trusts_quotes_{trusts_quotes} {
     begin = first;
     facts.separator = dialect.separator;
@@ -80,9 +80,23 @@ class CsvGrid : public Grid {
   bool trusts_quotes_;
 };
 
+// The byte that an argument of --delimiter, --quote or --escape means; 0 for `none`.
+char character_named(std::string_view flag, std::string_view argument) {
+  const bool is_separator = flag == "--delimiter";
+  if (is_separator && (argument == "tab" || argument == "\\t")) return '\t';
+  if (!is_separator && argument == "none") return 0;
+  if (argument.size() == 1 && argument[0] != '\r' && argument[0] != '\n' &&
+      (argument[0] & 0x80) == 0) {
+    return argument[0];
+  }
+  throw Error{
+      ErrorKind::usage, fmt::format("{} cannot be '{}'", flag, argument),
+      fmt::format("give one ASCII character, or the word {}", is_separator ? "tab" : "none")};
+}
+
 /// A file as one dialect would have it.
 struct CsvReading {
-  std::shared_ptr<CsvGrid> grid;
+  std::shared_ptr<Grid> grid;
   Heading heading;
 
   [[nodiscard]] auto rank() const {
@@ -95,7 +109,7 @@ struct CsvReading {
                       is_a_table ? SIZE_MAX - heading.titles : 0,
                       splits ? heading.evenness : 0,
                       heading.titles == 0,
-                      splits && grid->dialect.separator == '\t',
+                      splits && grid->facts.separator == '\t',
                       heading.width};
   }
 };
@@ -144,13 +158,11 @@ class DialectFinder {
     std::ranges::stable_sort(readings, std::greater{}, &CsvReading::rank);
     if (readings.size() > 1 && readings[0].heading.width > 1 &&
         readings[0].rank() == readings[1].rank()) {
-      const char one = readings[0].grid->dialect.separator;
-      const char other = readings[1].grid->dialect.separator;
-      throw Error{ErrorKind::bad_request,
-                  fmt::format("{} can be read with '{}' or with '{}' as its separator", text_.name,
-                              one, other),
-                  fmt::format("nothing was written; give --delimiter '{}' or --delimiter '{}'", one,
-                              other)};
+      const char one = readings[0].grid->facts.separator;
+      const char other = readings[1].grid->facts.separator;
+      throw unreadable(fmt::format("{} can be read with '{}' or with '{}' as its separator",
+                                   text_.name, one, other),
+                       fmt::format("give --delimiter '{}' or --delimiter '{}'", one, other));
     }
     return readings[0];
   }
@@ -167,7 +179,7 @@ class DialectFinder {
   }
 
   [[nodiscard]] CsvReading read_as(CsvDialect dialect) const {
-    auto grid = std::make_shared<CsvGrid>(text_, dialect, begin_, !layout_.quote.empty());
+    auto grid = std::make_shared<CsvLines>(text_, dialect, begin_, !layout_.quote.empty());
     return {grid, find_heading(*grid, layout_)};
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 #include "lib/import/read/csv.hpp"
 #include "lib/text/strings.hpp"
@@ -26,7 +27,7 @@ std::size_t closing_quote(std::string_view text, std::size_t from, CsvDialect di
   return text.size();
 }
 
-class CsvSplitter : public RowSplitter {
+class CsvSplitter final : public RowSplitter {
  public:
   CsvSplitter(const TableText& table, CsvDialect dialect, std::size_t width)
       : table_{table}, dialect_{dialect}, width_{width}, ends_{"", dialect} {}
@@ -48,7 +49,15 @@ class CsvSplitter : public RowSplitter {
     return true;
   }
 
-  bool split(Row& row) override {
+  bool next(Row& row) override {
+    while (skim(row)) {
+      if (split(row)) return true;
+    }
+    return false;
+  }
+
+  /// Fills in the rest of a row that has its text. False if it is blank.
+  bool split(Row& row) {
     // Files that were joined keep their marks, each before a header.
     text_ = without_mark(row.text);
     at_ = 0;
@@ -67,7 +76,7 @@ class CsvSplitter : public RowSplitter {
       ++at_;
       if (at_ < text_.size() && dialect_.spaced && text_[at_] == ' ') ++at_;
     }
-    row.surplus = column + 1;
+    row.width = column + 1;
     row.garbled = !row.fault.empty();
     if (has_quotes_ && width_ > 1 && has_line_end(text_)) doubt_quotes(row);
     return row.garbled || column > max_columns ||
@@ -158,11 +167,9 @@ class CsvSplitter : public RowSplitter {
         first.column == 0 && !first.text.empty() && std::ranges::all_of(first.text, is_digit);
     for (const Cell& cell : row.cells) {
       if (!has_line_end(cell.text) || !lines_are_rows(cell, row, is_numbered)) continue;
-      Error error =
-          table_.fault(row.offset, "a quote here makes one cell of lines that read as whole rows",
-                       "--quote none reads quotes as text");
-      error.other_hints.emplace_back(R"(or --quote '"' takes them as one cell)");
-      throw Error{error};
+      throw table_.fault(row.offset, "a quote here makes one cell of lines that read as whole rows",
+                         "--quote none reads quotes as text",
+                         {R"(or --quote '"' takes them as one cell)"});
     }
   }
 
@@ -180,7 +187,7 @@ class CsvSplitter : public RowSplitter {
       std::size_t cells =
           1 + static_cast<std::size_t>(std::ranges::count(line, dialect_.separator));
       if (at == 0) cells += cell.column;
-      if (is_last) cells += static_cast<std::size_t>(row.surplus) - 1 - cell.column;
+      if (is_last) cells += row.width - 1 - cell.column;
       if (cells != width_) return false;
     }
     return true;
@@ -261,7 +268,7 @@ std::vector<std::string> names_in(std::string_view header) {
   CsvSplitter splitter{nameless, {}, 0};
   Row row{.text = header};
   std::ignore = splitter.split(row);
-  std::vector<std::string> names(static_cast<std::size_t>(row.surplus));
+  std::vector<std::string> names(row.width);
   for (const Cell& cell : row.cells) names[cell.column] = cell.text;
   return names;
 }

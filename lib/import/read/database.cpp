@@ -115,8 +115,7 @@ class SourceDatabase {
         fmt::format("cannot read the database {}: {}", name_, sqlite3_errmsg(connection_.get()));
     if (status == SQLITE_BUSY)
       throw Error{ErrorKind::busy, message, "run the command again once its writer is done"};
-    throw Error{ErrorKind::bad_request, message,
-                "nothing was written; check it with: sqlite3 FILE 'PRAGMA integrity_check'"};
+    throw unreadable(message, "check it with: sqlite3 FILE 'PRAGMA integrity_check'");
   }
 
   std::string name_;
@@ -137,8 +136,8 @@ void add_sql_table(const SourceDatabase& database, const std::string& shown,
   });
   TableText text{shown + "/" + table, {}, TableText::Lines::are_rows};
   if (!is_utf8(table + joined(names, ","))) {
-    throw Error{ErrorKind::bad_request, fmt::format("{} has a name that is not UTF-8", text.name),
-                "nothing was written; pick its other tables with --table"};
+    throw unreadable(fmt::format("{} has a name that is not UTF-8", text.name),
+                     "pick its other tables with --table");
   }
   std::string out;
   const auto flush = [&] {

@@ -67,6 +67,19 @@ bool is_like(const Line& header, const Line& row) {
   return shares_a_kind;
 }
 
+// `hints` has the likeliest reading first.
+Error in_doubt(const TableText& text, std::uint64_t offset, std::string_view what,
+               const std::vector<std::string>& hints) {
+  Error error = text.fault(offset, what, hints[0]);
+  for (std::size_t at = 1; at < hints.size(); ++at) error.other_hints.push_back("or " + hints[at]);
+  return error;
+}
+
+std::string hint_to_skip_to(const TableText& text, const Line& header) {
+  const std::uint64_t line = text.bytes.line_at(header.at.begin);
+  return fmt::format("--skip {} takes line {} as the header", line - 1, line);
+}
+
 // A title may have several cells, but fewer than the table has.
 void doubt_narrow_header(const Grid& grid, const std::vector<Line>& lines) {
   if (lines.size() < 4) return;
@@ -81,20 +94,15 @@ void doubt_narrow_header(const Grid& grid, const std::vector<Line>& lines) {
     return line.filled >= usual && 2 * figures_in(line.cells) < line.filled;
   });
   const std::uint64_t own = grid.text.bytes.line_at(header.at.begin);
-  const std::string naming = fmt::format(
-      "--skip {} --header none numbers the columns, and --header a,b,c names them", own);
-  Error error = grid.text.fault(
-      header.at.begin,
+  std::vector<std::string> hints{fmt::format(
+      "--skip {} --header none numbers the columns, and --header a,b,c names them", own)};
+  if (full != lines.end()) hints.insert(hints.begin(), hint_to_skip_to(grid.text, *full));
+  if (usual <= header.width) hints.push_back(fmt::format("--skip {} takes it as it is", own - 1));
+  throw in_doubt(
+      grid.text, header.at.begin,
       fmt::format("this would be the header, but it has {} where most rows have {} values",
                   counted(header.filled, "name"), usual),
-      full == lines.end() ? naming
-                          : fmt::format("--skip {0} takes line {1} as the header",
-                                        grid.text.bytes.line_at(full->at.begin) - 1,
-                                        grid.text.bytes.line_at(full->at.begin)));
-  if (full != lines.end()) error.other_hints.push_back("or " + naming);
-  if (usual <= header.width)
-    error.other_hints.push_back(fmt::format("or --skip {} takes it as it is", own - 1));
-  throw Error{error};
+      hints);
 }
 
 bool has_words(std::string_view text) {
@@ -126,9 +134,8 @@ constexpr std::string_view has_sums = "this row has the sums of its columns";
 
 class OuterRows {
  public:
-  OuterRows(const RowSource& rows, const Layout& layout) : rows_{rows} {
-    for (const std::string& name : layout.declared_columns) declared_.insert(folded_name(name));
-  }
+  OuterRows(const RowSource& rows, const Layout& layout)
+      : rows_{rows}, declared_{folded_names(layout.declared_columns)} {}
 
   void doubt(const Heading& heading, const std::vector<std::uint64_t>& last, const Layout& layout) {
     rows_.each_row([&](const Row& row) {
@@ -140,13 +147,12 @@ class OuterRows {
     if (heading.line && !layout.skip && layout.header.empty() && layout.skip_last != 0U) {
       if (const std::string words = words_among_numbers(first_); !words.empty()) {
         const std::uint64_t line = rows_.text().bytes.line_at(first_);
-        Error error = rows_.text().fault(
-            first_, words, fmt::format("--skip {} takes this line as the header", line - 1));
-        error.other_hints = {
-            fmt::format("or --skip {} --header none leaves it out, and so does a list of names",
-                        line),
-            "or --skip-last 0 takes it as a row"};
-        throw Error{error};
+        throw in_doubt(
+            rows_.text(), first_, words,
+            {fmt::format("--skip {} takes this line as the header", line - 1),
+             fmt::format("--skip {} --header none leaves it out, and so does a list of names",
+                         line),
+             "--skip-last 0 takes it as a row"});
       }
     }
     if (layout.skip_last) return;
@@ -279,15 +285,9 @@ bool header_is_data(const Heading& heading, const Grid& grid, const Layout& layo
       fmt::format("{}--header none takes it as a row, and so does --header a,b,c with names",
                   skip)};
   if (is_like_a_row) std::swap(hints[0], hints[1]);
-  if (has_names_below) {
-    const std::uint64_t below = grid.text.bytes.line_at(lines[1].at.begin);
-    hints.insert(hints.begin(),
-                 fmt::format("--skip {} takes line {} as the header", below - 1, below));
-  }
-  Error error = grid.text.fault(
-      offset, "this would be the header, but it has numbers or dates as a row does", hints[0]);
-  for (std::size_t at = 1; at < hints.size(); ++at) error.other_hints.push_back("or " + hints[at]);
-  throw Error{error};
+  if (has_names_below) hints.insert(hints.begin(), hint_to_skip_to(grid.text, lines[1]));
+  throw in_doubt(grid.text, offset,
+                 "this would be the header, but it has numbers or dates as a row does", hints);
 }
 
 void doubt_outer_rows(const RowSource& rows, const Heading& heading,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/import/read/grid.hpp"
+#include "lib/import/read/cell_grid.hpp"
 
 /// What a first import asks of a grid's header and of its first and last row. Each throws, and
 /// names the flag that decides, where a line may not be what its place says.

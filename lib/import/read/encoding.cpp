@@ -47,10 +47,10 @@ TableText as_utf8(const TableText& text, std::string encoding) {
     if (input.empty()) break;
     // It stops short at a character that is cut in two, and gets on with the next step.
     if (in_left == input.size()) {
-      throw Error{ErrorKind::bad_request,
-                  fmt::format("{} is not {} text", result.place(result.bytes.size()), encoding),
-                  "nothing was written; try another, such as --encoding macintosh, or latin1, "
-                  "which takes any bytes"};
+      throw unreadable(
+          fmt::format("{} is not {} text", result.place(result.bytes.size()), encoding),
+          "try another, such as --encoding macintosh, or latin1, "
+          "which takes any bytes");
     }
     offset += input.size() - in_left;
   }

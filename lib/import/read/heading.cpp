@@ -4,9 +4,9 @@
 #include <set>
 #include <span>
 
+#include "lib/import/read/cell_grid.hpp"
 #include "lib/import/read/column_names.hpp"
 #include "lib/import/read/csv.hpp"
-#include "lib/import/read/grid.hpp"
 #include "lib/text/strings.hpp"
 
 namespace omnigraph::importing {
@@ -18,7 +18,7 @@ constexpr std::size_t most_listed_skipped_lines = 1000;
 
 Line line_of(const Row& row, const Grid& grid) {
   Line line{.at = {row.offset, row.offset + row.text.size()},
-            .width = std::max(static_cast<std::size_t>(row.surplus), grid.sheet_width),
+            .width = std::max<std::size_t>(row.width, grid.sheet_width),
             .broken = !row.fault.empty()};
   for (const Cell& cell : row.cells) {
     if (trimmed(cell.text).empty()) continue;
@@ -63,8 +63,8 @@ std::uint64_t skip_lines(const StoredText& text, std::uint64_t count, std::vecto
 
 class HeadingFinder {
  public:
-  HeadingFinder(const Grid& grid, const Layout& layout) : grid_{grid}, layout_{layout} {
-    for (const std::string& name : layout.stored_columns) stored_.insert(folded_name(name));
+  HeadingFinder(const Grid& grid, const Layout& layout)
+      : grid_{grid}, layout_{layout}, stored_{folded_names(layout.stored_columns)} {
     begin_at(std::max(grid.begin, skip_lines(grid.text.bytes, layout.skip.value_or(0), above_)));
   }
 

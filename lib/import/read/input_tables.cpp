@@ -9,8 +9,9 @@
 #include "lib/import/read/convert.hpp"
 #include "lib/import/read/csv.hpp"
 #include "lib/import/read/encoding.hpp"
-#include "lib/import/read/json/rows.hpp"
-#include "lib/import/read/json/walker.hpp"
+#include "lib/import/read/json/json_rows.hpp"
+#include "lib/import/read/json/object_rows.hpp"
+#include "lib/import/read/json/scanner.hpp"
 #include "lib/import/read/table_list.hpp"
 #include "lib/io/input.hpp"
 #include "lib/text/json_text.hpp"
@@ -30,11 +31,17 @@ Path without_compression(const Path& name) {
   return has_ending(name, {".gz", ".zst", ".xz", ".bz2"}) ? Path{name}.replace_extension() : name;
 }
 
-// As --input would say it; empty if the name does not.
-std::string format_named_by(const Path& name) {
-  if (has_ending(name, {".csv", ".tsv"})) return "csv";
-  if (has_ending(name, {".json", ".geojson"})) return "json";
-  return has_ending(name, {".jsonl", ".ndjson"}) ? "jsonl" : "";
+TextKind kind_named_by(const Path& name) {
+  if (has_ending(name, {".csv", ".tsv"})) return TextKind::csv;
+  if (has_ending(name, {".json", ".geojson"})) return TextKind::json;
+  return has_ending(name, {".jsonl", ".ndjson"}) ? TextKind::json_lines : TextKind::unnamed;
+}
+
+std::unique_ptr<RowSource> text_rows(const TableText& text, TextKind kind, const Layout& layout) {
+  const int first = kind == TextKind::unnamed ? JsonScanner{text}.peek() : 0;
+  const bool is_csv =
+      kind == TextKind::csv || (kind == TextKind::unnamed && first != '{' && first != '[');
+  return is_csv ? csv_rows(text, layout) : json_rows(text, kind, layout);
 }
 
 bool may_hold_several(const Path& name) {
@@ -66,14 +73,8 @@ class InputOpener {
     }
   }
 
-  /// Whether to read the file at `path` of a folder or an archive.
-  bool takes(const std::string& path, const InputOptions& options) {
-    return is_table_name(path, options) && (options.file_per_row || may_hold_several(path) ||
-                                            tables_.wants(member_of(path, options)));
-  }
-
-  static std::string member_of(const std::string& path, const InputOptions& options) {
-    return options.file_per_row ? path : without_compression(path).stem().string();
+  void open_in_folder(const NamedBytes& file) {
+    if (takes(file.name, options_)) open_outermost(file, member_of(file.name));
   }
 
   std::vector<InputTable> finish() {
@@ -87,6 +88,16 @@ class InputOpener {
   }
 
  private:
+  // Whether to read the file at `path` of a folder or an archive.
+  bool takes(const std::string& path, const InputOptions& options) {
+    return is_table_name(path, options) &&
+           (options.file_per_row || may_hold_several(path) || tables_.wants(member_of(path)));
+  }
+
+  [[nodiscard]] std::string member_of(const std::string& path) const {
+    return options_.file_per_row ? path : without_compression(path).stem().string();
+  }
+
   void open(const NamedBytes& file, const std::string& member, int packings) {
     if (options_.format.empty()) refuse_foreign_name(file);
     std::string scratch;
@@ -122,7 +133,7 @@ class InputOpener {
       const std::string path = name.starts_with("./") ? name.substr(2) : name;
       if (!takes(path, unconverted)) return;
       const std::string shown = package.name() + "/" + path;
-      open({path, stored(bytes, shown), shown}, member_of(path, unconverted), packings);
+      open({path, stored(bytes, shown), shown}, member_of(path), packings);
     });
   }
 
@@ -139,35 +150,32 @@ class InputOpener {
       });
       run = has_end ? 0 : run + part.size();
       text.append(part);
-      if (is_text && run > max_row_bytes) {
-        throw TableText{name, text}.past_limit(text.size() - run, "row_bytes", max_row_bytes, run,
-                                               "the row is too long");
-      }
+      if (is_text && run > max_row_bytes)
+        throw TableText{name, text}.row_too_long(text.size() - run, run);
     }
     return text;
   }
 
   [[nodiscard]] TableText text_of(const NamedBytes& file) const {
     if (file.bytes.size() == 0) {
-      throw Error{ErrorKind::bad_request,
-                  fmt::format("{} is empty{}", file.shown,
-                              options_.convert.empty() ? "" : " after --convert"),
-                  "nothing was written; a table with no rows is a header alone, or []"};
+      throw unreadable(fmt::format("{} is empty{}", file.shown,
+                                   options_.convert.empty() ? "" : " after --convert"),
+                       "a table with no rows is a header alone, or []");
     }
     TableText text = as_utf8({file.shown, file.bytes}, options_.encoding);
     refuse_foreign_text(text, !options_.format.empty());
     if (options_.format.empty() &&
         has_ending(file.name, {".xlsx", ".xlsm", ".zip", ".tar", ".sqlite"})) {
-      throw Error{ErrorKind::bad_request, fmt::format("{} is not what its name says", file.shown),
-                  "nothing was written; check the download, or give --input if it is CSV or JSON"};
+      throw unreadable(fmt::format("{} is not what its name says", file.shown),
+                       "check the download, or give --input if it is CSV or JSON");
     }
     // Messages about the layout would only mislead.
     std::string scratch;
     const std::string_view start = first_bytes(text.bytes.read(0, 4100, scratch), 4096);
     if (start.substr(0, 8).find('\0') != std::string_view::npos) {
-      throw Error{ErrorKind::bad_request, fmt::format("{} is not UTF-8 text", text.place(0)),
-                  "nothing was written; name its encoding, such as --encoding utf-16le, or read it "
-                  "with --convert COMMAND"};
+      throw unreadable(fmt::format("{} is not UTF-8 text", text.place(0)),
+                       "name its encoding, such as --encoding utf-16le, or read it "
+                       "with --convert COMMAND");
     }
     text.require_utf8(start);
     return text;
@@ -186,34 +194,21 @@ class InputOpener {
       tables_.add({file.shown, member, fail}, {});
       return;
     }
-    const std::string format =
-        options_.format.empty() ? format_named_by(without_compression(file.name)) : options_.format;
-    const auto rows = [text, format](const Layout& layout) {
-      const int first = format.empty() ? JsonWalker{text}.peek() : 0;
-      if (format == "csv" || (format.empty() && first != '{' && first != '['))
-        return csv_rows(text, layout);
-      return json_rows(text,
-                       format.empty()     ? JsonKind::unnamed
-                       : format == "json" ? JsonKind::document
-                                          : JsonKind::lines,
-                       layout);
-    };
+    const TextKind kind = kind_named_by(options_.format.empty() ? without_compression(file.name)
+                                                                : Path{"input." + options_.format});
+    const auto rows = [text, kind](const Layout& layout) { return text_rows(text, kind, layout); };
     tables_.add({file.shown, member, rows}, text.bytes);
   }
 
   void add_row(const NamedBytes& file, const std::string& path) {
     const TableText text = text_of(file);
-    JsonWalker json{text};
-    json.peek();
-    const std::uint64_t begin = json.at;
-    json.skip_value(max_row_bytes);
-    std::string scratch;
-    const std::string_view value = text.bytes.read(begin, json.at - begin, scratch);
-    if (json.peek() != JsonWalker::end_of_text) throw json.invalid("text follows the row");
-    text.require_utf8(value);
-    file.bytes.require_unchanged();
+    JsonScanner json{text};
     std::string line = json_string(path) + ':';
+    const std::string_view value = json.raw_value();
+    text.require_utf8(value);
     append_on_one_line(line, value);
+    if (json.peek() != JsonScanner::end_of_text) throw json.invalid("text follows the row");
+    file.bytes.require_unchanged();
     files_.bytes.append(line);
   }
 
@@ -241,8 +236,8 @@ bool is_table_name(std::string_view path, const InputOptions& options) {
                         std::ranges::count(prose, stem.substr(stem.rfind('.') + 1)) > 0;
   if (is_prose || name == "datapackage.json") return false;
   if (!options.convert.empty()) return true;
-  if (options.file_per_row) return format_named_by(name) == "json";
-  return !format_named_by(name).empty() || has_ending(name, {".txt", ".tab", ".psv"}) ||
+  if (options.file_per_row) return kind_named_by(name) == TextKind::json;
+  return kind_named_by(name) != TextKind::unnamed || has_ending(name, {".txt", ".tab", ".psv"}) ||
          may_hold_several(name);
 }
 
@@ -258,9 +253,8 @@ std::vector<InputTable> tables_among(const std::string& name, const EachFile& fi
                                      const InputOptions& options) {
   InputOpener opener{name, options};
   files([&](NamedBytes file) {
-    if (!opener.takes(file.name, options)) return;
     if (file.shown.empty()) file.shown = name + "/" + file.name;
-    opener.open_outermost(file, InputOpener::member_of(file.name, options));
+    opener.open_in_folder(file);
   });
   return opener.finish();
 }

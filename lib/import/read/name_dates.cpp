@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 
+#include "lib/import/read/faults.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "omnigraph/error.hpp"
@@ -116,8 +117,8 @@ std::optional<std::int64_t> millis_of(const NamedParts& parts, DateOrder order) 
 }
 
 Error no_date_in(const std::string& path) {
-  return {ErrorKind::bad_request, fmt::format("the name of '{}' has no date", path),
-          "nothing was written; leave it out, or name it as in shops-2026-03-01.csv"};
+  return unreadable(fmt::format("the name of '{}' has no date", path),
+                    "leave it out, or name it as in shops-2026-03-01.csv");
 }
 
 }  // namespace
@@ -154,9 +155,9 @@ std::vector<std::int64_t> times_in_names(const std::vector<std::string>& paths, 
   for (const NamedParts& parts : dates) {
     const std::string& path = paths[times.size()];
     if (order == DateOrder::unknown && date_part(parts, "a") != date_part(parts, "b")) {
-      throw Error{ErrorKind::bad_request,
-                  fmt::format("the date in '{}' may begin with the day or with the month", path),
-                  "nothing was written; say which with --date-order dmy or --date-order mdy"};
+      throw unreadable(
+          fmt::format("the date in '{}' may begin with the day or with the month", path),
+          "say which with --date-order dmy or --date-order mdy");
     }
     const std::optional<std::int64_t> millis = millis_of(parts, order);
     if (!millis) throw no_date_in(path);

@@ -11,6 +11,9 @@
 /// empty where the flag is not given.
 namespace omnigraph::importing {
 
+/// What a file's name or --input says of its text.
+enum class TextKind : std::uint8_t { unnamed, csv, json, json_lines };
+
 /// Where a table's rows are, and how they are written.
 struct Layout {
   std::string delimiter;
@@ -35,8 +38,5 @@ struct Layout {
 /// These throw a usage error for an argument that its flag cannot take.
 void check_options(const InputOptions& options);
 void check_layout(const Layout& layout);
-
-/// The byte that an argument of --delimiter, --quote or --escape means; 0 for `none`.
-[[nodiscard]] char character_named(std::string_view flag, std::string_view argument);
 
 }  // namespace omnigraph::importing

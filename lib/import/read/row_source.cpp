@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "lib/import/read/column_names.hpp"
-#include "lib/import/read/json/values.hpp"
+#include "lib/import/read/json/scanner.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
@@ -16,16 +16,17 @@ namespace omnigraph::importing {
 namespace {
 
 // Each line of such a text begins with the file's path, as a JSON string.
-std::string file_of_line(const StoredText& text, std::uint64_t offset) {
+std::string file_of_line(const TableText& text, std::uint64_t offset) {
   std::string scratch;
   std::uint64_t begin = offset;
   for (std::size_t end = std::string_view::npos; begin > 0 && end == std::string_view::npos;) {
     const std::uint64_t count = std::min<std::uint64_t>(begin, 4096);
-    end = text.read(begin -= count, count, scratch).rfind('\n');
+    end = text.bytes.read(begin -= count, count, scratch).rfind('\n');
     begin += end + 1;
   }
-  const std::string_view line = text.read(begin, 64 << 10, scratch);
-  return unquote(line.substr(0, JsonNesting{}.end_in(line)));
+  JsonScanner json{text};
+  json.go_to(begin);
+  return unquote(json.raw_value());
 }
 
 std::uint64_t first_line_not_utf8(const StoredText& text) {
@@ -47,14 +48,18 @@ std::uint64_t first_line_not_utf8(const StoredText& text) {
 }  // namespace
 
 std::string TableText::place(std::uint64_t offset) const {
-  if (lines == Lines::are_files) return name + "/" + file_of_line(bytes, offset);
+  if (lines == Lines::are_files) return name + "/" + file_of_line(*this, offset);
   return fmt::format("{} {} of {}", lines == Lines::are_rows ? "row" : "line",
                      bytes.line_at(offset), name);
 }
 
-Error TableText::fault(std::uint64_t offset, std::string_view what, std::string_view hint) const {
-  return {ErrorKind::bad_request, fmt::format("{}: {}", place(offset), what),
-          fmt::format("nothing was written; {}", hint)};
+Error TableText::fault(std::uint64_t offset, std::string_view what, std::string_view hint,
+                       std::vector<std::string> other_hints) const {
+  return unreadable(fmt::format("{}: {}", place(offset), what), hint, std::move(other_hints));
+}
+
+Error TableText::row_too_long(std::uint64_t offset, std::uint64_t row_bytes) const {
+  return past_limit(offset, "row_bytes", max_row_bytes, row_bytes, "the row is too long");
 }
 
 Error TableText::past_limit(std::uint64_t offset, std::string_view resource, std::uint64_t limit,
@@ -64,18 +69,9 @@ Error TableText::past_limit(std::uint64_t offset, std::string_view resource, std
 
 void TableText::require_utf8(std::string_view part) const {
   if (is_utf8(part)) return;
-  throw Error{ErrorKind::bad_request,
-              fmt::format("{} is not UTF-8 text", place(first_line_not_utf8(bytes))),
-              lines == Lines::of_text
-                  ? "nothing was written; name its encoding, such as --encoding windows-1252"
-                  : "nothing was written; correct it, or leave its table out with --table"};
-}
-
-bool RowSplitter::next(Row& row) {
-  while (skim(row)) {
-    if (split(row)) return true;
-  }
-  return false;
+  throw unreadable(fmt::format("{} is not UTF-8 text", place(first_line_not_utf8(bytes))),
+                   lines == Lines::of_text ? "name its encoding, such as --encoding windows-1252"
+                                           : "correct it, or leave its table out with --table");
 }
 
 RowSource::RowSource(TableText text, std::vector<std::string> null_words)
@@ -115,24 +111,18 @@ void RowSource::Cursor::go_to(const Piece& piece) {
 }
 
 const Row* RowSource::Cursor::next() {
-  return splitter_->next(row_) ? without_nulls() : nullptr;
-}
-
-std::string_view RowSource::Cursor::skim() {
-  return splitter_->skim(row_) ? row_.text : std::string_view{};
-}
-
-const Row* RowSource::Cursor::split() {
-  return splitter_->split(row_) ? without_nulls() : nullptr;
-}
-
-const Row* RowSource::Cursor::without_nulls() {
+  if (!splitter_->next(row_)) return nullptr;
+  source_.check_row(row_);
   for (const std::string& word : source_.null_words_) {
     std::erase_if(row_.cells, [&](const Cell& cell) {
       return cell.text == word || (cell.form == Cell::Form::text && trimmed(cell.text) == word);
     });
   }
   return &row_;
+}
+
+std::string_view RowSource::Cursor::skim() {
+  return splitter_->skim(row_) ? row_.text : std::string_view{};
 }
 
 ColumnName name_column(std::string_view raw, std::size_t position, std::size_t& number,

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "lib/import/read/cell.hpp"
+#include "lib/import/read/faults.hpp"
 #include "lib/io/stored_text.hpp"
 
 /// The rows of one table, whatever kind of file they came in.
@@ -40,8 +41,8 @@ struct Row {
   bool repeats_header = false;
   std::string_view fault;  ///< The reason why it is a bad row; empty if it is none.
   std::string detail;
-  std::ptrdiff_t surplus = 0;  ///< How many more cells it has than the header.
-  bool garbled = false;        ///< Its cells may not be those that were meant, nor its key.
+  std::uint32_t width = 0;  ///< In a grid: how many cells it has, with those that are null.
+  bool garbled = false;     ///< Its cells may not be those that were meant, nor its key.
 
   [[nodiscard]] bool is_sound() const { return fault.empty() && !repeats_header; }
 };
@@ -63,8 +64,9 @@ struct TableText {
   /// As in "line 3 of a.csv" or "row 3 of report.xlsx/Sales".
   [[nodiscard]] std::string place(std::uint64_t offset) const;
   /// For what makes the whole table unreadable.
-  [[nodiscard]] Error fault(std::uint64_t offset, std::string_view what,
-                            std::string_view hint) const;
+  [[nodiscard]] Error fault(std::uint64_t offset, std::string_view what, std::string_view hint,
+                            std::vector<std::string> other_hints = {}) const;
+  [[nodiscard]] Error row_too_long(std::uint64_t offset, std::uint64_t row_bytes) const;
   [[nodiscard]] Error past_limit(std::uint64_t offset, std::string_view resource,
                                  std::uint64_t limit, std::uint64_t actual,
                                  std::string_view what) const;
@@ -112,10 +114,8 @@ class RowSplitter {
   virtual void start(std::string_view piece, std::uint64_t offset) = 0;
   /// Gives `row` the offset and the text of the next row; false after the last.
   [[nodiscard]] virtual bool skim(Row& row) = 0;
-  /// Fills in the rest of the row that `skim` gave. False if it is blank.
-  [[nodiscard]] virtual bool split(Row& row) = 0;
-  /// Both, up to the next row that is not blank.
-  [[nodiscard]] virtual bool next(Row& row);
+  /// Gives all of the next row that is not blank.
+  [[nodiscard]] virtual bool next(Row& row) = 0;
 };
 
 /// Opening it finds where the rows are, and cuts them into pieces that threads can read apart, in
@@ -149,6 +149,8 @@ class RowSource {
  protected:
   RowSource(TableText text, std::vector<std::string> null_words);
   [[nodiscard]] virtual std::unique_ptr<RowSplitter> splitter() const = 0;
+  /// Holds a row that was split to the header, if there is one.
+  virtual void check_row(Row& /*row*/) const {}
 
   TableText text_;
   TableFacts facts_;
@@ -171,17 +173,13 @@ class RowSource::Cursor {
   /// The piece's next row, or null after its last.
   [[nodiscard]] const Row* next();
 
-  /// The cheap half of `next`: moves to the next row and gives its `Row::text`, without looking at
+  /// Cheaper than `next`: moves to the next row and gives its `Row::text`, without looking at
   /// its cells. It is empty after the piece's last row, and lasts until `go_to`.
   [[nodiscard]] std::string_view skim();
   /// The place of the row that `skim` gave.
   [[nodiscard]] std::uint64_t offset() const { return row_.offset; }
-  /// The other half, for the row that `skim` gave. Null if that is blank, and so no row at all.
-  [[nodiscard]] const Row* split();
 
  private:
-  const Row* without_nulls();
-
   const RowSource& source_;
   std::unique_ptr<RowSplitter> splitter_;
   std::string scratch_;

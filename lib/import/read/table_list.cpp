@@ -59,15 +59,14 @@ std::vector<InputTable> TableList::finish(const std::string& name) {
   for (const std::string& member : offered_) words.push_back(shell_word(member));
   for (const std::string& wanted : picked_) {
     if (offered_.empty() || found_.contains(wanted)) continue;
-    throw Error{ErrorKind::bad_request,
-                fmt::format("{} has no sheet or table '{}'{}", name, wanted,
-                            did_you_mean(wanted, offered_)),
-                "nothing was written; it has " + joined(words, ", ")};
+    throw unreadable(fmt::format("{} has no sheet or table '{}'{}", name, wanted,
+                                 did_you_mean(wanted, offered_)),
+                     "it has " + joined(words, ", "));
   }
   if (tables_.empty()) {
-    throw Error{ErrorKind::bad_request, fmt::format("{} holds no table", name),
-                "nothing was written; only its CSV, JSON, .xlsx and SQLite files are read, and any "
-                "other needs --convert COMMAND, in a folder or by itself"};
+    throw unreadable(fmt::format("{} holds no table", name),
+                     "only its CSV, JSON, .xlsx and SQLite files are read, and any "
+                     "other needs --convert COMMAND, in a folder or by itself");
   }
   if (tables_.size() > 1) {
     const std::string choice =

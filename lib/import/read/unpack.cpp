@@ -10,6 +10,7 @@
 #include <exception>
 #include <memory>
 
+#include "lib/import/read/faults.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
@@ -222,10 +223,9 @@ std::string_view Package::packed_from(std::uint64_t offset, std::string& scratch
 }
 
 Error Package::damaged(std::string_view why) const {
-  return {ErrorKind::bad_request,
-          fmt::format("{} {}: {}", name_, is_gzip_ ? "is a broken gzip file" : "cannot be unpacked",
-                      why),
-          "nothing was written; fetch the file again"};
+  return unreadable(fmt::format("{} {}: {}", name_,
+                                is_gzip_ ? "is a broken gzip file" : "cannot be unpacked", why),
+                    "fetch the file again");
 }
 
 void Package::each_member(

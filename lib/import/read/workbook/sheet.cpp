@@ -139,8 +139,7 @@ class SheetHandler : public ValueHandler {
   enum class CellType : std::uint8_t { number, shared, text, date, boolean };
 
   [[nodiscard]] Error fault(std::string_view what, std::string_view hint) const {
-    return {ErrorKind::bad_request, fmt::format("row {} of {}: {}", row_, name_, what),
-            fmt::format("nothing was written; {}", hint)};
+    return unreadable(fmt::format("row {} of {}: {}", row_, name_, what), hint);
   }
   [[nodiscard]] Error damaged(std::string_view what) const {
     return fault(what, "the workbook is damaged; save it again in a spreadsheet");

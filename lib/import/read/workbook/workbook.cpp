@@ -114,10 +114,9 @@ class WorkbookReader {
   }
 
   [[nodiscard]] Error lacks(std::size_t sheet) const {
-    return {ErrorKind::bad_request,
-            fmt::format("{} is damaged: it lacks its sheet '{}'", package_.name(),
-                        excerpt(sheets_[sheet].name)),
-            "nothing was written; fetch the file again"};
+    return unreadable(fmt::format("{} is damaged: it lacks its sheet '{}'", package_.name(),
+                                  excerpt(sheets_[sheet].name)),
+                      "fetch the file again");
   }
 
   void count(std::size_t bytes) {

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <exception>
 #include <memory>
+#include "lib/import/read/faults.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -98,10 +99,10 @@ void read_xml(const ByteStream& bytes, const std::string& name, XmlHandler& hand
       throw over_limit("markup_bytes", max_markup_bytes, max_markup_bytes + 1,
                        fmt::format("{} has tags that no spreadsheet writes", name));
     }
-    throw Error{ErrorKind::bad_request,
-                fmt::format("{} is damaged: {}", name,
-                            code == XML_ERROR_ABORTED ? "it has a DOCTYPE" : XML_ErrorString(code)),
-                "nothing was written; fetch the file again, or save it again in a spreadsheet"};
+    throw unreadable(
+        fmt::format("{} is damaged: {}", name,
+                    code == XML_ERROR_ABORTED ? "it has a DOCTYPE" : XML_ErrorString(code)),
+        "fetch the file again, or save it again in a spreadsheet");
   }
 }
 

@@ -1,18 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "lib/import/read/options.hpp"
 #include "lib/import/read/row_source.hpp"
 
-/// Finds the rows in a JSON text of any size, by its strings and brackets alone.
 namespace omnigraph::importing {
 
-/// What a file's name or --input says of its text.
-enum class JsonKind : std::uint8_t { unnamed, document, lines };
-
+/// Where the rows of a JSON text are.
 struct JsonPlace {
   enum class Rows : std::uint8_t { objects, members, arrays, values };
 
@@ -22,7 +20,9 @@ struct JsonPlace {
   std::vector<Remark> remarks;
 };
 
-/// Throws unless the text is complete, and has its rows in one place.
-[[nodiscard]] JsonPlace find_json_place(const TableText& text, JsonKind kind, const Layout& layout);
+/// The rows at `place`, which are no arrays. If they are members, their names are the column and
+/// the key `key`.
+[[nodiscard]] std::unique_ptr<RowSource> object_rows(const TableText& text, JsonPlace place,
+                                                     const std::string& key, const Layout& layout);
 
 }  // namespace omnigraph::importing

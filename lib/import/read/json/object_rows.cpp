@@ -1,17 +1,14 @@
-#include "lib/import/read/json/rows.hpp"
+#include "lib/import/read/json/object_rows.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
-#include "lib/import/read/array_lines.hpp"
 #include "lib/import/read/column_names.hpp"
-#include "lib/import/read/json/values.hpp"
+#include "lib/import/read/json/splitter.hpp"
 #include "lib/text/digest.hpp"
-#include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/value/value.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -26,11 +23,8 @@ class ObjectRows : public RowSource {
     facts_.has_empty_strings = true;
     for (const std::string& name : layout.flatten) flattened_.push_back(folded_name(name) + ".");
     if (rows == JsonPlace::Rows::members) facts_.key = {key};
-    if (rows == JsonPlace::Rows::members || rows == JsonPlace::Rows::values) {
-      std::size_t number = 2;
-      std::ignore = column_for(facts_.key.empty() ? "value" : key, 0, number,
-                               [](std::uint32_t) { return false; });
-    }
+    if (rows != JsonPlace::Rows::objects)
+      std::ignore = column_for(facts_.key.empty() ? "value" : key, 0);
     facts_.reading = fmt::format("json {} ", static_cast<int>(rows));
     append_netstring(facts_.reading, joined(facts_.key, "\n"));
     append_netstring(facts_.reading, joined(flattened_, "\n"));
@@ -45,7 +39,13 @@ class ObjectRows : public RowSource {
                                [&](const auto& name) { return name.starts_with(prefix); });
   }
 
-  /// The column for the key `path` at `offset`, apart from those that its row has used.
+  /// The column for the key `path`, which is at `offset`.
+  std::uint32_t column_for(const std::string& path, std::uint64_t offset) const {
+    std::size_t number = 2;
+    return column_for(path, offset, number, [](std::uint32_t) { return false; });
+  }
+
+  /// The same apart from the columns that its row has used. For `number`, see `name_column`.
   std::uint32_t column_for(const std::string& path, std::uint64_t offset, std::size_t& number,
                            const std::function<bool(std::uint32_t)>& is_used) const {
     const std::scoped_lock lock{mutex_};
@@ -83,37 +83,36 @@ class ObjectSplitter : public JsonSplitter {
       : JsonSplitter{rows.text()}, rows_{rows}, are_members_{!rows.facts().key.empty()} {}
 
   bool skim(Row& row) override {
-    if (!find(row)) return false;
+    json_.accept(',');
+    if (!begin(row)) return false;
     if (are_members_) {
-      raw_value();
-      expect(':');
+      json_.skip_value();
+      json_.skip_colon();
     }
-    raw_value();
-    end(row);
+    json_.skip_value();
+    row.text = json_.text_since(row.offset);
     return true;
   }
 
-  bool split(Row& row) override {
-    begin(row);
+  bool next(Row& row) override {
+    json_.accept(',');
+    if (!begin(row)) return false;
     ++rows_split_;
     repeats_.clear();
     if (are_members_) {
       read_cell(row, use(0));
-      expect(':');
+      json_.skip_colon();
     }
     if (rows_.rows == JsonPlace::Rows::values) {
       read_cell(row, 0);
-    } else if (peek() == '{') {
+    } else if (json_.peek() == '{') {
       read_object(row, top_);
     } else {
       reject_value(row, "not an object", "an object");
     }
-    end(row);
+    row.text = json_.text_since(row.offset);
     return true;
   }
-
-  // Splitting finds the row's end by itself.
-  bool next(Row& row) override { return find(row) && split(row); }
 
  private:
   /// A key that this splitter has met in the top object or in one that is flattened.
@@ -127,54 +126,35 @@ class ObjectSplitter : public JsonSplitter {
     std::map<std::string, Member, std::less<>> members;
   };
 
-  bool find(Row& row) {
-    accept(',');
-    peek();
-    row.offset = offset_ + at_;
-    return at_ < text_.size();
-  }
-
-  void end(Row& row) const {
-    row.text = text_.substr(row.offset - offset_, offset_ + at_ - row.offset);
-  }
-
   void read_object(Row& row, Member& object) {
-    ++at_;
-    if (accept('}')) return;
     Member** expected = &object.first;
-    do {
+    json_.each_item([&] {
       Member& member = read_key(object, *expected);
       expected = &member.follower;
-      expect(':');
-      if (member.flattened && peek() == '{') {
+      json_.skip_colon();
+      if (member.flattened && json_.peek() == '{') {
         read_object(row, member);
-      } else if (member.flattened && text_.substr(at_).starts_with("null")) {
-        at_ += 4;
+      } else if (member.flattened && json_.ahead().starts_with("null")) {
+        json_.advance(4);
       } else {
         read_cell(row, column_of(member));
       }
-    } while (accept(','));
-    expect('}');
+    });
   }
 
   Member& read_key(Member& object, Member*& expected) {
-    if (peek() != '"') throw invalid("expected a key in double quotes");
-    if (expected != nullptr && text_.substr(at_).starts_with(expected->quoted)) {
-      at_ += expected->quoted.size();
+    if (expected != nullptr && json_.ahead().starts_with(expected->quoted)) {
+      json_.advance(expected->quoted.size());
       return *expected;
     }
-    const std::string_view quoted = raw_value();
+    const std::string_view quoted = json_.raw_key();
     auto known = object.members.find(quoted);
     if (known == object.members.end()) {
-      Member member{.path = &object == &top_ ? "" : object.path + ".",
-                    .quoted = std::string{quoted}};
-      try {
-        member.path += json_string_text(quoted);
-      } catch (const BadInput&) {
-        throw invalid("a key holds a bad escape or a control character");
-      }
-      member.flattened = rows_.flattens(member.path);
-      known = object.members.emplace(quoted, std::move(member)).first;
+      const std::string path =
+          (&object == &top_ ? "" : object.path + ".") + json_.text_of_key(quoted);
+      known =
+          object.members.emplace(quoted, Member{path, std::string{quoted}, rows_.flattens(path)})
+              .first;
     }
     return *(expected = &known->second);
   }
@@ -184,14 +164,10 @@ class ObjectSplitter : public JsonSplitter {
     const auto is_used = [this](std::uint32_t column) {
       return column < last_row_of_.size() && last_row_of_[column] == rows_split_;
     };
-    if (!member.column) {
-      std::size_t number = 2;
-      member.column =
-          rows_.column_for(member.path, offset_ + at_, number, [](std::uint32_t) { return false; });
-    }
+    if (!member.column) member.column = rows_.column_for(member.path, json_.offset());
     if (!is_used(*member.column)) return use(*member.column);
     std::size_t& number = repeats_.try_emplace(*member.column, 2).first->second;
-    return use(rows_.column_for(member.path, offset_ + at_, number, is_used));
+    return use(rows_.column_for(member.path, json_.offset(), number, is_used));
   }
 
   std::uint32_t use(std::uint32_t column) {
@@ -212,43 +188,11 @@ std::unique_ptr<RowSplitter> ObjectRows::splitter() const {
   return std::make_unique<ObjectSplitter>(*this);
 }
 
-// A grid has a row to a line, however the document is indented.
-TableText one_to_a_line(const TableText& text, const JsonPlace& place) {
-  const ObjectRows rows{text, {.pieces = place.pieces}, "", {}};
-  RowSource::Cursor cursor{rows};
-  TableText lines{text.name, {}, TableText::Lines::are_rows};
-  for (const Piece& piece : rows.pieces()) {
-    cursor.go_to(piece);
-    std::string out;
-    for (std::string_view row = cursor.skim(); !row.empty(); row = cursor.skim())
-      append_on_one_line(out, row);
-    lines.bytes.append(out);
-  }
-  text.bytes.require_unchanged();
-  return lines;
-}
-
 }  // namespace
 
 std::unique_ptr<RowSource> object_rows(const TableText& text, JsonPlace place,
                                        const std::string& key, const Layout& layout) {
   return std::make_unique<ObjectRows>(text, std::move(place), key, layout);
-}
-
-std::unique_ptr<RowSource> json_rows(const TableText& text, JsonKind kind, const Layout& layout) {
-  JsonPlace place = find_json_place(text, kind, layout);
-  if (place.rows != JsonPlace::Rows::arrays)
-    return object_rows(text, std::move(place), "key", layout);
-  const std::shared_ptr<Grid> grid = array_lines(one_to_a_line(text, place));
-  grid->facts.records = place.records;
-  Heading heading = find_heading(*grid, layout);
-  if (heading.line && std::ranges::any_of(heading.names, [](const std::string& name) {
-        return name.starts_with("{\"") || name.starts_with("[[");
-      })) {
-    throw grid->text.fault(heading.line->begin, "this would be the header, but it holds no names",
-                           "--header none takes it as a row");
-  }
-  return rows_below(std::move(heading), grid, layout);
 }
 
 }  // namespace omnigraph::importing

@@ -21,7 +21,7 @@ class Grid {
   Grid& operator=(const Grid&) = delete;
   virtual ~Grid() = default;
 
-  /// Its rows have their count of cells as `Row::surplus`. `width` is that of the header, or 0.
+  /// `width` is that of the header, or 0.
   [[nodiscard]] virtual std::unique_ptr<RowSplitter> splitter(std::size_t width) const = 0;
   /// All the rows from the one at `offset` on.
   [[nodiscard]] virtual std::vector<Piece> pieces_from(std::uint64_t offset) const = 0;

@@ -1,4 +1,4 @@
-#include "lib/import/read/grid.hpp"
+#include "lib/import/read/cell_grid.hpp"
 
 #include <fmt/format.h>
 
@@ -23,70 +23,6 @@ Error too_many_cells(const TableText& text, std::uint64_t offset) {
                          "the row has too many cells; check the separator");
 }
 
-/// What the rows of a grid are held to.
-struct RowRules {
-  std::vector<std::string> names;  ///< Trimmed.
-  std::size_t fewest_cells = 0;
-  bool header_may_repeat = true;
-  bool has_empty_strings = false;
-};
-
-class GridSplitter : public RowSplitter {
- public:
-  GridSplitter(const Grid& grid, const RowRules& rules)
-      : text_{grid.text}, rules_{rules}, lines_{grid.splitter(rules.names.size())} {}
-
-  void start(std::string_view piece, std::uint64_t offset) override {
-    lines_->start(piece, offset);
-  }
-  bool skim(Row& row) override { return lines_->skim(row); }
-
-  bool split(Row& row) override {
-    if (row.text.size() > max_row_bytes) {
-      throw text_.past_limit(row.offset, "row_bytes", max_row_bytes, row.text.size(),
-                             "the row is too long");
-    }
-    if (!lines_->split(row)) return false;
-    const auto cells = static_cast<std::size_t>(row.surplus);
-    if (cells > max_columns) throw too_many_cells(text_, row.offset);
-    const std::size_t width = rules_.names.size();
-    if (!rules_.has_empty_strings)
-      std::erase_if(row.cells, [](const Cell& cell) { return cell.text.empty(); });
-    const auto ends_past_header = [&] {
-      return !row.cells.empty() && row.cells.back().column >= width;
-    };
-    while (ends_past_header() && trimmed(row.cells.back().text).empty()) row.cells.pop_back();
-    row.surplus -= std::ssize(rules_.names);
-    if (row.fault.empty() && (ends_past_header() || cells < rules_.fewest_cells)) {
-      row.fault = ends_past_header() ? "too many cells" : "too few cells";
-      row.detail = fmt::format("{}: {}, where the header has {}", row.fault, cells, width);
-      row.garbled = true;
-    }
-    row.repeats_header = rules_.header_may_repeat && repeats_header(row);
-    return true;
-  }
-
- private:
-  [[nodiscard]] bool repeats_header(const Row& row) const {
-    auto cell = row.cells.begin();
-    for (std::uint32_t column = 0; column < rules_.names.size(); ++column) {
-      const std::string& name = rules_.names[column];
-      const bool is_there = cell != row.cells.end() && cell->column == column;
-      const std::string_view text = is_there ? trimmed((cell++)->text) : "";
-      // In a table of one column, a value may well be the header's word in another case.
-      if (text.size() != name.size() ||
-          (text != name && (row.cells.size() == 1 || lowered(text) != lowered(name)))) {
-        return false;
-      }
-    }
-    return cell == row.cells.end();
-  }
-
-  const TableText& text_;
-  const RowRules& rules_;
-  std::unique_ptr<RowSplitter> lines_;
-};
-
 class GridRows : public RowSource {
  public:
   GridRows(const Heading& heading, std::shared_ptr<const Grid> grid, const Layout& layout)
@@ -98,10 +34,10 @@ class GridRows : public RowSource {
     text_.require_utf8(header);
     facts_ = grid_->facts;
     facts_.has_header = true;
-    facts_.has_empty_strings = rules_.has_empty_strings = grid_->has_empty_strings(header);
+    facts_.has_empty_strings = grid_->has_empty_strings(header);
     name_columns(heading.names);
-    if (layout.pad || grid_->sheet_width > 0) rules_.fewest_cells = 0;
-    facts_.reading += fmt::format(" {} {} ", rules_.fewest_cells, rules_.has_empty_strings);
+    if (layout.pad || grid_->sheet_width > 0) fewest_cells_ = 0;
+    facts_.reading += fmt::format(" {} {} ", fewest_cells_, facts_.has_empty_strings);
     append_netstring(facts_.reading, joined(layout.nulls, "\n"));
     for (const std::string& name : heading.names) append_netstring(facts_.reading, name);
 
@@ -117,9 +53,9 @@ class GridRows : public RowSource {
                                excerpt(heading.first_title), text_.bytes.line_at(line.begin) - 1)});
   }
 
-  void keep_header(std::string names) { facts_.header = std::move(names); }
+  void keep_no_header() { facts_.header = "none"; }
   void take_every_line(const std::vector<std::size_t>& key) {
-    rules_.header_may_repeat = false;
+    header_may_repeat_ = false;
     for (const std::size_t column : key) facts_.key.push_back(columns_[column].name);
   }
 
@@ -158,7 +94,40 @@ class GridRows : public RowSource {
 
  private:
   [[nodiscard]] std::unique_ptr<RowSplitter> splitter() const override {
-    return std::make_unique<GridSplitter>(*grid_, rules_);
+    return grid_->splitter(names_.size());
+  }
+
+  void check_row(Row& row) const override {
+    if (row.text.size() > max_row_bytes) throw text_.row_too_long(row.offset, row.text.size());
+    if (row.width > max_columns) throw too_many_cells(text_, row.offset);
+    if (!facts_.has_empty_strings)
+      std::erase_if(row.cells, [](const Cell& cell) { return cell.text.empty(); });
+    const auto ends_past_header = [&] {
+      return !row.cells.empty() && row.cells.back().column >= names_.size();
+    };
+    while (ends_past_header() && trimmed(row.cells.back().text).empty()) row.cells.pop_back();
+    if (row.fault.empty() && (ends_past_header() || row.width < fewest_cells_)) {
+      row.fault = ends_past_header() ? "too many cells" : "too few cells";
+      row.detail =
+          fmt::format("{}: {}, where the header has {}", row.fault, row.width, names_.size());
+      row.garbled = true;
+    }
+    row.repeats_header = header_may_repeat_ && repeats_header(row);
+  }
+
+  [[nodiscard]] bool repeats_header(const Row& row) const {
+    auto cell = row.cells.begin();
+    for (std::uint32_t column = 0; column < names_.size(); ++column) {
+      const std::string& name = names_[column];
+      const bool is_there = cell != row.cells.end() && cell->column == column;
+      const std::string_view text = is_there ? trimmed((cell++)->text) : "";
+      // In a table of one column, a value may well be the header's word in another case.
+      if (text.size() != name.size() ||
+          (text != name && (row.cells.size() == 1 || lowered(text) != lowered(name)))) {
+        return false;
+      }
+    }
+    return cell == row.cells.end();
   }
 
   // A name that the file spells out is never given to a repeated one.
@@ -173,12 +142,14 @@ class GridRows : public RowSource {
       };
       columns_.push_back(name_column(raw, columns_.size() + 1, next_numbers[own], is_taken));
       taken.insert(columns_.back().name);
-      if (!rules_.names.emplace_back(trimmed(raw)).empty()) rules_.fewest_cells = columns_.size();
+      if (!names_.emplace_back(trimmed(raw)).empty()) fewest_cells_ = columns_.size();
     }
   }
 
   std::shared_ptr<const Grid> grid_;
-  RowRules rules_;
+  std::vector<std::string> names_;  ///< As the header has them, but trimmed.
+  std::size_t fewest_cells_ = 0;
+  bool header_may_repeat_ = true;
 };
 
 }  // namespace
@@ -188,14 +159,14 @@ std::unique_ptr<RowSource> rows_below(Heading heading, std::shared_ptr<const Gri
   if (heading.names.empty()) {
     // What is wrong may be a quote that never closes, or a line that never ends.
     std::ignore = grid->pieces_from(heading.rows_begin);
-    throw Error{ErrorKind::bad_request, fmt::format("{} has no header", grid->text.name),
-                "nothing was written; a table with no rows still has the names of its columns"};
+    throw unreadable(fmt::format("{} has no header", grid->text.name),
+                     "a table with no rows still has the names of its columns");
   }
   const bool is_first_import = layout.stored_columns.empty();
   const bool is_headless = is_first_import && header_is_data(heading, *grid, layout);
   if (is_headless) heading = find_heading(*grid, {.skip = layout.skip, .header = "none"});
   auto rows = std::make_unique<GridRows>(heading, std::move(grid), layout);
-  if (is_headless) rows->keep_header("none");
+  if (is_headless) rows->keep_no_header();
   rows->leave_out_last(layout.skip_last.value_or(0));
   if (is_first_import) doubt_outer_rows(*rows, heading, rows->last_rows(most_footer_rows), layout);
   if (!is_first_import) rows->find_totals(layout);
