@@ -148,10 +148,7 @@ void compare_tables(const CompareRequest& request, ChangeSink& sink) {
     }
     rows.add(pairs[at], plan.tables[at], *after, type);
     repeats[type.number] = pairs[at].repeats;
-    std::vector<std::string> key;
-    key.reserve(type.key.size());
-    for (const Slot slot : type.key) key.push_back(type.property_at(slot)->name);
-    if (request.on_key) request.on_key(type.name, key);
+    if (request.on_key) request.on_key(type.name, type.key_names());
   }
 
   block.catalog = after;
@@ -177,8 +174,7 @@ void compare_files(const CompareRequest& request, ChangeSink& sink) try {
   compare_tables(request, sink);
 } catch (Error& error) {
   // The readers speak to an import.
-  constexpr std::string_view lead = "nothing was written; ";
-  if (error.hint.starts_with(lead)) error.hint.erase(0, lead.size());
+  error.hint = importing::bare_hint(error);
   if (error.hint.find("schema show") != std::string::npos)
     error.hint = "the properties are the columns of the newer file, and its name is the type's";
   throw;

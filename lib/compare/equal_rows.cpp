@@ -8,6 +8,7 @@
 #include <random>
 #include <tuple>
 
+#include "lib/compare/hash_counts.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::comparing {
@@ -18,16 +19,6 @@ using importing::RowSource;
 
 // Each takes 36 bytes.
 constexpr std::uint64_t most_hashed_rows = 11'000'000;
-// How far ahead of its use a slot is asked for, since the table is far larger than any cache.
-constexpr std::size_t slots_ahead = 16;
-
-/// 96 bits of a row's hash, and where the row begins in its piece.
-struct HashedRow {
-  std::uint64_t low = 0;  ///< Never 0.
-  std::uint32_t high = 0;
-  std::uint32_t begin = 0;
-};
-using HashedRows = std::vector<HashedRow>;
 
 void hash_piece(RowSource::Cursor& cursor, const Piece& piece, std::uint64_t seed,
                 HashedRows& rows) {
@@ -51,61 +42,6 @@ void add_to_runs(std::vector<Piece>& runs, const Piece& piece, const HashedRows&
     runs.push_back({begin, end});
   }
 }
-
-/// How many rows of the older file have each hash, and no match yet.
-class UnmatchedRows {
- public:
-  explicit UnmatchedRows(std::uint64_t rows) : slots_(rows + rows / 4 + 1) {}
-
-  /// For one thread, before any `take`.
-  void add(const HashedRows& rows) {
-    each(rows, [&](std::size_t at, Slot& slot) {
-      slot.low = rows[at].low;
-      slot.high = rows[at].high;
-      slot.count.store(slot.count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-    });
-  }
-
-  /// Takes a match for each of `rows`, and tells `visit` whether there was one. For any thread.
-  template <class Visit>
-  void take(const HashedRows& rows, const Visit& visit) {
-    each(rows, [&](std::size_t at, Slot& slot) {
-      std::uint32_t count = slot.count.load(std::memory_order_relaxed);
-      while (count > 0 &&
-             !slot.count.compare_exchange_weak(count, count - 1, std::memory_order_relaxed)) {
-      }
-      visit(at, count > 0);
-    });
-  }
-
- private:
-  struct Slot {
-    std::uint64_t low = 0;
-    std::uint32_t high = 0;
-    std::atomic<std::uint32_t> count = 0;
-  };
-
-  [[nodiscard]] std::size_t home_of(const HashedRow& row) const {
-    return (row.low >> 32) * slots_.size() >> 32;
-  }
-
-  // Visits each row with its slot, or with the free one where it would be.
-  template <class Visit>
-  void each(const HashedRows& rows, const Visit& visit) {
-    for (std::size_t at = 0; at < rows.size(); ++at) {
-      if (at + slots_ahead < rows.size())
-        __builtin_prefetch(&slots_[home_of(rows[at + slots_ahead])]);
-      const HashedRow& row = rows[at];
-      std::size_t place = home_of(row);
-      while (slots_[place].low != 0 &&
-             (slots_[place].low != row.low || slots_[place].high != row.high))
-        place = place + 1 == slots_.size() ? 0 : place + 1;
-      visit(at, slots_[place]);
-    }
-  }
-
-  std::vector<Slot> slots_;
-};
 
 struct NewerRuns {
   HashedRows rows;
@@ -131,7 +67,7 @@ std::optional<MatchedRows> match_equal_rows(const Part& older, const Part& newer
         hashes[static_cast<std::size_t>(&piece - older.pieces.data())] = rows;
       });
   if (count > most_hashed_rows) return std::nullopt;
-  UnmatchedRows unmatched{count};
+  HashCounts unmatched{count};
   for (const HashedRows& rows : hashes) unmatched.add(rows);
 
   MatchedRows matched;

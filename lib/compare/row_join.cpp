@@ -38,33 +38,31 @@ Error unreadable_row(const importing::Part& part, const Row& row, const std::str
 /// The rows of one side, a key at a time.
 class RowGroups {
  public:
-  RowGroups(Sorter& rows, OnDuplicate on_duplicate)
-      : reader_{rows.read()}, on_duplicate_{on_duplicate}, has_more_{reader_.next()} {}
+  explicit RowGroups(Sorter& rows) : reader_{rows.read()}, has_more_{reader_.next()} {}
 
   [[nodiscard]] bool has_more() const { return has_more_; }
   [[nodiscard]] std::string_view key() const { return reader_.key(); }
 
   /// Sets `images` to those of the next rows that have `key`, and returns how many rows it passed.
-  std::uint64_t take(std::string_view key, std::vector<std::string>& images) {
+  /// Unless duplicates are rejected, it keeps one of them.
+  std::uint64_t take(std::string_view key, OnDuplicate on_duplicate,
+                     std::vector<std::string>& images) {
     images.clear();
     std::uint64_t count = 0;
     for (std::size_t bytes = 0; has_more_ && reader_.key() == key && bytes < most_bytes_in_group;
          has_more_ = reader_.next()) {
       const std::string_view image = reader_.value().substr(offset_digits);
-      if (++count == 1 || on_duplicate_ == OnDuplicate::reject || is_keyless) {
+      if (++count == 1 || on_duplicate == OnDuplicate::reject) {
         bytes += images.emplace_back(image).size() + sizeof(std::string);
-      } else if (on_duplicate_ == OnDuplicate::last) {
+      } else if (on_duplicate == OnDuplicate::last) {
         images[0] = image;
       }
     }
     return count;
   }
 
-  bool is_keyless = false;  ///< Of the type that is being read.
-
  private:
   Sorter::Reader reader_;
-  OnDuplicate on_duplicate_;
   bool has_more_;
 };
 
@@ -147,8 +145,8 @@ std::map<TypeNumber, std::uint64_t> RowJoin::join(const Catalog& catalog,
                                                   const std::function<void(const Change&)>& visit) {
   activity::begin("comparing rows");
   std::map<TypeNumber, std::uint64_t> repeats;
-  RowGroups older{sides_[0], on_duplicate_};
-  RowGroups newer{sides_[1], on_duplicate_};
+  RowGroups older{sides_[0]};
+  RowGroups newer{sides_[1]};
   std::string key;
   std::vector<std::string> before;
   std::vector<std::string> after;
@@ -158,8 +156,9 @@ std::map<TypeNumber, std::uint64_t> RowJoin::join(const Catalog& catalog,
     if (next != key) twins = 0;
     key = next;
     const Type& type = catalog.at(type_in_key(key));
-    older.is_keyless = newer.is_keyless = type.key.empty();
-    const std::uint64_t rows = std::max(older.take(key, before), newer.take(key, after));
+    const OnDuplicate rule = type.key.empty() ? OnDuplicate::reject : on_duplicate_;
+    const std::uint64_t rows =
+        std::max(older.take(key, rule, before), newer.take(key, rule, after));
     if (rows > 1 && !type.key.empty()) repeats[type.number] += rows - 1;
     drop_equal_images(before, after);
     for (std::size_t at = 0; at < std::max(before.size(), after.size()); ++at) {

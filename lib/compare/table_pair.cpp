@@ -1,10 +1,10 @@
 #include "lib/compare/table_pair.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <tuple>
+#include <utility>
 
 #include "lib/compare/equal_rows.hpp"
+#include "lib/compare/hash_counts.hpp"
 #include "lib/compare/renamed_columns.hpp"
 #include "lib/import/key_chooser.hpp"
 #include "lib/import/plan/keys.hpp"
@@ -22,85 +22,18 @@ using importing::SurveyedTable;
 // of the equal rows does, and the choice is then tested on the rest.
 constexpr std::uint64_t key_sample_bytes = std::uint64_t{1} << 20;
 
-/// A set of hashes that several threads fill.
-class SeenKeys {
- public:
-  explicit SeenKeys(std::uint64_t most) : slots_(most + most / 2 + 1) {}
-
-  /// Returns how many of `hashes` it had already.
-  std::uint64_t add(const std::vector<std::uint64_t>& hashes) { return look_up(hashes, true); }
-  [[nodiscard]] std::uint64_t count(const std::vector<std::uint64_t>& hashes) {
-    return look_up(hashes, false);
-  }
-
- private:
-  std::uint64_t look_up(const std::vector<std::uint64_t>& hashes, bool adds) {
-    const auto home_of = [&](std::uint64_t hash) { return (hash >> 32) * slots_.size() >> 32; };
-    for (const std::uint64_t hash : hashes) __builtin_prefetch(&slots_[home_of(hash)]);
-    std::uint64_t found = 0;
-    for (const std::uint64_t hash : hashes) {
-      for (std::size_t at = home_of(hash);; at = at + 1 == slots_.size() ? 0 : at + 1) {
-        std::uint64_t held = slots_[at].load(std::memory_order_relaxed);
-        if (held == 0 && (!adds || slots_[at].compare_exchange_strong(held, hash | 1U))) break;
-        if (held != (hash | 1U)) continue;
-        ++found;
-        break;
-      }
-    }
-    return found;
-  }
-
-  std::vector<std::atomic<std::uint64_t>> slots_;
-};
-
-struct KeyedCensus {
-  Survey census;
-  std::uint64_t repeats = 0;
+/// What the equal rows hold.
+struct EqualRowsSurvey {
+  Survey cells;
+  std::uint64_t repeats = 0;  ///< Rows of either file that have the key of an equal row.
   std::uint64_t keyless = 0;
-  std::vector<std::uint64_t> hashes;
+  HashedRows keys;  ///< Of the piece in hand.
 };
-
-// Surveys `pieces` of `part`, and looks their keys up in `seen`.
-KeyedCensus survey_with_keys(Part part, const std::vector<Piece>& pieces, const Key& key,
-                             SeenKeys& seen, bool adds) {
-  part.pieces = pieces;
-  const auto survey = [&](auto& cursor, const Piece&, KeyedCensus& own) {
-    own.hashes.clear();
-    while (const Row* row = cursor.next()) {
-      own.census.add(*row);
-      if (key.empty() || !row->is_sound()) continue;
-      // A JSON key that only these rows have is not yet among the part's columns.
-      const bool is_mapped = std::ranges::all_of(
-          row->cells, [&](const auto& cell) { return cell.column < part.columns.size(); });
-      Row known;
-      if (!is_mapped) {
-        std::ranges::copy_if(row->cells, std::back_inserter(known.cells),
-                             [&](const auto& cell) { return cell.column < part.columns.size(); });
-      }
-      const auto hash = key_hash(part, is_mapped ? *row : known, key);
-      hash ? own.hashes.push_back(*hash) : void(++own.keyless);
-    }
-    own.repeats += adds ? seen.add(own.hashes) : seen.count(own.hashes);
-    activity::advance(own.hashes.size());
-  };
-  KeyedCensus all;
-  for (const KeyedCensus& some : importing::over_pieces<KeyedCensus>(part, survey)) {
-    all.census.add(some.census);
-    all.repeats += some.repeats;
-    all.keyless += some.keyless;
-  }
-  return all;
-}
-
-std::uint64_t bytes_in(const std::vector<Piece>& pieces) {
-  std::uint64_t bytes = 0;
-  for (const Piece& piece : pieces) bytes += piece.end - piece.begin;
-  return bytes;
-}
 
 // Evenly spread pieces, of about `key_sample_bytes` together.
 std::vector<Piece> key_sample_of(const std::vector<Piece>& pieces) {
-  const std::uint64_t all = bytes_in(pieces);
+  std::uint64_t all = 0;
+  for (const Piece& piece : pieces) all += piece.end - piece.begin;
   std::vector<Piece> sample;
   std::uint64_t passed = 0;
   std::uint64_t taken = 0;
@@ -114,9 +47,9 @@ std::vector<Piece> key_sample_of(const std::vector<Piece>& pieces) {
   return sample;
 }
 
-class Pairing {
+class PairSurveyor {
  public:
-  Pairing(const SurveyedTable& older, const SurveyedTable& newer, ImportRequest& request)
+  PairSurveyor(const SurveyedTable& older, const SurveyedTable& newer, ImportRequest& request)
       : request_{request}, table_{newer} {
     table_.parts = {older.parts.at(0), newer.parts.at(0)};
     table_.parts[0].renamed = request.renames;
@@ -170,8 +103,7 @@ class Pairing {
       SurveyedTable table = table_;
       table.parts = parts;
       table.shapes_set_aside.clear();
-      if (are_surveyed) table = with_columns(std::move(table));
-      if (!are_surveyed) table = surveyed(std::move(table));
+      table = are_surveyed ? with_columns(std::move(table)) : surveyed(std::move(table));
       // A name that differs only in case is one column, and so one key.
       for (importing::Column& column : table.columns) {
         if (const auto place = table_.find(column.name)) column.name = table_.columns[*place].name;
@@ -213,31 +145,55 @@ class Pairing {
     }
     table_.parts.pop_back();
 
-    KeyedCensus equal = test_key(matched);
+    EqualRowsSurvey equal = test_key(matched);
     if (sample.pieces.size() < matched.equal.size() && guesses_the_key() &&
-        (equal.repeats + equal.keyless) * 10 > equal.census.sound_rows) {
+        (equal.repeats + equal.keyless) * 10 > equal.cells.sound_rows) {
       choose_key({whole[0]}, {whole[1]}, false);
       equal = test_key(matched);
     }
-    for (std::size_t at = 0; at < equal.census.columns.size(); ++at)
-      table_.shapes_set_aside[whole[0].source->column(at).name] = equal.census.columns[at].shapes;
-    table_.parts[0].census.add(equal.census);
+    for (std::size_t at = 0; at < equal.cells.columns.size(); ++at)
+      table_.shapes_set_aside[whole[0].source->column(at).name] = equal.cells.columns[at].shapes;
+    table_.parts[0].census.add(equal.cells);
     table_.parts[0].pieces = whole[0].pieces;
     table_ = with_columns(std::move(table_));
     return equal.repeats;
   }
 
   // Surveys the equal rows, and counts the rows of either file that repeat the key of one.
-  KeyedCensus test_key(const MatchedRows& matched) {
+  EqualRowsSurvey test_key(const MatchedRows& matched) {
     activity::begin("surveying rows");
     Key key;
     for (const std::string& name : key_names()) {
       if (const auto column = table_.find(name)) key.push_back(*column);
     }
-    SeenKeys seen{key.empty() ? 0 : matched.equal_count};
-    KeyedCensus equal = survey_with_keys(table_.parts[0], matched.equal, key, seen, true);
-    for (const Part& part : table_.parts)
-      equal.repeats += survey_with_keys(part, part.pieces, key, seen, false).repeats;
+    Part older = table_.parts[0];
+    older.pieces = matched.equal;
+    // A JSON key that only these rows have is not yet among the table's columns.
+    older.columns.resize(importing::max_columns, table_.columns.size());
+    HashCounts seen{key.empty() ? 0 : matched.equal_count};
+    const auto survey = [&](auto& cursor, const Piece&, EqualRowsSurvey& own) {
+      own.keys.clear();
+      while (const Row* row = cursor.next()) {
+        own.cells.add(*row);
+        if (key.empty() || !row->is_sound()) continue;
+        const auto hash = key_hash(older, *row, key);
+        hash ? own.keys.push_back({*hash | 1U}) : void(++own.keyless);
+      }
+      own.repeats += seen.add(own.keys);
+      activity::advance(own.keys.size());
+    };
+    EqualRowsSurvey equal;
+    for (const EqualRowsSurvey& some : importing::over_pieces<EqualRowsSurvey>(older, survey)) {
+      equal.cells.add(some.cells);
+      equal.repeats += some.repeats;
+      equal.keyless += some.keyless;
+    }
+    if (key.empty()) return equal;
+    table_.each_row([&](const Part& part, const Row& row) {
+      if (const auto hash = key_hash(part, row, key); hash && seen.contains({*hash | 1U}))
+        ++equal.repeats;
+      return true;
+    });
     return equal;
   }
 
@@ -274,7 +230,7 @@ bool TablePair::is_dropped(std::size_t column) const {
 
 TablePair pair_tables(const SurveyedTable* older, const SurveyedTable* newer,
                       ImportRequest& request) {
-  if (older != nullptr && newer != nullptr) return Pairing{*older, *newer, request}.run();
+  if (older != nullptr && newer != nullptr) return PairSurveyor{*older, *newer, request}.run();
   const std::size_t side = older != nullptr ? 0 : 1;
   TablePair pair{surveyed(older != nullptr ? *older : *newer), {}, {}};
   pair.parts.at(side) = 0;
