@@ -3,15 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 #include <utility>
 
 #include "lib/import/backfill/replay.hpp"
-#include "lib/import/backfill/scratch_folder.hpp"
 #include "lib/import/key_chooser.hpp"
 #include "lib/import/plan/keys.hpp"
 #include "lib/io/durable_file.hpp"
+#include "lib/io/scratch_folder.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/write/write.hpp"
@@ -21,6 +22,7 @@ namespace omnigraph::importing {
 namespace {
 
 constexpr std::size_t sampled_pairs = 16;
+constexpr std::size_t most_skips_named = 10;
 constexpr DeleteLimit default_max_skips{25, true};
 
 // The past cannot be mended, so whatever can be read is taken as it is.
@@ -40,6 +42,21 @@ std::vector<std::size_t> sample_of(std::size_t count) {
     places.insert({older, older + 1});
   }
   return {places.begin(), places.end()};
+}
+
+// The first skip of the commonest cause, and how many have that cause. Faults that one flag would
+// mend are one cause, wherever in the file they are.
+std::pair<std::size_t, std::size_t> commonest_cause(const std::vector<SkippedVersion>& skips) {
+  std::map<std::string, std::pair<std::size_t, std::size_t>> causes;
+  for (std::size_t at = 0; at < skips.size(); ++at) {
+    const std::string& hint = skips[at].fault.hint;
+    const std::size_t flag = hint.find("--");
+    const std::string cause =
+        flag == std::string::npos ? hint : hint.substr(flag, hint.find(' ', flag) - flag);
+    ++causes.try_emplace(cause, at, 0).first->second.second;
+  }
+  return std::ranges::max_element(causes, {}, [](const auto& one) { return one.second.second; })
+      ->second;
 }
 
 /// What a look at one version shows, without importing it.
@@ -90,14 +107,14 @@ class Backfill {
                        counted(replay.kept(), "commit")));
       throw;
     }
-    const std::uint64_t tried = replay.result().versions_taken + replay.skipped().count();
-    if (begins && replay.kept() == 0 && tried == 1) throw Error{replay.skipped().commonest_fault()};
+    const std::uint64_t tried = replay.result().versions_taken + replay.skipped().size();
+    if (begins && replay.kept() == 0 && tried == 1) throw Error{replay.skipped()[0].fault};
     const bool is_refused = max_skips().exceeded_by(replay.lost(), tried) || (!graph_ && tried > 0);
     if (graph_) report(replay, is_refused);
     if (is_refused)
       throw too_many_skips(replay, fmt::format("of the {}", counted(tried, "version")),
                            replay.kept());
-    tell_of_a_cut(begins);
+    warn_of_shallow_clone(begins);
     return std::move(replay.result());
   }
 
@@ -125,7 +142,7 @@ class Backfill {
   }
 
   // Between versions of one series, git's own times may run backwards.
-  void require_not_older(const Version& version, const store::CommitRow& head) const {
+  void require_not_older(const FileVersion& version, const store::CommitRow& head) const {
     const auto made_the_head = [&](std::size_t one) {
       return progress_.marks[one].commit_id == head.id;
     };
@@ -145,7 +162,7 @@ class Backfill {
     for (SurveyedTable& table : tables) table = surveyed(std::move(table));
     return tables;
   } catch (const Error& error) {
-    if (error.kind != ErrorKind::bad_request && error.kind != ErrorKind::over_limit) throw;
+    if (!is_fault_of_input(error)) throw;
     return {};
   }
 
@@ -176,7 +193,7 @@ class Backfill {
     glances.reserve(places.size());
     std::vector<SurveyedTable> older;
     for (std::size_t at = 0; at < places.size(); ++at) {
-      std::vector<SurveyedTable> tables = surveyed_tables(history_->fetch(places[at]));
+      std::vector<SurveyedTable> tables = surveyed_tables(history_->fetch(versions_[places[at]]));
       glances.push_back(glance_at(tables));
       if (at > 0 && places[at - 1] + 1 != places[at]) older.clear();
       for (const SurveyedTable& table : tables) {
@@ -211,13 +228,18 @@ class Backfill {
 
   [[nodiscard]] static Error too_many_skips(Replay& replay, const std::string& among,
                                             std::uint64_t kept) {
-    Error error = replay.skipped().refusal(
-        fmt::format("{} {} cannot be taken", replay.skipped().count(), among));
+    const auto [first, count] = commonest_cause(replay.skipped());
+    const Error& fault = replay.skipped()[first].fault;
     const std::string state =
         kept == 0 ? "nothing was written"
                   : fmt::format("{} stand, and what was skipped before them needs a new --store",
                                 counted(kept, "commit"));
-    error.hint = error.hint.empty() ? state : state + "; " + error.hint;
+    Error error{ErrorKind::check_failed,
+                fmt::format("{} {} cannot be taken; {} of them for a cause like this: {}",
+                            replay.skipped().size(), among, count, fault.what()),
+                fault.hint.empty() ? state : state + "; " + bare_hint(fault)};
+    error.more = fault.more;
+    error.other_hints = fault.other_hints;
     if (kept == 0 && replay.result().versions_taken > 0)
       error.other_hints.emplace_back("--max-skips 100% takes the others without them");
     return error;
@@ -226,26 +248,33 @@ class Backfill {
   void report(const Replay& replay, bool is_refused) {
     if (rejects_) rejects_->install();
     replay.warn_of_remarks();
-    replay.skipped().warn_of_them(is_refused);
+    const std::vector<SkippedVersion>& skips = replay.skipped();
+    const std::size_t in_refusal = is_refused ? commonest_cause(skips).first : skips.size();
+    for (std::size_t at = 0; at < std::min(skips.size(), most_skips_named); ++at) {
+      if (at != in_refusal)
+        warn(fmt::format("skipped the version {}: {}", skips[at].label, skips[at].fault.what()));
+    }
+    if (skips.size() > most_skips_named)
+      warn("skipped " + counted(skips.size() - most_skips_named, "more version"));
   }
 
-  void tell_of_a_cut(bool begins) {
-    if (history_->is_cut()) {
+  void warn_of_shallow_clone(bool begins) {
+    if (history_->is_shallow()) {
       if (!begins) return;
       warn(
           "the clone is shallow, so older versions may be missing; 'git fetch --unshallow', or "
           "'fetch-depth: 0' in GitHub Actions, gets them for a new store");
       return;
     }
-    std::set<std::string> cuts;
-    for (BackfillMark& mark : progress_.marks) cuts.insert(std::exchange(mark.cut_at, {}));
-    cuts.erase("");
-    if (cuts.empty()) return;
+    std::set<std::string> starts;
+    for (BackfillMark& mark : progress_.marks) starts.insert(std::exchange(mark.shallow_start, {}));
+    starts.erase("");
+    if (starts.empty()) return;
     Writing tx{*graph_};
     progress_.require_unmoved(tx);
     progress_.save(tx);
     tx.commit();
-    if (std::ranges::none_of(cuts, [&](const auto& id) { return history_->has_older_than(id); }))
+    if (std::ranges::none_of(starts, [&](const auto& id) { return history_->has_older_than(id); }))
       return;
     warn(
         "this store began in a shallow clone, and git now has older versions; history only grows "
@@ -259,7 +288,7 @@ class Backfill {
   std::unique_ptr<Graph> graph_;
   std::optional<RejectsFile> rejects_;
   mode_t mode_ = open_file_mode;
-  std::vector<Version> versions_;
+  std::vector<FileVersion> versions_;
   std::size_t first_unseen_ = 0;  ///< Those before it are tried again, but not reported again.
 };
 

@@ -3,9 +3,8 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
-#include "lib/import/backfill/history.hpp"
+#include "lib/import/backfill/version_history.hpp"
 #include "lib/import/plan/naming.hpp"
 #include "lib/import/plan/settings.hpp"
 #include "lib/import/read/name_dates.hpp"
@@ -39,12 +38,6 @@ std::vector<std::string> paths_meant_by(const std::string& typed, const InputOpt
               "check the path"};
 }
 
-std::string id_of_time(std::int64_t time) {
-  std::string id;
-  append_instant(id, time / 1000);
-  return id;
-}
-
 class DatedHistory : public History {
  public:
   explicit DatedHistory(const ImportRequest& request) : options_{request.input} {
@@ -63,11 +56,10 @@ class DatedHistory : public History {
     for (std::size_t at = 0; at < files.size(); ++at) add(files[at], times[at]);
   }
 
-  std::vector<Version> list(const std::vector<std::string>& last) override {
-    std::vector<Version> versions;
-    listed_.clear();
+  std::vector<FileVersion> list(const std::vector<std::string>& last) override {
+    std::vector<FileVersion> versions;
     for (const auto& [time, paths] : paths_) {
-      Version version{.id = id_of_time(time), .time = time};
+      FileVersion version{.id = instant_text(time / 1000), .time = time};
       std::vector<std::string> names;
       for (const auto& [at, path] : paths) {
         if (!last[at].empty() && time / 1000 <= parse_instant(last[at]).value_or(0)) continue;
@@ -77,13 +69,12 @@ class DatedHistory : public History {
       }
       if (names.empty()) continue;
       version.label = version.subject = first_bytes(joined(names, ", "), longest_subject);
-      versions.push_back(listed_.emplace_back(std::move(version)));
+      versions.push_back(std::move(version));
     }
     return versions;
   }
 
-  Opener fetch(std::size_t index) override {
-    const Version& version = listed_.at(index);
+  Opener fetch(const FileVersion& version) override {
     std::vector<ImportFile> files;
     files.reserve(version.series.size());
     for (const std::size_t at : version.series) {
@@ -118,7 +109,6 @@ class DatedHistory : public History {
 
   InputOptions options_;
   std::map<std::int64_t, std::map<std::size_t, std::string>> paths_;  ///< By time, then by series.
-  std::vector<Version> listed_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "lib/import/backfill/git_repository.hpp"
-#include "lib/import/backfill/history.hpp"
+#include "lib/import/backfill/version_history.hpp"
 #include "lib/text/time.hpp"
 
 namespace omnigraph::importing {
@@ -112,7 +112,7 @@ class GitHistory : public History {
     }
   }
 
-  std::vector<Version> list(const std::vector<std::string>& last) override {
+  std::vector<FileVersion> list(const std::vector<std::string>& last) override {
     std::map<std::string, std::vector<GitCommit>> lines;
     std::map<std::size_t, const GitCommit*, std::greater<>> news;
     for (std::size_t at = 0; at < tracks_.size(); ++at) {
@@ -129,37 +129,35 @@ class GitHistory : public History {
                   fmt::format("git has no commit that touched '{}'", series[at].file.path),
                   "check the path, and the branch that is checked out"};
     }
-    std::vector<Version> versions;
-    places_.clear();
+    std::vector<FileVersion> versions;
     for (const auto& [distance, commit] : news) {
-      const std::string brief = commit->hash.substr(0, short_hash_size);
-      Version& version =
-          versions.emplace_back(Version{commit->hash,
-                                        fmt::format("{} of {}", brief, readable_time(commit->time)),
-                                        commit->time,
-                                        commit->author.empty() ? "git" : commit->author,
-                                        commit->subject,
-                                        {}});
+      FileVersion& version = versions.emplace_back(
+          FileVersion{.id = commit->hash,
+                      .label = fmt::format("{} of {}", commit->hash.substr(0, short_hash_size),
+                                           readable_time(commit->time)),
+                      .time = commit->time,
+                      .author = commit->author.empty() ? "git" : commit->author,
+                      .subject = commit->subject});
       for (std::size_t at = 0; at < tracks_.size(); ++at) {
         if (distance < lines[last[at]].size()) version.series.push_back(at);
       }
-      places_.emplace_back(distance, brief);
+      distances_[commit->hash] = distance;
     }
     return versions;
   }
 
-  Opener fetch(std::size_t index) override {
-    const auto& [distance, brief] = places_.at(index);
+  Opener fetch(const FileVersion& version) override {
+    const std::string brief = version.id.substr(0, short_hash_size);
     std::vector<Bundle> bundles;
     const std::map<std::string, StoredText> held = std::exchange(bytes_, {});
     for (std::size_t at = 0; at < tracks_.size(); ++at) {
-      tracks_[at].move_to(distance);
+      tracks_[at].move_to(distances_.at(version.id));
       add_bundles(bundles, tracks_[at], series[at].file, brief, held);
     }
     return [this, all = std::move(bundles)] { return open(all); };
   }
 
-  [[nodiscard]] bool is_cut() const override { return git_.is_shallow(); }
+  [[nodiscard]] bool is_shallow() const override { return git_.is_shallow(); }
 
   [[nodiscard]] bool has_older_than(const std::string& id) const override {
     std::vector<std::string> paths;
@@ -326,9 +324,8 @@ class GitHistory : public History {
 
   InputOptions options_;
   GitRepository git_;
-  std::vector<Track> tracks_;  ///< One for each series.
-  /// Of each listed version: its distance from HEAD, and its short hash.
-  std::vector<std::pair<std::size_t, std::string>> places_;
+  std::vector<Track> tracks_;                              ///< One for each series.
+  std::map<std::string, std::size_t> distances_;           ///< From HEAD, by a listed version's id.
   std::map<std::string, StoredText> bytes_;                ///< Of the last `fetch`, which owns it.
   std::map<std::string, std::vector<InputTable>> tables_;  ///< Of the last `open`, which owns it.
 };

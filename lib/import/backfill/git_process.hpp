@@ -1,14 +1,10 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "lib/io/exit_status.hpp"
+#include "lib/import/read/child_process.hpp"
 #include "lib/io/stored_text.hpp"
 
 namespace omnigraph::importing {
@@ -17,16 +13,10 @@ namespace omnigraph::importing {
 /// repository do not reach it, so only `arguments` say which one it reads.
 class GitProcess {
  public:
-  /// Without `input`, it reads what `send` gives it.
-  explicit GitProcess(std::vector<std::string> arguments,
-                      std::optional<std::string_view> input = "");
-  GitProcess(const GitProcess&) = delete;
-  GitProcess& operator=(const GitProcess&) = delete;
-  ~GitProcess();
+  explicit GitProcess(std::vector<std::string> arguments, const File& input = File::scratch());
 
-  void send(std::string_view line);
-  /// The next bytes: at least one, and at most `most`. Throws at the end of the output.
-  [[nodiscard]] std::string_view take(std::size_t most);
+  /// The next `count` bytes. Throws at the end of the output.
+  [[nodiscard]] std::string take(std::size_t count);
   [[nodiscard]] std::string take_line();
 
   /// All the output. These throw unless git succeeds.
@@ -36,15 +26,10 @@ class GitProcess {
   [[nodiscard]] bool succeeds();
 
  private:
-  bool has_more();
   [[nodiscard]] Error failure();
 
-  ExitStatusKept status_kept_;
   File complaints_ = File::scratch();
-  std::unique_ptr<File> socket_;
-  pid_t pid_ = 0;
-  std::string buffer_;
-  std::string_view unread_;
+  ChildProcess git_;
 };
 
 /// Takes what stands before the first `end` off `text`, and that too.

@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t longest_git_label = 1000;
+constexpr std::uint64_t blob_step = std::uint64_t{128} << 10;
 
 std::string as_git_label(std::string_view bytes) {
   const std::string text = is_utf8(bytes) ? std::string{bytes} : printable(bytes);
@@ -138,8 +139,11 @@ std::map<std::size_t, GitFiles> GitRepository::changes_along(
   std::string pairs;
   for (std::size_t at = 0; at < line.size(); ++at)
     pairs += fmt::format("{} {}\n", line[at].hash, at == 0 ? start : line[at - 1].hash);
+  const File input = File::scratch();
+  input.write(pairs);
+  input.rewind();
   const std::string listing =
-      GitProcess{command({"diff-tree", "--stdin", "-r", "-z", "--no-renames"}, paths), pairs}
+      GitProcess{command({"diff-tree", "--stdin", "-r", "-z", "--no-renames"}, paths), input}
           .finish();
   std::map<std::size_t, GitFiles> changes;
   std::size_t at = 0;
@@ -174,16 +178,16 @@ std::map<std::string, std::string> GitRepository::renames(const std::string& fro
 
 StoredText GitRepository::raw_blob(const std::string& blob) {
   if (!blobs_)
-    blobs_ =
-        std::make_unique<GitProcess>(command({"cat-file", "--batch=%(objectsize)"}), std::nullopt);
-  blobs_->send(blob + "\n");
+    blobs_ = std::make_unique<GitProcess>(command({"cat-file", "--batch=%(objectsize)"}),
+                                          blob_requests_.reading);
+  blob_requests_.writing.write(blob + "\n");
   const std::optional<std::uint64_t> size = parse_count(blobs_->take_line());
   if (!size) {
     throw Error{ErrorKind::bad_request, fmt::format("git lacks the object {}", blob),
                 "check the repository with 'git fsck', or clone it again"};
   }
   StoredText text;
-  while (text.size() < *size) text.append(blobs_->take(*size - text.size()));
+  while (text.size() < *size) text.append(blobs_->take(std::min(*size - text.size(), blob_step)));
   std::ignore = blobs_->take(1);
   return text;
 }

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "lib/import/backfill/git_process.hpp"
-#include "lib/import/backfill/scratch_folder.hpp"
+#include "lib/io/scratch_folder.hpp"
 
 namespace omnigraph::importing {
 
@@ -68,6 +68,8 @@ class GitRepository {
   Path git_dir_;
   Path top_;
   bool shallow_ = false;
+  /// Its reading end stays open here too, so that a write raises no signal if git has died.
+  Pipe blob_requests_ = open_pipe("the input of git");
   std::unique_ptr<GitProcess> blobs_;
   std::optional<GitFiles> attributes_;
   /// A working tree that has only `attributes_`; null if they cannot alter a file.

@@ -14,7 +14,7 @@ namespace {
 
 BackfillMark parsed_mark(std::string_view text) {
   BackfillMark mark;
-  for (std::string* part : {&mark.taken, &mark.commit_id, &mark.seen, &mark.cut_at})
+  for (std::string* part : {&mark.taken, &mark.commit_id, &mark.seen, &mark.shallow_start})
     *part = take_until(text, ' ');
   return mark;
 }
@@ -22,9 +22,9 @@ BackfillMark parsed_mark(std::string_view text) {
 // A branch that was made before its base went on has the versions up to its fork, and each commit's
 // message ends with its version.
 BackfillMark mark_in_messages(Reading& tx, const store::View& view,
-                              const std::vector<Version>& versions) {
+                              const std::vector<FileVersion>& versions) {
   std::set<std::string_view> ids;
-  for (const Version& version : versions) ids.insert(version.id);
+  for (const FileVersion& version : versions) ids.insert(version.id);
   BackfillMark mark;
   tx.scan_chain_backwards(view, [&](const store::CommitRow& commit) {
     const std::string message = commit.message.value_or("");
@@ -89,14 +89,14 @@ BackfillMark BackfillProgress::mark_before_rename(Reading& tx, Series& one) cons
   return {};
 }
 
-std::vector<Version> BackfillProgress::list() const {
+std::vector<FileVersion> BackfillProgress::list() const {
   std::vector<std::string> last;
   last.reserve(marks.size());
   for (const BackfillMark& mark : marks) last.push_back(mark.taken);
   return history_.list(last);
 }
 
-std::vector<Version> BackfillProgress::resume(Reading* tx) {
+std::vector<FileVersion> BackfillProgress::resume(Reading* tx) {
   if (tx == nullptr) return list();
   const store::View view =
       tx->view_of(tx->commit_at(target_branch(*tx, request_.branch, request_.from).head));
@@ -108,7 +108,7 @@ std::vector<Version> BackfillProgress::resume(Reading* tx) {
     if (is_on_branch(nearest[at])) marks[at] = nearest[at];
   }
   // Only the whole history of a series tells its former names, and which commits are its versions.
-  std::vector<Version> versions = list();
+  std::vector<FileVersion> versions = list();
   const std::vector<BackfillMark> listed_from = marks;
   for (std::size_t at = 0; at < marks.size(); ++at) {
     if (nearest[at].taken.empty()) nearest[at] = mark_before_rename(*tx, history_.series[at]);
@@ -130,9 +130,9 @@ void BackfillProgress::save(Writing& tx) {
   // Until a version is taken, the branch that --from makes is not there.
   if (owner.name != trimmed(request_.branch)) return;
   for (std::size_t at = 0; at < marks.size(); ++at) {
-    const auto& [taken, commit_id, seen, cut_at] = marks[at];
+    const auto& [taken, commit_id, seen, shallow_start] = marks[at];
     if (taken.empty()) continue;
-    const std::string text = fmt::format("{} {} {} {}", taken, commit_id, seen, cut_at);
+    const std::string text = fmt::format("{} {} {} {}", taken, commit_id, seen, shallow_start);
     const std::vector<std::string> memos = memos_of(tx, owner, history_.series[at]);
     for (const std::string& memo : memos) tx.remember(memo, trimmed(text));
   }

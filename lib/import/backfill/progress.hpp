@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/backfill/history.hpp"
+#include "lib/import/backfill/version_history.hpp"
 
 namespace omnigraph::importing {
 
@@ -13,7 +13,7 @@ struct BackfillMark {
   std::string taken;      ///< The id of the last version that became a commit; empty if none has.
   std::string commit_id;  ///< That commit.
   std::string seen;       ///< The id of the last version that was taken or skipped.
-  std::string cut_at;     ///< The first version taken, if older ones were then out of reach.
+  std::string shallow_start;  ///< The first version taken, if older ones were then out of reach.
 
   bool operator==(const BackfillMark&) const = default;
 };
@@ -26,7 +26,7 @@ class BackfillProgress {
       : marks(history.series.size()), request_{request}, history_{history} {}
 
   /// Finds the marks, and returns the versions that follow them. `tx` is null if there is no store.
-  [[nodiscard]] std::vector<Version> resume(Reading* tx);
+  [[nodiscard]] std::vector<FileVersion> resume(Reading* tx);
   /// Throws if another run has saved its marks since this one last looked.
   void require_unmoved(Reading& tx) const;
   void save(Writing& tx);
@@ -41,7 +41,7 @@ class BackfillProgress {
   [[nodiscard]] BackfillMark nearest_mark(Reading& tx, const Series& one) const;
   [[nodiscard]] BackfillMark mark_before_rename(Reading& tx, Series& one) const;
   [[nodiscard]] std::vector<BackfillMark> nearest_marks(Reading& tx) const;
-  [[nodiscard]] std::vector<Version> list() const;
+  [[nodiscard]] std::vector<FileVersion> list() const;
 
   const ImportRequest& request_;
   History& history_;

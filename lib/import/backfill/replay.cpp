@@ -17,7 +17,6 @@ namespace {
 
 // A kill loses the open transaction, and other writers wait for it.
 constexpr auto longest_transaction = std::chrono::milliseconds{500};
-constexpr std::size_t most_skips_named = 10;
 
 struct FaultOfTheFiles {
   Error error;
@@ -32,80 +31,39 @@ auto blaming_the_files(const Work& work) try {
 } catch (const TooManyBadRows& error) {
   throw FaultOfTheFiles{error};
 } catch (const Error& error) {
-  if (error.kind != ErrorKind::bad_request && error.kind != ErrorKind::over_limit) throw;
+  if (!is_fault_of_input(error)) throw;
   throw FaultOfTheFiles{error};
-}
-
-// Faults that one flag would mend are one cause, wherever in the file they are.
-std::string cause_of(const Error& fault) {
-  const std::size_t flag = fault.hint.find("--");
-  if (flag == std::string::npos) return fault.hint;
-  return fault.hint.substr(flag, fault.hint.find(' ', flag) - flag);
-}
-
-std::string way_on(std::string hint) {
-  constexpr std::string_view lead = "nothing was written; ";
-  return hint.starts_with(lead) ? hint.erase(0, lead.size()) : hint;
 }
 
 }  // namespace
 
-void SkippedVersions::add(const Version& version, const Error& fault) {
-  ++causes_.try_emplace(cause_of(fault), Cause{fault, count_}).first->second.versions;
-  if (++count_ <= most_skips_named)
-    named_.push_back(fmt::format("skipped the version {}: {}", version.label, fault.what()));
-}
-
-const SkippedVersions::Cause& SkippedVersions::commonest() const {
-  return std::ranges::max_element(causes_, {}, [](const auto& one) { return one.second.versions; })
-      ->second;
-}
-
-void SkippedVersions::warn_of_them(bool is_refused) const {
-  for (std::size_t at = 0; at < named_.size(); ++at) {
-    if (!is_refused || at != commonest().first) warn(named_[at]);
-  }
-  if (count_ > named_.size()) warn("skipped " + counted(count_ - named_.size(), "more version"));
-}
-
-Error SkippedVersions::refusal(const std::string& verdict) const {
-  const Error& fault = commonest_fault();
-  Error error{ErrorKind::check_failed,
-              fmt::format("{}; {} of them for a cause like this: {}", verdict, commonest().versions,
-                          fault.what()),
-              way_on(fault.hint)};
-  error.more = fault.more;
-  error.other_hints = fault.other_hints;
-  return error;
-}
-
 void Replay::run() {
-  while (next_ < course_.places.size()) graph_ ? take_some() : take_first();
+  while (next_ < task_.places.size()) graph_ ? take_some() : take_first();
 }
 
 // The store appears with its first version, or not at all.
 void Replay::take_first() {
-  try_next([&](Job& job, const Version& version) {
+  try_next([&](Job& job, const FileVersion& version) {
     const auto fill = [&](Graph& graph) {
       Writing tx{graph};
       commit(job, version, graph, tx);
       save(tx);
     };
     create_store(store_, job.schema_source(), "schema", std::min(version.time, now_micros()), fill,
-                 course_.mode);
-    graph_ = std::make_unique<Graph>(store_, course_.request.patience);
+                 task_.mode);
+    graph_ = std::make_unique<Graph>(store_, task_.request.patience);
   });
 }
 
 void Replay::take_some() {
   Writing tx{*graph_};
-  const bool is_rehearsal = course_.progress == nullptr;
-  if (!is_rehearsal) course_.progress->require_unmoved(tx);
+  const bool is_rehearsal = task_.progress == nullptr;
+  if (!is_rehearsal) task_.progress->require_unmoved(tx);
   const auto deadline = std::chrono::steady_clock::now() + longest_transaction;
   try {
     do {
-      try_next([&](Job& job, const Version& version) { commit(job, version, *graph_, tx); });
-    } while (next_ < course_.places.size() &&
+      try_next([&](Job& job, const FileVersion& version) { commit(job, version, *graph_, tx); });
+    } while (next_ < task_.places.size() &&
              (is_rehearsal || std::chrono::steady_clock::now() < deadline));
   } catch (const Error& error) {
     // That this version is stopped is no reason to lose those before it.
@@ -118,45 +76,46 @@ void Replay::take_some() {
 }
 
 void Replay::save(Writing& tx) {
-  if (course_.progress != nullptr) course_.progress->save(tx);
+  if (task_.progress != nullptr) task_.progress->save(tx);
   tx.commit();
   kept_ = result_.versions_taken;
 }
 
 // git unpacks the next version while this one is imported.
 History::Opener Replay::fetch_next() {
-  History& history = course_.history;
-  History::Opener open = fetched_.valid() ? fetched_.get() : history.fetch(course_.places[next_]);
-  if (++next_ < course_.places.size())
-    fetched_ = std::async(std::launch::async, &History::fetch, &history, course_.places[next_]);
+  const auto fetch = [this](std::size_t at) {
+    return task_.history.fetch(task_.versions[task_.places[at]]);
+  };
+  History::Opener open = fetched_.valid() ? fetched_.get() : fetch(next_);
+  if (++next_ < task_.places.size()) fetched_ = std::async(std::launch::async, fetch, next_);
   return open;
 }
 
-void Replay::try_next(const std::function<void(Job&, const Version&)>& write) {
-  const ImportRequest& request = course_.request;
-  if (request.on_version) request.on_version(next_, course_.places.size());
-  const std::size_t place = course_.places[next_];
-  const Version& version = course_.versions[place];
+void Replay::try_next(const std::function<void(Job&, const FileVersion&)>& write) {
+  const ImportRequest& request = task_.request;
+  if (request.on_version) request.on_version(next_, task_.places.size());
+  const std::size_t place = task_.places[next_];
+  const FileVersion& version = task_.versions[place];
   const History::Opener open = fetch_next();
   try {
     const std::vector<Input> inputs = blaming_the_files(open);
     const auto job = blaming_the_files([&] {
-      return std::make_unique<Job>(graph_.get(), request, inputs, course_.rejects, &shelf_);
+      return std::make_unique<Job>(graph_.get(), request, inputs, task_.rejects, &shelf_);
     });
     write(*job, version);
     for (const Remark& remark : job->remarks()) tally(remark);
   } catch (const FaultOfTheFiles& fault) {
-    if (place < course_.first_unseen) return;
-    skipped_.add(version, fault.error);
-    skipped_newest_ = place + 1 == course_.versions.size();
+    if (place < task_.first_unseen) return;
+    skipped_.push_back({version.label, fault.error});
+    skipped_newest_ = place + 1 == task_.versions.size();
     ++result_.versions_skipped;
   }
-  if (course_.progress == nullptr || place < course_.first_unseen) return;
-  for (const std::size_t at : version.series) course_.progress->marks[at].seen = version.id;
+  if (task_.progress == nullptr || place < task_.first_unseen) return;
+  for (const std::size_t at : version.series) task_.progress->marks[at].seen = version.id;
 }
 
-void Replay::commit(Job& job, const Version& version, Graph& graph, Writing& tx) {
-  const ImportRequest& request = course_.request;
+void Replay::commit(Job& job, const FileVersion& version, Graph& graph, Writing& tx) {
+  const ImportRequest& request = task_.request;
   const store::CommitRow head = tx.commit_at(target_branch(tx, request.branch, request.from).head);
   std::int64_t time = std::min(version.time, now_micros());
   if (head.seq != store::Seq::root) time = std::max(time, head.created_at);
@@ -167,9 +126,9 @@ void Replay::commit(Job& job, const Version& version, Graph& graph, Writing& tx)
   if (result_.versions_taken == 0) options.if_commit = request.if_commit;
   add_up(blaming_the_files([&] { return job.commit(graph, tx, options); }), version);
   for (const std::size_t at :
-       course_.progress == nullptr ? std::vector<std::size_t>{} : version.series) {
-    BackfillMark& mark = course_.progress->marks[at];
-    if (mark.taken.empty() && course_.history.is_cut()) mark.cut_at = version.id;
+       task_.progress == nullptr ? std::vector<std::size_t>{} : version.series) {
+    BackfillMark& mark = task_.progress->marks[at];
+    if (mark.taken.empty() && task_.history.is_shallow()) mark.shallow_start = version.id;
     if (mark.seen == mark.taken) mark.seen = version.id;
     mark.taken = version.id;
     mark.commit_id = result_.commit ? result_.commit->id : head.id;
@@ -181,7 +140,7 @@ void Replay::commit(Job& job, const Version& version, Graph& graph, Writing& tx)
                            version.label, readable_time(time))});
 }
 
-void Replay::add_up(ImportResult one, const Version& version) {
+void Replay::add_up(ImportResult one, const FileVersion& version) {
   ++result_.versions_taken;
   result_.commit = std::move(one.commit);
   result_.branch_created |= one.branch_created;
@@ -190,7 +149,7 @@ void Replay::add_up(ImportResult one, const Version& version) {
   std::ranges::move(one.decisions, std::back_inserter(result_.decisions));
   using Imported = ImportResult::Imported;
   for (const std::string& name : std::exchange(last_types_, {})) {
-    if (course_.request.versions != Versions::git ||
+    if (task_.request.versions != Versions::git ||
         std::ranges::count(one.types, name, &Imported::name) > 0)
       continue;
     tally({"gone " + name,

@@ -3,7 +3,6 @@
 #include <future>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,37 +12,18 @@
 
 namespace omnigraph::importing {
 
-/// The versions that were skipped, by their causes.
-class SkippedVersions {
- public:
-  void add(const Version& version, const Error& fault);
-  [[nodiscard]] std::uint64_t count() const { return count_; }
-  /// Names the first few, but for the one that a refusal will name.
-  void warn_of_them(bool is_refused) const;
-  /// Tells `verdict`, and the commonest cause with its way on. There must be one.
-  [[nodiscard]] Error refusal(const std::string& verdict) const;
-  [[nodiscard]] const Error& commonest_fault() const { return commonest().fault; }
-
- private:
-  struct Cause {
-    Error fault;  ///< Of the first version that has it.
-    std::uint64_t first = 0;
-    std::uint64_t versions = 0;
-  };
-  [[nodiscard]] const Cause& commonest() const;
-
-  std::uint64_t count_ = 0;
-  std::vector<std::string> named_;
-  std::map<std::string, Cause> causes_;
+struct SkippedVersion {
+  std::string label;
+  Error fault;
 };
 
 /// Makes a commit of each of some versions, and skips those whose files are at fault.
 class Replay {
  public:
-  struct Course {
+  struct Task {
     const ImportRequest& request;
     History& history;
-    const std::vector<Version>& versions;
+    const std::vector<FileVersion>& versions;
     std::vector<std::size_t> places;  ///< Those of `versions` to try.
     std::size_t first_unseen = 0;     ///< Those before this place were skipped by an earlier run.
     /// Null for a rehearsal, which commits nothing to a store that exists.
@@ -53,17 +33,17 @@ class Replay {
   };
 
   /// If `graph` is null, the store is made at `store` with its first version.
-  Replay(Course course, Path store, std::unique_ptr<Graph>& graph)
-      : course_{std::move(course)}, store_{std::move(store)}, graph_{graph} {}
+  Replay(Task task, Path store, std::unique_ptr<Graph>& graph)
+      : task_{std::move(task)}, store_{std::move(store)}, graph_{graph} {}
 
   void run();
 
   [[nodiscard]] ImportResult& result() { return result_; }
   /// How many of its commits are on disk.
   [[nodiscard]] std::uint64_t kept() const { return kept_; }
-  [[nodiscard]] const SkippedVersions& skipped() const { return skipped_; }
+  [[nodiscard]] const std::vector<SkippedVersion>& skipped() const { return skipped_; }
   /// Without the newest version, which its publisher may yet correct.
-  [[nodiscard]] std::uint64_t lost() const { return skipped_.count() - (skipped_newest_ ? 1 : 0); }
+  [[nodiscard]] std::uint64_t lost() const { return skipped_.size() - (skipped_newest_ ? 1 : 0); }
   /// Gives one warning for each topic.
   void warn_of_remarks() const;
 
@@ -71,22 +51,22 @@ class Replay {
   void take_first();
   void take_some();
   void save(Writing& tx);
-  void try_next(const std::function<void(Job&, const Version&)>& write);
+  void try_next(const std::function<void(Job&, const FileVersion&)>& write);
   [[nodiscard]] History::Opener fetch_next();
-  void commit(Job& job, const Version& version, Graph& graph, Writing& tx);
-  void add_up(ImportResult one, const Version& version);
+  void commit(Job& job, const FileVersion& version, Graph& graph, Writing& tx);
+  void add_up(ImportResult one, const FileVersion& version);
   void tally(const Remark& remark);
 
-  Course course_;
+  Task task_;
   Path store_;
   std::unique_ptr<Graph>& graph_;
-  std::size_t next_ = 0;  ///< In `course_.places`.
+  std::size_t next_ = 0;  ///< In `task_.places`.
   std::future<History::Opener> fetched_;
   HashShelf shelf_;
 
   ImportResult result_;
   std::uint64_t kept_ = 0;
-  SkippedVersions skipped_;
+  std::vector<SkippedVersion> skipped_;
   bool skipped_newest_ = false;
   std::vector<std::string> last_types_;
   std::map<std::string, std::size_t> topics_;

@@ -1,15 +1,11 @@
 #include "lib/import/read/convert.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <array>
-#include <cerrno>
-#include <csignal>
 
+#include "lib/import/read/child_process.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
@@ -57,13 +53,6 @@ Error foreign(const std::string& name, const ForeignKind& kind,
   return unreadable(fmt::format("{} is {}", name, kind.kind), kind.hint, std::move(other_hints));
 }
 
-int wait_for(pid_t child) {
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status;
-}
-
 }  // namespace
 
 StoredText converted(const NamedBytes& file, const std::string& command) {
@@ -72,34 +61,9 @@ StoredText converted(const NamedBytes& file, const std::string& command) {
   file.bytes.copy_to(input);
   file.bytes.require_unchanged();
   input.rewind();
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw io_error("run", "--convert");
-  const File output = File::duplicate(ends[0], "the output of --convert");
-  ::close(ends[0]);
-
-  std::array<std::string, 3> words{"sh", "-c", command};
-  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
-  posix_spawn_file_actions_t streams;
-  ::posix_spawn_file_actions_init(&streams);
-  ::posix_spawn_file_actions_adddup2(&streams, input.descriptor(), STDIN_FILENO);
-  ::posix_spawn_file_actions_adddup2(&streams, ends[1], STDOUT_FILENO);
-  pid_t child = 0;
-  const int failure =
-      ::posix_spawn(&child, "/bin/sh", &streams, nullptr, arguments.data(), environ);
-  ::posix_spawn_file_actions_destroy(&streams);
-  ::close(ends[1]);
-  errno = failure;
-  if (failure != 0) throw io_error("run", "/bin/sh");
-
-  StoredText text;
-  try {
-    text = StoredText::of(output, file.shown);
-  } catch (...) {
-    ::kill(child, SIGKILL);
-    wait_for(child);
-    throw;
-  }
-  const int status = wait_for(child);
+  ChildProcess child{{"/bin/sh", "-c", command}, input};
+  StoredText text = StoredText::of(child.output(), file.shown);
+  const int status = child.wait();
   activity::throw_if_interrupted();
   if (status == 0) return text;
   // The shell has these codes for a command that it could not run, or that was killed. That says

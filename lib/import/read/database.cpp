@@ -5,14 +5,15 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "lib/import/read/array_lines.hpp"
 #include "lib/import/read/table_list.hpp"
+#include "lib/io/scratch_folder.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/text/ulid.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -58,10 +59,12 @@ std::string quoted_sql_name(std::string_view name) {
 class SourceDatabase {
  public:
   explicit SourceDatabase(const NamedBytes& file) : name_{file.shown} {
+    // SQLite opens only files that have a name. A copy loses it as soon as it is open.
+    std::optional<ScratchFolder> folder;
+    const Path path = file.path.empty() ? folder.emplace().path() / "copy" : canonical(file.path);
+    if (folder) file.bytes.copy_to(File{path, O_WRONLY | O_CREAT});
     // Without a log or a journal beside it, the file is all there is. Opened as immutable it needs
     // no lock, and no side file is left in its folder; a write meanwhile is noticed afterwards.
-    const Path path =
-        file.path.empty() ? copy_of(file.bytes) : std::filesystem::canonical(file.path);
     std::string scratch;
     const bool has_log = file.bytes.read(18, 1, scratch) == "\x02";
     is_locked_ = !file.path.empty() && (!has_log || exists(with_suffix(path, "-wal")));
@@ -71,7 +74,6 @@ class SourceDatabase {
     const int status =
         sqlite3_open_v2(uri.c_str(), &handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
     connection_.reset(handle);
-    if (file.path.empty()) std::filesystem::remove(path);
     check(status);
     sqlite3_busy_timeout(handle, database_patience_millis);
     sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, static_cast<int>(max_row_bytes));
@@ -92,19 +94,6 @@ class SourceDatabase {
   }
 
  private:
-  // SQLite opens only files that have a name. This one loses it as soon as it is open.
-  static Path copy_of(const StoredText& bytes) {
-    Path path = absolute(std::filesystem::temp_directory_path() / ("omnigraph-" + new_ulid()));
-    const File copy{path, O_WRONLY | O_CREAT | O_EXCL, 0600};
-    try {
-      bytes.copy_to(copy);
-    } catch (...) {
-      std::filesystem::remove(path);
-      throw;
-    }
-    return path;
-  }
-
   void check(int status) const {
     if (status == SQLITE_OK) return;
     if (status == SQLITE_TOOBIG) {

@@ -20,7 +20,7 @@ struct Series {
 };
 
 /// What becomes one commit.
-struct Version {
+struct FileVersion {
   std::string id;         ///< One word. It is the last line of the commit's message.
   std::string label;      ///< What messages call it.
   std::int64_t time = 0;  ///< In Unix microseconds.
@@ -41,13 +41,13 @@ class History {
 
   /// The versions that follow `last`, oldest first. `last` has a version's id for each series, or
   /// nothing for one that starts at its beginning.
-  [[nodiscard]] virtual std::vector<Version> list(const std::vector<std::string>& last) = 0;
+  [[nodiscard]] virtual std::vector<FileVersion> list(const std::vector<std::string>& last) = 0;
   /// Gets the bytes of a version in the last list. What this throws is never the files' fault. One
   /// call may run on another thread, while an earlier Opener is in use.
-  [[nodiscard]] virtual Opener fetch(std::size_t index) = 0;
+  [[nodiscard]] virtual Opener fetch(const FileVersion& version) = 0;
 
   /// Whether older versions may be out of reach, as in a shallow clone.
-  [[nodiscard]] virtual bool is_cut() const { return false; }
+  [[nodiscard]] virtual bool is_shallow() const { return false; }
   /// Whether there is a version before the one with this id.
   [[nodiscard]] virtual bool has_older_than(const std::string& /*id*/) const { return false; }
 

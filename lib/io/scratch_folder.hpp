@@ -7,7 +7,7 @@
 #include "omnigraph/error.hpp"
 #include "omnigraph/file.hpp"
 
-namespace omnigraph::importing {
+namespace omnigraph {
 
 /// A private folder in $TMPDIR, which goes with all that it holds.
 class ScratchFolder {
@@ -30,4 +30,4 @@ class ScratchFolder {
   Path path_;
 };
 
-}  // namespace omnigraph::importing
+}  // namespace omnigraph
