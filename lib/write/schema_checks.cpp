@@ -11,7 +11,6 @@
 #include "lib/text/strings.hpp"
 #include "lib/value/conversion.hpp"
 #include "lib/write/problems.hpp"
-#include "store/tags.hpp"
 
 namespace omnigraph {
 
@@ -51,7 +50,7 @@ void require_supported(const SchemaPlan& plan) {
 void require_newest_schema(Reading& tx, const store::Branch& branch) {
   const store::Seq own = tx.commit_at(branch.head).catalog;
   std::optional<std::pair<store::Seq, std::string>> newest;
-  for (const store::Branch& other : store::live_branches(tx.db())) {
+  for (const store::Branch& other : tx.live_branches()) {
     const store::Seq theirs = tx.commit_at(other.head).catalog;
     if (theirs > (newest ? newest->first : own) && descends(tx, theirs, own))
       newest = {theirs, other.name};
@@ -70,7 +69,7 @@ void require_main_alone(Reading& tx) {
   for (const std::string& name : branch_names(tx)) {
     if (name != main_branch) others.push_back(fmt::format("branch '{}'", name));
   }
-  for (const store::TagRow& tag : store::all_tags(tx.db()))
+  for (const store::TagRow& tag : tx.all_tags())
     others.push_back(fmt::format("tag '{}'", tag.name));
   if (others.empty()) return;
   throw Error{ErrorKind::bad_request,

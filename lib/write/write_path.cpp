@@ -88,7 +88,7 @@ Write::Write(Writing& tx, const store::CommitRow& original, std::string tool)
 
 void Write::begin_at_head() {
   parent_ = tx_.commit_at(branch_.head);
-  commit_.seq = store::Seq{static_cast<std::int64_t>(store::last_seq(tx_.db())) + 1};
+  commit_.seq = store::Seq{static_cast<std::int64_t>(tx_.last_seq()) + 1};
   commit_.lane = branch_.lane;
   commit_.branch = branch_.name;
   commit_.parent = parent_.seq;

@@ -1,4 +1,4 @@
-#include "lib/write/write.hpp"
+#include "lib/write/write_path.hpp"
 
 #include <doctest/doctest.h>
 
