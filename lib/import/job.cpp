@@ -255,6 +255,8 @@ void Job::remark_on_rows(const LoadOutcome& outcome) {
            "no key can be read in {}, so what was deleted may include their entities; the first is "
            "{}");
   }
+  remark(entities_.unknown_ends, "edge",
+         "left out {} with an end that is no node, and may be a forgotten one; the first is {}");
   remark(outcome.duplicates.equal, "repeated row", "counted {} once; the first repeat is {}");
   if (request_.on_duplicate != OnDuplicate::reject) {
     remark(outcome.duplicates.differing, "row",

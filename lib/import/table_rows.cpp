@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "lib/import/row_reader.hpp"
@@ -85,8 +86,14 @@ class TableRows {
                               });
       targets_.push_back(
           {&type, keys ? keys->test_for(*plan.catalog, type) : ForgottenKeys::Test{}, has_guards});
+      for (const Slot end : {from_slot, to_slot}) {
+        if (!keys || type.kind != Kind::edge) break;
+        const Type& node = plan.catalog->at(end == from_slot ? type.from_type : type.to_type);
+        if (keys->test_for(*plan.catalog, node).goes_by_a_former_key())
+          rekeyed_.insert(node.number);
+      }
       // Only one thread may ask the store.
-      needs_one_thread_ = needs_one_thread_ || has_guards;
+      needs_one_thread_ = needs_one_thread_ || has_guards || !rekeyed_.empty();
       for (const Part& part : one.table.parts) {
         needs_one_thread_ = needs_one_thread_ || part.source->has_huge_rows();
         for (const Piece& piece : part.pieces) {
@@ -96,16 +103,9 @@ class TableRows {
       }
     }
     entities_.forgotten.resize(targets_.size());
-    // After a new key, only its row tells the id by which edges name a forgotten node.
-    const auto is_of_nodes = [&](const Task& task) {
-      return targets_[task.table].type->kind == Kind::node;
-    };
-    const auto edges = std::ranges::stable_partition(tasks_, is_of_nodes);
-    follows_forgotten_nodes_ =
-        !edges.empty() && std::ranges::any_of(targets_, [](const Destination& one) {
-          return one.forgotten.goes_by_a_former_key();
-        });
-    needs_one_thread_ = needs_one_thread_ || follows_forgotten_nodes_;
+    // The nodes of an import must be known before its edges.
+    std::ranges::stable_partition(
+        tasks_, [&](const Task& task) { return targets_[task.table].type->kind == Kind::node; });
   }
 
   Entities read_all() && {
@@ -167,17 +167,16 @@ class TableRows {
     const auto& [type, forgotten, has_guards] = targets_[task.table];
     const std::uint64_t number = task.part->first_number + row.offset;
     const auto bad = reader.read(row);
-    const auto unreadable = bad ? reader.identify(row) : std::nullopt;
-    if (!unreadable && (is_forgotten(targets_[task.table], reader.fields()) ||
-                        ends_at_forgotten_node(*type, reader.fields()))) {
+    const bool is_left_out = is_forgotten(targets_[task.table], reader.fields());
+    if (rekeyed_.contains(type->number)) nodes_[node_hash(type->number, reader.id)] |= !is_left_out;
+    if (is_left_out || (!row.garbled && may_end_at_forgotten_node(reader, number))) {
       const std::scoped_lock lock{mutex_};
-      if (follows_forgotten_nodes_) forgotten_nodes_.emplace(type->number, json_string(reader.id));
       ++entities_.forgotten[task.table];
       return;
     }
     if (bad) {
       bad_rows_.add({bad->detail, number, bad->reason, type});
-      spare(task, row, reader, unreadable, input);
+      spare(task, row, reader, input);
       return;
     }
     if (has_guards)
@@ -194,15 +193,36 @@ class TableRows {
     return target.forgotten.has(without_guards(fields, texts));
   }
 
-  [[nodiscard]] bool ends_at_forgotten_node(const Type& type, const Fields& fields) const {
-    return follows_forgotten_nodes_ && type.kind == Kind::edge &&
-           (forgotten_nodes_.contains({type.from_type, std::string{fields[from_slot]}}) ||
-            forgotten_nodes_.contains({type.to_type, std::string{fields[to_slot]}}));
+  [[nodiscard]] static std::uint64_t node_hash(TypeNumber type, std::string_view id) {
+    return hash64(id, static_cast<std::uint64_t>(type));
+  }
+
+  [[nodiscard]] bool is_node(TypeNumber type, std::string_view id) const {
+    const auto row = nodes_.find(node_hash(type, id));
+    const Type* stored = stored_->state.catalog().find(type);
+    return (row != nodes_.end() && row->second) ||
+           (stored != nullptr && stored_->state.contains(*stored, id)) ||
+           (is_guarded(id) && is_node(type, id.substr(1)));
+  }
+
+  // After a new key, the store cannot tell the id of a forgotten node from any other that it lacks.
+  // As a bad row, such an edge would be written to the rejects.
+  [[nodiscard]] bool may_end_at_forgotten_node(const RowReader& edge, std::uint64_t number) {
+    if (rekeyed_.empty() || edge.type->kind != Kind::edge) return false;
+    for (const Slot end : {from_slot, to_slot}) {
+      const TypeNumber type = end == from_slot ? edge.type->from_type : edge.type->to_type;
+      if (!rekeyed_.contains(type) || edge.fields()[end].empty()) continue;
+      const std::string id = unquote(edge.fields()[end]);
+      if (is_node(type, id)) continue;
+      if (!nodes_.contains(node_hash(type, id))) entities_.unknown_ends.add({1, number});
+      return true;
+    }
+    return false;
   }
 
   // Keeps the entity whose key a bad row shows.
-  void spare(const Task& task, const Row& row, const RowReader& reader,
-             const std::optional<BadRow>& unreadable, LoadInput& input) {
+  void spare(const Task& task, const Row& row, RowReader& reader, LoadInput& input) {
+    const std::optional<BadRow> unreadable = reader.identify(row);
     const Type& type = *targets_[task.table].type;
     const std::uint64_t number = task.part->first_number + row.offset;
     const bool shows_a_key = !unreadable && !reader.id.empty();
@@ -238,8 +258,10 @@ class TableRows {
   std::vector<Task> tasks_;
   std::uint64_t bytes_ = 0;
   bool needs_one_thread_ = false;
-  bool follows_forgotten_nodes_ = false;
-  std::set<std::pair<TypeNumber, std::string>> forgotten_nodes_;  ///< Their ids, as JSON.
+  /// The types at the ends of edges that have got a new key since one of their nodes was forgotten.
+  std::set<TypeNumber> rekeyed_;
+  /// Their rows, by `node_hash`, and whether each is kept.
+  std::unordered_map<std::uint64_t, bool> nodes_;
   std::atomic<std::size_t> next_ = 0;
 
   std::mutex mutex_;  ///< Guards the rest.

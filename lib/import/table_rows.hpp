@@ -19,8 +19,9 @@ void set_known_rows_aside(SurveyedTable& table, RowHashes& hashes);
 struct Entities {
   LoadInput input;
   std::vector<std::uint64_t> forgotten;  ///< By table.
-  RowCount garbled;  ///< Bad rows that may stand for any entity of a type with a key.
-  RowCount keyless;  ///< Bad rows that have no key to show.
+  RowCount unknown_ends;  ///< Edges among those, which only may be of a forgotten node.
+  RowCount garbled;       ///< Bad rows that may stand for any entity of a type with a key.
+  RowCount keyless;       ///< Bad rows that have no key to show.
 };
 
 /// `hashes` is by table. `stored` is null if there is no store.
