@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "omnigraph/error.hpp"
-#include "store/base/sqlite_header.hpp"
+#include "store/connection/sqlite.hpp"
 
 namespace omnigraph {
 namespace {
@@ -97,7 +97,8 @@ void refuse_overlap(const Path& destination, const Path& owner, std::string_view
 void refuse_database(const Path& destination) {
   const std::string name = real_path(destination);
   for (const std::string_view suffix : database_suffixes) {
-    if (!name.ends_with(suffix) || !is_sqlite_database(name.substr(0, name.size() - suffix.size())))
+    if (!name.ends_with(suffix) ||
+        !store::is_sqlite_database(name.substr(0, name.size() - suffix.size())))
       continue;
     throw Error{ErrorKind::bad_request,
                 fmt::format("{} is {}a store or another SQLite database", named(destination),

@@ -31,6 +31,10 @@ class File {
   File(const Path& path, int flags, mode_t mode = 0666);
   /// A second descriptor for `descriptor`, called `name` in errors.
   [[nodiscard]] static File duplicate(int descriptor, std::string name);
+  /// Takes over `descriptor`, which must close on exec.
+  [[nodiscard]] static File adopt(int descriptor, std::string name) {
+    return {std::move(name), descriptor};
+  }
   /// A nameless file in $TMPDIR, which goes when it is closed, however the process ends.
   [[nodiscard]] static File scratch();
 
