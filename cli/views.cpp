@@ -100,6 +100,7 @@ void DiffView::print(Context& context, const Read& read) const {
   WriterOptions options = format_.resolve(context);
   options.stat = stat_;
   options.from_base = from_base_;
+  options.many_blocks = many_blocks_;
   const auto writer = make_writer(context.out(), options);
   bool differs = false;
   WatchedSink watcher{

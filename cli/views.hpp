@@ -39,7 +39,7 @@ class FormatFlag {
   std::optional<std::uint64_t> max_rows_;
 };
 
-/// Prints one block of changes.
+/// Prints a block of changes, or several.
 class DiffView {
  public:
   /// Sends the block, and returns a page token, if any.
@@ -50,6 +50,8 @@ class DiffView {
   void prefer(Format format) { format_.prefer(format); }
   /// Says that the block will be a range that begins at a merge base.
   void start_from_base() { from_base_ = true; }
+  /// Says that there may be any number of blocks.
+  void expect_many_blocks() { many_blocks_ = true; }
   /// The source whose changes this view can print.
   [[nodiscard]] FeedSource& source(Context& context) const;
   void print(Context& context, const Read& read) const;
@@ -60,6 +62,7 @@ class DiffView {
   bool stat_ = false;
   bool exit_code_ = false;
   bool from_base_ = false;
+  bool many_blocks_ = false;
 };
 
 /// --dry-run, with the flags that shape what it prints.

@@ -100,7 +100,15 @@ struct EntityFlags {
   std::optional<std::string> where;
 
   void declare(Command& command) {
-    command.option("type", "TYPE", "The entity's type, by any name that it has had", request.type)
+    const auto set_type = [this](const std::string& name) {
+      // git takes the commit first. No type's name has one of these signs.
+      if (name.find_first_of("~^@") != std::string::npos) {
+        throw Error{ErrorKind::usage, fmt::format("the type comes first, and '{}' is none", name),
+                    "to look back from a commit, write: TYPE ID --at " + shell_word(name)};
+      }
+      request.type = name;
+    };
+    command.option("type", "TYPE", "The entity's type, by any name that it has had", set_type)
         .required();
     command.option("id", "ID", "The entity's id", id);
     command

@@ -1,20 +1,36 @@
 #include "cli/commands/commands.hpp"
+#include "lib/state/commit_names.hpp"
 
 namespace omnigraph::cli {
+namespace {
+
+// In the order of the names, and a range's newest first.
+std::vector<Commit> commits_named(FeedSource& source, const std::vector<std::string>& names,
+                                  const std::string& branch) {
+  std::vector<Commit> commits;
+  const auto add = [&](const Commit& commit) { commits.push_back(commit); };
+  for (const std::string& name : names) {
+    is_range(name) ? source.list_commits({.branch = branch, .range = name}, add)
+                   : add(source.find_commit(name, branch));
+  }
+  return commits;
+}
+
+}  // namespace
 
 void declare_show(Command& command, Context& context) {
   command.notes = {
       "Prints a commit's time, actor and message, and all that it changed in the rows and in the "
       "schema. It is 'commit changes' for people: it reads the same on a terminal and in a pipe.",
-      {"show", "show HEAD~1 --stat", "show main --type Shop --full", "show --format html"},
+      {"show", "show HEAD~1 --stat", "show main --type Shop --full", "show HEAD~2..HEAD"},
       {6, 7}};
   auto& request = command.state<CommitRequest>();
   auto& view = command.state<DiffView>();
-  request.commit = "HEAD";
+  auto& names = command.state<std::vector<std::string>>();
   request.filter.schema_changes = SchemaChanges::all;
   command.option("commit", "COMMIT",
-                 "An id or part of one, a branch, a tag, HEAD~2, main@1d (default: HEAD)",
-                 request.commit);
+                 "An id or part of one, a branch, a tag, HEAD~2, main@1d, or A..B (default: HEAD)",
+                 names);
   view.declare(command, "pretty");
   view.prefer(Format::pretty);
   branch_flag(command, request.branch, "The branch that HEAD means");
@@ -22,14 +38,20 @@ void declare_show(Command& command, Context& context) {
   narrowing_flags(command, request.filter);
 
   command.action = [&] {
+    if (names.empty()) names = {"HEAD"};
+    if (names.size() > 1 || is_range(names[0])) view.expect_many_blocks();
     FeedSource& source = view.source(context);
-    view.print(context, [&](ChangeSink& sink) -> std::optional<std::string> {
-      const Commit commit = source.find_commit(request.commit, request.branch);
-      request.commit = commit.id;
-      if (commit.parent_id) return source.commit_changes(request, sink);
-      // The root has a schema and no rows.
-      sink.begin_block({.cause = commit});
-      sink.end_block();
+    view.print(context, [&](ChangeSink& sink) {
+      for (const Commit& commit : commits_named(source, names, request.branch)) {
+        request.commit = commit.id;
+        if (commit.parent_id) {
+          source.commit_changes(request, sink);
+        } else {
+          // The root has a schema and no rows.
+          sink.begin_block({.cause = commit});
+          sink.end_block();
+        }
+      }
       return std::nullopt;
     });
   };

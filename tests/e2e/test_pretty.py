@@ -198,6 +198,20 @@ def test_show_takes_any_commit(market):
     market.run("show", "nothing", code=1)
 
 
+def test_show_takes_several_commits_and_ranges_as_git_does(market):
+    newest, older = shown(market), shown(market, "HEAD~1")
+    assert shown(market, "HEAD~1", "HEAD") == f"{older}\n{newest}"
+    assert shown(market, "HEAD~2..HEAD") == f"{newest}\n{older}"
+    assert market.json("show", "HEAD~1..") == {"blocks": [market.json("show")]}
+    assert market.json("show", "HEAD..HEAD") == {"blocks": []}
+    assert market.run("show", "HEAD", "nothing", code=1).stdout == ""
+
+
+def test_blame_tells_where_a_commit_goes(market):
+    for rest in (["Shop"], ["--", "Shop"], ["Shop", "bakery"]):
+        assert "--at 'HEAD~1'" in market.run("blame", "HEAD~1", *rest, code=2).stderr
+
+
 def test_a_history_is_a_timeline_or_a_table_with_times(graph):
     graph.load([shop("inn", rating=2, opened="2020-01-01")], "--date", "2026-01-01", "-m", "Open")
     graph.load([shop("inn", rating=3, opened="2021-01-01")], "--date", "2026-02-01", "--as", "ann")
