@@ -48,7 +48,6 @@ class Context {
   [[nodiscard]] std::vector<std::string> addresses() const;
   /// The one address, as typed.
   [[nodiscard]] std::string address() const;
-  [[nodiscard]] bool names_a_graph() const { return !addresses_.empty() || server_ || graph_id_; }
   /// The flags that name this graph, for a command in a hint.
   [[nodiscard]] std::string graph_flags() const;
 

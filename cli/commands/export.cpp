@@ -18,6 +18,8 @@ void declare_export(Command& command, Context& context) {
   branch_flag(command, request.branch);
   command.option("--at", "COMMIT", "The graph as it was at this commit", request.at);
   command.option("--type", "TYPE", "Only this type", request.types);
+  format.declare(command, "jsonl|csv|rows|dot", "jsonl");
+  command.section("Which entities");
   command.choice("--kind", "node|edge", "Only this kind of entity", [&](const std::string& word) {
     request.kind = word == "node" ? Kind::node : Kind::edge;
   });
@@ -29,8 +31,7 @@ void declare_export(Command& command, Context& context) {
       .excludes("--id");
   command.option("--depth", "N", "With --around: go this many edges out (default: 1)",
                  request.depth);
-  format.declare(command, "jsonl|csv|rows|dot", "jsonl");
-  command.flag("--jsonl", "Accepted for scripts; it is the default");
+  command.flag("--jsonl", "Accepted for scripts; it is the default").under(unlisted_heading);
 
   command.action = [&] {
     context.refuse_json("export");

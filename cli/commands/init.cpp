@@ -6,21 +6,20 @@ namespace omnigraph::cli {
 void declare_init(Command& command, Context& context) {
   command.notes = {
       "Creates a store, and any missing directories, with one commit that holds the schema and no "
-      "entities. It never replaces an existing file.",
+      "entities. By default it is ./graph.omni. It never replaces an existing file.",
       {"init --schema schema.pg new.omni"},
       {75}};
-  auto& address = command.state<std::string>();
   auto& schema = command.state<std::string>();
-  command.option("address", "STORE", "The file to create", address).required();
+  context.accept_positional_address(command);
   command.option("--schema", "FILE", "The schema", schema).required();
-  command.flag("--force", "Accepted for scripts; an existing file is refused all the same");
+  command.flag("--force", "Accepted for scripts; an existing file is refused all the same")
+      .under(unlisted_heading);
 
   command.action = [&] {
     context.refuse_json("init");
-    if (context.names_a_graph())
-      throw Error{ErrorKind::usage, "'init' takes the store as its last argument, and by no flag"};
-    Graph::create(path_of_address(address), read_file(schema, "schema_bytes"), schema);
-    context.print("initialized " + address);
+    context.default_to_local_store();
+    Graph::create(context.store_path(), read_file(schema, "schema_bytes"), schema);
+    context.print("initialized " + context.address());
   };
 }
 

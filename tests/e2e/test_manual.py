@@ -65,6 +65,30 @@ def test_help_is_short_and_leads_with_an_example_of_each_main_command():
     assert run("help").stdout == run("-h").stdout == help_of("")
 
 
+def test_a_command_s_help_leads_with_a_few_flags_and_has_no_global_one():
+    left_out = flags_of("") | {"--uri", "--target", "--yes"}
+    assert not flags_of("") & {"--uri", "--target", "--yes"}
+    for command in COMMANDS:
+        assert not flags_of(command) & left_out, command
+        assert help_of(command).endswith("global flags: omnigraph --help\n")
+        leading = help_of(command).partition("Arguments and flags:\n")[2].split("\n\n")[0]
+        assert len(re.findall(r"^  -", leading, re.MULTILINE)) <= 8, command
+
+
+@pytest.mark.parametrize("command", ["import", "load", "mutate", "branch merge", "commit revert"])
+def test_a_filter_that_does_not_narrow_the_write_is_listed_with_the_dry_run(command):
+    assert "\n  --where " in help_of(command).split("What --dry-run prints:")[1].split("\n\n")[0]
+
+
+def test_init_makes_the_store_that_every_other_command_finds(tmp_path):
+    init = ["init", "--schema", MARKET / "schema.pg"]
+    assert run(*init, cwd=tmp_path).stdout == "initialized graph.omni\n"
+    assert run("branch", "list", cwd=tmp_path).stdout == "main\n"
+    run(*init, cwd=tmp_path, code=1)
+    assert run(*init, "--store", "other.omni", cwd=tmp_path).stdout == "initialized other.omni\n"
+    run(*init, "a.omni", "--store", "b.omni", cwd=tmp_path, code=2)
+
+
 @pytest.mark.parametrize("typed, meant", [
     ("chnages poll", "changes"), ("changes pol", "poll"), ("comit list", "commit"),
     ("commit chagnes HEAD", "changes"), ("laod", "load"), ("poll", "changes poll"),
