@@ -99,6 +99,10 @@ class Context {
   void start_progress();
   void stop_progress() { progress_.reset(); }
 
+  /// Records that this process has committed, so that any failure from now on says so.
+  void note_commit(const std::string& id) { noted_commit_ = id; }
+  [[nodiscard]] const std::optional<std::string>& noted_commit() const { return noted_commit_; }
+
   /// For an answer such as "the check failed", which is no error.
   void set_exit(ErrorKind kind) { exit_code_ = traits_of(kind).exit_code; }
   [[nodiscard]] int exit_code() const { return exit_code_; }
@@ -123,6 +127,7 @@ class Context {
   bool pageable_ = false;
   Role role_ = Role::writer;
   int exit_code_ = 0;
+  std::optional<std::string> noted_commit_;
 
   File stdout_;
   std::unique_ptr<Pager> pager_;

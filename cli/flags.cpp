@@ -11,8 +11,6 @@ namespace {
 
 constexpr const char* paging_heading = "Pages";
 
-std::optional<std::string> last_commit_made;
-
 std::string flags_for_scope(const Scope& scope) {
   const Filter& filter = scope.filter;
   std::string line;
@@ -121,16 +119,8 @@ void page_flags(Command& command, Paging& paging, std::optional<std::string>& to
   command.option("--page-token", "TOKEN", "Print the one page that this token names", token);
 }
 
-void note_commit(const std::string& id) {
-  last_commit_made = id;
-}
-
-const std::optional<std::string>& noted_commit() {
-  return last_commit_made;
-}
-
 void print_receipt(Context& context, const std::optional<Commit>& commit) {
-  if (commit) note_commit(commit->id);
+  if (commit) context.note_commit(commit->id);
   if (context.json() && commit) {
     write_commit(context.document().key("commit"), *commit);
   } else if (context.json()) {
@@ -139,16 +129,6 @@ void print_receipt(Context& context, const std::optional<Commit>& commit) {
     context.out() << "commit " << commit->id << ": " << context.style().summary(commit->counts)
                   << '\n';
   }
-}
-
-void write_receipt(JsonOut& json, const std::optional<Commit>& commit) {
-  if (commit) {
-    note_commit(commit->id);
-    write_commit(json.key("commit"), *commit);
-  } else {
-    json.key("commit").raw("null");
-  }
-  json.end_object();
 }
 
 bool yields_to_schema_changes(const Error& error, const Filter& filter) {

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "cli/context.hpp"
 #include "cli/views.hpp"
@@ -32,13 +30,8 @@ void reconciling_flags(Command& command, Reconciling& how);
 /// -m, --date and --if-commit.
 void commit_flags(Command& command, WriteOptions& options);
 
-/// Prints the last line of a write's text, or the last member of its JSON, and calls `note_commit`.
+/// Notes a write's commit, and prints it as the last line of the text or member of the JSON.
 void print_receipt(Context& context, const std::optional<Commit>& commit);
-void write_receipt(JsonOut& json, const std::optional<Commit>& commit);
-
-/// Records that this process has committed, so that any failure from now on says so.
-void note_commit(const std::string& id);
-[[nodiscard]] const std::optional<std::string>& noted_commit();
 
 inline constexpr const char* schema_changes_hint =
     "add --schema-changes to read across the change of schema";

@@ -9,7 +9,6 @@
 #include <span>
 
 #include "cli/complete.hpp"
-#include "cli/flags.hpp"
 #include "cli/parse.hpp"
 #include "cli/signals.hpp"
 #include "lib/format/documents.hpp"
@@ -70,8 +69,7 @@ void reword(Error& error, const std::string& message) {
 }
 
 // Whoever repeats a write that has happened writes twice.
-Error with_what_stands(Error error, bool work_is_done) {
-  const std::optional<std::string>& commit = noted_commit();
+Error with_what_stands(Error error, bool work_is_done, const std::optional<std::string>& commit) {
   if (work_is_done) error.hint = "the command has done its work, and only its output is lost";
   if (!commit) return error;
   // To a script, a busy error means that nothing has happened.
@@ -127,10 +125,11 @@ int run(int argc, char** argv, const Network* network) {
   } catch (const ClosedPipe&) {  // NOLINT(bugprone-empty-catch): it ends as the signal would.
   } catch (const std::exception&) {
     if (!activity::interrupt_requested())
-      return report(context, with_what_stands(current_error(), work_is_done));
+      return report(context,
+                    with_what_stands(current_error(), work_is_done, context.noted_commit()));
   }
-  if (noted_commit())
-    warn(fmt::format("the output is cut short; commit {} stands", *noted_commit()));
+  if (const auto& commit = context.noted_commit())
+    warn(fmt::format("the output is cut short; commit {} stands", *commit));
   die_of_signal();
 }
 

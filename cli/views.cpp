@@ -119,7 +119,7 @@ void DiffView::print(Context& context, const DiffRequest& request) const try {
   throw;
 }
 
-void DryRun::declare(Command& command, Filter* /*unused*/) {
+void DryRun::declare(Command& command) {
   command_ = &command;
   command.flag("--dry-run", "Print the changes as 'diff' would, and write nothing").under("");
   command.group(dry_run_heading, [&] {

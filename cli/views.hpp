@@ -69,7 +69,7 @@ class DiffView {
 class DryRun {
  public:
   /// Comes after the command's own --type and --id, if it has them.
-  void declare(Command& command, Filter* /*unused*/ = nullptr);
+  void declare(Command& command);
   /// Under --dry-run, calls `write` as a preview, prints that, and returns true.
   [[nodiscard]] bool preview(Context& context, WriteOptions& options,
                              const std::function<void()>& write) const;
