@@ -40,13 +40,20 @@ bool has_respelled_json_key(const SurveyedTable& table) {
   });
 }
 
-void add_decisions(std::vector<std::string>& decisions, const SurveyedTable& table) {
+void add_decisions(std::vector<std::string>& decisions, const PlannedTable& plan) {
+  const SurveyedTable& table = plan.table;
   const TableFacts& facts = table.parts[0].source->facts();
   if (!facts.header.empty() && facts.header != "first" && !table.settings.contains(Setting::header))
     decisions.push_back(fmt::format(
         "{} has no header, so its columns are numbered; --header A,B,C names them", table.files()));
   if (facts.records.size() > 1 && !table.settings.contains(Setting::records))
     decisions.push_back(fmt::format("{} has its rows under '{}'", table.files(), facts.records));
+  if (!plan.keyed && plan.notes.contains(Setting::guessed)) {
+    decisions.push_back(fmt::format(
+        "{0} has no key, so whole rows are matched; to set one, import it anew with --key, or run: "
+        "omnigraph rewrite --out new.omni --key {0}.COLUMN",
+        table.name));
+  }
 }
 
 }  // namespace
@@ -144,12 +151,12 @@ bool Job::is_proven(const PlannedTable& plan) {
          !has_duplicates(entities_.input, plan_.type_of(plan));
 }
 
-LoadPlan Job::load_plan() {
-  LoadPlan load{.tool = "import",
+LoadPlan Job::load_plan(const LoadOptions& options) {
+  LoadPlan load{.options = options,
+                .tool = "import",
                 .keep_half = !request_.max_deletes,
                 .bad_rows = bad_rows_,
                 .origins = origins_,
-                .max_rejects = reject_limit(request_),
                 .rejects = rejects_};
   if (plan_.catalog != old_catalog_ && !old_catalog_->source().empty())
     load.schema_source = plan_.catalog->source();
@@ -183,13 +190,13 @@ ImportResult Job::commit(Writing& tx, const LoadOptions& options) {
 
 ImportResult Job::try_commit(Writing& tx, const LoadOptions& options) {
   Remarks reviewed;
-  LoadPlan load = load_plan();
+  LoadPlan load = load_plan(options);
   load.make_review = [&] {
     return review_of(plan_, tx, origins_, request_.drift == Drift::follow, reviewed);
   };
   LoadOutcome outcome;
   try {
-    outcome = commit_entities(tx, options, entities_.input, load);
+    outcome = commit_entities(tx, entities_.input, load);
   } catch (TooManyBadRows& error) {
     add_hints(error);
     throw;
@@ -273,12 +280,11 @@ ImportResult Job::result_of(LoadOutcome outcome) {
   for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
     const PlannedTable& one = plan_.tables[at];
     const Type& type = outcome.catalog->at(plan_.type_of(one).number);
-    const bool is_new = one.table.stored == nullptr;
-    if (is_new) result.new_types.push_back(source_of(type));
-    if (is_new) add_decisions(result.decisions, one.table);
     result.types.push_back({type.name, one.table.rows(), outcome.rejected.by_type[type.name],
-                            outcome.counts[type.number], entities_.forgotten[at], type.key_names(),
-                            is_new && one.notes.contains(Setting::guessed)});
+                            outcome.counts[type.number], entities_.forgotten[at]});
+    if (one.table.stored != nullptr) continue;
+    result.new_types.push_back(source_of(type));
+    add_decisions(result.decisions, one);
   }
   return result;
 }

@@ -46,7 +46,7 @@ class Job {
   [[nodiscard]] std::vector<SurveyedTable> survey(const Stored* known);
   [[nodiscard]] bool is_proven(const PlannedTable& plan);
   [[nodiscard]] ImportResult try_commit(Writing& tx, const LoadOptions& options);
-  [[nodiscard]] LoadPlan load_plan();
+  [[nodiscard]] LoadPlan load_plan(const LoadOptions& options);
   void add_hints(Error& error);
   void remember(Writing& tx, const Commit& commit, const Catalog& catalog);
   void remark_on_rows(const LoadOutcome& outcome);

@@ -82,11 +82,11 @@ LoadResult load_lines(Graph& graph, const File& data, const LoadRequest& request
   }
   Problems bad_rows;
   LineOrigins origins{data, request.data_name};
-  LoadPlan plan{.tool = "load",
+  LoadPlan plan{.options = request,
+                .tool = "load",
                 .only_new = request.mode == LoadMode::append,
                 .bad_rows = bad_rows,
                 .origins = origins,
-                .max_rejects = reject_limit(request),
                 .rejects = rejects ? &*rejects : nullptr,
                 .lists_faults = !rejects};
   LoadInput input = read_entity_lines(data, catalog, plan, hashes);
@@ -101,7 +101,7 @@ LoadResult load_lines(Graph& graph, const File& data, const LoadRequest& request
   Writing tx{graph};
   require_same_schema(tx, request, catalog);
   LoadOutcome outcome =
-      RejectsFile::filled_by(rejects, [&] { return commit_entities(tx, request, input, plan); });
+      RejectsFile::filled_by(rejects, [&] { return commit_entities(tx, input, plan); });
   if (hashes != nullptr && outcome.commit)
     cache.keep(std::move(all_hashes), "", tx, *outcome.commit);
   tx.commit();

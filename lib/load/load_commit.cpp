@@ -18,10 +18,10 @@ constexpr std::uint64_t fewest_guarded_entities = 10;
 struct LoadGuards {
   Writing& tx;
   Write& write;
-  const LoadOptions& options;
   const LoadPlan& plan;
   const PutReport& report;
   ChangeReview* review;
+  const LoadOptions& options = plan.options;
   std::optional<std::map<TypeNumber, std::uint64_t>> counted{};
 
   std::optional<Error> breach() {
@@ -92,12 +92,8 @@ struct LoadGuards {
 /// without those that they refused, until they refuse none or leaving out more does not help.
 class LoadAttempts {
  public:
-  LoadAttempts(Writing& tx, const LoadOptions& options, LoadInput& input, const LoadPlan& plan)
-      : tx_{tx},
-        options_{options},
-        input_{input},
-        plan_{plan},
-        has_rows_set_aside_{input.has_rows_set_aside()} {}
+  LoadAttempts(Writing& tx, LoadInput& input, const LoadPlan& plan)
+      : tx_{tx}, input_{input}, plan_{plan} {}
 
   LoadOutcome run() {
     for (const auto& [where, rows] : input_.rounded) {
@@ -140,7 +136,7 @@ class LoadAttempts {
     assign_ids(input_, write.base(), !plan_.only_new);
     const PutReport report = put_entities(write, input_, plan_, refusals_);
     const std::optional<Error> breach =
-        LoadGuards{tx_, write, options_, plan_, report, review.get()}.breach();
+        LoadGuards{tx_, write, plan_, report, review.get()}.breach();
     require_few_bad_rows();
 
     // Unless it is needed again, the input makes room for the checks.
@@ -162,18 +158,19 @@ class LoadAttempts {
   }
 
   void require_few_bad_rows() {
-    if (!plan_.max_rejects) return;
+    if (!plan_.sets_bad_rows_aside()) return;
+    const DeleteLimit limit = options_.max_rejects.value_or(default_max_rejects);
     outcome_.rejected = summary_of(plan_.bad_rows, plan_.origins);
-    if (!plan_.max_rejects->exceeded_by(outcome_.rejected.rows, plan_.all_rows)) return;
+    if (!limit.exceeded_by(outcome_.rejected.rows, plan_.all_rows)) return;
     if (plan_.rejects != nullptr) plan_.rejects->add(plan_.bad_rows, plan_.origins);
-    throw TooManyBadRows{ErrorKind::check_failed, outcome_.rejected,
-                         fmt::format(" among {}, more than --max-rejects {}", plan_.all_rows,
-                                     plan_.max_rejects->text()),
-                         "nothing was written to the store; correct the input, or raise the limit"};
+    throw TooManyBadRows{
+        ErrorKind::check_failed, outcome_.rejected,
+        fmt::format(" among {}, more than --max-rejects {}", plan_.all_rows, limit.text()),
+        "nothing was written to the store; correct the input, or raise the limit"};
   }
 
   [[nodiscard]] bool fails_for_bad_rows() const {
-    return !plan_.max_rejects && !plan_.bad_rows.empty();
+    return !plan_.sets_bad_rows_aside() && !plan_.bad_rows.empty();
   }
 
   [[nodiscard]] bool may_be_refused(const Catalog& catalog) const {
@@ -184,7 +181,7 @@ class LoadAttempts {
   }
 
   void learn_or_throw(Write& write, const PutReport& report, const std::optional<Error>& breach) {
-    const bool is_strict = !plan_.max_rejects;
+    const bool is_strict = !plan_.sets_bad_rows_aside();
     if (has_rows_set_aside_ && is_strict) throw NeedsAllRows{};
     if (breach && is_strict && plan_.bad_rows.empty()) throw Error{*breach};
     const std::size_t known = refusals_.rows.size() + refusals_.edges.size();
@@ -233,10 +230,10 @@ class LoadAttempts {
   }
 
   Writing& tx_;
-  const LoadOptions& options_;
   LoadInput& input_;
   const LoadPlan& plan_;
-  bool has_rows_set_aside_;  ///< Some rows were set aside unread.
+  const LoadOptions& options_ = plan_.options;
+  bool has_rows_set_aside_ = input_.has_rows_set_aside();
   Refusals refusals_;
   std::optional<std::uint64_t> met_before_;
   LoadOutcome outcome_;
@@ -253,10 +250,6 @@ store::CommitRow target_head(Reading& tx, const LoadOptions& options) {
   return tx.commit_at(target_branch(tx, options).head);
 }
 
-std::optional<DeleteLimit> reject_limit(const LoadOptions& options) {
-  return options.rejects && !options.max_rejects ? default_max_rejects : options.max_rejects;
-}
-
 void require_same_schema(Reading& tx, const LoadOptions& options, const Catalog& read_by) {
   const auto current = tx.catalog_of(target_branch(tx, options));
   if (current.get() == &read_by ||
@@ -268,9 +261,8 @@ void require_same_schema(Reading& tx, const LoadOptions& options, const Catalog&
               "run the command again"};
 }
 
-LoadOutcome commit_entities(Writing& tx, const LoadOptions& options, LoadInput& input,
-                            const LoadPlan& plan) {
-  return LoadAttempts{tx, options, input, plan}.run();
+LoadOutcome commit_entities(Writing& tx, LoadInput& input, const LoadPlan& plan) {
+  return LoadAttempts{tx, input, plan}.run();
 }
 
 }  // namespace omnigraph

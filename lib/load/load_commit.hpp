@@ -43,6 +43,7 @@ class ChangeReview {
 };
 
 struct LoadPlan {
+  const LoadOptions& options;
   std::string tool;
   /// The commit changes the schema to this first. The input is in its terms.
   std::optional<std::string> schema_source;
@@ -56,10 +57,12 @@ struct LoadPlan {
   /// Set if a bad row might stand for any entity, and so none may be deleted.
   std::optional<std::uint64_t> nameless_row;
   RowOrigins& origins;
-  std::optional<DeleteLimit> max_rejects;  ///< Without one, any bad row fails the write.
   RejectsFile* rejects = nullptr;
   /// A failed write lists its faults as any other does, and does not count them as bad rows.
   bool lists_faults = false;
+
+  /// Otherwise any bad row fails the write.
+  [[nodiscard]] bool sets_bad_rows_aside() const { return options.rejects || options.max_rejects; }
 };
 
 /// Rows that have the id of an earlier one.
@@ -82,15 +85,11 @@ struct LoadOutcome {
 [[nodiscard]] store::Branch target_branch(Reading& tx, const LoadOptions& options);
 [[nodiscard]] store::CommitRow target_head(Reading& tx, const LoadOptions& options);
 
-/// How many bad rows may be set aside; absent if none.
-[[nodiscard]] std::optional<DeleteLimit> reject_limit(const LoadOptions& options);
-
 /// An input is read before the write turn. This throws unless the schema that it was read by is
 /// still the target's.
 void require_same_schema(Reading& tx, const LoadOptions& options, const Catalog& read_by);
 
 /// Adds the commit to `tx`, or throws and leaves `tx` as it was. It uses up `input`.
-LoadOutcome commit_entities(Writing& tx, const LoadOptions& options, LoadInput& input,
-                            const LoadPlan& plan);
+LoadOutcome commit_entities(Writing& tx, LoadInput& input, const LoadPlan& plan);
 
 }  // namespace omnigraph

@@ -40,7 +40,8 @@ class EntityLines {
   // Blocks go out in order and are finished, so the faults that are found are the file's first.
   bool take(LineBlock& block) {
     const std::scoped_lock lock{mutex_};
-    return !failed_ && (plan_.max_rejects || !plan_.bad_rows.full()) && reader_.read(block);
+    return !failed_ && (plan_.sets_bad_rows_aside() || !plan_.bad_rows.full()) &&
+           reader_.read(block);
   }
 
   void parse(LineParser& parser, LineBlock& block, LoadInput& part) {
@@ -103,7 +104,7 @@ LoadInput read_entity_lines(const File& data, const Catalog& catalog, LoadPlan& 
                             RowHashes* hashes) {
   activity::begin("reading lines");
   LoadInput input = EntityLines{data, catalog, plan, hashes}.read_all();
-  if (!plan.max_rejects) plan.bad_rows.throw_if_any();
+  if (!plan.sets_bad_rows_aside()) plan.bad_rows.throw_if_any();
   if (hashes != nullptr) input.add_set_aside(*hashes);
   return input;
 }

@@ -75,7 +75,7 @@ class InputPutter {
     if (numbers_.size() > 1 && (duplicates == DuplicatePolicy::refuse ||
                                 (duplicates == DuplicatePolicy::refuse_unless_equal && differ))) {
       refuse_duplicates();
-      if (plan_.max_rejects) return std::nullopt;
+      if (plan_.sets_bad_rows_aside()) return std::nullopt;
     }
     // Only a row that has its id to itself may be set aside next time.
     return SortedRow{

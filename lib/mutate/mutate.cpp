@@ -85,9 +85,7 @@ class Mutation {
 
  private:
   [[nodiscard]] const Type& type_named(const std::string& name) const {
-    for (const Kind kind : {Kind::node, Kind::edge}) {
-      if (const Type* type = catalog_.find(kind, name)) return *type;
-    }
+    if (const Type* type = catalog_.find(name)) return *type;
     throw BadInput{fmt::format("unknown type '{}'{}", name, did_you_mean(name, catalog_.names()))};
   }
 

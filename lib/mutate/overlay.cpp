@@ -29,9 +29,7 @@ std::vector<std::string> Overlay::holders(const Type& type, std::size_t index,
   if (candidates == edited_by_hash_.end()) return ids;
   std::string held;
   for (const std::string& id : candidates->second) {
-    const auto edit = edits_.find(entity_key(type, id));
-    if (edit == edits_.end()) continue;
-    const std::optional<std::string>& image = edit->second;
+    const MaybeImage image = edits_.contains(entity_key(type, id)) ? find(type, id) : std::nullopt;
     if (image && index_tuple(held, Fields{*image}, slots) && held == tuple) ids.push_back(id);
   }
   return ids;

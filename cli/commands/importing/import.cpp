@@ -90,13 +90,6 @@ std::vector<std::string> news_of(const ImportResult& result) {
   for (const std::string& declaration : result.new_types)
     std::ranges::move(split(declaration, '\n'), std::back_inserter(lines));
   lines.insert(lines.end(), result.decisions.begin(), result.decisions.end());
-  for (const ImportResult::Imported& type : result.types) {
-    if (!type.key_is_guessed || !type.key.empty()) continue;
-    lines.push_back(fmt::format(
-        "{0} has no key, so whole rows are matched; to set one, import it anew with --key, or run: "
-        "omnigraph rewrite --out new.omni --key {0}.COLUMN",
-        type.name));
-  }
   return lines;
 }
 

@@ -83,6 +83,7 @@ struct ImportRequest : LoadOptions {
   Settings settings;  ///< Each replaces what the type has kept.
 
   /// The files are one version of several, so a flag may name a column or a file that they lack.
+  /// A file of one line, such as a server's error, then makes no new type.
   bool lenient = false;
   std::optional<Drift> drift;
   std::map<std::string, std::string> renames;  ///< From a property's name to a column's.
@@ -100,15 +101,13 @@ struct ImportResult {
     std::uint64_t rows = 0;  ///< The rejected ones included.
     std::uint64_t rejected = 0;
     Counts counts;
-    std::uint64_t forgotten = 0;   ///< Rows that were left out, as `rewrite --forget` asked.
-    std::vector<std::string> key;  ///< Its properties; of an edge type, `src` and `dst` too.
-    bool key_is_guessed = false;   ///< By this import. So is the lack of one.
+    std::uint64_t forgotten = 0;  ///< Rows that were left out, as `rewrite --forget` asked.
   };
 
   std::optional<Commit> commit;  ///< The last one. Absent for a dry run, or if none was needed.
   std::vector<SchemaStep> schema_changes;
   std::vector<std::string> new_types;  ///< Their declarations.
-  /// What was decided about the layout of a new type's file, in words.
+  /// What was decided about a new type's file and its key, in words.
   std::vector<std::string> decisions;
   std::vector<Imported> types;
   bool branch_created = false;
