@@ -55,7 +55,7 @@ KeySamples key_samples_of(const SurveyedTable& table, const ImportRequest& reque
     place = keys[at][0];
     repeats = rows - std::min<std::uint64_t>(rows, distinct * stride);
     if (repeats * 10 > rows) continue;
-    // Rows that lack or repeat a key come and go too, or a key would gain by hiding them.
+    // Rows without the key count as inserts and deletes too, or a key would gain by lacking them.
     hashes.insert(hashes.end(), keyless[at].begin(), keyless[at].end());
     std::ranges::sort(hashes);
     std::vector<std::string> names;

@@ -31,7 +31,8 @@ const Part* part_without_line_end(const SurveyedTable& table) {
   return part == table.parts.end() ? nullptr : &*part;
 }
 
-// A float has forgotten how it was written, but not that it has only a spreadsheet's six digits.
+// A stored float has lost its spelling. If it is large and has only six digits, it came as a
+// spreadsheet writes it, such as 4.00638E+12.
 std::string as_a_spreadsheet_wrote(std::string_view number) {
   double value = 0;
   std::from_chars(number.begin(), number.end(), value);

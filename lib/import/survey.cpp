@@ -13,11 +13,12 @@
 namespace omnigraph::importing {
 namespace {
 
-// An id has room for three such cells, even if each byte needs an escape.
+// A key of three cells of this size still fits an id, even if each byte needs an escape.
 constexpr std::size_t longest_key_cell = max_id_bytes / 8;
 
-// A type that has no note of it keeps the place of its rows here, since a file in another format
-// should be no change of schema. The top of a document is a line feed and a bracket.
+// Where the rows of a stored type were in its last JSON file, unless a note says so. It is a memo,
+// so that a switch from CSV to JSON is no change of schema. The top of a document is written as a
+// line feed and a bracket.
 std::string memo_of_place(const Type& type) {
   return "import/records/" + type.id;
 }

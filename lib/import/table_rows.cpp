@@ -58,7 +58,7 @@ void undo_guards(RowReader& row, const Type& type, const Type& stored_type, Stat
   Fields bare = without_guards(fields, texts);
   std::string bare_id = row.id.substr(is_guarded(row.id) ? 1 : 0);
   if (!type.key.empty()) derive_id(bare_id, type, bare);
-  // In a file that has guards, the row of a stored '=1 begins with two of them.
+  // An export writes a stored '=1 as ''=1, so a value with one guard never stands for it.
   if (row.id.empty() || (bare_id == row.id && bare.packed() == row.image)) return;
   if (!stored.contains(stored_type, row.id) && stored.contains(stored_type, bare_id))
     row.id = bare_id;
@@ -148,7 +148,8 @@ class TableRows {
     }
   }
 
-  // A key that a shifted cell shows is believed if it is a stored entity's, and no other row's.
+  // The cells of a garbled row may have shifted. Its key is believed only if a stored entity has
+  // it, and no other row does.
   void settle_doubtful_keys() {
     for (const auto& [key, number] : doubtful_) {
       const Type* type =
@@ -241,8 +242,8 @@ class TableRows {
     }
   }
 
-  // Nothing before the first cell can have moved it. But in a row of one cell a wrong separator
-  // may have joined it to the rest, and a cell that begins with a space may be its second half.
+  // A key in the first cell cannot have shifted. But it may hold the whole row, if the separator is
+  // wrong, or only half of the key, if the next cell begins with a space.
   [[nodiscard]] bool begins_with_its_key(const Task& task, const Row& row) const {
     const PlannedTable& one = plan_.tables[task.table];
     return targets_[task.table].type->key.size() == 1 &&

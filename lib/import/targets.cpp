@@ -23,7 +23,7 @@ bool is_nameless(const std::string& path) {
   return path == "-" || path.starts_with("/dev/") || path.starts_with("/proc/");
 }
 
-// A type's name cannot have them, but they tell two files apart.
+// The letters outside ASCII. A type's name cannot have them, but they tell two files apart.
 std::string foreign_letters(std::string name) {
   std::erase_if(name, [](char byte) { return (byte & 0x80) == 0; });
   return name;
@@ -70,7 +70,7 @@ class TargetFinder {
     if (request_.edge && holds_the_edges(input)) return named(*request_.edge);
     if (const Type* type = stored_for(input)) return {type->name, type->kind, type};
     const std::string name = name_for(input);
-    // No flag could name one table among several.
+    // A new type must be asked for, except where --type cannot name it: among the tables of a file.
     const bool may_be_new = request_.makes_types || input.has_siblings || is_an_end(name);
     const bool is_free = stored_named(name) == nullptr;
     if (tx_ == nullptr || (may_be_new && is_free)) return named(name);
@@ -118,7 +118,8 @@ class TargetFinder {
            end_in(request_.settings, Setting::dst).type == name;
   }
 
-  // Beside other files, --edge takes those that are plainly no nodes.
+  // Among several files, --edge takes the one with its name. If none has that, it takes those that
+  // are neither an end of it nor a stored type.
   bool holds_the_edges(const Input& input) {
     const std::string name = name_for(input);
     // An early version of a backfill may have the nodes, and no file of edges yet.

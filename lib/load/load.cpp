@@ -29,7 +29,7 @@ void check_load_request(const LoadRequest& request, const Catalog& catalog) {
   }
 }
 
-// An overwrite with no line is more likely a failed download than a wish.
+// An empty input is more likely a failed download than a wish to delete everything.
 void check_empty_input(const LoadRequest& request) {
   if (request.mode != LoadMode::overwrite || !request.empty_types.empty()) return;
   if (request.all_types) {

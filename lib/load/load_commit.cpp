@@ -57,7 +57,7 @@ struct LoadGuards {
                    "; --max-deletes 100% allows it");
   }
 
-  // The first rows of a type are no share of anything.
+  // A type that is still empty has no share to exceed.
   std::optional<Error> over_share(const std::optional<DeleteLimit>& limit, std::string_view verb,
                                   std::uint64_t count, const Type& type, const Counts& counts) {
     if (!limit || !limit->percent || count == 0) return std::nullopt;
@@ -88,8 +88,8 @@ struct LoadGuards {
   }
 };
 
-/// Constraints speak only when all is put. So a commit that may leave rows out is tried again
-/// without those that they refused, until they refuse none or leaving out more does not help.
+/// Constraints are checked only after all rows are put. If they refuse some, the commit is tried
+/// again without those, until they refuse none or leaving out more does not help.
 class LoadAttempts {
  public:
   LoadAttempts(Writing& tx, LoadInput& input, const LoadPlan& plan)
@@ -193,7 +193,7 @@ class LoadAttempts {
           ErrorKind::bad_request, summary_of(plan_.bad_rows, plan_.origins), "",
           "nothing was written; correct the rows, or set them aside with --rejects FILE"};
     }
-    // Otherwise another attempt would put the same.
+    // Try again only if this attempt found new refusals, and the last ones changed what was put.
     const bool last_ones_helped = !met_before_ || report.refusals_met > *met_before_;
     met_before_ = report.refusals_met;
     if (last_ones_helped && refusals_.rows.size() + refusals_.edges.size() > known) return;

@@ -38,9 +38,9 @@ void LoadInput::add(const EntityLine& entity, std::uint64_t number, RowHash hash
   const std::string_view id = entity.id;
   const Image image = entity.image;
   for (const Property* property : entity.rounded) rounded[{&type, property}].add({1, number});
-  // It must be read again next time, for its warning.
+  // A row that was rounded gets no hash, so that the next input warns of it again.
   if (!entity.rounded.empty()) hash = {};
-  // Names and an id cannot fill the other half.
+  // A shorter image fits a line, whatever its names and id add.
   if (image.size() > max_line_bytes / 2) require_exportable(type, id, image);
   ++lines_[static_cast<std::size_t>(type.number)];
   SortedRow{number, hash == RowHash{} ? SortedRow::Form::row : SortedRow::Form::hashed_row, hash,

@@ -85,7 +85,7 @@ RowHashes::RowHashes(std::string name)
 
 void RowHashes::recall(const RowHashCache& cache, std::string_view reading, Reading& tx,
                        const store::CommitRow& head, const std::vector<const Type*>& types) {
-  // Only a whole replacement excuses a node from having the edges that its schema asks for.
+  // Only `Write::replace_all` may leave a node below its `@card` minimum, and that needs all rows.
   const auto catalog = tx.catalog(head.catalog);
   if (std::ranges::any_of(catalog->change_order(),
                           [](const Type* type) { return type->cardinality.min > 0; }))

@@ -35,7 +35,7 @@ class ChangePipeline {
   store::Database& db_;
   const Catalog& catalog_;
   std::vector<NewRules> new_rules_;  ///< By type number.
-  /// A format 1 lookup goes with the change that it names, so an update must not lean on it.
+  /// Cleanup removes a format 1 lookup with its change, so an update must write its holders anew.
   bool renew_holders_;
   store::ChunkPacker packer_;
   ChangeDigest digest_;

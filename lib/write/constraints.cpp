@@ -90,7 +90,8 @@ void ConstraintCheck::check_values(const Change& change, const Fields& fields, b
   }
 }
 
-// What reading an input checks, for an image that was written under another schema.
+// An image that was written under another schema has not had the checks that reading an input
+// makes.
 void ConstraintCheck::check_shape(const Change& change, const Fields& fields, std::uint64_t line) {
   const Type& type = *change.type;
   const auto report = [&](const std::string& fault) {

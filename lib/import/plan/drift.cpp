@@ -29,7 +29,8 @@ class DriftFollower {
 
   void run() {
     const std::vector<const Property*> missing = properties_without_column();
-    // Keys of JSON come and go with the rows, so one is gone only if the rows have lost it.
+    // A JSON key may be missing only because its rows are. It is gone if the rows that are still
+    // there have lost it.
     const auto gone =
         table_.has_header() ? missing : had_by_all_shared_rows(draft_, stored_, missing);
     const std::set<const Property*> is_gone{gone.begin(), gone.end()};
@@ -203,7 +204,7 @@ class DriftFollower {
     }
   }
 
-  // It keeps its place until the end, without a name.
+  // `own` finds properties by their places, so a dropped one only loses its name until the end.
   void drop(const Property& property) {
     own(property).name.clear();
     if (value_of(draft_.notes, Setting::label) == property.name) draft_.notes.erase(Setting::label);

@@ -20,7 +20,8 @@ std::string memo_of_untyped(const Type& type) {
   return "import/untyped/" + type.id;
 }
 
-// A column without values is a String for the time being, unlike one that a person has declared.
+// An import makes a column with no values a String until its first values come. The memo tells such
+// a property from a String that someone has declared.
 void find_untyped(PlannedTable& draft, const Stored& stored) {
   const Type& type = *draft.table.stored;
   const std::string listed = stored.tx.recall(memo_of_untyped(type)).value_or("");

@@ -19,14 +19,15 @@ DateOrder order_shown(Shapes shapes) {
 DateOrder order_for(const SpellingClues& clues, const Settings& settings, const Settings& given) {
   const auto word = value_of(settings, Setting::date_order);
   const Shapes shown = (clues.own & shape::orders) != 0 ? clues.own : clues.typed_columns;
-  // Columns that have once differed never settle each other.
+  // Once two date columns have differed in order, each goes by its own values alone.
   if (word == "mixed") return order_shown(clues.own);
   if (!word) return order_shown(clues.type != nullptr ? shown : clues.own);
   const DateOrder kept = word == "dmy" ? DateOrder::day_first : DateOrder::month_first;
   if (states(given, Setting::date_order) || (shown & shape::orders) == 0 ||
       order_shown(shown) == kept)
     return kept;
-  // One slip must not turn the other dates around.
+  // Some values speak against the note. A stored column stops, or one typing error would swap day
+  // and month in all its other dates.
   return clues.type == nullptr ? order_shown(clues.own) : DateOrder::unknown;
 }
 
@@ -37,8 +38,9 @@ char decimal_mark_for(const SpellingClues& clues, const Settings& settings, cons
   if (const auto word = value_of(settings, Setting::decimal_mark)) {
     const bool is_point = word == "point";
     const Shapes agreeing = is_point ? shape::shows_point : shape::shows_comma;
-    // A flag is trusted while any value agrees. A note gives way to a single one that does not,
-    // and to a file of commas, which is more likely an export.
+    // The user gave a flag for this file, so trust it unless no value agrees. A note is about an
+    // earlier file, so doubt it if any value disagrees. Doubt a noted comma too where commas
+    // separate the cells and only points are seen: that is probably our own export.
     const bool doubted = states(given, Setting::decimal_mark)
                              ? own != 0 && (own & agreeing) == 0
                              : (shown & ~agreeing) != 0 ||
@@ -66,7 +68,7 @@ Shapes clues_in(const PlannedColumn& column, Shapes shapes) {
   return has_dates ? shapes & shape::orders : 0;
 }
 
-// The doubts that its type cannot live with.
+// The ambiguous shapes that the column's type cannot read until they are settled.
 Shapes doubts_of(const PlannedColumn& column) {
   const ValueType* type = column.known_type();
   if (!column.is_property() || type == nullptr) return 0;

@@ -57,7 +57,7 @@ std::optional<std::string> guess_label(const PlannedTable& draft) {
   const std::uint64_t rows = std::min(draft.table.sound_rows(), rows_for_a_label);
   for (const auto& [rank, at] : ranked) {
     if (rank > 0 && count_repeats(draft.table, {at}, rows) * 2 >= rows) continue;
-    // The id shows a key already.
+    // A key needs no label, since the id shows it.
     return draft.columns[at].is_key ? std::nullopt : std::optional{draft.columns[at].property};
   }
   return std::nullopt;
@@ -106,7 +106,7 @@ void declare_type(PlannedTable& draft) {
     type.properties.push_back(property_for(draft, column));
     if (column.is_key) key.names.push_back(column.property);
   }
-  // Below a comment, the true header makes text of every column.
+  // If the first line is a comment, the real header is read as a row and makes every column text.
   const auto is_text = [](const SurveyedColumn& column) {
     return (column.shapes & shape::text) != 0;
   };
