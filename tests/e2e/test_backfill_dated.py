@@ -57,6 +57,21 @@ def test_files_of_one_date_are_one_commit_and_one_that_is_late_is_not_lost(new):
     assert list(new.rows("--type", "Roads")) == ["b"]
 
 
+def test_a_file_that_comes_after_newer_ones_stops_the_run(new):
+    names = [f"s-2020-01-0{day}.csv" for day in range(1, 8)]
+    late, bad, newest = names[2], names[3], names[6]
+    dumps(new, *names)
+    new.write(bad, "<html>")
+    first = [name for name in names if name not in (late, newest)]
+    assert new.json("import", "--dated", *first)["versions_skipped"] == 1
+    new.run("branch", "create", "trial")
+    for flags in ([], ["--branch", "trial"]):
+        assert f"{late}' is new" in refused(new, "import", "--dated", *names, *flags)
+    assert new.json("import", "--dated", *first, newest)["versions_taken"] == 1
+    assert new.json("import", "--dated", *first, newest, "--branch", "trial")["versions_taken"] == 1
+    assert new.json("import", "--dated", *names, "--store", "all.omni")["versions_taken"] == 6
+
+
 def test_names_that_do_not_settle_the_order_are_refused(new):
     for names, cause in [(["s-2020-01-01.csv", "s-latest.csv"], "no date"),
                          (["s-2020-02-30.csv"], "no date"),

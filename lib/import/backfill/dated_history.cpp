@@ -38,6 +38,15 @@ std::vector<std::string> paths_meant_by(const std::string& typed, const InputOpt
               "check the path"};
 }
 
+// Passing over it would lose its changes, and taking it now would undo those of the newer ones.
+Error came_late(const std::string& path, std::int64_t last_taken) {
+  return unreadable(
+      fmt::format("'{}' is new to this branch, but older than the version of {}, which it has",
+                  path, readable_time(last_taken)),
+      "history only grows at its end, so import all the files into a new --store",
+      {"or leave that file out, to go on without it"});
+}
+
 class DatedHistory : public History {
  public:
   explicit DatedHistory(const ImportRequest& request) : options_{request.input} {
@@ -56,13 +65,17 @@ class DatedHistory : public History {
     for (std::size_t at = 0; at < files.size(); ++at) add(files[at], times[at]);
   }
 
-  std::vector<FileVersion> list(const std::vector<std::string>& last) override {
+  std::vector<FileVersion> list(const std::vector<BackfillMark>& marks) override {
     std::vector<FileVersion> versions;
     for (const auto& [time, paths] : paths_) {
       FileVersion version{.id = instant_text(time / 1000), .time = time};
       std::vector<std::string> names;
       for (const auto& [at, path] : paths) {
-        if (!last[at].empty() && time / 1000 <= parse_instant(last[at]).value_or(0)) continue;
+        const std::optional<std::int64_t> last = parse_instant(marks[at].taken);
+        if (last && time / 1000 <= *last) {
+          if (!marks[at].tried.contains(version.id)) throw came_late(path, *last * 1000);
+          continue;
+        }
         version.series.push_back(at);
         names.push_back(
             printable(Path{path}.has_filename() ? Path{path}.filename().string() : path));

@@ -112,14 +112,15 @@ class GitHistory : public History {
     }
   }
 
-  std::vector<FileVersion> list(const std::vector<std::string>& last) override {
+  std::vector<FileVersion> list(const std::vector<BackfillMark>& marks) override {
     std::map<std::string, std::vector<GitCommit>> lines;
     std::map<std::size_t, const GitCommit*, std::greater<>> news;
     for (std::size_t at = 0; at < tracks_.size(); ++at) {
-      if (!lines.contains(last[at])) lines[last[at]] = line_after(last[at], series[at]);
-      const std::vector<GitCommit>& line = lines[last[at]];
-      trace(tracks_[at], series[at], last[at], line);
-      bool has_any = !last[at].empty();
+      const std::string& last = marks[at].taken;
+      if (!lines.contains(last)) lines[last] = line_after(last, series[at]);
+      const std::vector<GitCommit>& line = lines[last];
+      trace(tracks_[at], series[at], last, line);
+      bool has_any = !last.empty();
       for (const auto& [distance, step] : tracks_[at].steps) {
         if (step.is_news) news[distance] = &line[line.size() - 1 - distance];
         has_any = has_any || step.is_news;
@@ -139,7 +140,7 @@ class GitHistory : public History {
                       .author = commit->author.empty() ? "git" : commit->author,
                       .subject = commit->subject});
       for (std::size_t at = 0; at < tracks_.size(); ++at) {
-        if (distance < lines[last[at]].size()) version.series.push_back(at);
+        if (distance < lines[marks[at].taken].size()) version.series.push_back(at);
       }
       distances_[commit->hash] = distance;
     }

@@ -16,6 +16,7 @@ BackfillMark parsed_mark(std::string_view text) {
   BackfillMark mark;
   for (std::string* part : {&mark.taken, &mark.commit_id, &mark.seen, &mark.shallow_start})
     *part = take_until(text, ' ');
+  while (!text.empty()) mark.tried.emplace(take_until(text, ' '));
   return mark;
 }
 
@@ -89,15 +90,8 @@ BackfillMark BackfillProgress::mark_before_rename(Reading& tx, Series& one) cons
   return {};
 }
 
-std::vector<FileVersion> BackfillProgress::list() const {
-  std::vector<std::string> last;
-  last.reserve(marks.size());
-  for (const BackfillMark& mark : marks) last.push_back(mark.taken);
-  return history_.list(last);
-}
-
 std::vector<FileVersion> BackfillProgress::resume(Reading* tx) {
-  if (tx == nullptr) return list();
+  if (tx == nullptr) return history_.list(marks);
   const store::View view =
       tx->view_of(tx->commit_at(target_branch(*tx, request_.branch, request_.from).head));
   const auto is_on_branch = [&](const BackfillMark& mark) {
@@ -108,15 +102,16 @@ std::vector<FileVersion> BackfillProgress::resume(Reading* tx) {
     if (is_on_branch(nearest[at])) marks[at] = nearest[at];
   }
   // Only the whole history of a series tells its former names, and which commits are its versions.
-  std::vector<FileVersion> versions = list();
+  std::vector<FileVersion> versions = history_.list(marks);
   const std::vector<BackfillMark> listed_from = marks;
   for (std::size_t at = 0; at < marks.size(); ++at) {
     if (nearest[at].taken.empty()) nearest[at] = mark_before_rename(*tx, history_.series[at]);
     if (nearest[at].taken.empty()) continue;
     marks[at] = is_on_branch(nearest[at]) ? nearest[at] : mark_in_messages(*tx, view, versions);
+    marks[at].tried = nearest[at].tried;
   }
   stored_ = nearest_marks(*tx);
-  return marks == listed_from ? versions : list();
+  return marks == listed_from ? versions : history_.list(marks);
 }
 
 void BackfillProgress::require_unmoved(Reading& tx) const {
@@ -130,9 +125,10 @@ void BackfillProgress::save(Writing& tx) {
   // Until a version is taken, the branch that --from makes is not there.
   if (owner.name != trimmed(request_.branch)) return;
   for (std::size_t at = 0; at < marks.size(); ++at) {
-    const auto& [taken, commit_id, seen, shallow_start] = marks[at];
+    const auto& [taken, commit_id, seen, shallow_start, tried] = marks[at];
     if (taken.empty()) continue;
-    const std::string text = fmt::format("{} {} {} {}", taken, commit_id, seen, shallow_start);
+    const std::string text =
+        fmt::format("{} {} {} {} {}", taken, commit_id, seen, shallow_start, fmt::join(tried, " "));
     const std::vector<std::string> memos = memos_of(tx, owner, history_.series[at]);
     for (const std::string& memo : memos) tx.remember(memo, trimmed(text));
   }

@@ -1,22 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "lib/import/backfill/version_history.hpp"
 
 namespace omnigraph::importing {
-
-/// How far the backfill of one series has got on one branch. It is saved with the commits.
-struct BackfillMark {
-  std::string taken;      ///< The id of the last version that became a commit; empty if none has.
-  std::string commit_id;  ///< That commit.
-  std::string seen;       ///< The id of the last version that was taken or skipped.
-  std::string shallow_start;  ///< The first version taken, if older ones were then out of reach.
-
-  bool operator==(const BackfillMark&) const = default;
-};
 
 /// The marks of a history's series.
 class BackfillProgress {
@@ -41,7 +30,6 @@ class BackfillProgress {
   [[nodiscard]] BackfillMark nearest_mark(Reading& tx, const Series& one) const;
   [[nodiscard]] BackfillMark mark_before_rename(Reading& tx, Series& one) const;
   [[nodiscard]] std::vector<BackfillMark> nearest_marks(Reading& tx) const;
-  [[nodiscard]] std::vector<FileVersion> list() const;
 
   const ImportRequest& request_;
   History& history_;

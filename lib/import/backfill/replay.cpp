@@ -109,9 +109,23 @@ void Replay::try_next(const std::function<void(Job&, const FileVersion&)>& write
     skipped_.push_back({version.label, fault.error});
     skipped_newest_ = place + 1 == task_.versions.size();
     ++result_.versions_skipped;
+    note_progress(version, "");
   }
-  if (task_.progress == nullptr || place < task_.first_unseen) return;
-  for (const std::size_t at : version.series) task_.progress->marks[at].seen = version.id;
+}
+
+// `commit_id` is empty for a version that is skipped.
+void Replay::note_progress(const FileVersion& version, const std::string& commit_id) {
+  if (task_.progress == nullptr) return;
+  const bool is_unseen = &version >= task_.versions.data() + task_.first_unseen;
+  for (const std::size_t at : version.series) {
+    BackfillMark& mark = task_.progress->marks[at];
+    if (is_unseen || mark.seen == mark.taken) mark.seen = version.id;
+    if (task_.request.versions == Versions::dated) mark.tried.insert(version.id);
+    if (commit_id.empty()) continue;
+    if (mark.taken.empty() && task_.history.is_shallow()) mark.shallow_start = version.id;
+    mark.taken = version.id;
+    mark.commit_id = commit_id;
+  }
 }
 
 void Replay::commit(Job& job, const FileVersion& version, Graph& graph, Writing& tx) {
@@ -125,14 +139,7 @@ void Replay::commit(Job& job, const FileVersion& version, Graph& graph, Writing&
                        .date = time};
   if (result_.versions_taken == 0) options.if_commit = request.if_commit;
   add_up(blaming_the_files([&] { return job.commit(graph, tx, options); }), version);
-  for (const std::size_t at :
-       task_.progress == nullptr ? std::vector<std::size_t>{} : version.series) {
-    BackfillMark& mark = task_.progress->marks[at];
-    if (mark.taken.empty() && task_.history.is_shallow()) mark.shallow_start = version.id;
-    if (mark.seen == mark.taken) mark.seen = version.id;
-    mark.taken = version.id;
-    mark.commit_id = result_.commit ? result_.commit->id : head.id;
-  }
+  note_progress(version, result_.commit ? result_.commit->id : head.id);
   if (time == version.time) return;
   tally(
       {"time", fmt::format("the version {} is dated {}, since no commit is in the future or before "

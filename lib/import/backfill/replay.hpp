@@ -54,6 +54,7 @@ class Replay {
   void try_next(const std::function<void(Job&, const FileVersion&)>& write);
   [[nodiscard]] History::Opener fetch_next();
   void commit(Job& job, const FileVersion& version, Graph& graph, Writing& tx);
+  void note_progress(const FileVersion& version, const std::string& commit_id);
   void add_up(ImportResult one, const FileVersion& version);
   void tally(const Remark& remark);
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,18 @@ struct FileVersion {
   std::vector<std::size_t> series;  ///< Those that it takes further.
 };
 
+/// How far the backfill of one series has got on one branch. It is saved with the commits.
+struct BackfillMark {
+  std::string taken;      ///< The id of the last version that became a commit; empty if none has.
+  std::string commit_id;  ///< That commit.
+  std::string seen;       ///< The id of the last version that was taken or skipped.
+  std::string shallow_start;  ///< The first version taken, if older ones were then out of reach.
+  /// For dated files: the ids of all that were taken or skipped, which tell one that comes late.
+  std::set<std::string> tried;
+
+  bool operator==(const BackfillMark&) const = default;
+};
+
 class History {
  public:
   /// Opens a version's files into tables. Whatever it throws may be their fault.
@@ -39,9 +52,8 @@ class History {
   History& operator=(const History&) = delete;
   virtual ~History() = default;
 
-  /// The versions that follow `last`, oldest first. `last` has a version's id for each series, or
-  /// nothing for one that starts at its beginning.
-  [[nodiscard]] virtual std::vector<FileVersion> list(const std::vector<std::string>& last) = 0;
+  /// The versions that follow the last ones taken, oldest first. There is a mark for each series.
+  [[nodiscard]] virtual std::vector<FileVersion> list(const std::vector<BackfillMark>& marks) = 0;
   /// Gets the bytes of a version in the last list. What this throws is never the files' fault. One
   /// call may run on another thread, while an earlier Opener is in use.
   [[nodiscard]] virtual Opener fetch(const FileVersion& version) = 0;
