@@ -193,6 +193,10 @@ TEST_CASE("the one place in a JSON document that could hold rows is found") {
   CHECK(place(R"({"n":2,"by":{"x":{"a":1},"y":{"a":2}}})") == "by");
   CHECK_SAYS(reading_of(R"({"columns":[{}],"the rows":[[1]]})"),
              "--records columns or --records 'the rows'");
+  const std::string two = R"({"named":[["k","n"],["a",1]],"bare":[[1,"a"],[2,"b"]]})";
+  CHECK_SAYS(reading_of(two), "--records named or --records bare --header none;");
+  CHECK(reading_of(two, {.header = "none", .records = "bare"}) ==
+        "column_1=1 column_2=a / column_1=2 column_2=b");
 }
 
 TEST_CASE("a kept place that has no rows is an error, but JSON Lines have no place") {

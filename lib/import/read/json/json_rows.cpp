@@ -300,13 +300,28 @@ class PlaceFinder {
     throw no_rows();
   }
 
+  // Whether the rows at `place` are arrays, and an import of them would stop for --header.
+  [[nodiscard]] bool lacks_a_header(const std::string& place) const try {
+    PlaceFinder trial{text_, kind_, layout_};
+    if (place == top_place) {
+      trial.take_rows();
+    } else {
+      trial.rows_within(top_place, place, 1);
+    }
+    if (trial.found_.rows == JsonPlace::Rows::arrays) rows_at(text_, trial.found_, layout_);
+    return false;
+  } catch (const Error& error) {
+    return error.hint.find("--header") != std::string::npos;
+  }
+
   [[nodiscard]] Error no_rows(const std::string& empty_place = "") const {
     const bool is_array = JsonScanner{text_}.peek() == '[';
     std::vector<std::string> flags =
         is_array ? std::vector{top_place} : PlaceSurvey{text_}.choices();
     std::erase(flags, layout_.records);
     if (!empty_place.empty()) flags.push_back(empty_place);
-    for (std::string& flag : flags) flag = "--records " + shell_word(flag);
+    for (std::string& flag : flags)
+      flag = "--records " + shell_word(flag) + (lacks_a_header(flag) ? " --header none" : "");
     const std::string& wanted = layout_.records;
     const std::string what = wanted == top_place ? "no rows at the top"
                              : !wanted.empty()   ? fmt::format("no rows at '{}'", excerpt(wanted))
