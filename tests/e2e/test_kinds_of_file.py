@@ -51,6 +51,7 @@ def test_a_compressed_file_is_read_whole_or_not_at_all(new, ending):
         assert "fetch the file again" in new.refuse(flipped, name=name)
     new.take(text)
     assert new.take(packed, name=name)["counts"] == (0, 0, 0)
+    assert new.take(packed + PACKERS[ending](b"300,1\n"), name=name)["counts"] == (1, 0, 0)
 
 
 @pytest.mark.parametrize("name, content", [
@@ -238,6 +239,14 @@ def shared_text_on_each_row():
     return repacked(book, {SHEET: f"<w><sheetData>{rows}</sheetData></w>"})
 
 
+def xz_with_a_dictionary_of_1_gib():
+    packed = bytearray(lzma.compress(b"id\n1\n", preset=0))
+    packed[16] = 36  # In the first block's header, which ends in its checksum.
+    packed[20:24] = zlib.crc32(packed[12:20]).to_bytes(4, "little")
+    assert lzma.decompress(packed) == b"id\n1\n"
+    return bytes(packed)
+
+
 @pytest.mark.parametrize("resource, name, make", [
     ("row_bytes", "t.csv.gz", lambda: repeated_gzip(b"id\n", b"x" * 2**24, 256)),
     ("unpacked_bytes", "t.csv.gz", lambda: repeated_gzip(b"id\n", b"x\n" * 2**21, 1024)),
@@ -247,6 +256,7 @@ def shared_text_on_each_row():
      lambda: with_part("xl/sharedStrings.xml", "<s>" + f"<si><t>{chr(34) * 2**22}</t></si>" * 17)),
     ("tables", "t.zip", lambda: zipped({f"{n}.csv": "id\n" for n in range(501)})),
     ("members", "t.tar.gz", lambda: repeated_gzip(b"", tarred({"a": ""})[:512] * 1001, 100)),
+    ("dictionary_bytes", "t.csv.xz", xz_with_a_dictionary_of_1_gib),
     ("packings", "t.gz", lambda: zstd(zstd(zstd(zstd(zstd(b"id\n")))))),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_limit_holds_while_unpacking(new, resource, name, make):

@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fmt/format.h>
+#include <lzma.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -60,7 +61,6 @@ class Package::Reader {
       archive_read_support_format_tar(handle);
     } else {
       archive_read_support_filter_zstd(handle);
-      archive_read_support_filter_xz(handle);
       archive_read_support_filter_bzip2(handle);
       archive_read_support_format_empty(handle);
     }
@@ -97,6 +97,9 @@ class Package::Reader {
         continue;
       const char* const name = archive_entry_pathname(entry);
       if (name == nullptr) throw package_.damaged("the name of a member cannot be read");
+      const std::string_view method = archive_format_name(archive_.get());
+      has_dictionary_ = method.ends_with("(lzma)") || method.ends_with("(xz)");
+      member_bytes_ = 0;
       return name;
     }
   }
@@ -106,6 +109,10 @@ class Package::Reader {
     // A wrong checksum is only a warning to libarchive.
     const la_ssize_t count = archive_read_data(archive_.get(), buffer_.data(), buffer_.size());
     check(count >= 0);
+    // In a zip file, only the member's own size bounds how much of its dictionary is filled.
+    member_bytes_ += static_cast<std::uint64_t>(count);
+    if (has_dictionary_ && member_bytes_ > max_dictionary_bytes)
+      throw package_.needs_memory(member_bytes_);
     package_.budget_.add_unpacked(static_cast<std::uint64_t>(count), package_.name_);
     return {buffer_.data(), static_cast<std::size_t>(count)};
   }
@@ -146,6 +153,8 @@ class Package::Reader {
   Package& package_;
   std::uint64_t offset_ = 0;
   std::size_t members_ = 0;
+  std::uint64_t member_bytes_ = 0;
+  bool has_dictionary_ = false;
   std::string scratch_;
   std::string buffer_;
   std::exception_ptr failure_;
@@ -192,6 +201,45 @@ class Package::GzipReader {
   std::string buffer_ = std::string(unpacked_step, '\0');
 };
 
+/// libarchive gives xz as large a dictionary as the file asks for, which may be 4 GiB.
+class Package::XzReader {
+ public:
+  explicit XzReader(Package& package) : package_{package} {
+    constexpr std::uint64_t with_state = max_dictionary_bytes + (1 << 20);
+    if (lzma_stream_decoder(&stream_, with_state, LZMA_CONCATENATED) != LZMA_OK)
+      throw std::bad_alloc{};
+  }
+  XzReader(const XzReader&) = delete;
+  XzReader& operator=(const XzReader&) = delete;
+  ~XzReader() { lzma_end(&stream_); }
+
+  std::string_view read() {
+    stream_.next_out = reinterpret_cast<std::uint8_t*>(buffer_.data());
+    stream_.avail_out = buffer_.size();
+    while (stream_.avail_out > 0 && status_ != LZMA_STREAM_END) {
+      if (stream_.avail_in == 0) {
+        const std::string_view input = package_.packed_from(stream_.total_in, scratch_);
+        stream_.next_in = reinterpret_cast<const std::uint8_t*>(input.data());
+        stream_.avail_in = input.size();
+      }
+      status_ = lzma_code(&stream_, stream_.avail_in == 0 ? LZMA_FINISH : LZMA_RUN);
+      if (status_ == LZMA_MEMLIMIT_ERROR) throw package_.needs_memory(lzma_memusage(&stream_));
+      if (status_ == LZMA_MEM_ERROR) throw std::bad_alloc{};
+      if (status_ != LZMA_OK && status_ != LZMA_STREAM_END)
+        throw package_.damaged(status_ == LZMA_BUF_ERROR ? "it is cut off" : "it is damaged");
+    }
+    package_.budget_.add_unpacked(buffer_.size() - stream_.avail_out, package_.name_);
+    return {buffer_.data(), buffer_.size() - stream_.avail_out};
+  }
+
+ private:
+  Package& package_;
+  lzma_stream stream_{};
+  lzma_ret status_ = LZMA_OK;
+  std::string scratch_;
+  std::string buffer_ = std::string(unpacked_step, '\0');
+};
+
 Package::Package(StoredText bytes, std::string name, UnpackBudget& budget, bool is_input)
     : bytes_{std::move(bytes)},
       name_{std::move(name)},
@@ -200,9 +248,12 @@ Package::Package(StoredText bytes, std::string name, UnpackBudget& budget, bool 
   std::string scratch;
   const std::string_view start = bytes_.read(0, 512, scratch);
   is_gzip_ = start.starts_with("\x1F\x8B");
-  const int compressions = is_gzip_        ? 1
-                           : start.empty() ? 0
-                                           : Reader{*this, Kind::compressed}.compressions();
+  is_xz_ = start.starts_with(
+      "\xFD"
+      "7zXZ");
+  const int compressions = is_gzip_ || is_xz_ ? 1
+                           : start.empty()    ? 0
+                                              : Reader{*this, Kind::compressed}.compressions();
   if (compressions > 0) {
     kind_ = Kind::compressed;
     layers_ = compressions;
@@ -228,11 +279,21 @@ Error Package::damaged(std::string_view why) const {
                     "fetch the file again");
 }
 
+Error Package::needs_memory(std::uint64_t bytes) const {
+  return over_limit(
+      "dictionary_bytes", max_dictionary_bytes, bytes,
+      fmt::format("{} may take too much memory to unpack; unpack it yourself, and import the text",
+                  name_));
+}
+
 void Package::each_member(
     const std::function<void(const std::string& name, const ByteStream&)>& visit) {
   activity::begin("unpacking bytes");
   if (is_gzip_) {
     GzipReader reader{*this};
+    visit("", [&] { return reader.read(); });
+  } else if (is_xz_) {
+    XzReader reader{*this};
     visit("", [&] { return reader.read(); });
   } else {
     Reader reader{*this, kind_};

@@ -16,6 +16,9 @@ inline constexpr std::size_t max_members = 100'000;
 inline constexpr std::uint64_t free_unpacked_bytes = std::uint64_t{128} << 20;
 inline constexpr std::uint64_t max_unpacked_ratio = 200;
 
+/// The memory that a decompressor may ask for. zstd's own limit is the same.
+inline constexpr std::uint64_t max_dictionary_bytes = std::uint64_t{128} << 20;
+
 /// Weighs all that one input unpacks to against as much of it as has been read.
 class UnpackBudget {
  public:
@@ -52,9 +55,11 @@ class Package {
  private:
   class Reader;
   class GzipReader;
+  class XzReader;
 
   [[nodiscard]] std::string_view packed_from(std::uint64_t offset, std::string& scratch);
   [[nodiscard]] Error damaged(std::string_view why) const;
+  [[nodiscard]] Error needs_memory(std::uint64_t bytes) const;
 
   StoredText bytes_;
   std::string name_;
@@ -63,6 +68,7 @@ class Package {
   Kind kind_ = Kind::plain;
   int layers_ = 1;
   bool is_gzip_ = false;
+  bool is_xz_ = false;
 };
 
 }  // namespace omnigraph::importing
