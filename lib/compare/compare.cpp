@@ -81,18 +81,18 @@ std::shared_ptr<const Catalog> catalog_after(const Catalog& old, const std::vect
 
 // The plan's types have the columns of both files. These are the types of each file by itself.
 std::array<std::shared_ptr<const Catalog>, 2> catalogs_of_sides(const std::vector<TablePair>& pairs,
-                                                                const importing::Plan& plan) {
+                                                                const importing::ImportPlan& plan) {
   std::vector<Type> older;
   std::vector<Type> newer;
   for (std::size_t at = 0; at < pairs.size(); ++at) {
-    const importing::TablePlan& draft = plan.tables[at];
+    const importing::PlannedTable& draft = plan.tables[at];
     const Type& joint = plan.type_of(draft);
     Type& before = older.emplace_back(joint);
     Type& after = newer.emplace_back(joint);
     before.properties.clear();
     after.properties.clear();
     for (std::size_t column = 0; column < draft.columns.size(); ++column) {
-      const importing::ColumnPlan& one = draft.columns[column];
+      const importing::PlannedColumn& one = draft.columns[column];
       const Property* property = one.is_property() ? joint.find_property(one.property) : nullptr;
       if (property == nullptr) continue;
       const std::optional<std::string> old_name = pairs[at].older_name(column);
@@ -131,7 +131,7 @@ void compare_tables(const CompareRequest& request, ChangeSink& sink) {
   std::vector<SurveyedTable> tables;
   tables.reserve(pairs.size());
   for (const TablePair& pair : pairs) tables.push_back(pair.table);
-  const importing::Plan plan = plan_import(tables, reading, nullptr);
+  const importing::ImportPlan plan = plan_import(tables, reading, nullptr);
   const auto [before, after] = catalogs_of_sides(pairs, plan);
 
   Filter filter = request.filter;

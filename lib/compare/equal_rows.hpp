@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "lib/import/table.hpp"
+#include "lib/import/survey.hpp"
 
 namespace omnigraph::comparing {
 

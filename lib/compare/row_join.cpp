@@ -87,7 +87,7 @@ void drop_equal_images(std::vector<std::string>& before, std::vector<std::string
 
 }  // namespace
 
-void RowJoin::add(const TablePair& pair, const importing::TablePlan& plan, const Catalog& catalog,
+void RowJoin::add(const TablePair& pair, const importing::PlannedTable& plan, const Catalog& catalog,
                   const Type& type) {
   activity::begin("sorting rows");
   std::vector<Slot> added;
@@ -114,7 +114,6 @@ void RowJoin::add(const TablePair& pair, const importing::TablePlan& plan, const
       Sorter& rows = own.rows ? *own.rows : own.rows.emplace(memory_ / 2 / threads_for(true));
       while (const Row* row = cursor.next()) {
         if (row->repeats_header) continue;
-        if (!row->fault.empty()) throw unreadable_row(part, *row, row->detail);
         const std::optional<importing::BadRow> bad = reader.read(*row);
         if (bad && bad->reason != importing::empty_key)
           throw unreadable_row(part, *row, bad->detail);

@@ -20,7 +20,7 @@ class RowJoin {
 
   /// Reads a pair's rows as `type`, which is in `catalog` and has the newer file's columns.
   /// Throws for a row that cannot be read.
-  void add(const TablePair& pair, const importing::TablePlan& plan, const Catalog& catalog,
+  void add(const TablePair& pair, const importing::PlannedTable& plan, const Catalog& catalog,
            const Type& type);
 
   /// Visits the changes. Rows with one key are compared as a group: equal ones are no change, and

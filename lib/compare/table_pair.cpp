@@ -105,7 +105,7 @@ class PairSurveyor {
       table.shapes_set_aside.clear();
       table = are_surveyed ? with_columns(std::move(table)) : surveyed(std::move(table));
       // A name that differs only in case is one column, and so one key.
-      for (importing::Column& column : table.columns) {
+      for (importing::SurveyedColumn& column : table.columns) {
         if (const auto place = table_.find(column.name)) column.name = table_.columns[*place].name;
       }
       return table;

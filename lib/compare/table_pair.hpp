@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/table.hpp"
+#include "lib/import/survey.hpp"
 
 namespace omnigraph::comparing {
 

@@ -18,6 +18,12 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string_view take_until(std::string_view& text, char end) {
+  const std::string_view part = text.substr(0, text.find(end));
+  text.remove_prefix(std::min(part.size() + 1, text.size()));
+  return part;
+}
+
 std::string lowered(std::string_view text) {
   std::string out{text};
   for (char& c : out) {

@@ -28,6 +28,8 @@ inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 [[nodiscard]] std::string_view first_bytes(std::string_view text, std::size_t most);
 
 [[nodiscard]] std::string_view trimmed(std::string_view text);
+/// Takes what stands before the first `end` off `text`, and that too.
+std::string_view take_until(std::string_view& text, char end);
 /// Changes ASCII letters only.
 [[nodiscard]] std::string lowered(std::string_view text);
 [[nodiscard]] std::string joined(std::span<const std::string> parts, std::string_view separator);

@@ -13,6 +13,8 @@
 namespace omnigraph::cli {
 namespace {
 
+constexpr const char* heading_of_file_flags = "Two files";
+
 bool names_a_file(const std::string& name) {
   std::error_code ignored;
   return name == "-" || std::filesystem::exists(name, ignored);
@@ -28,20 +30,16 @@ bool names_a_commit(Context& context, const std::string& name, const std::string
 }  // namespace
 
 void FileDiff::declare(Command& command) {
-  const Command::Section section{command, "Two files"};
-  command.flag("--git-driver", "Take the arguments that git gives to a diff command",
-               is_git_driver_);
-  reading_flags(command, request_.reading);
-  rename_flag(command, request_.reading);
+  command_ = &command;
+  command.group(heading_of_file_flags, [&] {
+    command.flag("--git-driver", "Take the arguments that git gives to a diff command", is_git_driver_);
+    reading_flags(command, request_.reading);
+    rename_flag(command, request_.reading);
+  });
 }
 
 bool FileDiff::is_asked_for() const {
-  const ImportRequest& reading = request_.reading;
-  const importing::InputOptions& input = reading.input;
-  return is_git_driver_ || !reading.key.empty() || reading.no_key || !reading.settings.empty() ||
-         reading.pad || reading.on_duplicate != OnDuplicate::reject || !reading.renames.empty() ||
-         !(input.format + input.encoding + input.convert).empty() || !input.tables.empty() ||
-         input.file_per_row;
+  return command_->any_given_under(heading_of_file_flags);
 }
 
 bool FileDiff::are_files(Context& context, const std::vector<std::string>& names,
@@ -90,7 +88,7 @@ void FileDiff::compare(Context& context, const DiffView& view) {
 void FileDiff::drive(Context& context, const DiffView& view,
                      const std::vector<std::string>& words) {
   if (words.size() == 1) {
-    context.print(fmt::format("{} has conflicts; resolve them to see its changes", words[0]));
+    context.print("{} has conflicts; resolve them to see its changes", words[0]);
     return;
   }
   if (words.size() < 7 || words.size() > 9) {
@@ -108,10 +106,10 @@ void FileDiff::drive(Context& context, const DiffView& view,
   try {
     compare(context, view);
   } catch (const Error& error) {
-    if (error.kind != ErrorKind::bad_request && error.kind != ErrorKind::over_limit) throw;
-    context.print(fmt::format("{} cannot be compared as a table: {}", name, error.what()));
-    context.print(fmt::format("{}{}'git diff --no-ext-diff' shows its lines", error.hint,
-                              error.hint.empty() ? "" : "; or "));
+    if (!importing::is_fault_of_input(error)) throw;
+    context.print("{} cannot be compared as a table: {}", name, error.what());
+    context.print("{}{}'git diff --no-ext-diff' shows its lines", error.hint,
+                              error.hint.empty() ? "" : "; or ");
   }
   context.out() << '\n';
 }

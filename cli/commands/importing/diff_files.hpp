@@ -27,6 +27,7 @@ class FileDiff {
   void compare(Context& context, const DiffView& view);
   void drive(Context& context, const DiffView& view, const std::vector<std::string>& words);
 
+  const Command* command_ = nullptr;
   CompareRequest request_;
   bool is_git_driver_ = false;
 };

@@ -8,14 +8,14 @@
 #include <set>
 #include <utility>
 
-#include "lib/import/backfill/replay.hpp"
+#include "lib/import/backfill/version_importer.hpp"
 #include "lib/import/key_chooser.hpp"
 #include "lib/import/plan/keys.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/io/scratch_folder.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "lib/write/write.hpp"
+#include "lib/load/load_commit.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
@@ -94,28 +94,28 @@ class Backfill {
     if (begins) study_sample();
     std::vector<std::size_t> all(versions_.size());
     std::iota(all.begin(), all.end(), 0);
-    Replay replay{{request_, *history_, versions_, std::move(all), first_unseen_, &progress_,
+    VersionImporter importer{{request_, *history_, versions_, std::move(all), first_unseen_, &progress_,
                    rejects_ ? &*rejects_ : nullptr, mode_},
                   store_,
                   graph_};
     try {
-      replay.run();
+      importer.run();
     } catch (...) {
-      if (replay.kept() == 0) throw;
-      report(replay, false);
+      if (importer.kept() == 0) throw;
+      report(importer, false);
       warn(fmt::format("{} stand; the same command goes on from there",
-                       counted(replay.kept(), "commit")));
+                       counted(importer.kept(), "commit")));
       throw;
     }
-    const std::uint64_t tried = replay.result().versions_taken + replay.skipped().size();
-    if (begins && replay.kept() == 0 && tried == 1) throw Error{replay.skipped()[0].fault};
-    const bool is_refused = max_skips().exceeded_by(replay.lost(), tried) || (!graph_ && tried > 0);
-    if (graph_) report(replay, is_refused);
+    const std::uint64_t tried = importer.result().versions_taken + importer.skipped().size();
+    if (begins && importer.kept() == 0 && tried == 1) throw Error{importer.skipped()[0].fault};
+    const bool is_refused = max_skips().exceeded_by(importer.lost(), tried) || (!graph_ && tried > 0);
+    if (graph_) report(importer, is_refused);
     if (is_refused)
-      throw too_many_skips(replay, fmt::format("of the {}", counted(tried, "version")),
-                           replay.kept());
+      throw too_many_skips(importer, fmt::format("of the {}", counted(tried, "version")),
+                           importer.kept());
     warn_of_shallow_clone(begins);
-    return std::move(replay.result());
+    return std::move(importer.result());
   }
 
  private:
@@ -130,7 +130,7 @@ class Backfill {
     }
     Reading tx{*graph_};
     const store::CommitRow head =
-        tx.commit_at(target_branch(tx, request_.branch, request_.from).head);
+        target_head(tx, request_);
     versions_ = progress_.resume(&tx);
     for (std::size_t at = 0; at < versions_.size(); ++at) {
       const auto has_seen = [&](std::size_t one) {
@@ -213,42 +213,42 @@ class Backfill {
   void rehearse(const std::vector<std::size_t>& places) {
     const ScratchFolder folder;
     std::unique_ptr<Graph> scratch;
-    Replay replay{{request_, *history_, versions_, places},
+    VersionImporter importer{{request_, *history_, versions_, places},
                   folder.path() / "sample.omni",
                   graph_ ? graph_ : scratch};
-    replay.run();
-    if (!max_skips().exceeded_by(replay.lost(), places.size())) return;
+    importer.run();
+    if (!max_skips().exceeded_by(importer.lost(), places.size())) return;
     throw too_many_skips(
-        replay,
+        importer,
         places.size() == versions_.size()
             ? fmt::format("of the {}", counted(places.size(), "version"))
             : fmt::format("in a sample of {} of the {} versions", places.size(), versions_.size()),
         0);
   }
 
-  [[nodiscard]] static Error too_many_skips(Replay& replay, const std::string& among,
+  [[nodiscard]] static Error too_many_skips(VersionImporter& importer, const std::string& among,
                                             std::uint64_t kept) {
-    const auto [first, count] = commonest_cause(replay.skipped());
-    const Error& fault = replay.skipped()[first].fault;
+    const auto [first, count] = commonest_cause(importer.skipped());
+    const Error& fault = importer.skipped()[first].fault;
     const std::string state =
         kept == 0 ? "nothing was written"
                   : fmt::format("{} stand, and what was skipped before them needs a new --store",
                                 counted(kept, "commit"));
     Error error{ErrorKind::check_failed,
                 fmt::format("{} {} cannot be taken; {} of them for a cause like this: {}",
-                            replay.skipped().size(), among, count, fault.what()),
+                            importer.skipped().size(), among, count, fault.what()),
                 fault.hint.empty() ? state : state + "; " + bare_hint(fault)};
     error.more = fault.more;
     error.other_hints = fault.other_hints;
-    if (kept == 0 && replay.result().versions_taken > 0)
+    if (kept == 0 && importer.result().versions_taken > 0)
       error.other_hints.emplace_back("--max-skips 100% takes the others without them");
     return error;
   }
 
-  void report(const Replay& replay, bool is_refused) {
+  void report(const VersionImporter& importer, bool is_refused) {
     if (rejects_) rejects_->install();
-    replay.warn_of_remarks();
-    const std::vector<SkippedVersion>& skips = replay.skipped();
+    importer.warn_of_remarks();
+    const std::vector<SkippedVersion>& skips = importer.skipped();
     const std::size_t in_refusal = is_refused ? commonest_cause(skips).first : skips.size();
     for (std::size_t at = 0; at < std::min(skips.size(), most_skips_named); ++at) {
       if (at != in_refusal)

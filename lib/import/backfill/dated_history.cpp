@@ -5,8 +5,8 @@
 #include <map>
 
 #include "lib/import/backfill/version_history.hpp"
-#include "lib/import/plan/naming.hpp"
-#include "lib/import/plan/settings.hpp"
+#include "lib/import/targets.hpp"
+#include "lib/import/kept_flags.hpp"
 #include "lib/import/read/name_dates.hpp"
 #include "lib/io/input.hpp"
 #include "lib/text/escapes.hpp"

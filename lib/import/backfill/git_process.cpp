@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
@@ -86,12 +87,6 @@ Error GitProcess::failure() {
   std::string_view rest = std::string_view{text}.substr(fatal == std::string::npos ? 0 : fatal);
   return {ErrorKind::bad_request, fmt::format("git failed: {}", printable(take_until(rest, '\n'))),
           "--git takes paths that are committed in a git repository"};
-}
-
-std::string_view take_until(std::string_view& text, char end) {
-  const std::string_view part = text.substr(0, text.find(end));
-  text.remove_prefix(std::min(part.size() + 1, text.size()));
-  return part;
 }
 
 }  // namespace omnigraph::importing

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "lib/import/read/child_process.hpp"
@@ -31,8 +30,5 @@ class GitProcess {
   File complaints_ = File::scratch();
   ChildProcess git_;
 };
-
-/// Takes what stands before the first `end` off `text`, and that too.
-std::string_view take_until(std::string_view& text, char end);
 
 }  // namespace omnigraph::importing

@@ -4,10 +4,9 @@
 
 #include <set>
 
-#include "lib/import/backfill/git_process.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/write/write.hpp"
+#include "lib/load/load_commit.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -39,7 +38,7 @@ BackfillMark mark_in_messages(Reading& tx, const store::View& view,
 }  // namespace
 
 const Type* BackfillProgress::type_of(Reading& tx, const ImportFile& file) const try {
-  const auto catalog = tx.catalog_of(target_branch(tx, request_.branch, request_.from));
+  const auto catalog = tx.catalog_of(target_branch(tx, request_));
   return targets_of({{file, {file.path, "", {}}}}, request_, *catalog, &tx)[0].stored;
 } catch (const Error& error) {
   // The name of a folder or an archive need not tell a type.
@@ -62,7 +61,7 @@ std::vector<std::string> BackfillProgress::memos_of(Reading& tx, const store::Br
 }
 
 BackfillMark BackfillProgress::nearest_mark(Reading& tx, const Series& one) const {
-  for (store::Branch owner = target_branch(tx, request_.branch, request_.from);;
+  for (store::Branch owner = target_branch(tx, request_);;
        owner = tx.branch_at(owner.base)) {
     for (const std::string& memo : memos_of(tx, owner, one)) {
       if (const auto text = tx.recall(memo)) return parsed_mark(*text);
@@ -93,7 +92,7 @@ BackfillMark BackfillProgress::mark_before_rename(Reading& tx, Series& one) cons
 std::vector<FileVersion> BackfillProgress::resume(Reading* tx) {
   if (tx == nullptr) return history_.list(marks);
   const store::View view =
-      tx->view_of(tx->commit_at(target_branch(*tx, request_.branch, request_.from).head));
+      tx->view_of(target_head(*tx, request_));
   const auto is_on_branch = [&](const BackfillMark& mark) {
     return !mark.taken.empty() && view.sees(resolve_commit(*tx, mark.commit_id, main_branch));
   };
@@ -121,7 +120,7 @@ void BackfillProgress::require_unmoved(Reading& tx) const {
 }
 
 void BackfillProgress::save(Writing& tx) {
-  const store::Branch owner = target_branch(tx, request_.branch, request_.from);
+  const store::Branch owner = target_branch(tx, request_);
   // Until a version is taken, the branch that --from makes is not there.
   if (owner.name != trimmed(request_.branch)) return;
   for (std::size_t at = 0; at < marks.size(); ++at) {

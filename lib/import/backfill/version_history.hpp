@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/plan/targets.hpp"
+#include "lib/import/targets.hpp"
 
 /// Where the versions of a backfill come from.
 namespace omnigraph::importing {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "lib/import/plan/settings.hpp"
+#include "lib/import/kept_flags.hpp"
 #include "lib/import/row_reader.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
@@ -64,21 +64,21 @@ bool has_typed_value(const Type& type, const Fields& fields) {
 }
 
 // On a night when its title or its totals are missing, --skip or --skip-last takes a row.
-void check_hidden_rows(TablePlan& draft, const Part& part, const Stored& stored, bool follows) {
+void check_hidden_rows(PlannedTable& draft, const Part& part, const Stored& stored, bool follows) {
   const SurveyedTable& table = draft.table;
   const Type& type = *table.stored;
   const std::string known = stored.tx.recall(memo_of_left_out(type)).value_or("");
   const bool is_known = known.starts_with(left_out_counts(table));
   const Settings kept = settings_in(type.notes);
   RowReader reader{draft, table.place_of(part), stored.state.catalog(), type};
-  std::map<std::string_view, std::vector<std::uint64_t>> like_rows;  // Offsets, by flag.
+  std::map<std::string, std::vector<std::uint64_t>> like_rows;  // Offsets, by flag.
   each_left_out(table, part, [&](const Row& row, Setting setting) {
     // Whoever changes the flag may mean to be rid of that row.
     if (!row.is_sound() ||
         (type.evolving() && value_of(table.settings, setting) != value_of(kept, setting))) {
       return;
     }
-    const std::string_view flag = setting == Setting::skip ? "--skip" : "--skip-last";
+    const std::string flag = flag_of(setting);
     const auto hides = [&](const std::string& why) {
       return part.source->text().fault(
           row.offset, fmt::format("{} leaves this line out, but {}", flag, why),
@@ -114,7 +114,7 @@ void check_hidden_rows(TablePlan& draft, const Part& part, const Stored& stored,
 
 // Totals that come one night are no new entity. Those that are stored as one go on, and where
 // there is no key they are known by their first cell.
-void check_totals(const TablePlan& draft, const Part& part, State& state) {
+void check_totals(const PlannedTable& draft, const Part& part, State& state) {
   const Type& type = *draft.table.stored;
   const auto& totals = part.source->facts().totals;
   if (!totals) return;
@@ -135,7 +135,7 @@ void check_totals(const TablePlan& draft, const Part& part, State& state) {
 
 }  // namespace
 
-void check_left_out_lines(TablePlan& draft, const Stored& stored, const ImportRequest& request) {
+void check_left_out_lines(PlannedTable& draft, const Stored& stored, const ImportRequest& request) {
   for (const Part& part : draft.table.parts) {
     if (!part.source->left_out().empty())
       check_hidden_rows(draft, part, stored, request.drift == Drift::follow);

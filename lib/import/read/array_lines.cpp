@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/import/read/json/splitter.hpp"
+#include "lib/import/read/json/json_splitter.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {

@@ -35,7 +35,7 @@ class Grid {
 };
 
 /// A copy of a row of a grid.
-struct Line {
+struct GridLine {
   Piece at;
   std::vector<std::string> cells;  ///< Up to the last that is not blank.
   std::size_t width = 0;           ///< With the blank ones at its end.
@@ -59,7 +59,7 @@ struct Heading {
 };
 
 /// The first hundred lines from `offset` that are not blank, or fewer if they are long.
-[[nodiscard]] std::vector<Line> first_lines(const Grid& grid, std::uint64_t offset);
+[[nodiscard]] std::vector<GridLine> first_lines(const Grid& grid, std::uint64_t offset);
 [[nodiscard]] Heading find_heading(const Grid& grid, const Layout& layout);
 
 /// The rows below `heading`. On a first import, throws if the header or the last row is in doubt.

@@ -16,9 +16,7 @@ namespace omnigraph::importing {
 Pipe open_pipe(const std::string& name) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw io_error("open", name);
-  Pipe pipe{File::duplicate(ends[0], name), File::duplicate(ends[1], name)};
-  for (const int end : ends) ::close(end);
-  return pipe;
+  return {File::adopt(ends[0], name), File::adopt(ends[1], name)};
 }
 
 ChildProcess::ChildProcess(std::vector<std::string> words, const File& input, int errors,

@@ -202,7 +202,7 @@ class DialectFinder {
     int lead = header_has_it ? 1 : 0;
     std::optional<std::uint64_t> first_with;
     std::optional<std::uint64_t> first_without;
-    for (const Line& line : first_lines(*spaced.grid, spaced.heading.rows_begin)) {
+    for (const GridLine& line : first_lines(*spaced.grid, spaced.heading.rows_begin)) {
       const Spacing spacing = spacing_of(line.at);
       lead += spacing.without ? -1 : static_cast<int>(spacing.with);
       if (spacing.with && !first_with) first_with = line.at.begin;

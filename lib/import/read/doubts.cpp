@@ -55,7 +55,7 @@ std::size_t figures_in(const std::vector<std::string>& cells) {
 }
 
 // A fraction or a date above its like is no name, if no column of figures has one.
-bool is_like(const Line& header, const Line& row) {
+bool is_like(const GridLine& header, const GridLine& row) {
   bool shares_a_kind = false;
   for (std::size_t at = 0; at < std::min(header.cells.size(), row.cells.size()); ++at) {
     if (header.cells[at].empty() || !is_figure(row.cells[at])) continue;
@@ -75,22 +75,22 @@ Error in_doubt(const TableText& text, std::uint64_t offset, std::string_view wha
   return error;
 }
 
-std::string hint_to_skip_to(const TableText& text, const Line& header) {
+std::string hint_to_skip_to(const TableText& text, const GridLine& header) {
   const std::uint64_t line = text.bytes.line_at(header.at.begin);
   return fmt::format("--skip {} takes line {} as the header", line - 1, line);
 }
 
 // A title may have several cells, but fewer than the table has.
-void doubt_narrow_header(const Grid& grid, const std::vector<Line>& lines) {
+void doubt_narrow_header(const Grid& grid, const std::vector<GridLine>& lines) {
   if (lines.size() < 4) return;
   std::vector<std::size_t> counts;
   counts.reserve(lines.size());
-  for (const Line& line : lines) counts.push_back(line.filled);
+  for (const GridLine& line : lines) counts.push_back(line.filled);
   std::ranges::sort(counts);
   const std::size_t usual = counts[counts.size() / 2];
-  const Line& header = lines[0];
+  const GridLine& header = lines[0];
   if (usual <= header.width && (usual < 3 || usual < 2 * header.filled)) return;
-  const auto full = std::ranges::find_if(lines, [&](const Line& line) {
+  const auto full = std::ranges::find_if(lines, [&](const GridLine& line) {
     return line.filled >= usual && 2 * figures_in(line.cells) < line.filled;
   });
   const std::uint64_t own = grid.text.bytes.line_at(header.at.begin);
@@ -267,7 +267,7 @@ class OuterRows {
 bool header_is_data(const Heading& heading, const Grid& grid, const Layout& layout) {
   if (!heading.line || !layout.header.empty()) return false;
   const std::uint64_t offset = heading.line->begin;
-  const std::vector<Line> lines = first_lines(grid, offset);
+  const std::vector<GridLine> lines = first_lines(grid, offset);
   if (lines.empty()) return false;
   const std::size_t figures = figures_in(lines[0].cells);
   const bool is_data = figures > 0 && figures == lines[0].filled;

@@ -16,8 +16,8 @@ constexpr std::size_t sampled_lines = 100;
 constexpr std::size_t most_titles = 30;
 constexpr std::size_t most_listed_skipped_lines = 1000;
 
-Line line_of(const Row& row, const Grid& grid) {
-  Line line{.at = {row.offset, row.offset + row.text.size()},
+GridLine line_of(const Row& row, const Grid& grid) {
+  GridLine line{.at = {row.offset, row.offset + row.text.size()},
             .width = std::max<std::size_t>(row.width, grid.sheet_width),
             .broken = !row.fault.empty()};
   for (const Cell& cell : row.cells) {
@@ -29,14 +29,14 @@ Line line_of(const Row& row, const Grid& grid) {
   return line;
 }
 
-std::vector<Line> lines_in(const Grid& grid, std::uint64_t offset, std::size_t bytes,
+std::vector<GridLine> lines_in(const Grid& grid, std::uint64_t offset, std::size_t bytes,
                            bool is_whole) {
   std::string scratch;
   std::string_view text = grid.text.bytes.read(offset, bytes, scratch);
   if (!is_whole) text = text.substr(0, text.find_last_of("\r\n") + 1);
   const std::unique_ptr<RowSplitter> splitter = grid.splitter(0);
   splitter->start(text, offset);
-  std::vector<Line> lines;
+  std::vector<GridLine> lines;
   for (Row row; lines.size() < sampled_lines && splitter->next(row);) {
     if (is_whole || row.offset + row.text.size() < offset + text.size())
       lines.push_back(line_of(row, grid));
@@ -74,13 +74,13 @@ class HeadingFinder {
     if (lines_.empty()) return {.rows_begin = begin_};
     if (layout_.skip || !layout_.header.empty()) return at(0);
     // Two cells of which only the second is filled are a header with an index before one column.
-    const auto header = std::ranges::find_if(lines_, [](const Line& line) {
+    const auto header = std::ranges::find_if(lines_, [](const GridLine& line) {
       return line.filled > 1 || (line.width == 2 && line.cells.size() == 2);
     });
     const auto titles = static_cast<std::size_t>(header - lines_.begin());
     if (titles == 0 || titles > most_titles || header == lines_.end()) return at(0);
     // Otherwise it is one column, and a few of its values have something beside them.
-    const auto wide = std::count_if(header, lines_.end(), [&](const Line& line) {
+    const auto wide = std::count_if(header, lines_.end(), [&](const GridLine& line) {
       return line.cells.size() > 1 && fits(line, header->cells.size(), header->width);
     });
     const bool is_a_table = 2 * wide > lines_.end() - header && (wide > 1 || lines_[0].width > 1);
@@ -93,11 +93,11 @@ class HeadingFinder {
     lines_ = first_lines(grid_, offset);
   }
 
-  static bool fits(const Line& line, std::size_t named, std::size_t width) {
+  static bool fits(const GridLine& line, std::size_t named, std::size_t width) {
     return !line.broken && line.width >= named && line.cells.size() <= width;
   }
 
-  [[nodiscard]] std::size_t known_in(const Line& line) const {
+  [[nodiscard]] std::size_t known_in(const GridLine& line) const {
     if (stored_.empty()) return 0;
     std::set<std::string> known;
     for (const std::string& cell : line.cells) {
@@ -107,10 +107,10 @@ class HeadingFinder {
     return known.size();
   }
 
-  [[nodiscard]] Line skipped_line(std::size_t place) const {
+  [[nodiscard]] GridLine skipped_line(std::size_t place) const {
     const Piece& piece = above_[place];
-    std::vector<Line> lines = lines_in(grid_, piece.begin, piece.end - piece.begin, true);
-    return lines.empty() ? Line{} : std::move(lines[0]);
+    std::vector<GridLine> lines = lines_in(grid_, piece.begin, piece.end - piece.begin, true);
+    return lines.empty() ? GridLine{} : std::move(lines[0]);
   }
 
   // The first line that has most of the stored columns, unless --skip hides one that has more.
@@ -149,7 +149,7 @@ class HeadingFinder {
     return heading;
   }
 
-  void require_same_order(const Line& line, const std::vector<std::string>& names) const {
+  void require_same_order(const GridLine& line, const std::vector<std::string>& names) const {
     if (known_in(line) < stored_.size()) return;
     for (std::size_t column = 0; column < line.cells.size(); ++column) {
       const std::string name = folded_name(line.cells[column]);
@@ -162,7 +162,7 @@ class HeadingFinder {
   }
 
   [[nodiscard]] Heading at(std::size_t place) const {
-    const Line& line = lines_[place];
+    const GridLine& line = lines_[place];
     Heading heading{.names = line.cells,
                     .line = line.at,
                     .rows_begin = line.at.end,
@@ -171,15 +171,15 @@ class HeadingFinder {
                     .width = line.width,
                     .known = known_in(line)};
     heading.names.resize(std::min(line.width, max_columns + 1));
-    for (const Line& title : std::span{lines_}.first(place)) heading.above.push_back(title.at);
+    for (const GridLine& title : std::span{lines_}.first(place)) heading.above.push_back(title.at);
     if (place > 0 && !lines_[0].cells.empty()) heading.first_title = lines_[0].cells.back();
     measure(heading, std::span{lines_}.subspan(place), line.cells.size());
     return heading;
   }
 
-  static void measure(Heading& heading, std::span<const Line> lines, std::size_t named) {
+  static void measure(Heading& heading, std::span<const GridLine> lines, std::size_t named) {
     if (lines.empty()) return;
-    const auto fitting = [&](const Line& line) { return fits(line, named, heading.names.size()); };
+    const auto fitting = [&](const GridLine& line) { return fits(line, named, heading.names.size()); };
     heading.evenness = static_cast<double>(std::ranges::count_if(lines, fitting)) /
                        static_cast<double>(lines.size());
     const std::size_t first_row = heading.line ? 1 : 0;
@@ -191,16 +191,16 @@ class HeadingFinder {
   std::set<std::string> stored_;  ///< Folded.
   std::vector<Piece> above_;      ///< The lines before `begin_`.
   std::uint64_t begin_ = 0;
-  std::vector<Line> lines_;
+  std::vector<GridLine> lines_;
 };
 
 }  // namespace
 
-std::vector<Line> first_lines(const Grid& grid, std::uint64_t offset) {
+std::vector<GridLine> first_lines(const Grid& grid, std::uint64_t offset) {
   // A header and a row must be in sight, however long they are.
   for (std::size_t bytes = std::size_t{64} << 10;; bytes *= 8) {
     const bool is_whole = offset + bytes >= grid.text.bytes.size();
-    std::vector<Line> lines = lines_in(grid, offset, bytes, is_whole);
+    std::vector<GridLine> lines = lines_in(grid, offset, bytes, is_whole);
     if (is_whole || lines.size() > 1 || bytes >= max_row_bytes) return lines;
   }
 }

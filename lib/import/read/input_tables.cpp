@@ -11,7 +11,7 @@
 #include "lib/import/read/encoding.hpp"
 #include "lib/import/read/json/json_rows.hpp"
 #include "lib/import/read/json/object_rows.hpp"
-#include "lib/import/read/json/scanner.hpp"
+#include "lib/import/read/json/json_scanner.hpp"
 #include "lib/import/read/table_list.hpp"
 #include "lib/io/input.hpp"
 #include "lib/text/json_text.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "lib/import/read/column_names.hpp"
-#include "lib/import/read/json/scanner.hpp"
+#include "lib/import/read/json/json_scanner.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"

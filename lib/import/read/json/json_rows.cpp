@@ -9,7 +9,7 @@
 #include "lib/import/read/array_lines.hpp"
 #include "lib/import/read/column_names.hpp"
 #include "lib/import/read/json/object_rows.hpp"
-#include "lib/import/read/json/scanner.hpp"
+#include "lib/import/read/json/json_scanner.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 

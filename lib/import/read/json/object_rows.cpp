@@ -6,7 +6,7 @@
 #include <map>
 
 #include "lib/import/read/column_names.hpp"
-#include "lib/import/read/json/splitter.hpp"
+#include "lib/import/read/json/json_splitter.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/strings.hpp"
 

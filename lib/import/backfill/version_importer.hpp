@@ -18,7 +18,7 @@ struct SkippedVersion {
 };
 
 /// Makes a commit of each of some versions, and skips those whose files are at fault.
-class Replay {
+class VersionImporter {
  public:
   struct Task {
     const ImportRequest& request;
@@ -33,7 +33,7 @@ class Replay {
   };
 
   /// If `graph` is null, the store is made at `store` with its first version.
-  Replay(Task task, Path store, std::unique_ptr<Graph>& graph)
+  VersionImporter(Task task, Path store, std::unique_ptr<Graph>& graph)
       : task_{std::move(task)}, store_{std::move(store)}, graph_{graph} {}
 
   void run();
@@ -53,7 +53,7 @@ class Replay {
   void save(Writing& tx);
   void try_next(const std::function<void(Job&, const FileVersion&)>& write);
   [[nodiscard]] History::Opener fetch_next();
-  void commit(Job& job, const FileVersion& version, Graph& graph, Writing& tx);
+  void commit(Job& job, const FileVersion& version, Writing& tx);
   void note_progress(const FileVersion& version, const std::string& commit_id);
   void add_up(ImportResult one, const FileVersion& version);
   void tally(const Remark& remark);
@@ -63,7 +63,7 @@ class Replay {
   std::unique_ptr<Graph>& graph_;
   std::size_t next_ = 0;  ///< In `task_.places`.
   std::future<History::Opener> fetched_;
-  HashShelf shelf_;
+  RowHashCache shelf_;
 
   ImportResult result_;
   std::uint64_t kept_ = 0;

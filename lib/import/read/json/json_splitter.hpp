@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/import/read/json/scanner.hpp"
+#include "lib/import/read/json/json_scanner.hpp"
 
 namespace omnigraph::importing {
 

@@ -1,4 +1,4 @@
-#include "lib/import/backfill/replay.hpp"
+#include "lib/import/backfill/version_importer.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/write/create.hpp"
-#include "lib/write/write.hpp"
+#include "lib/load/load_commit.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
@@ -37,16 +37,16 @@ auto blaming_the_files(const Work& work) try {
 
 }  // namespace
 
-void Replay::run() {
+void VersionImporter::run() {
   while (next_ < task_.places.size()) graph_ ? take_some() : take_first();
 }
 
 // The store appears with its first version, or not at all.
-void Replay::take_first() {
+void VersionImporter::take_first() {
   try_next([&](Job& job, const FileVersion& version) {
     const auto fill = [&](Graph& graph) {
       Writing tx{graph};
-      commit(job, version, graph, tx);
+      commit(job, version, tx);
       save(tx);
     };
     create_store(store_, job.schema_source(), "schema", std::min(version.time, now_micros()), fill,
@@ -55,14 +55,14 @@ void Replay::take_first() {
   });
 }
 
-void Replay::take_some() {
+void VersionImporter::take_some() {
   Writing tx{*graph_};
   const bool is_rehearsal = task_.progress == nullptr;
   if (!is_rehearsal) task_.progress->require_unmoved(tx);
   const auto deadline = std::chrono::steady_clock::now() + longest_transaction;
   try {
     do {
-      try_next([&](Job& job, const FileVersion& version) { commit(job, version, *graph_, tx); });
+      try_next([&](Job& job, const FileVersion& version) { commit(job, version, tx); });
     } while (next_ < task_.places.size() &&
              (is_rehearsal || std::chrono::steady_clock::now() < deadline));
   } catch (const Error& error) {
@@ -75,14 +75,14 @@ void Replay::take_some() {
   if (!is_rehearsal) save(tx);
 }
 
-void Replay::save(Writing& tx) {
+void VersionImporter::save(Writing& tx) {
   if (task_.progress != nullptr) task_.progress->save(tx);
   tx.commit();
   kept_ = result_.versions_taken;
 }
 
 // git unpacks the next version while this one is imported.
-History::Opener Replay::fetch_next() {
+History::Opener VersionImporter::fetch_next() {
   const auto fetch = [this](std::size_t at) {
     return task_.history.fetch(task_.versions[task_.places[at]]);
   };
@@ -91,7 +91,7 @@ History::Opener Replay::fetch_next() {
   return open;
 }
 
-void Replay::try_next(const std::function<void(Job&, const FileVersion&)>& write) {
+void VersionImporter::try_next(const std::function<void(Job&, const FileVersion&)>& write) {
   const ImportRequest& request = task_.request;
   if (request.on_version) request.on_version(next_, task_.places.size());
   const std::size_t place = task_.places[next_];
@@ -114,7 +114,7 @@ void Replay::try_next(const std::function<void(Job&, const FileVersion&)>& write
 }
 
 // `commit_id` is empty for a version that is skipped.
-void Replay::note_progress(const FileVersion& version, const std::string& commit_id) {
+void VersionImporter::note_progress(const FileVersion& version, const std::string& commit_id) {
   if (task_.progress == nullptr) return;
   const bool is_unseen = &version >= task_.versions.data() + task_.first_unseen;
   for (const std::size_t at : version.series) {
@@ -128,17 +128,17 @@ void Replay::note_progress(const FileVersion& version, const std::string& commit
   }
 }
 
-void Replay::commit(Job& job, const FileVersion& version, Graph& graph, Writing& tx) {
+void VersionImporter::commit(Job& job, const FileVersion& version, Writing& tx) {
   const ImportRequest& request = task_.request;
-  const store::CommitRow head = tx.commit_at(target_branch(tx, request.branch, request.from).head);
+  const store::CommitRow head = target_head(tx, request);
   std::int64_t time = std::min(version.time, now_micros());
   if (head.seq != store::Seq::root) time = std::max(time, head.created_at);
-  WriteOptions options{.branch = request.branch,
-                       .actor = version.author ? version.author : request.actor,
-                       .message = fmt::format("{}\n\n{}", version.subject, version.id),
-                       .date = time};
-  if (result_.versions_taken == 0) options.if_commit = request.if_commit;
-  add_up(blaming_the_files([&] { return job.commit(graph, tx, options); }), version);
+  LoadOptions options = request;
+  if (version.author) options.actor = version.author;
+  options.message = fmt::format("{}\n\n{}", version.subject, version.id);
+  options.date = time;
+  if (result_.versions_taken > 0) options.if_commit.reset();
+  add_up(blaming_the_files([&] { return job.commit(tx, options); }), version);
   note_progress(version, result_.commit ? result_.commit->id : head.id);
   if (time == version.time) return;
   tally(
@@ -147,7 +147,7 @@ void Replay::commit(Job& job, const FileVersion& version, Graph& graph, Writing&
                            version.label, readable_time(time))});
 }
 
-void Replay::add_up(ImportResult one, const FileVersion& version) {
+void VersionImporter::add_up(ImportResult one, const FileVersion& version) {
   ++result_.versions_taken;
   result_.commit = std::move(one.commit);
   result_.branch_created |= one.branch_created;
@@ -177,13 +177,13 @@ void Replay::add_up(ImportResult one, const FileVersion& version) {
   }
 }
 
-void Replay::tally(const Remark& remark) {
+void VersionImporter::tally(const Remark& remark) {
   const auto [place, fresh] = topics_.try_emplace(remark.topic, remarks_.size());
   if (fresh) remarks_.emplace_back(remark.text, 0);
   ++remarks_[place->second].second;
 }
 
-void Replay::warn_of_remarks() const {
+void VersionImporter::warn_of_remarks() const {
   for (const auto& [text, versions] : remarks_) {
     warn(versions == 1
              ? text

@@ -1,4 +1,4 @@
-#include "lib/import/read/json/splitter.hpp"
+#include "lib/import/read/json/json_splitter.hpp"
 
 #include <fmt/format.h>
 

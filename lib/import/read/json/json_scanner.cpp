@@ -1,4 +1,4 @@
-#include "lib/import/read/json/scanner.hpp"
+#include "lib/import/read/json/json_scanner.hpp"
 
 #include <fmt/format.h>
 
