@@ -87,8 +87,8 @@ void drop_equal_images(std::vector<std::string>& before, std::vector<std::string
 
 }  // namespace
 
-void RowJoin::add(const TablePair& pair, const importing::PlannedTable& plan, const Catalog& catalog,
-                  const Type& type) {
+void RowJoin::add(const TablePair& pair, const importing::PlannedTable& plan,
+                  const Catalog& catalog, const Type& type) {
   activity::begin("sorting rows");
   std::vector<Slot> added;
   for (std::size_t column = 0; column < plan.columns.size(); ++column) {

@@ -32,7 +32,8 @@ bool names_a_commit(Context& context, const std::string& name, const std::string
 void FileDiff::declare(Command& command) {
   command_ = &command;
   command.group(heading_of_file_flags, [&] {
-    command.flag("--git-driver", "Take the arguments that git gives to a diff command", is_git_driver_);
+    command.flag("--git-driver", "Take the arguments that git gives to a diff command",
+                 is_git_driver_);
     reading_flags(command, request_.reading);
     rename_flag(command, request_.reading);
   });
@@ -109,7 +110,7 @@ void FileDiff::drive(Context& context, const DiffView& view,
     if (!importing::is_fault_of_input(error)) throw;
     context.print("{} cannot be compared as a table: {}", name, error.what());
     context.print("{}{}'git diff --no-ext-diff' shows its lines", error.hint,
-                              error.hint.empty() ? "" : "; or ");
+                  error.hint.empty() ? "" : "; or ");
   }
   context.out() << '\n';
 }

@@ -13,9 +13,9 @@
 #include "lib/import/plan/keys.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/io/scratch_folder.hpp"
+#include "lib/load/load_commit.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
-#include "lib/load/load_commit.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
@@ -94,10 +94,10 @@ class Backfill {
     if (begins) study_sample();
     std::vector<std::size_t> all(versions_.size());
     std::iota(all.begin(), all.end(), 0);
-    VersionImporter importer{{request_, *history_, versions_, std::move(all), first_unseen_, &progress_,
-                   rejects_ ? &*rejects_ : nullptr, mode_},
-                  store_,
-                  graph_};
+    VersionImporter importer{{request_, *history_, versions_, std::move(all), first_unseen_,
+                              &progress_, rejects_ ? &*rejects_ : nullptr, mode_},
+                             store_,
+                             graph_};
     try {
       importer.run();
     } catch (...) {
@@ -109,7 +109,8 @@ class Backfill {
     }
     const std::uint64_t tried = importer.result().versions_taken + importer.skipped().size();
     if (begins && importer.kept() == 0 && tried == 1) throw Error{importer.skipped()[0].fault};
-    const bool is_refused = max_skips().exceeded_by(importer.lost(), tried) || (!graph_ && tried > 0);
+    const bool is_refused =
+        max_skips().exceeded_by(importer.lost(), tried) || (!graph_ && tried > 0);
     if (graph_) report(importer, is_refused);
     if (is_refused)
       throw too_many_skips(importer, fmt::format("of the {}", counted(tried, "version")),
@@ -129,8 +130,7 @@ class Backfill {
       return;
     }
     Reading tx{*graph_};
-    const store::CommitRow head =
-        target_head(tx, request_);
+    const store::CommitRow head = target_head(tx, request_);
     versions_ = progress_.resume(&tx);
     for (std::size_t at = 0; at < versions_.size(); ++at) {
       const auto has_seen = [&](std::size_t one) {
@@ -214,8 +214,8 @@ class Backfill {
     const ScratchFolder folder;
     std::unique_ptr<Graph> scratch;
     VersionImporter importer{{request_, *history_, versions_, places},
-                  folder.path() / "sample.omni",
-                  graph_ ? graph_ : scratch};
+                             folder.path() / "sample.omni",
+                             graph_ ? graph_ : scratch};
     importer.run();
     if (!max_skips().exceeded_by(importer.lost(), places.size())) return;
     throw too_many_skips(

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "lib/import/backfill/version_history.hpp"
-#include "lib/import/targets.hpp"
 #include "lib/import/kept_flags.hpp"
 #include "lib/import/read/name_dates.hpp"
+#include "lib/import/targets.hpp"
 #include "lib/io/input.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"

@@ -4,9 +4,9 @@
 
 #include <set>
 
+#include "lib/load/load_commit.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/load/load_commit.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -61,8 +61,7 @@ std::vector<std::string> BackfillProgress::memos_of(Reading& tx, const store::Br
 }
 
 BackfillMark BackfillProgress::nearest_mark(Reading& tx, const Series& one) const {
-  for (store::Branch owner = target_branch(tx, request_);;
-       owner = tx.branch_at(owner.base)) {
+  for (store::Branch owner = target_branch(tx, request_);; owner = tx.branch_at(owner.base)) {
     for (const std::string& memo : memos_of(tx, owner, one)) {
       if (const auto text = tx.recall(memo)) return parsed_mark(*text);
     }
@@ -91,8 +90,7 @@ BackfillMark BackfillProgress::mark_before_rename(Reading& tx, Series& one) cons
 
 std::vector<FileVersion> BackfillProgress::resume(Reading* tx) {
   if (tx == nullptr) return history_.list(marks);
-  const store::View view =
-      tx->view_of(target_head(*tx, request_));
+  const store::View view = tx->view_of(target_head(*tx, request_));
   const auto is_on_branch = [&](const BackfillMark& mark) {
     return !mark.taken.empty() && view.sees(resolve_commit(*tx, mark.commit_id, main_branch));
   };

@@ -6,10 +6,10 @@
 #include <chrono>
 #include <utility>
 
+#include "lib/load/load_commit.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/write/create.hpp"
-#include "lib/load/load_commit.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {

@@ -18,8 +18,8 @@ constexpr std::size_t most_listed_skipped_lines = 1000;
 
 GridLine line_of(const Row& row, const Grid& grid) {
   GridLine line{.at = {row.offset, row.offset + row.text.size()},
-            .width = std::max<std::size_t>(row.width, grid.sheet_width),
-            .broken = !row.fault.empty()};
+                .width = std::max<std::size_t>(row.width, grid.sheet_width),
+                .broken = !row.fault.empty()};
   for (const Cell& cell : row.cells) {
     if (trimmed(cell.text).empty()) continue;
     line.cells.resize(cell.column);
@@ -30,7 +30,7 @@ GridLine line_of(const Row& row, const Grid& grid) {
 }
 
 std::vector<GridLine> lines_in(const Grid& grid, std::uint64_t offset, std::size_t bytes,
-                           bool is_whole) {
+                               bool is_whole) {
   std::string scratch;
   std::string_view text = grid.text.bytes.read(offset, bytes, scratch);
   if (!is_whole) text = text.substr(0, text.find_last_of("\r\n") + 1);
@@ -179,7 +179,9 @@ class HeadingFinder {
 
   static void measure(Heading& heading, std::span<const GridLine> lines, std::size_t named) {
     if (lines.empty()) return;
-    const auto fitting = [&](const GridLine& line) { return fits(line, named, heading.names.size()); };
+    const auto fitting = [&](const GridLine& line) {
+      return fits(line, named, heading.names.size());
+    };
     heading.evenness = static_cast<double>(std::ranges::count_if(lines, fitting)) /
                        static_cast<double>(lines.size());
     const std::size_t first_row = heading.line ? 1 : 0;

@@ -8,8 +8,8 @@
 
 #include "lib/import/read/array_lines.hpp"
 #include "lib/import/read/column_names.hpp"
-#include "lib/import/read/json/object_rows.hpp"
 #include "lib/import/read/json/json_scanner.hpp"
+#include "lib/import/read/json/object_rows.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 
