@@ -46,9 +46,8 @@ bool names_this_machine(const HttpRequest& request) {
 void serve(const ServerSettings& settings) {
   Routes routes{settings};
   const std::jthread tender = start_tending([&] { routes.tend_graphs(); });
-  const Listener listener{settings.bind};
-  settings.on_listening(listener.url());
-  serve_http(listener, [&](const HttpRequest& request) { return routes.answer(request); });
+  serve_http(settings.bind, settings.on_listening,
+             [&](const HttpRequest& request) { return routes.answer(request); });
 }
 
 // The token is the pages' folder. A cookie would also go to every other port of this machine.
@@ -58,9 +57,8 @@ void serve_viewer(const ViewerSettings& settings) {
   Quota downloads{8};
   const std::jthread tender = start_tending([&] { pool.tend(); });
   const ui::Site site{settings.store.filename().string(), true};
-  const Listener listener{fmt::format("127.0.0.1:{}", settings.port)};
-  settings.on_listening(listener.url() + folder + "/");
-  serve_http(listener, [&](const HttpRequest& request) {
+  const auto announce = [&](const std::string& url) { settings.on_listening(url + folder + "/"); };
+  serve_http(fmt::format("127.0.0.1:{}", settings.port), announce, [&](const HttpRequest& request) {
     const std::string_view path = request.path;
     const std::string_view first = path.substr(0, path.find('/', 1));
     // Comparing digests takes a time that tells nothing of the token.

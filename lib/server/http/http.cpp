@@ -1,20 +1,21 @@
 #include "lib/server/http/http.hpp"
 
+#include <fmt/format.h>
 #include <microhttpd.h>
+#include <netdb.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <memory>
 #include <thread>
-#include <tuple>
 #include <utility>
-#include <vector>
 
-#include "lib/client/headers.hpp"
-#include "lib/server/http/body_stream.hpp"
 #include "lib/server/http/connections.hpp"
 #include "lib/server/http/incoming.hpp"
+#include "lib/server/http/outgoing.hpp"
+#include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
-#include "omnigraph/graph.hpp"
 
 namespace omnigraph {
 namespace {
@@ -28,72 +29,31 @@ constexpr std::size_t connection_memory_bytes = std::size_t{256} << 10;
 constexpr std::size_t thread_stack_bytes = std::size_t{2} << 20;
 // Those that are served and those that are being turned away. Any more wait to be accepted.
 constexpr unsigned most_sockets = 400;
-constexpr std::size_t stream_block_bytes = std::size_t{64} << 10;
-
-using MhdResponse = std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)>;
-
-// From here on the library frees `source`, once it has sent or dropped the response.
-template <class Source>
-MhdResponse owning(std::unique_ptr<Source> source, MHD_Response* response) {
-  if (response == nullptr) throw std::bad_alloc{};
-  std::ignore = source.release();
-  return {response, MHD_destroy_response};
-}
-
-template <class Source>
-void free_source(void* source) {
-  delete static_cast<Source*>(source);
-}
-
-ssize_t read_stream(void* stream, std::uint64_t /*position*/, char* buffer, std::size_t size) {
-  const auto count = static_cast<BodyStream*>(stream)->read({buffer, size});
-  if (!count) return MHD_CONTENT_READER_END_WITH_ERROR;
-  return *count == 0 ? MHD_CONTENT_READER_END_OF_STREAM : static_cast<ssize_t>(*count);
-}
-
-MhdResponse response_with_body_of(Reply reply) {
-  if (reply.stream) {
-    auto stream = std::make_unique<BodyStream>(std::move(reply.stream));
-    MHD_Response* response = MHD_create_response_from_callback(
-        MHD_SIZE_UNKNOWN, stream_block_bytes, read_stream, stream.get(), free_source<BodyStream>);
-    return owning(std::move(stream), response);
-  }
-  auto kept = std::make_unique<Reply>(std::move(reply));
-  std::vector<MHD_IoVec> pieces;
-  pieces.reserve(kept->body.size());
-  for (const std::string& piece : kept->body) pieces.push_back({piece.data(), piece.size()});
-  MHD_Response* response = MHD_create_response_from_iovec(
-      pieces.data(), static_cast<unsigned>(pieces.size()), free_source<Reply>, kept.get());
-  return owning(std::move(kept), response);
-}
-
-MHD_Result queue_reply(MHD_Connection* connection, Reply reply, bool last) {
-  const auto status = static_cast<unsigned>(reply.status);
-  auto headers = std::move(reply.headers);
-  headers.try_emplace("Content-Type", "application/json");
-  headers.emplace(release_header, release_version());
-  if (last) headers.emplace("Connection", "close");
-  const MhdResponse response = response_with_body_of(std::move(reply));
-  for (const auto& [name, value] : headers)
-    MHD_add_response_header(response.get(), name.c_str(), value.c_str());
-  return MHD_queue_response(connection, status, response.get());
-}
 
 /// The library's callbacks. No exception may leave one.
 class Daemon {
  public:
-  Daemon(const Listener& listener, const HttpHandler& handler) : handler_{handler} {
+  explicit Daemon(const HttpHandler& handler) : handler_{handler} {}
+
+  /// False, with `errno` set, if it cannot listen there. An IPv6 address covers IPv4 too.
+  bool start(const addrinfo& address) {
+    constexpr unsigned threads =
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
     daemon_.reset(
-        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
-                         0, nullptr, nullptr, &on_progress, this,                      //
-                         MHD_OPTION_LISTEN_SOCKET, listener.socket(),                  //
-                         MHD_OPTION_CONNECTION_LIMIT, most_sockets,                    //
-                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, connection_memory_bytes,  //
-                         MHD_OPTION_THREAD_STACK_SIZE, thread_stack_bytes,             //
-                         MHD_OPTION_NOTIFY_CONNECTION, &on_connection, this,           //
-                         MHD_OPTION_URI_LOG_CALLBACK, &on_request_line, this,          //
+        MHD_start_daemon(address.ai_family == AF_INET6 ? threads | MHD_USE_DUAL_STACK : threads,  //
+                         0, nullptr, nullptr, &on_progress, this,                                 //
+                         MHD_OPTION_SOCK_ADDR, address.ai_addr,                                   //
+                         MHD_OPTION_CONNECTION_LIMIT, most_sockets,                               //
+                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, connection_memory_bytes,             //
+                         MHD_OPTION_THREAD_STACK_SIZE, thread_stack_bytes,                        //
+                         MHD_OPTION_NOTIFY_CONNECTION, &on_connection, this,                      //
+                         MHD_OPTION_URI_LOG_CALLBACK, &on_request_line, this,                     //
                          MHD_OPTION_NOTIFY_COMPLETED, &on_request_end, this, MHD_OPTION_END));
-    if (!daemon_) throw io_error("serve at", listener.url());
+    return daemon_ != nullptr;
+  }
+
+  [[nodiscard]] std::uint16_t port() const {
+    return MHD_get_daemon_info(daemon_.get(), MHD_DAEMON_INFO_BIND_PORT)->port;
   }
 
   void run_until_stopped() {
@@ -102,8 +62,11 @@ class Daemon {
       std::this_thread::sleep_for(50ms);
     }
     // No client is left in the queue while the running requests finish.
-    ::shutdown(MHD_quiesce_daemon(daemon_.get()), SHUT_RDWR);
+    const int listener = MHD_quiesce_daemon(daemon_.get());
+    ::shutdown(listener, SHUT_RDWR);
     while (connections_.end_overdue(true) > 0) std::this_thread::sleep_for(5ms);
+    daemon_.reset();
+    ::close(listener);
   }
 
  private:
@@ -193,10 +156,44 @@ class Daemon {
   std::unique_ptr<MHD_Daemon, decltype(&MHD_stop_daemon)> daemon_{nullptr, MHD_stop_daemon};
 };
 
+constexpr const char* address_hint =
+    "check that the address is this machine's, and that the port is free";
+
+auto addresses_of(const std::string& bind) {
+  const std::size_t colon = bind.rfind(':');
+  std::string host = bind.substr(0, colon);
+  const std::string port = bind.substr(colon + 1);
+  if (colon == std::string::npos || host.empty() ||
+      parse_count(port).value_or(UINT64_MAX) > 65'535) {
+    throw Error{ErrorKind::usage, fmt::format("invalid address '{}'", bind),
+                "write HOST:PORT, such as 127.0.0.1:8080"};
+  }
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  const addrinfo wanted{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int fault = ::getaddrinfo(host.c_str(), port.c_str(), &wanted, &found); fault != 0) {
+    throw Error{ErrorKind::internal,
+                fmt::format("cannot listen on {}: {}", bind, ::gai_strerror(fault)), address_hint};
+  }
+  return std::unique_ptr<addrinfo, void (*)(addrinfo*)>{found, ::freeaddrinfo};
+}
+
 }  // namespace
 
-void serve_http(const Listener& listener, const HttpHandler& handler) {
-  Daemon{listener, handler}.run_until_stopped();
+void serve_http(const std::string& bind,
+                const std::function<void(const std::string& url)>& on_listening,
+                const HttpHandler& handler) {
+  Daemon daemon{handler};
+  const auto addresses = addresses_of(bind);
+  for (const addrinfo* address = addresses.get(); address != nullptr; address = address->ai_next) {
+    if (!daemon.start(*address)) continue;
+    on_listening(fmt::format("http://{}:{}", bind.substr(0, bind.rfind(':')), daemon.port()));
+    daemon.run_until_stopped();
+    return;
+  }
+  const bool taken_or_foreign = errno == EADDRINUSE || errno == EADDRNOTAVAIL || errno == EACCES;
+  const Error error = io_error("listen on", bind);
+  throw Error{error.kind, error.what(), taken_or_foreign ? address_hint : error.hint};
 }
 
 }  // namespace omnigraph
