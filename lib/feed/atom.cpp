@@ -24,12 +24,6 @@ constexpr std::uint64_t rows_in_an_entry = 20;
 constexpr std::size_t entry_bytes = 50'000;
 constexpr std::size_t title_columns = 100;
 
-std::string atom_time(std::int64_t micros) {
-  std::string time;
-  append_instant(time, micros / 1000);
-  return time;
-}
-
 Html atom_link(const char* relation, const std::string& url) {
   return url.empty() ? Html{} : html("<link rel=\"{}\" href=\"{}\"/>\n", relation, url);
 }
@@ -73,7 +67,8 @@ Html atom_entry(const AtomRequest& request, const Commit& commit, HtmlChanges& c
   return html(
       "<entry>\n<id>urn:omnigraph:commit:{}</id>\n<title>{}</title>\n<updated>{}</updated>\n{}{}"
       "<summary>{}</summary>\n<content type=\"html\">{}</content>\n</entry>\n",
-      commit.id, subject.empty() ? summary : summary + ": " + subject, atom_time(commit.created_at),
+      commit.id, subject.empty() ? summary : summary + ": " + subject,
+      instant_text(commit.created_at / 1000),
       commit.actor ? html("<author><name>{}</name></author>\n", *commit.actor) : Html{},
       atom_link("alternate", request.commit_url ? request.commit_url(commit) : request.link),
       summary, html_lines(changes.take().str()));
@@ -107,7 +102,7 @@ void write_atom(Graph& graph, const AtomRequest& request, Output& out) {
                "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n"
                "<feed xmlns=\"http://www.w3.org/2005/Atom\">\n<id>{}</id>\n<title>{}</title>\n"
                "<updated>{}</updated>\n<author><name>omnigraph</name></author>\n{}{}",
-               feed_id(tx, listing, filter), title, atom_time(updated),
+               feed_id(tx, listing, filter), title, instant_text(updated / 1000),
                atom_link("self", request.self_url), atom_link("alternate", request.link))
                .str();
   };

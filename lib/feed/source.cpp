@@ -63,8 +63,8 @@ struct SnapshotPlace {
   store::Branch branch;
   store::CommitRow commit;
   Selection selection;
-  std::string
-      left_out;  ///< For the cursor, which must not bring changes of what the snapshot lacks.
+  /// For the cursor, which must not bring changes of the types that the snapshot lacks.
+  std::string left_out;
 };
 
 SnapshotPlace place_snapshot(Reading& tx, const Scope& scope, const std::string& name) {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "lib/io/input.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json.hpp"
+#include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/value/json_reader.hpp"
@@ -81,10 +81,10 @@ std::map<std::string, std::string> split_object(std::string_view text) {
 }  // namespace
 
 Operands::Operands(const MutationQuery& query, std::string_view parameters)
-    : query_{query}, given_{split_object(parameters)}, now_{"\""} {
+    : query_{query},
+      given_{split_object(parameters)},
+      now_{json_string(instant_text(now_micros() / 1000))} {
   for (const Property& parameter : query.parameters) declared_[parameter.name] = &parameter;
-  append_instant(now_, now_micros() / 1000);
-  now_ += '"';
 }
 
 std::string Operands::value_of(const Operand& operand, std::string_view owner,

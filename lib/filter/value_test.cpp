@@ -15,12 +15,12 @@ namespace {
 // For a constant that is only a part of a value, and so is never read as an id.
 constexpr Slot no_slot = id_slot - 1;
 
-bool is_one_number(const ValueType& type) {
-  return type.is_number() && !type.list;
-}
-
 bool is_any_json(const ValueType& type) {
   return type.scalar == Scalar::json && !type.list;
+}
+
+bool may_be_number(const ValueType& type) {
+  return type.is_one_number() || is_any_json(type);
 }
 
 bool is_text(const ValueType& type) {
@@ -96,7 +96,7 @@ class TermBinder {
 
   BoundFormula bound_number(const Formula& formula) {
     BoundFormula value = bound(formula);
-    if (is_one_number(value.type) || is_any_json(value.type)) return value;
+    if (may_be_number(value.type)) return value;
     throw Misfit{formula.offset, "expected a number, found " + described(value)};
   }
 
@@ -158,9 +158,6 @@ class TermBinder {
   void choose_order(const ValueType& left, const ValueType& right) {
     const bool ordered =
         term_.comparison != Comparison::equal && term_.comparison != Comparison::unequal;
-    const auto may_be_number = [](const ValueType& type) {
-      return is_one_number(type) || is_any_json(type);
-    };
     if (left.scalar == right.scalar && left.list == right.list) {
       if (ordered && (left.is_array() || left.scalar == Scalar::blob))
         throw Misfit{term_.left.offset, "only = and != compare " + described(test_.left)};

@@ -16,6 +16,14 @@ namespace {
 
 constexpr std::string_view where_source_name = "--where";
 
+// What `names` remembers of a type from any schema of its graph; null for one that is newer.
+const Lineage* lineage_in(const Catalog& names, const Type& type) {
+  if (static_cast<std::size_t>(type.number) >= names.lineages().size()) return nullptr;
+  // Two branches can each give a number away, and Omnigraph's server tells no ids with its schema.
+  const Lineage& lineage = names.lineage(type.number);
+  return lineage.id == type.id || lineage.had(type.name) ? &lineage : nullptr;
+}
+
 // The history of a property's names, if `lineage` goes as far as that property.
 const NameHistory* history_in(const Lineage* lineage, const Property& property) {
   return lineage != nullptr && property.slot < lineage->slots.size()
@@ -37,14 +45,6 @@ void require_exact(const ValueTest& test) {
 }
 
 }  // namespace
-
-const Lineage* lineage_in(const Catalog& names, const Type& type) {
-  const auto number = static_cast<std::size_t>(type.number);
-  if (number >= names.lineages().size()) return nullptr;
-  // Two branches can each give a number away, and Omnigraph's server tells no ids with its schema.
-  const Lineage& lineage = names.lineages()[number];
-  return lineage.id == type.id || lineage.had(type.name) ? &lineage : nullptr;
-}
 
 Where::Where(const Filter& filter, const Catalog& names, Namesakes namesakes)
     : source_{filter.where.value_or("")},

@@ -53,7 +53,4 @@ class Where {
   Expression expression_;
 };
 
-/// What `names` remembers of a type from any schema of its graph; null for one that is newer.
-[[nodiscard]] const Lineage* lineage_in(const Catalog& names, const Type& type);
-
 }  // namespace omnigraph

@@ -49,7 +49,7 @@ bool Access::sees(Graph& graph, const Commit& commit) const {
   Reading tx{graph};
   if (commit.actor || !(asked_ || std::ranges::any_of(grants_, &Grant::own_commits_only)))
     return sees(tx, commit.id, commit.actor);
-  const auto row = look_up_commit(tx, commit.id);
+  const auto row = tx.find_commit(commit.id);
   return row && sees(tx, commit.id, author_of(tx, *row));
 }
 

@@ -3,7 +3,6 @@
 #include "lib/cursor/bookmark.hpp"
 #include "lib/server/graph_routes.hpp"
 #include "lib/state/commit_names.hpp"
-#include "lib/state/lookups.hpp"
 #include "lib/value/watched_sink.hpp"
 #include "omnigraph/error.hpp"
 #include "omnigraph/feed.hpp"
@@ -30,7 +29,7 @@ Start take_start(Parameters& query) {
 // Differs whenever a poll of the branch could answer differently.
 std::string tip_of(Graph& graph, const std::string& name) {
   Reading tx{graph};
-  const auto branch = look_up_branch(tx, name);
+  const auto branch = tx.find_live_branch(name);
   return branch ? branch->lifetime + tx.commit_at(branch->head).id : "";
 }
 

@@ -34,7 +34,7 @@ std::optional<Commit> GraphCall::resolve_granted(const std::string& name,
   try {
     const std::string base = CommitName::parse(name).base;
     const std::string base_branch = base == "HEAD" ? branch : base;
-    const bool hidden_branch = look_up_branch(tx, base_branch) && !access.sees_branch(base_branch);
+    const bool hidden_branch = tx.find_live_branch(base_branch) && !access.sees_branch(base_branch);
     if (!hidden_branch && on_granted_branch(resolve_commit(tx, base, branch).id))
       return resolve_commit(tx, name, branch);
   } catch (const Error& error) {

@@ -1,7 +1,6 @@
 #include "lib/server/policy.hpp"
 
 #include <fmt/format.h>
-#include <nettle/memops.h>
 
 #include <algorithm>
 
@@ -16,6 +15,11 @@ namespace {
 
 // The one actor of a server with no tokens. No token can have an empty actor.
 constexpr const char* anyone = "";
+
+// Tokens are compared by this, so that the time taken tells nothing of them.
+std::string digest_of_token(std::string_view token) {
+  return Sha256{}.add(trimmed(token)).bytes();
+}
 
 Error bad_policy(const std::string& problem) {
   return {ErrorKind::bad_request, "invalid policy: " + problem,
@@ -75,15 +79,12 @@ Policy::Policy(const ServerSettings& settings) {
 }
 
 void Policy::add_token(const std::string& actor, std::string_view token) {
-  std::string digest = Sha256{}.add(trimmed(token)).bytes();
-  const bool shared = std::ranges::any_of(actors_by_digest_,
-                                          [&](const auto& entry) { return entry.first == digest; });
-  if (actor.empty() || trimmed(token).empty() || shared) {
+  if (actor.empty() || trimmed(token).empty() ||
+      !actors_by_digest_.emplace(digest_of_token(token), actor).second) {
     throw Error{ErrorKind::bad_request,
                 fmt::format("the bearer token of actor '{}' cannot be used", actor),
                 "give each actor a name, and a string of its own as its token"};
   }
-  actors_by_digest_.emplace_back(std::move(digest), actor);
 }
 
 void Policy::read_rules(const std::string& text) {
@@ -116,30 +117,24 @@ std::string Policy::authenticate(const std::optional<std::string>& authorization
   const std::string header = authorization.value_or("");
   if (!lowered(header).starts_with(scheme))
     throw Error{ErrorKind::unauthorized, "a bearer token is required"};
-  // Digests have one length, and every one is compared whole, so the time taken tells nothing.
-  const std::string given =
-      Sha256{}.add(trimmed(std::string_view{header}.substr(scheme.size()))).bytes();
-  const std::string* found = nullptr;
-  for (const auto& [digest, actor] : actors_by_digest_) {
-    if (memeql_sec(digest.data(), given.data(), given.size()) != 0) found = &actor;
-  }
-  if (found == nullptr) throw Error{ErrorKind::unauthorized, "the bearer token is not valid"};
-  return *found;
+  const auto found = actors_by_digest_.find(digest_of_token(header.substr(scheme.size())));
+  if (found == actors_by_digest_.end())
+    throw Error{ErrorKind::unauthorized, "the bearer token is not valid"};
+  return found->second;
 }
 
 std::vector<Grant> Policy::grants(const std::string& actor, const std::string& graph,
-                                  Action action) const {
-  const std::string name = action == Action::read ? "read" : "export";
+                                  const std::string& action) const {
   std::vector<Grant> found;
   for (const Rule& rule : rules_) {
-    if (rule.actors.contains(actor) && rule.actions.contains(name) &&
+    if (rule.actors.contains(actor) && rule.actions.contains(action) &&
         (!rule.graphs || rule.graphs->contains(graph))) {
       found.push_back(rule.grant);
     }
   }
   if (found.empty())
     throw Error{ErrorKind::forbidden,
-                fmt::format("actor '{}' may not {} graph '{}'", actor, name, graph)};
+                fmt::format("actor '{}' may not {} graph '{}'", actor, action, graph)};
   return found;
 }
 

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "lib/server/server.hpp"
 
 namespace omnigraph {
-
-enum class Action : std::uint8_t { read, export_graph };
 
 /// What one rule of the policy lets one actor see of one graph.
 struct Grant {
@@ -33,9 +30,9 @@ class Policy {
   [[nodiscard]] bool is_open() const { return actors_by_digest_.empty(); }
   /// The actor of an Authorization header. Throws a 401 for a missing or wrong token.
   [[nodiscard]] std::string authenticate(const std::optional<std::string>& authorization) const;
-  /// Never empty: throws a 403 instead.
+  /// For the action `read` or `export`. Never empty: throws a 403 instead.
   [[nodiscard]] std::vector<Grant> grants(const std::string& actor, const std::string& graph,
-                                          Action action) const;
+                                          const std::string& action) const;
 
  private:
   struct Rule {
@@ -48,7 +45,7 @@ class Policy {
   void add_token(const std::string& actor, std::string_view token);
   void read_rules(const std::string& text);
 
-  std::vector<std::pair<std::string, std::string>> actors_by_digest_;
+  std::map<std::string, std::string> actors_by_digest_;
   std::vector<Rule> rules_;
 };
 

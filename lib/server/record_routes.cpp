@@ -5,7 +5,6 @@
 #include "lib/journal/document.hpp"
 #include "lib/server/graph_routes.hpp"
 #include "lib/state/commit_names.hpp"
-#include "lib/state/lookups.hpp"
 #include "lib/text/digest.hpp"
 #include "omnigraph/write.hpp"
 
@@ -107,7 +106,7 @@ Reply get_catalog(GraphCall& on) {
   const auto id = on.query.take("commit");
   on.query.finish();
   Reading tx{*on.graph};
-  const auto commit = id ? look_up_commit(tx, *id) : std::nullopt;
+  const auto commit = id ? tx.find_commit(*id) : std::nullopt;
   // The feed shows a change of schema to every principal.
   const auto visible = [&](const store::CommitRow& row) {
     const bool of_schema = row.sets_catalog() || row.changes_schema;

@@ -13,7 +13,7 @@ namespace {
 struct GraphRoute {
   Reply (*answer)(GraphCall&);
   std::string_view methods = "GET";
-  Action action = Action::read;
+  std::string action = "read";
   std::string commit;
 };
 
@@ -35,7 +35,7 @@ GraphRoute match_graph_route(std::string_view path) {
       {"/schema", {get_schema}},
       {"/catalog", {get_catalog}},
       {"/changes", {get_changes}},
-      {"/changes/baseline", {post_baseline, "POST", Action::export_graph}},
+      {"/changes/baseline", {post_baseline, "POST", "export"}},
       {"/v1/fak/changes", {get_live_events, "GET, POST"}},
       {"/v1/fak/events", {get_events, "GET, POST"}}};
   if (const auto found = fixed.find(path); found != fixed.end()) return found->second;

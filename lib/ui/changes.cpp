@@ -46,18 +46,15 @@ class ChangesView {
         older_{std::move(older)},
         newer_{std::move(newer)},
         on_branch_{branch_has_commit(page.tx, page.branch, newer_.id)},
-        head_catalog_{page.tx.catalog_of(branch_named(page.tx, page.branch))},
+        head_catalog_{page.head_catalog()},
         newer_catalog_{page.tx.catalog(newer_.catalog)} {}
 
   void show(const std::function<void(const Filter&, ChangeSink&)>& read) {
-    const std::uint64_t skip = page_.query.count("skip");
-    HtmlOptions options;
-    options.max_rows = changes_per_table;
-    options.skip_rows = skip;
-    options.max_bytes = most_row_bytes;
-    options.links = links();
-    options.graph = &page_.graph;
-    HtmlChanges changes{options};
+    HtmlChanges changes{{.max_rows = changes_per_table,
+                         .skip_rows = page_.query.count("skip"),
+                         .max_bytes = most_row_bytes,
+                         .links = links(),
+                         .graph = &page_.graph}};
     const Filter filter = filter_in(page_.query);
     read(filter, changes);
     const bool filtered = filter.narrows() || !filter.types.empty() || !filter.ops.empty();
@@ -70,9 +67,8 @@ class ChangesView {
     }
     page_.body += changes.take();
     const bool more = changes.rows_left_out() > 0;
-    page_.body += pager(
-        {{"First rows", skip > 0 ? page_.url_with("skip", "") : ""},
-         {"Next rows", more ? page_.url_with("skip", std::to_string(changes.next_skip())) : ""}});
+    page_.body += page_.paging_links("skip", "First rows", "Next rows",
+                                     more ? std::to_string(changes.next_skip()) : "");
   }
 
  private:
@@ -116,13 +112,11 @@ class ChangesView {
 };
 
 std::optional<std::string> child_on_branch(const Page& page, const store::CommitRow& commit) {
-  std::optional<std::string> child;
-  visit_chain(page.tx, resolve_commit(page.tx, "HEAD", page.branch),
-              [&](const store::CommitRow& later) {
-                if (later.parent == commit.seq) child = later.id;
-                return later.version > commit.version;
-              });
-  return child;
+  const store::CommitRow head = page.commit_named("HEAD");
+  if (commit.version >= head.version) return std::nullopt;
+  const store::CommitRow next =
+      page.tx.commit_with_version(page.tx.view_of(head), commit.version + 1);
+  return next.parent == commit.seq ? std::optional{next.id} : std::nullopt;
 }
 
 Html commit_heading(const Page& page, const store::CommitRow& commit) {
@@ -183,7 +177,7 @@ void show_diff(Page& page) {
   page.body += html("<h1>Compare</h1>");
   Html fields = page.text_field("from", "From", "commit or date");
   fields += page.text_field("to", "To", "now");
-  fields += filter_fields(page, *page.tx.catalog_of(branch_named(page.tx, page.branch)));
+  fields += filter_fields(page, *page.head_catalog());
   page.body += page.form("diff", fields, "Compare");
   const auto from = page.query.find("from");
   if (!from) {
@@ -197,10 +191,9 @@ void show_diff(Page& page) {
   const store::CommitRow newer = page.commit_named(sides.to);
   const std::string range = older.id + (sides.from_base ? "..." : "..") + newer.id;
   page.title = fmt::format("From {} to {}", sides.from, sides.to);
-  page.body +=
-      html(R"(<p class="muted">The net changes from {}{} of {} to {} of {}.</p>)",
-           sides.from_base ? "where it parted from " : "", page.commit_link(older.id),
-           time_of(older.created_at), page.commit_link(newer.id), time_of(newer.created_at));
+  page.body += html(R"(<p class="muted">The net changes from {}{} to {}.</p>)",
+                    sides.from_base ? "where it parted from " : "", page.dated_link(older),
+                    page.dated_link(newer));
   ChangesView{page, older, newer}.show([&](const Filter& filter, ChangeSink& sink) {
     diff(page.graph, {.from = range, .filter = filter}, sink);
   });

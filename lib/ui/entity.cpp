@@ -22,10 +22,6 @@ constexpr std::size_t edges_per_table = 25;
 // Values, versions and edges each get a part of a page.
 constexpr std::size_t most_part_bytes = most_row_bytes / 3;
 
-bool is_plottable(const Property& property) {
-  return property.type.is_number() && !property.type.list;
-}
-
 /// Takes an entity's changes, newest first. It shows one page of them, and keeps the numbers of
 /// all.
 class EntityPast final : public ChangeSink {
@@ -43,7 +39,7 @@ class EntityPast final : public ChangeSink {
       return change.op != Op::update || before[slot] != after[slot];
     };
     for (const Property& property : type_.properties) {
-      if (is_plottable(property) && differs(property.slot))
+      if (property.type.is_one_number() && differs(property.slot))
         numbers_[property.slot].push_back(
             {cause_.created_at / 1000, std::string{after[property.slot]}});
     }
@@ -77,8 +73,7 @@ class EntityPast final : public ChangeSink {
     const std::uint64_t next = skip_ + shown_;
     return html(
         R"(<ol class="commits">{}</ol>{})", items_,
-        pager({{"Newest", skip_ > 0 ? page_.url_with("skip", "") : ""},
-               {"Older", next < count_ ? page_.url_with("skip", std::to_string(next)) : ""}}));
+        page_.paging_links("skip", "Newest", "Older", next < count_ ? std::to_string(next) : ""));
   }
 
  private:
@@ -182,9 +177,8 @@ void show_entity(Page& page) {
   page.body += html(R"(<p class="muted crumb">{}</p><h1>{} <span class="muted">{}</span></h1>)",
                     link(page.table_url(type, at), type.name), id, label);
   if (!at.empty()) {
-    page.body +=
-        html(R"(<p class="muted">As it was at {} of {}. {}</p>)", page.commit_link(commit.id),
-             time_of(commit.created_at), link(page.url_with("at", ""), "See it now"));
+    page.body += html(R"(<p class="muted">As it was at {}. {}</p>)", page.dated_link(commit),
+                      link(page.url_with("at", ""), "See it now"));
   }
 
   EntityRequest request{

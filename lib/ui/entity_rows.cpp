@@ -8,7 +8,7 @@ namespace omnigraph::ui {
 namespace {
 
 std::string_view alignment_of(const Property& property) {
-  return property.type.is_number() && !property.type.list ? "num" : "";
+  return property.type.is_one_number() ? "num" : "";
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 
 #include "lib/format/report/report.hpp"
 #include "lib/state/commit_names.hpp"
-#include "lib/state/lookups.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/suggestions.hpp"
 #include "lib/text/time.hpp"
@@ -16,7 +15,7 @@ namespace omnigraph::ui {
 
 store::CommitRow Page::commit_named(const std::string& typed) const {
   static const RE2 moment{R"(\d{4}-\d\d-\d\d.*|\d{1,4}(?:[smhdwy]|mo))"};
-  const bool is_moment = RE2::FullMatch(typed, moment) && !look_up_branch(tx, typed) &&
+  const bool is_moment = RE2::FullMatch(typed, moment) && !tx.find_live_branch(typed) &&
                          std::ranges::count(list_tags(graph), typed, &Tag::name) == 0;
   return resolve_commit(tx, is_moment ? "HEAD@" + typed : typed, branch);
 }
@@ -27,8 +26,8 @@ store::CommitRow Page::commit_named_by(const std::string& parameter) const {
 
 const Type& Page::type_in(const Catalog& catalog) const {
   const std::string wanted = query["type"];
-  const Type* type = query["kind"] == "edge" ? nullptr : catalog.find(Kind::node, wanted);
-  if (type == nullptr) type = catalog.find(Kind::edge, wanted);
+  const Type* type =
+      query["kind"] == "edge" ? catalog.find(Kind::edge, wanted) : catalog.find(wanted);
   if (type != nullptr) return *type;
   throw Error{ErrorKind::not_found,
               fmt::format("there is no table '{}' at this commit{}", excerpt(wanted),
@@ -59,6 +58,16 @@ std::string Page::entity_url(const Type& type, std::string_view id, const std::s
 
 Html Page::commit_link(const std::string& id) const {
   return html(R"(<a class="mono" href="{}">{}</a>)", url("commit", {{"id", id}}), short_id(id));
+}
+
+Html Page::dated_link(const Commit& commit) const {
+  return html("{} of {}", commit_link(commit.id), time_of(commit.created_at));
+}
+
+Html Page::paging_links(const std::string& parameter, std::string_view first_text,
+                        std::string_view next_text, const std::string& next) const {
+  return pager({{first_text, query.find(parameter) ? url_with(parameter, "") : ""},
+                {next_text, next.empty() ? "" : url_with(parameter, next)}});
 }
 
 Html Page::commit_summary(const Commit& commit, const Html& marks) const {
@@ -115,8 +124,8 @@ std::string example_condition(const Catalog& catalog, const Query& query) {
     if (query.find("type").value_or(type->name) != type->name) continue;
     for (const Property* property : type->declared_order()) {
       if (std::ranges::count(type->key, property->slot) > 0) continue;
-      const bool number = property->type.is_number() && !property->type.list;
-      return spelled_name(property->name) + (number ? " > 100" : " is not null");
+      return spelled_name(property->name) +
+             (property->type.is_one_number() ? " > 100" : " is not null");
     }
   }
   return R"(@id = "a")";

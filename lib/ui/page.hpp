@@ -31,6 +31,9 @@ struct Page {
   [[nodiscard]] store::CommitRow commit_named(const std::string& typed) const;
   /// The commit that a parameter names, or else the branch's head.
   [[nodiscard]] store::CommitRow commit_named_by(const std::string& parameter) const;
+  [[nodiscard]] std::shared_ptr<const Catalog> head_catalog() const {
+    return tx.catalog(commit_named("HEAD").catalog);
+  }
   /// The type that the parameters `type` and `kind` name.
   [[nodiscard]] const Type& type_in(const Catalog& catalog) const;
 
@@ -43,6 +46,10 @@ struct Page {
   [[nodiscard]] std::string entity_url(const Type& type, std::string_view id, const std::string& at,
                                        std::string_view property = {}) const;
   [[nodiscard]] Html commit_link(const std::string& id) const;
+  [[nodiscard]] Html dated_link(const Commit& commit) const;
+  /// Links to the first page and to the next, where `parameter` is `next` unless that is empty.
+  [[nodiscard]] Html paging_links(const std::string& parameter, std::string_view first_text,
+                                  std::string_view next_text, const std::string& next) const;
   /// For a list: its subject as a link, then `marks`, and a line with its time, id and actor.
   [[nodiscard]] Html commit_summary(const Commit& commit, const Html& marks = {}) const;
 

@@ -69,8 +69,7 @@ std::size_t Periods::index_of(std::int64_t millis) const {
 }
 
 std::string Periods::label(std::int64_t millis) const {
-  std::string text;
-  append_instant(text, millis);
+  std::string text = instant_text(millis);
   std::ranges::replace(text, 'T', ' ');
   return text.substr(0, label_length);
 }

@@ -3,7 +3,6 @@
 #include "lib/filter/where.hpp"
 #include "lib/format/flat_table.hpp"
 #include "lib/format/width.hpp"
-#include "lib/state/commit_names.hpp"
 #include "lib/state/state.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/ui/entity_rows.hpp"
@@ -84,8 +83,7 @@ void list_tables(Page& page) {
   page.body += html("<h1>Tables</h1>");
   page.body += page.form("table", page.text_field("at", "At", "commit or date"), "Show");
   const store::CommitRow commit = page.commit_named_by("at");
-  page.body += html(R"(<p class="muted">At {} of {}.</p>)", page.commit_link(commit.id),
-                    time_of(commit.created_at));
+  page.body += html(R"(<p class="muted">At {}.</p>)", page.dated_link(commit));
   const auto catalog = page.tx.catalog(commit.catalog);
   auto sizes = count_entities(page.tx, commit);
   Html rows;
@@ -120,8 +118,8 @@ void show_table(Page& page) {
   Html fields = page.hidden_field("type");
   fields += page.hidden_field("kind");
   fields += page.text_field("search", "Search", "any text");
-  const auto present = page.tx.catalog(resolve_commit(page.tx, "HEAD", page.branch).catalog);
-  fields += page.text_field("where", "Where", example_condition(*present, page.query), true);
+  fields +=
+      page.text_field("where", "Where", example_condition(*page.head_catalog(), page.query), true);
   page.body += page.form("table", fields += page.text_field("at", "At", "commit or date"), "Show");
 
   const store::CommitRow commit = page.commit_named_by("at");
@@ -138,10 +136,9 @@ void show_table(Page& page) {
   });
   const std::uint64_t size = count_entities(page.tx, commit)[matches.type().number];
   page.body +=
-      html(R"(<p class="muted">{}{} at {} of {}. <a href="{}" download>Download as CSV</a></p>)",
+      html(R"(<p class="muted">{}{} at {}. <a href="{}" download>Download as CSV</a></p>)",
            rows.count() == size ? "" : grouped(rows.count()) + " of ", grouped(size, "row"),
-           page.commit_link(commit.id), time_of(commit.created_at),
-           page.query.with("from", "").url("table.csv"));
+           page.dated_link(commit), page.query.with("from", "").url("table.csv"));
   if (rows.count() > 0) {
     page.body += rows.table();
   } else if (size == 0) {
@@ -152,8 +149,7 @@ void show_table(Page& page) {
                         html("Search for less, or see {}.",
                              link(page.table_url(matches.type(), page.query["at"]), "all rows")));
   }
-  page.body += pager({{"First rows", page.query.find("from") ? page.url_with("from", "") : ""},
-                      {"Next rows", next_id.empty() ? "" : page.url_with("from", next_id)}});
+  page.body += page.paging_links("from", "First rows", "Next rows", next_id);
 }
 
 Response table_as_csv(const Page& page) {
@@ -165,7 +161,7 @@ Response table_as_csv(const Page& page) {
                      commit](Output& out) {
     Reading tx{graph};
     const Page later{graph, tx, site, "table.csv", query};
-    MatchingRows rows{later, resolve_commit(tx, commit.id, later.branch)};
+    MatchingRows rows{later, later.commit_named(commit.id)};
     rows.read_all(*make_flat_table(out, rows.type(), {.format = Format::csv}));
     tx.confirm();
   };

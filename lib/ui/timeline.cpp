@@ -3,8 +3,6 @@
 #include "lib/feed/atom.hpp"
 #include "lib/format/report/html_changes.hpp"
 #include "lib/format/width.hpp"
-#include "lib/state/commit_names.hpp"
-#include "lib/state/lookups.hpp"
 #include "lib/text/time.hpp"
 #include "lib/ui/charts.hpp"
 #include "lib/ui/page.hpp"
@@ -18,32 +16,27 @@ constexpr std::size_t commits_per_page = 50;
 /// The branch's commits in the period that is asked for.
 struct Timeline {
   std::vector<TimedCounts> all;
-  std::vector<store::CommitRow> shown;       ///< Newest first.
-  std::optional<std::int64_t> next_version;  ///< The newest that is older than this page.
+  std::vector<store::CommitRow> shown;  ///< Newest first.
+  std::string next_version;             ///< The newest that is older than this page.
   std::string newest_id;
-  std::optional<std::string> id_before;  ///< The parent of the oldest, or the root itself.
+  std::string id_before;  ///< The parent of the oldest, or the root itself.
 };
 
 // Pages go by version, so that a bookmark keeps its commits while new ones land.
-Timeline read_timeline(const Page& page, const store::CommitRow& head) {
-  const auto since = page.query.find("since");
-  const auto until = page.query.find("until");
-  const std::int64_t first = since ? parse_moment(*since) : INT64_MIN;
-  // A time is given to the millisecond at best, and covers all of it.
-  const std::int64_t last = until ? parse_moment(*until) + 999 : INT64_MAX;
+Timeline read_timeline(const Page& page) {
+  const LogRequest period{
+      .branch = page.branch, .since = page.query.find("since"), .until = page.query.find("until")};
   const std::uint64_t top = page.query.count("version");
   Timeline timeline;
-  visit_chain(page.tx, head, [&](const store::CommitRow& commit) {
-    if (commit.created_at < first || commit.created_at > last) return true;
+  LocalSource{page.graph}.list_commits(period, [&](const Commit& commit) {
     if (timeline.all.empty()) timeline.newest_id = commit.id;
-    timeline.id_before = commit.parent_id ? *commit.parent_id : commit.id;
+    timeline.id_before = commit.parent_id.value_or(commit.id);
     timeline.all.push_back({commit.created_at / 1000, commit.counts});
-    if (top > 0 && static_cast<std::uint64_t>(commit.version) > top) return true;
+    if (top > 0 && static_cast<std::uint64_t>(commit.version) > top) return;
     if (timeline.shown.size() < commits_per_page)
-      timeline.shown.push_back(commit);
-    else if (!timeline.next_version)
-      timeline.next_version = commit.version;
-    return true;
+      timeline.shown.push_back(page.commit_named(commit.id));
+    else if (timeline.next_version.empty())
+      timeline.next_version = std::to_string(commit.version);
   });
   return timeline;
 }
@@ -66,12 +59,6 @@ Html commit_list(const Page& page, const std::vector<store::CommitRow>& commits)
   return html(R"(<ol class="commits" id="commits">{}</ol>)", items);
 }
 
-std::string instant(std::int64_t millis) {
-  std::string text;
-  append_instant(text, millis);
-  return text;
-}
-
 Html history_of(const Page& page, const Timeline& timeline) {
   if (timeline.all.empty()) {
     return notice("No commit falls in this period.",
@@ -79,24 +66,22 @@ Html history_of(const Page& page, const Timeline& timeline) {
   }
   Html shown = html(R"(<a class="skip" href="#commits">Skip the chart</a>)");
   shown += activity_chart(timeline.all, [&](std::int64_t first, std::int64_t last) {
-    return page.url("", {{"since", instant(first)}, {"until", instant(last)}});
+    return page.url("", {{"since", instant_text(first)}, {"until", instant_text(last)}});
   });
   if (page.query.find("since") || page.query.find("until")) {
-    const Query ends{{"from", timeline.id_before.value_or("")}, {"to", timeline.newest_id}};
+    const Query ends{{"from", timeline.id_before}, {"to", timeline.newest_id}};
     shown += pager({{"Net changes of this period", page.url("diff", ends)},
                     {"The whole timeline", page.url("")}});
   }
   shown += commit_list(page, timeline.shown);
-  const auto next = timeline.next_version;
-  return shown += pager({{"Newest", page.query.find("version") ? page.url_with("version", "") : ""},
-                         {"Older", next ? page.url_with("version", std::to_string(*next)) : ""}});
+  return shown += page.paging_links("version", "Newest", "Older", timeline.next_version);
 }
 
 }  // namespace
 
 void show_timeline(Page& page) {
   page.title = "Timeline of " + page.branch;
-  const store::CommitRow head = resolve_commit(page.tx, "HEAD", page.branch);
+  const store::CommitRow head = page.commit_named("HEAD");
   page.body += html(
       R"(<h1>Timeline</h1><p class="muted">{} on {}; the newest was made {}. Times are UTC. {}</p>)",
       grouped(static_cast<std::uint64_t>(head.version), "commit"), page.branch,
@@ -109,7 +94,7 @@ void show_timeline(Page& page) {
     Html fields = page.text_field("since", "Since", "date, or 30d");
     page.body += page.form("", fields += page.text_field("until", "Until", "now"), "Show");
   }
-  const Timeline timeline = read_timeline(page, head);
+  const Timeline timeline = read_timeline(page);
   page.body += html(R"(<div class="columns"><div>{}</div><aside>{}</aside></div>)",
                     head.parent_id ? history_of(page, timeline) : commit_list(page, timeline.shown),
                     overview(page, head));
