@@ -45,6 +45,7 @@ void declare_ui(Command& command, Context& context) {
 
   command.action = [&] {
     const Network& network = context.network();
+    if (port > UINT16_MAX) throw Error{ErrorKind::usage, "--port takes a number up to 65535"};
     ViewerSettings settings{
         .store = context.store_path(), .port = port, .token = environment("OMNIGRAPH_UI_TOKEN")};
     settings.on_listening = [&](const std::string& url) {

@@ -15,7 +15,7 @@ namespace {
 constexpr std::uint64_t changes_per_table = 100;
 
 Filter filter_in(const Query& query) {
-  Filter filter{.where = query.find("where"), .schema_changes = SchemaChanges::all};
+  Filter filter{.where = query.find_trimmed("where"), .schema_changes = SchemaChanges::all};
   if (const auto type = query.find("type")) filter.types = {*type};
   if (const auto kind = query.find("kind")) filter.add_kind(*kind);
   if (const auto op = query.find("op")) filter.add_op(*op);
@@ -179,14 +179,14 @@ void show_diff(Page& page) {
   fields += page.text_field("to", "To", "now");
   fields += filter_fields(page, *page.head_catalog());
   page.body += page.form("diff", fields, "Compare");
-  const auto from = page.query.find("from");
+  const auto from = page.query.find_trimmed("from");
   if (!from) {
     page.body += html(
         R"(<p class="muted">Name two commits, branches, tags or dates, such as <code>HEAD~3</code>, )"
         "<code>2026-03-01</code>, or <code>7d</code> for a week ago.</p>");
     return;
   }
-  const RangeName sides = RangeName::of(*from, page.query.find("to"));
+  const RangeName sides = RangeName::of(*from, page.query.find_trimmed("to"));
   const store::CommitRow older = page.commit_named(sides.from);
   const store::CommitRow newer = page.commit_named(sides.to);
   const std::string range = older.id + (sides.from_base ? "..." : "..") + newer.id;

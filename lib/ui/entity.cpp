@@ -194,9 +194,10 @@ void show_entity(Page& page) {
         notice("This entity is deleted.", html("Its last values are with the delete, below."));
   } else {
     throw Error{ErrorKind::not_found,
-                complete ? "no entity ever had this id here"
-                         : "no entity has this id, and cleanup may have reclaimed its history",
-                "search its table, or choose another branch"};
+                !complete    ? "no entity has this id, and cleanup may have reclaimed its history"
+                : at.empty() ? "no entity ever had this id here"
+                             : "no entity had this id yet",
+                "search its table, or choose another commit or branch"};
   }
   page.body += versions.plot();
   page.body += html("<h2>{}{}</h2>", grouped(versions.count(), "version"),

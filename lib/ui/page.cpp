@@ -17,11 +17,19 @@ store::CommitRow Page::commit_named(const std::string& typed) const {
   static const RE2 moment{R"(\d{4}-\d\d-\d\d.*|\d{1,4}(?:[smhdwy]|mo))"};
   const bool is_moment = RE2::FullMatch(typed, moment) && !tx.find_live_branch(typed) &&
                          std::ranges::count(list_tags(graph), typed, &Tag::name) == 0;
-  return resolve_commit(tx, is_moment ? "HEAD@" + typed : typed, branch);
+  if (!is_moment) return resolve_commit(tx, typed, branch);
+  const std::int64_t time = parse_moment(typed);
+  // The first commit stands for all that is earlier, so a young store has its last 30 days too.
+  store::Seq then = store::Seq::root;
+  tx.scan_chain_backwards(tx.view_of(commit_named("HEAD")), [&](const store::CommitRow& commit) {
+    then = commit.seq;
+    return commit.created_at / 1000 > time / 1000;
+  });
+  return tx.commit_at(then);
 }
 
 store::CommitRow Page::commit_named_by(const std::string& parameter) const {
-  return commit_named(query.find(parameter).value_or("HEAD"));
+  return commit_named(query.find_trimmed(parameter).value_or("HEAD"));
 }
 
 const Type& Page::type_in(const Catalog& catalog) const {

@@ -28,6 +28,7 @@ struct Page {
   Html body;
 
   /// By any name of a commit, or by a date or an age, which means the branch as it was then.
+  /// One from before the first commit means that commit.
   [[nodiscard]] store::CommitRow commit_named(const std::string& typed) const;
   /// The commit that a parameter names, or else the branch's head.
   [[nodiscard]] store::CommitRow commit_named_by(const std::string& parameter) const;

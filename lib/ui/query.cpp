@@ -32,6 +32,11 @@ std::optional<std::string> Query::find(const std::string& name) const {
   return found == values_.end() ? std::nullopt : std::optional{found->second};
 }
 
+std::optional<std::string> Query::find_trimmed(const std::string& name) const {
+  std::string value{trimmed((*this)[name])};
+  return value.empty() ? std::nullopt : std::optional{std::move(value)};
+}
+
 std::uint64_t Query::count(const std::string& name) const {
   if (const auto number = parse_count(find(name).value_or("0"))) return *number;
   throw Error{ErrorKind::bad_request, fmt::format("'{}' must be a whole number", name),

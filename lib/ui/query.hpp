@@ -22,6 +22,8 @@ class Query {
   [[nodiscard]] std::string operator[](const std::string& name) const {
     return find(name).value_or("");
   }
+  /// For a field in which blanks at the ends mean nothing: a phone's keyboard adds them.
+  [[nodiscard]] std::optional<std::string> find_trimmed(const std::string& name) const;
   /// 0 if it is absent. Throws if it is no whole number.
   [[nodiscard]] std::uint64_t count(const std::string& name) const;
 

@@ -22,7 +22,7 @@ class MatchingRows {
   MatchingRows(const Page& page, const store::CommitRow& commit)
       : state_{page.tx, commit}, type_{page.type_in(state_.catalog())} {
     require_state(commit);
-    if (const auto where = page.query.find("where")) {
+    if (const auto where = page.query.find_trimmed("where")) {
       where_.emplace(Filter{.kinds = {type_.kind}, .types = {type_.name}, .where = where},
                      state_.catalog(), Where::Namesakes::present);
       condition_ = where_->bind(type_);

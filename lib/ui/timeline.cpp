@@ -24,8 +24,12 @@ struct Timeline {
 
 // Pages go by version, so that a bookmark keeps its commits while new ones land.
 Timeline read_timeline(const Page& page) {
-  const LogRequest period{
-      .branch = page.branch, .since = page.query.find("since"), .until = page.query.find("until")};
+  LogRequest period{.branch = page.branch,
+                    .since = page.query.find_trimmed("since"),
+                    .until = page.query.find_trimmed("until")};
+  // A date alone would mean its first moment, and leave out that day's commits.
+  if (period.until && period.until->size() == date_text(0).size() && parse_instant(*period.until))
+    *period.until += "T23:59:59.999Z";
   const std::uint64_t top = page.query.count("version");
   Timeline timeline;
   LocalSource{page.graph}.list_commits(period, [&](const Commit& commit) {

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from urllib.parse import urljoin
 
 import feedparser
@@ -57,6 +58,7 @@ def test_the_browser_opens_unless_told_not_to_and_a_token_is_new_unless_given(st
     with viewer(store, "--no-open", "--port", port, env={"OMNIGRAPH_UI_TOKEN": token}) as again:
         assert again == first
     assert "16 to 200" in store.run("ui", env={"OMNIGRAPH_UI_TOKEN": "short"}, code=2).stderr
+    assert "--port" in store.run("ui", "--port", 65_536, code=2).stderr
 
 
 def test_an_open_server_has_the_pages_behind_a_prefix_less_the_owner_s(store, url):
@@ -95,7 +97,8 @@ def test_the_feed_s_entries_lead_to_their_commits(store, url):
     ("commit?id=HEAD&op=delete", 200, "No change matches"),
     ("commit?id=nowhere", 404, "not found"),
     ("commit?id=HEAD&skip=x", 400, "whole number"),
-    ("diff?from=1999-01-01", 404, "no commit that old"),
+    ("diff?from=HEAD@1999-01-01", 404, "no commit that old"),
+    ("entity?type=Shop&id=deli&at=HEAD~2", 404, "No entity had this id yet"),
     ("entity?type=Shop&id=nobody", 404, "No entity ever had this id"),
     ("entity?type=Shop&id=kiosk", 200, "This entity is deleted"),
     ("?branch=draff", 404, "Did you mean 'draft'"),
@@ -107,6 +110,22 @@ def test_the_feed_s_entries_lead_to_their_commits(store, url):
 def test_what_cannot_be_shown_is_explained(url, page, status, words):
     shown = fetch(url + page)
     assert shown.status == status and words in shown.text and 'class="notice"' in shown.body
+
+
+def test_a_period_has_its_last_day_and_may_begin_before_the_store(store, url):
+    made = store.json("commit", "show", "HEAD")["created_at"]
+    day = time.strftime("%Y-%m-%d", time.gmtime(made // 10 ** 6))
+    assert store.head() in fetch(url, since=day, until=day).body
+    for early in ("30d", "1999-01-01"):
+        shown = fetch(url + "diff", **{"from": early})
+        assert store.ids["root"] in shown.body and "bakery" in shown.text
+
+
+@pytest.mark.parametrize("page", [
+    "?since=+1d+&until=+", "diff?from=+1d+&to=+0s&where=+", "table?type=Shop&at=0s+&where=+"])
+def test_blanks_around_a_date_or_in_an_empty_field_mean_nothing(url, page):
+    shown = fetch(url + page)
+    assert shown.status == 200 and '<div class="notice"' not in shown.body
 
 
 def test_an_empty_store_a_gap_and_a_schema_change_say_what_to_do(tmp_path):
