@@ -15,6 +15,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/line_parser.hpp"
+#include "lib/value/watched_sink.hpp"
 
 namespace omnigraph {
 namespace {
@@ -100,10 +101,13 @@ class RemoteSource final : public FeedSource {
   PollResult poll(const PollRequest& request, ChangeSink& sink) override {
     request.paging.check();
     const Transport::Patience patience{transport_, request.keep_waiting};
-    PageReader reader{sink, catalogs_, {adapter_, adapter_.values()}};
+    Trailer page;
+    WatchedSink watched{sink, [&](const Block&) {
+                          page_end_ = page.cursor.value_or(page.next_page_token.value_or(""));
+                        }};
+    PageReader reader{watched, catalogs_, {adapter_, adapter_.values()}};
     for (Start next = request.start;;) {
       const std::uint64_t begun = reader.blocks_begun();
-      Trailer& page = feed_page_;
       try {
         reader.read(fetch_feed_page(request, next, reader), PageReader::Shape::feed, page);
       } catch (const Error& error) {
@@ -249,8 +253,7 @@ class RemoteSource final : public FeedSource {
 
   std::optional<std::string> cursor_after(const Scope& /*scope*/,
                                           const std::string& commit_id) override {
-    return cursor_in_scope_of(feed_page_.cursor.value_or(feed_page_.next_page_token.value_or("")),
-                              commit_id);
+    return cursor_in_scope_of(page_end_, commit_id);
   }
 
  private:
@@ -325,7 +328,7 @@ class RemoteSource final : public FeedSource {
   Transport transport_;
   ServedCatalogs catalogs_;
   OmnigraphAdapter adapter_;
-  Trailer feed_page_;  ///< The end of the page that a poll is sending.
+  std::string page_end_;  ///< The cursor or token of the page whose block a poll has just begun.
 };
 
 }  // namespace
