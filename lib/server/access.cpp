@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "lib/state/authorship.hpp"
-#include "lib/state/lookups.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph {
@@ -55,7 +54,11 @@ bool Access::sees(Graph& graph, const Commit& commit) const {
 
 bool Access::sees(Reading& tx, const std::string& id,
                   const std::optional<std::string>& author) const {
-  const auto has_it = [&](const std::string& branch) { return branch_has_commit(tx, branch, id); };
+  const auto has_it = [&](const std::string& name) {
+    const auto branch = tx.find_live_branch(name);
+    const auto commit = tx.find_commit(id);
+    return branch && commit && tx.view_of(tx.commit_at(branch->head)).sees(*commit);
+  };
   return std::ranges::any_of(grants_, [&](const Grant& grant) {
     return admits(grant, author) &&
            (!grant.branches || std::ranges::any_of(*grant.branches, has_it));

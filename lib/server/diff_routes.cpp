@@ -1,9 +1,10 @@
+#include <algorithm>
 #include <tuple>
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/server/graph_routes.hpp"
+#include "lib/state/ancestry.hpp"
 #include "lib/state/commit_names.hpp"
-#include "lib/state/lookups.hpp"
 
 namespace omnigraph {
 namespace {
@@ -31,15 +32,6 @@ DiffRequest take_diff_request(Parameters& query) {
           .page_token = query.take("page_token")};
 }
 
-// A merge base may be on a branch that is hidden, and is still part of both sides' past.
-void require_granted_token(GraphCall& on, Reading& tx, const std::string& token,
-                           const std::optional<std::pair<store::Seq, store::Seq>>& merging) {
-  const Bookmark mark = Bookmark::decode(token, Bookmark::Use::diff_page);
-  on.require_granted_mark(mark.head);
-  if (!merging || !is_merge_base(tx, mark.commit, merging->first, merging->second))
-    on.require_granted_mark(mark.commit);
-}
-
 Reply granted_diff(GraphCall& on, const DiffRequest& request) {
   // One view for the check and the diff, so that no name moves between them.
   Reading tx{*on.graph};
@@ -48,10 +40,15 @@ Reply granted_diff(GraphCall& on, const DiffRequest& request) {
     const auto visible = [&](const std::string& name) {
       return resolve_commit(tx, on.visible_commit(name, request.branch).id, main_branch).seq;
     };
-    const std::pair ends{visible(sides.from), visible(sides.to)};
+    const store::Seq from = visible(sides.from);
+    const store::Seq to = visible(sides.to);
     if (request.page_token) {
-      require_granted_token(on, tx, *request.page_token,
-                            sides.from_base ? std::optional{ends} : std::nullopt);
+      const Bookmark mark = Bookmark::decode(*request.page_token, Bookmark::Use::diff_page);
+      on.require_granted_mark(mark.head);
+      // A merge base may be on a branch that is hidden, and is still part of both sides' past.
+      const auto is_marked = [&](store::Seq base) { return tx.commit_at(base).id == mark.commit; };
+      if (!sides.from_base || std::ranges::none_of(merge_bases(tx, from, to), is_marked))
+        on.require_granted_mark(mark.commit);
     }
   }
   on.require_granted_names(request.filter);

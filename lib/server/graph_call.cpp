@@ -6,7 +6,6 @@
 #include "lib/cursor/bookmark.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/commit_names.hpp"
-#include "lib/state/lookups.hpp"
 
 namespace omnigraph {
 namespace {
@@ -18,7 +17,7 @@ struct NewestCatalogs {
 
 NewestCatalogs newest_catalogs(Reading& tx, const Access& access) {
   NewestCatalogs newest;
-  for (const store::Branch& branch : all_branches(tx)) {
+  for (const store::Branch& branch : tx.live_branches()) {
     store::Seq& own = access.sees_branch(branch.name) ? newest.granted : newest.hidden;
     own = std::max(own, tx.commit_at(branch.head).catalog);
   }

@@ -98,8 +98,8 @@ Reply get_branches(GraphCall& on) {
 
 Reply get_schema(GraphCall& on) {
   on.query.finish();
-  return json_reply(
-      [&](JsonOut& json) { write_schema(json, *on.graph->catalog(on.schema_in_force())); });
+  Reading tx{*on.graph};
+  return json_reply([&](JsonOut& json) { write_schema(json, *tx.catalog(on.schema_in_force())); });
 }
 
 Reply get_catalog(GraphCall& on) {

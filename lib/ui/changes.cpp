@@ -2,7 +2,6 @@
 
 #include "lib/format/report/html_changes.hpp"
 #include "lib/state/commit_names.hpp"
-#include "lib/state/lookups.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/ui/page.hpp"
@@ -45,7 +44,7 @@ class ChangesView {
       : page_{page},
         older_{std::move(older)},
         newer_{std::move(newer)},
-        on_branch_{branch_has_commit(page.tx, page.branch, newer_.id)},
+        on_branch_{page.tx.view_of(page.commit_named("HEAD")).sees(newer_)},
         head_catalog_{page.head_catalog()},
         newer_catalog_{page.tx.catalog(newer_.catalog)} {}
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "lib/format/width.hpp"
-#include "lib/state/lookups.hpp"
 #include "lib/state/state.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/ui/page.hpp"
@@ -50,14 +49,15 @@ Html overview(const Page& page, const store::CommitRow& head) {
     return html(R"({}<span class="num muted">{}</span>)",
                 link(page.table_url(*type, ""), type->name), grouped(sizes[type->number]));
   });
-  lists +=
-      side_list("Branches", all_branches(page.tx), "branch list", [&](const store::Branch& branch) {
-        const Query own{{"branch", branch.name == main_branch ? "" : branch.name}};
-        if (branch.name == page.branch) return html("<strong>{}</strong>", branch.name);
-        const Query since_parting{{"from", page.branch + "..." + branch.name}};
-        return html("{}{}", link(own.url(""), branch.name),
-                    link(page.url("diff", since_parting), "compare"));
-      });
+  lists += side_list("Branches", page.tx.live_branches(), "branch list",
+                     [&](const store::Branch& branch) {
+                       const Query own{{"branch", branch.name == main_branch ? "" : branch.name}};
+                       if (branch.name == page.branch)
+                         return html("<strong>{}</strong>", branch.name);
+                       const Query since_parting{{"from", page.branch + "..." + branch.name}};
+                       return html("{}{}", link(own.url(""), branch.name),
+                                   link(page.url("diff", since_parting), "compare"));
+                     });
   std::vector<Tag> tags = list_tags(page.graph);
   std::ranges::stable_sort(tags, std::greater{}, &Tag::created_at);
   lists += side_list("Tags", tags, "tag list", [&](const Tag& tag) {

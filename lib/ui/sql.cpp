@@ -112,7 +112,7 @@ void show_sql(Page& page) {
     page.body += sql_tables(page);
     return;
   }
-  const auto catalog = page.tx.catalog(page.commit_named("HEAD").catalog);
+  const auto catalog = page.head_catalog();
   ResultTable rows{page, only_type_in(*catalog, query)};
   const SqlResult result = run_sql(page.graph,
                                    {.query = query,

@@ -125,9 +125,6 @@ class FeedSource {
   /// Writes them as export lines.
   virtual Baseline write_snapshot_at(const Scope& scope, const std::string& commit,
                                      Output& out) = 0;
-  Baseline write_snapshot(const Scope& scope, Output& out) {
-    return write_snapshot_at(scope, "HEAD", out);
-  }
 
   /// Newest first.
   virtual void list_commits(const LogRequest& request,

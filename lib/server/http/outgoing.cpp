@@ -25,9 +25,12 @@ class PipedBody {
   explicit PipedBody(std::function<void(Output&)> write) {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw server_busy();
-    File write_end = File::adopt(ends[1], "a reply");
-    read_end_ = File::adopt(ends[0], "a reply");
-    writer_ = std::async(std::launch::async, fill, std::move(write), std::move(write_end));
+    const auto close = [](const int* end) { ::close(*end); };
+    const std::unique_ptr<const int, decltype(close)> read_end{&ends[0]};
+    const std::unique_ptr<const int, decltype(close)> write_end{&ends[1]};
+    read_end_ = File::duplicate(*read_end, "a reply");
+    writer_ = std::async(std::launch::async, fill, std::move(write),
+                         File::duplicate(*write_end, "a reply"));
   }
 
   static ssize_t read(void* body, std::uint64_t /*position*/, char* buffer, std::size_t size) try {
