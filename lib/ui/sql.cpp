@@ -112,6 +112,7 @@ void show_sql(Page& page) {
     page.body += sql_tables(page);
     return;
   }
+  page.body += html("<p>{}</p>", link(page.url("sql"), "The tables and their columns"));
   const auto catalog = page.head_catalog();
   ResultTable rows{page, only_type_in(*catalog, query)};
   const SqlResult result = run_sql(page.graph,

@@ -185,6 +185,11 @@ def test_long_lists_of_commits_versions_and_edges_lead_on(tmp_path):
         assert len(re.findall(r">s\d+</a>", fetch(url + all_edges).body)) == 30
 
 
+def test_a_failed_query_leads_to_the_list_of_tables(url):
+    failed = fetch(url + "sql", q="SELECT * FROM Shops")
+    assert "Shop_history" in fetch(url + failed.link("The tables and their columns")).text
+
+
 def test_a_query_is_cut_at_its_limits_and_changes_nothing(store, url):
     before = json.dumps(store.export())
     numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT %s FROM n"
