@@ -15,12 +15,10 @@ Block CommitReader::block_of(const store::CommitRow& commit) {
               .catalog_id = tx_.catalog_id(commit.catalog)};
   if (!commit.changes_schema) return block;
   const auto before = tx_.catalog(commit.parent_catalog);
-  // Only a hard drop leaves a retained commit without its parent's graph.
-  const bool hard =
-      !commit.reclaimed() && tx_.commit_at(commit.parent).retention == store::Retention::record;
   block.renamed_types = selection_.renames(*before, *block.catalog);
-  block.schema_changes = selection_.steps(*before, *block.catalog, span_of(commit),
-                                          hard ? DropMode::hard : DropMode::soft);
+  block.schema_changes =
+      selection_.steps(*before, *block.catalog, span_of(commit),
+                       is_hard_drop(tx_, commit) ? DropMode::hard : DropMode::soft);
   return block;
 }
 

@@ -46,7 +46,11 @@ std::optional<std::string> LocalSource::commit_changes(const CommitRequest& requ
       throw rejected("the page token belongs to commit " + given.commit);
     mark.ordinal = given.ordinal;
   }
-  if (const auto error = obstacle_at(tx, commit, request.filter)) throw Error{*error};
+  // A hard drop has no changes to reclaim, and copies must learn of its steps however late.
+  const bool only_steps =
+      request.filter.schema_changes == SchemaChanges::all && is_hard_drop(tx, commit);
+  if (const auto error = obstacle_at(tx, commit, request.filter); error && !only_steps)
+    throw Error{*error};
 
   PageBudget budget{{request.paging.limit, request.paging.one_page || request.page_token}};
   reader.open(commit, mark.ordinal);
