@@ -61,7 +61,7 @@ class Poll {
     branch_ = branch_named(tx_, request_.scope.branch);
     mark_ = Bookmark::bound_to(use, tx_.identity(), request_.scope.filter, branch_);
     set_head(tx_.commit_at(branch_.head));
-    Lookup lookup = look_up_on_branch(tx_, request_.scope.filter, head_.catalog);
+    FilterLookup lookup = look_up_on_branch(tx_, request_.scope.filter, head_.catalog);
     if (lookup.refusal && !request_.scope.filter.where) throw Error{*lookup.refusal};
     selection_ = std::move(lookup.selection);
     misfit_ = std::move(lookup.refusal);
@@ -88,7 +88,7 @@ class Poll {
   // retypes or drops its property is still owed.
   void select_up_to_step(Error& misfit) {
     const auto fits = [&](store::Seq catalog) {
-      Lookup lookup = look_up(request_.scope.filter, *tx_.catalog(catalog));
+      FilterLookup lookup = look_up(request_.scope.filter, *tx_.catalog(catalog));
       if (!lookup.refusal) selection_ = std::move(lookup.selection);
       return !lookup.refusal;
     };

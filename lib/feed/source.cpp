@@ -47,8 +47,9 @@ std::optional<std::string> LocalSource::commit_changes(const CommitRequest& requ
     mark.ordinal = given.ordinal;
   }
   // A hard drop has no changes to reclaim, and copies must learn of its steps however late.
-  const bool only_steps =
-      request.filter.schema_changes == SchemaChanges::all && is_hard_drop(tx, commit);
+  const bool only_steps = commit.reclaimed() &&
+                          request.filter.schema_changes == SchemaChanges::all &&
+                          is_hard_drop(tx, commit);
   if (const auto error = obstacle_at(tx, commit, request.filter); error && !only_steps)
     throw Error{*error};
 
@@ -82,7 +83,7 @@ SnapshotPlace place_snapshot(Reading& tx, const Scope& scope, const std::string&
   const store::CommitRow commit = resolve_commit(tx, name, branch.name);
   if (!tx.view_of(head).sees(commit)) throw not_on_branch(name, branch.name);
   require_state(commit);
-  Lookup lookup = look_up_on_branch(tx, scope.filter, head.catalog);
+  FilterLookup lookup = look_up_on_branch(tx, scope.filter, head.catalog);
   // A later schema may have dropped or retyped what this graph still has.
   if (lookup.refusal) lookup = look_up(scope.filter, *tx.catalog(commit.catalog));
   SnapshotPlace place{branch, commit, std::move(lookup).take(), {}};

@@ -6,7 +6,6 @@
 #include <array>
 #include <future>
 #include <memory>
-#include <optional>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -22,20 +21,13 @@ constexpr std::size_t stream_block_bytes = std::size_t{64} << 10;
 /// The library pulls a body, and a reader of the graph pushes one. A pipe and a thread join them.
 class PipedBody {
  public:
-  explicit PipedBody(std::function<void(Output&)> write) {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw server_busy();
-    const auto close = [](const int* end) { ::close(*end); };
-    const std::unique_ptr<const int, decltype(close)> read_end{&ends[0]};
-    const std::unique_ptr<const int, decltype(close)> write_end{&ends[1]};
-    read_end_ = File::duplicate(*read_end, "a reply");
-    writer_ = std::async(std::launch::async, fill, std::move(write),
-                         File::duplicate(*write_end, "a reply"));
-  }
+  PipedBody(std::function<void(Output&)> write, File read_end, File write_end)
+      : writer_{std::async(std::launch::async, fill, std::move(write), std::move(write_end))},
+        read_end_{std::move(read_end)} {}
 
   static ssize_t read(void* body, std::uint64_t /*position*/, char* buffer, std::size_t size) try {
     PipedBody& self = *static_cast<PipedBody*>(body);
-    if (const std::size_t count = self.read_end_->read({buffer, size}); count > 0)
+    if (const std::size_t count = self.read_end_.read({buffer, size}); count > 0)
       return static_cast<ssize_t>(count);
     self.writer_.get();
     return MHD_CONTENT_READER_END_OF_STREAM;
@@ -53,7 +45,7 @@ class PipedBody {
   }
 
   std::future<void> writer_;
-  std::optional<File> read_end_;  ///< It closes first, which ends a writer that is not done.
+  File read_end_;  ///< It closes first, which ends a writer that is not done.
 };
 
 using MhdResponse = std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)>;
@@ -73,7 +65,10 @@ void free_source(void* source) {
 
 MhdResponse response_with_body_of(Reply reply) {
   if (reply.stream) {
-    auto stream = std::make_unique<PipedBody>(std::move(reply.stream));
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw server_busy();
+    auto stream = std::make_unique<PipedBody>(
+        std::move(reply.stream), File::adopt(ends[0], "a reply"), File::adopt(ends[1], "a reply"));
     MHD_Response* response =
         MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, stream_block_bytes, PipedBody::read,
                                           stream.get(), free_source<PipedBody>);
