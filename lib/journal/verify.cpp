@@ -42,10 +42,14 @@ class Verifier {
       require(event.hash == hash_of(event), "it does not match its hash");
       if (event.kind == mutation_kind) {
         check_commit(event);
+      } else if (event.tool == "tag create") {
+        tags_.insert(event.witness.value_or(""));
       } else if (event.kind == tag_kind) {
-        replay_tag(event);
+        tags_.erase(event.witness.value_or(""));
+      } else if (event.kind == branch_kind) {
+        live_.insert(event.branch.value_or(""));
       } else if (event.branch) {
-        replay_branch(event);
+        live_.erase(*event.branch);
       }
       previous = event.hash;
       verdict_.head = fmt::format("{}:{}", ++verdict_.events, event.hash);
@@ -63,6 +67,11 @@ class Verifier {
   }
 
  private:
+  // The last commit of a lane so far, or its fork.
+  Seq tip_of(store::Lane lane) {
+    return tips_.contains(lane) ? tips_[lane] : tx_.branch_at(lane).fork;
+  }
+
   void check_commit(const JournalEvent& event) {
     last_ = Seq{static_cast<std::int64_t>(last_) + 1};
     subject_ += fmt::format(", commit '{}'", event.commit_id.value_or(""));
@@ -74,10 +83,8 @@ class Verifier {
             "its cause differs from its event");
     require(commit.counts == event.counts && tags_of(commit, *catalog) == event.tags,
             "its counts differ from its event");
-    const Seq tip =
-        tips_.contains(commit.lane) ? tips_[commit.lane] : tx_.branch_at(commit.lane).fork;
     const std::int64_t parent_version = commit.parent_id ? tx_.commit_at(commit.parent).version : 0;
-    require(commit.parent == tip && commit.version == parent_version + 1,
+    require(commit.parent == tip_of(commit.lane) && commit.version == parent_version + 1,
             "it does not follow its parent");
     tips_[commit.lane] = commit.seq;
 
@@ -87,23 +94,6 @@ class Verifier {
       require(digest.finish() == event.changes_sha256, "its changes differ from their digest");
     }
     indexes_.check_commit(commit, *catalog);
-  }
-
-  void replay_branch(const JournalEvent& event) {
-    const std::string name = event.branch.value_or("");
-    if (event.kind == branch_kind) {
-      live_.insert(name);
-    } else {
-      live_.erase(name);
-    }
-  }
-
-  void replay_tag(const JournalEvent& event) {
-    if (event.tool == "tag create") {
-      tags_.insert(event.witness.value_or(""));
-    } else {
-      tags_.erase(event.witness.value_or(""));
-    }
   }
 
   void check_tags() {
@@ -124,8 +114,7 @@ class Verifier {
     for (const store::Branch& branch : tx_.live_branches()) {
       subject_ = fmt::format("branch '{}'", branch.name);
       require(live_.contains(branch.name), "it is there, and no event says so");
-      require(branch.head == (tips_.contains(branch.lane) ? tips_[branch.lane] : branch.fork),
-              "its head is not its last commit");
+      require(branch.head == tip_of(branch.lane), "its head is not its last commit");
     }
   }
 

@@ -20,29 +20,28 @@ void Reconciling::add_resolution(std::string_view text) {
                 fmt::format("--resolve takes ours, theirs or TYPE:ID=ours|theirs, not '{}'", text)};
   }
   const Side given = side == "ours" ? Side::ours : Side::theirs;
-  if (!for_one && !winner) winner = given;
-  const std::optional<Side> settled =
-      for_one ? winners
-                    .try_emplace({std::string{text.substr(0, colon)},
-                                  std::string{text.substr(colon + 1, equals - colon - 1)}},
-                                 given)
-                    .first->second
-              : winner;
+  Side settled = given;
+  if (for_one) {
+    const std::string type{text.substr(0, colon)};
+    const std::string id{text.substr(colon + 1, equals - colon - 1)};
+    settled = winners.try_emplace({type, id}, given).first->second;
+  } else {
+    settled = winner.emplace(winner.value_or(given));
+  }
   if (settled != given)
     throw Error{ErrorKind::usage,
                 fmt::format("--resolve {} contradicts an earlier --resolve", text)};
 }
 
 Reconciler::Reconciler(Write& write, const Reconciling& how) : write_{write}, how_{how} {
-  const Catalog& names = write.catalog();
   for (const auto& [entity, side] : how.winners) {
-    for (const TypeNumber number : names.meant_by(entity.first)) {
-      const Type keyed{.key = names.lineages()[static_cast<std::size_t>(number)].key};
-      const std::string typed = entity.first + ":" + entity.second;
+    const std::string typed = entity.first + ":" + entity.second;
+    unused_.insert(typed);
+    for (const TypeNumber number : write.catalog().meant_by(entity.first)) {
+      const Type keyed{.key = write.catalog().lineage(number).key};
+      const std::pair key{number, canonical_id(keyed, entity.second)};
       const Resolution& first =
-          resolutions_
-              .try_emplace({number, canonical_id(keyed, entity.second)}, Resolution{side, typed})
-              .first->second;
+          resolutions_.try_emplace(key, Resolution{side, typed}).first->second;
       if (first.winner != side) {
         throw Error{ErrorKind::usage,
                     fmt::format("--resolve gives both sides for one entity, as {} and as {}",
@@ -52,22 +51,17 @@ Reconciler::Reconciler(Write& write, const Reconciling& how) : write_{write}, ho
   }
 }
 
-std::optional<Side> Reconciler::winner_for(const Type& type, std::string_view id) const {
-  if (resolutions_.empty()) return how_.winner;
+std::optional<Side> Reconciler::resolve(const Type& type, std::string_view id) {
   const auto found = resolutions_.find({type.number, std::string{id}});
-  return found != resolutions_.end() ? found->second.winner : how_.winner;
-}
-
-void Reconciler::note_conflict(const Type& type, std::string_view id) {
-  if (const auto found = resolutions_.find({type.number, std::string{id}});
-      found != resolutions_.end())
-    used_.insert(found->second.typed);
+  if (found == resolutions_.end()) return how_.winner;
+  unused_.erase(found->second.typed);
+  return found->second.winner;
 }
 
 void Reconciler::reconcile(const Type& type, std::string_view id, const ThreeImages& versions) {
-  const std::optional<Side> winner = winner_for(type, id);
-  const Merged merged = merge_entity(type, versions, how_.by_property, winner);
-  if (merged.conflict) note_conflict(type, id);
+  Merged merged = merge_entity(type, versions, how_.by_property, Side::ours);
+  const std::optional<Side> winner = merged.conflict ? resolve(type, id) : std::nullopt;
+  if (winner == Side::theirs) merged = merge_entity(type, versions, how_.by_property, Side::theirs);
   if (merged.conflict && !winner) {
     const bool was_there =
         std::ranges::any_of(versions.bases, [](MaybeImage base) { return base.has_value(); });
@@ -78,9 +72,9 @@ void Reconciler::reconcile(const Type& type, std::string_view id, const ThreeIma
   }
 }
 
-void Reconciler::insist(const Type& type, std::string_view id, const ThreeImages& versions) {
-  note_conflict(type, id);
-  if (winner_for(type, id)) return;
+void Reconciler::undone_already(const Type& type, std::string_view id,
+                                const ThreeImages& versions) {
+  if (resolve(type, id)) return;
   const Fields base{versions.bases[0].value_or("")};
   const Fields ours{versions.ours.value_or("")};
   std::vector<Slot> slots;
@@ -94,8 +88,7 @@ void Reconciler::insist(const Type& type, std::string_view id, const ThreeImages
 void Reconciler::edited_and_dropped(const Type& type, std::string_view id,
                                     const ThreeImages& versions, const std::vector<Slot>& slots,
                                     Side dropper) {
-  note_conflict(type, id);
-  if (winner_for(type, id) == dropper) return;
+  if (resolve(type, id) == dropper) return;
   report(
       {fmt::format("its {} has been dropped since; --resolve {} gives the edit up",
                    slots.empty() ? "type" : "property", dropper == Side::ours ? "ours" : "theirs"),
@@ -135,11 +128,8 @@ void Reconciler::report(Problem problem, const ThreeImages& versions,
 }
 
 void Reconciler::finish() const {
-  for (const auto& [entity, side] : how_.winners) {
-    const std::string typed = entity.first + ":" + entity.second;
-    if (!used_.contains(typed))
-      warn(fmt::format("--resolve names {}, which has no conflict", typed));
-  }
+  for (const std::string& typed : unused_)
+    warn(fmt::format("--resolve names {}, which has no conflict", typed));
 }
 
 }  // namespace omnigraph

@@ -17,7 +17,7 @@ class Reconciler {
   /// Entities come in the order of a commit's changes.
   void reconcile(const Type& type, std::string_view id, const ThreeImages& versions);
   /// Reports a conflict even though the sides agree: a revert finds its change undone already.
-  void insist(const Type& type, std::string_view id, const ThreeImages& versions);
+  void undone_already(const Type& type, std::string_view id, const ThreeImages& versions);
   /// One side edited what the other dropped: `slots` of `type`, or with none the type itself.
   /// Only the side that dropped it can win, since nothing brings it back.
   void edited_and_dropped(const Type& type, std::string_view id, const ThreeImages& versions,
@@ -27,8 +27,8 @@ class Reconciler {
   void finish() const;
 
  private:
-  [[nodiscard]] std::optional<Side> winner_for(const Type& type, std::string_view id) const;
-  void note_conflict(const Type& type, std::string_view id);
+  /// The side that wins a conflict on this entity, if the user has chosen one.
+  [[nodiscard]] std::optional<Side> resolve(const Type& type, std::string_view id);
   void report(Problem problem, const ThreeImages& versions, const std::vector<Slot>& slots);
 
   struct Resolution {
@@ -39,7 +39,7 @@ class Reconciler {
   Write& write_;
   const Reconciling& how_;
   std::map<std::pair<TypeNumber, std::string>, Resolution> resolutions_;
-  std::set<std::string> used_;
+  std::set<std::string> unused_;  ///< The resolutions that have met no conflict, as typed.
 };
 
 }  // namespace omnigraph

@@ -49,7 +49,7 @@ class Undo : public ChangeSink {
         {&base, 1}, write_.base().find(*type, change.id), shaped(before, before_)};
     if (!by_property_ && versions.ours != base &&
         (versions.ours == versions.theirs || versions.theirs == base)) {
-      reconciler_.insist(*type, change.id, versions);
+      reconciler_.undone_already(*type, change.id, versions);
     } else {
       reconciler_.reconcile(*type, change.id, versions);
     }

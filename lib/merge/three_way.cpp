@@ -22,15 +22,14 @@ std::optional<std::string> owned(MaybeImage image) {
 
 }  // namespace
 
-Merged merge_entity(const Type& type, const ThreeImages& versions, bool by_property,
-                    std::optional<Side> winner) {
+Merged merge_entity(const Type& type, const ThreeImages& versions, bool by_property, Side winner) {
   const auto& [bases, ours, theirs] = versions;
   const Taken whole = three_way({bases.begin(), bases.end()}, ours, theirs);
   if (whole != Taken::clash) return {owned(whole == Taken::ours ? ours : theirs)};
 
-  const bool everywhere = ours && theirs && std::ranges::all_of(bases, [](MaybeImage base) {
-                            return base.has_value();
-                          });
+  const bool by_value =
+      by_property && ours && theirs &&
+      std::ranges::all_of(bases, [](MaybeImage base) { return base.has_value(); });
   const Fields our_fields{ours.value_or("")};
   const Fields their_fields{theirs.value_or("")};
   std::vector<Fields> base_fields;
@@ -45,8 +44,7 @@ Merged merge_entity(const Type& type, const ThreeImages& versions, bool by_prope
     base_values.reserve(base_fields.size());
     for (const Fields& fields : base_fields) base_values.push_back(value(fields));
     Taken taken = three_way(base_values, value(our_fields), value(their_fields));
-    if (!(by_property && everywhere) && value(our_fields) != value(their_fields))
-      taken = Taken::clash;
+    if (!by_value && value(our_fields) != value(their_fields)) taken = Taken::clash;
     for (Slot slot = first; slot <= last; ++slot) {
       if (taken == Taken::clash && our_fields[slot] != their_fields[slot])
         merged.clashes.push_back(slot);
@@ -54,12 +52,8 @@ Merged merge_entity(const Type& type, const ThreeImages& versions, bool by_prope
         result.set(slot, their_fields[slot]);
     }
   }
-  merged.conflict = !(by_property && everywhere) || !merged.clashes.empty();
-  if (merged.conflict && !winner) {
-    merged.image = owned(ours);
-  } else {
-    merged.image = ours && theirs ? result.packed() : owned(winner == Side::theirs ? theirs : ours);
-  }
+  merged.conflict = !by_value || !merged.clashes.empty();
+  merged.image = ours && theirs ? result.packed() : owned(winner == Side::theirs ? theirs : ours);
   return merged;
 }
 

@@ -18,8 +18,8 @@ struct ThreeImages {
 };
 
 struct Merged {
-  std::optional<std::string> image;  ///< Absent if the entity is gone. It is ours while unresolved.
-  bool conflict = false;             ///< The sides clashed, whether or not one has won.
+  std::optional<std::string> image;  ///< Absent if the entity is gone.
+  bool conflict = false;             ///< The sides clashed, and the winner decided.
   std::vector<Slot> clashes;
 };
 
@@ -29,6 +29,6 @@ struct Merged {
 /// decides. That goes for the whole entity or, `by_property`, for each value of one that exists in
 /// every place; an edge's two ends are one value.
 [[nodiscard]] Merged merge_entity(const Type& type, const ThreeImages& versions, bool by_property,
-                                  std::optional<Side> winner);
+                                  Side winner);
 
 }  // namespace omnigraph

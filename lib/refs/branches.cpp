@@ -12,12 +12,6 @@
 #include "omnigraph/write.hpp"
 
 namespace omnigraph {
-
-std::vector<std::string> list_branches(Graph& graph) {
-  Reading tx{graph};
-  return branch_names(tx);
-}
-
 namespace {
 
 void start_branch(Writing& tx, std::string_view name, store::Lane base, store::Seq fork,
@@ -36,6 +30,11 @@ void start_branch(Writing& tx, std::string_view name, store::Lane base, store::S
 }
 
 }  // namespace
+
+std::vector<std::string> list_branches(Graph& graph) {
+  Reading tx{graph};
+  return branch_names(tx);
+}
 
 std::vector<BranchDetails> describe_branches(Graph& graph) {
   Reading tx{graph};
@@ -116,9 +115,8 @@ DeletedBranch delete_branch(Graph& graph, std::string_view name,
                          .branch = branch.name,
                          .actor = checked_label(actor, "actor"),
                          .witness = branch.lifetime});
-  const store::Seq main = tx.branch_at(store::Lane::main).head;
   DeletedBranch deleted{tx.commit_at(branch.head).id,
-                        merge_bases(tx, main, branch.head).at(0) != branch.head};
+                        merge_bases(tx, tx.main_head().seq, branch.head).at(0) != branch.head};
   tx.commit();
   return deleted;
 }

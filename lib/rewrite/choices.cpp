@@ -18,6 +18,11 @@ bool has_column(const std::vector<NamedColumn>& columns, const std::string& name
   return std::ranges::count(columns, name, &NamedColumn::name) > 0;
 }
 
+bool converts(const TypeChoices& choices, const std::string& name) {
+  return std::ranges::any_of(choices.conversions,
+                             [&](const Conversion& one) { return one.column.name == name; });
+}
+
 Settings reading_flags(const RewriteRequest& request) {
   Settings given;
   if (!request.null_words.empty()) given[Setting::null] = request.null_words;
@@ -62,7 +67,7 @@ Settings with_reading_flags(Settings kept, const Settings& given) {
 Choices::Choices(Reading& tx, const RewriteRequest& request)
     : known_{tx}, reading_{reading_flags(request)} {
   for (const auto& [id, type] : known_.types())
-    by_type_id_[id].has_nameless_rows = !type.has_edges && type.last.evolving();
+    by_type_id_[id].has_free_ids = !type.has_edges && type.last.evolving();
   choose_keys(request);
   for (const std::string& argument : request.omitted) {
     for (auto& [type, column] : columns_named("--omit", argument))
@@ -118,7 +123,7 @@ void Choices::choose_keys(const RewriteRequest& request) {
                     "leave one of them out"};
       }
       choices.key = Key::none;
-      choices.has_nameless_rows = !type->has_edges;
+      choices.has_free_ids = !type->has_edges;
     }
   }
 }
@@ -129,19 +134,18 @@ void Choices::choose_conversion(const std::string& argument) {
   for (auto& [type, column] : columns_named("--column", typed.column)) {
     const Type& owner = type->last;
     const Property property{.name = column.name, .type = value_type};
-    std::vector<Conversion>& conversions = by_type_id_[owner.id].conversions;
-    if (std::ranges::any_of(
-            conversions, [&](const Conversion& one) { return one.column.name == property.name; })) {
+    TypeChoices& choices = by_type_id_[owner.id];
+    if (converts(choices, property.name)) {
       throw Error{ErrorKind::usage,
                   fmt::format("--column names {}.{} twice", owner.name, property.name),
                   "give it one type"};
     }
     const Settings settings = with_reading_flags(importing::settings_in(owner.notes), reading_);
-    conversions.push_back({std::move(column),
-                           value_type,
-                           {owner.name, property, settings},
-                           {owner.name, property,
-                            with_reading_flags(settings, {{Setting::decimal_mark, {"point"}}})}});
+    const Settings of_json = with_reading_flags(settings, {{Setting::decimal_mark, {"point"}}});
+    choices.conversions.push_back({std::move(column),
+                                   value_type,
+                                   {owner.name, property, settings},
+                                   {owner.name, property, of_json}});
   }
 }
 
@@ -178,10 +182,7 @@ void Choices::require_consistent(const KnownType& type) const {
                   fmt::format("cannot omit {}.{}, which is in the key", last.name, column.name),
                   fmt::format("add --key {0}.COLUMN or --no-key {0}", last.name)};
     }
-    if (has_column(choices.key_columns, column.name) ||
-        std::ranges::any_of(choices.conversions, [&](const Conversion& one) {
-          return one.column.name == column.name;
-        })) {
+    if (has_column(choices.key_columns, column.name) || converts(choices, column.name)) {
       throw Error{ErrorKind::usage,
                   fmt::format("{}.{} is omitted, and also named by --key or --column", last.name,
                               column.name),

@@ -32,9 +32,10 @@ struct TypeChoices {
   std::vector<NamedColumn> key_columns;  ///< Of a given key, without an edge's ends.
   std::vector<NamedColumn> omitted;
   std::vector<Conversion> conversions;
-  std::set<std::string> forgotten;  ///< Ids as they were typed.
-  /// Where it has no key, its ids mean nothing: an import made them, and no edge names them.
-  bool has_nameless_rows = false;
+  std::set<std::string> forgotten;              ///< Ids as they were typed.
+  mutable std::set<std::string> forgotten_met;  ///< The new ids of those that the replay has met.
+  /// If it has no key, its ids are free to change: an import made them up, and no edge names them.
+  bool has_free_ids = false;
 
   [[nodiscard]] bool alters_schema() const {
     return key != Key::kept || !omitted.empty() || !conversions.empty();

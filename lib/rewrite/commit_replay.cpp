@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <set>
 
 #include "lib/io/sorter.hpp"
@@ -25,20 +24,17 @@ struct Moves {
 /// The changes of one type in one commit.
 class TypeReplay {
  public:
-  TypeReplay(const ReplayedCommit& commit, const TypeMapping& type, RowIds& row_ids,
-             Misfits& misfits, Moves& moves)
+  TypeReplay(const ReplayedCommit& commit, const TypeMapping& type, Moves& moves)
       : commit_{commit},
         base_{commit.write.base()},
         type_{type},
         earlier_{commit.before.schema().find(type.now->number)},
-        row_ids_{row_ids},
-        misfits_{misfits},
         moves_{moves} {}
 
   void run() {
     if (!type_.missing_key.empty()) {
       if (!State::Scan{commit_.after.old(), *type_.old}.next()) return;
-      misfits_.add(
+      commit_.misfits.add(
           type_.old->id, "",
           fmt::format("{} has no column '{}' for its key", type_.old->name, type_.missing_key));
       return;
@@ -80,7 +76,7 @@ class TypeReplay {
          touched.next();) {
       ids.add(touched.id());
     }
-    for (const auto& [entity, line] : misfits_.left_out_before()) {
+    for (const auto& [entity, line] : commit_.misfits.left_out_before()) {
       if (entity.first == type_.old->id) ids.add(entity.second);
     }
     if (type_.now->kind == Kind::node) return ids;
@@ -92,10 +88,11 @@ class TypeReplay {
 
   // The id under which the base has the entity, if it may have it.
   std::optional<std::string> id_before(const std::string& old_id) {
-    if (earlier_ == nullptr || misfits_.left_out_before().contains({earlier_->old->id, old_id}))
+    if (earlier_ == nullptr ||
+        commit_.misfits.left_out_before().contains({earlier_->old->id, old_id}))
       return std::nullopt;
     const auto id = commit_.before.id_of(*earlier_, old_id);
-    return id && earlier_->matches_rows ? row_ids_.find(base_, *type_.now, old_id) : id;
+    return id && earlier_->matches_rows ? commit_.row_ids.find(base_, *type_.now, old_id) : id;
   }
 
   std::optional<MendedState::Entity> entity_after(const std::string& old_id) {
@@ -108,8 +105,8 @@ class TypeReplay {
   }
 
   void report(const std::string& old_id, std::string_view fault) {
-    misfits_.add(type_.old->id, old_id,
-                 fmt::format("{} '{}': {}", type_.old->name, excerpt(old_id), fault));
+    commit_.misfits.add(type_.old->id, old_id,
+                        fmt::format("{} '{}': {}", type_.old->name, excerpt(old_id), fault));
   }
 
   void compare(const std::string& old_id) {
@@ -163,7 +160,7 @@ class TypeReplay {
 
   void want_row(const std::string& id, std::string_view old_id, Image image) {
     const Write& write = commit_.write;
-    row_ids_.assign(base_, *type_.now, old_id, id, write.branch().lane, write.seq());
+    commit_.row_ids.assign(base_, *type_.now, old_id, id, write.branch().lane, write.seq());
     want(id, old_id, image);
   }
 
@@ -178,7 +175,7 @@ class TypeReplay {
         wanted_.add(id = left.value());
         more = left.next();
       } else if (!type_.old->key.empty() || base_.contains(*type_.now, id)) {
-        id = row_ids_.make_up(base_, *type_.now, old_id, come.key());
+        id = commit_.row_ids.make_up(base_, *type_.now, old_id, come.key());
       }
       want_row(id, old_id, come.key());
     }
@@ -216,8 +213,6 @@ class TypeReplay {
   State& base_;
   const TypeMapping& type_;
   const TypeMapping* earlier_;  ///< Null if the new graph did not have the type before.
-  RowIds& row_ids_;
-  Misfits& misfits_;
   Moves& moves_;
 
   /// By new id: an empty value where an entity leaves it, and then the old id and image of each
@@ -230,11 +225,11 @@ class TypeReplay {
 
 }  // namespace
 
-void put_changes(const ReplayedCommit& commit, RowIds& row_ids, Misfits& misfits) {
+void put_changes(const ReplayedCommit& commit) {
   Moves moves;
   const SchemaMapping& schema = commit.after.schema();
   for (const Type* type : schema.now().change_order())
-    TypeReplay{commit, schema.at(type->number), row_ids, misfits, moves}.run();
+    TypeReplay{commit, schema.at(type->number), moves}.run();
 }
 
 }  // namespace omnigraph::rewriting

@@ -15,10 +15,12 @@ struct ReplayedCommit {
   MendedState& before;
   MendedState& after;
   TouchedEntities& touched;  ///< What the old graph changed between the two.
+  RowIds& row_ids;
+  Misfits& misfits;
 };
 
 /// Puts what makes the new graph `after`. That costs what the old graph changed, but for a type
 /// whose mapping does not carry over.
-void put_changes(const ReplayedCommit& commit, RowIds& row_ids, Misfits& misfits);
+void put_changes(const ReplayedCommit& commit);
 
 }  // namespace omnigraph::rewriting

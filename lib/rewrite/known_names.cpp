@@ -38,7 +38,7 @@ ColumnIdentity ColumnIdentity::of(const Catalog& catalog, const Type& type,
   for (auto step = type.retypings.rbegin(); step != type.retypings.rend(); ++step) {
     if (step->successor == slot) slot = step->slot;
   }
-  return {slot, catalog.lineages()[static_cast<std::size_t>(type.number)].slots[slot].names[0]};
+  return {slot, catalog.lineage(type.number).slots[slot].names[0]};
 }
 
 const Property* NamedColumn::in(const Catalog& catalog, const Type& type) const {
@@ -68,15 +68,14 @@ KnownNames::KnownNames(Reading& tx) {
     return true;
   });
   // The names that users see go before those of a deleted branch.
-  const store::Seq main = tx.branch_at(store::Lane::main).head;
-  learn(*naming_catalog(tx, tx.commit_at(main).catalog));
+  learn(*naming_catalog(tx, tx.main_head().catalog));
   learn(*tx.main_catalog());
 }
 
 void KnownNames::learn(const Catalog& catalog) {
   ++schemas_;
   for (const Type* type : catalog.change_order()) {
-    const Lineage& lineage = catalog.lineages()[static_cast<std::size_t>(type->number)];
+    const Lineage& lineage = catalog.lineage(type->number);
     KnownType& known = types_[type->id];
     const auto update = [&](KnownName& name, const NameHistory& history) {
       // A name that only a branch has given yet stays known, as a former one.

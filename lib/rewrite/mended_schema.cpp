@@ -239,8 +239,7 @@ class LineageMender {
       const Slot slot = place(lineage, *property, found == earlier.end() ? nullptr : found->second);
       // Every former name stays, since a forgotten key may go by it.
       NameHistory& history = lineage.slots[slot];
-      for (const std::string& name :
-           old_.lineages()[static_cast<std::size_t>(type.number)].slots[old_slot].names) {
+      for (const std::string& name : old_.lineage(type.number).slots[old_slot].names) {
         if (!history.had(name)) history.names.push_back(name);
       }
       if (history.names.back() != property->name) history.names.push_back(property->name);

@@ -21,22 +21,12 @@ std::vector<Scalar> conversions_since(const Type& earlier, const Type& type, Slo
   return targets;
 }
 
-std::vector<std::string> key_names(const Type& type) {
-  std::vector<std::string> names;
-  names.reserve(type.key.size());
-  for (const Slot slot : type.key) {
-    const Property* property = type.property_at(slot);
-    names.push_back(property != nullptr ? property->name : "");
-  }
-  return names;
-}
-
 TypeMapping map_type(const Catalog& catalog, const Type& old, const Type& now,
                      const TypeChoices& choices) {
-  TypeMapping mapping{&old, &now};
+  TypeMapping mapping{&old, &now, &choices};
   std::map<const Property*, const Conversion*> conversions;
   for (const Conversion& one : choices.conversions) conversions[one.column.in(catalog, old)] = &one;
-  mapping.changes_ids = !now.key.empty() && key_names(old) != key_names(now);
+  mapping.changes_ids = !now.key.empty() && old.key_names() != now.key_names();
   for (const Property& property : now.properties) {
     const Property* from = old.find_property(property.name);
     const bool in_key = std::ranges::count(now.key, property.slot) > 0;
@@ -48,7 +38,7 @@ TypeMapping map_type(const Catalog& catalog, const Type& old, const Type& now,
   }
   for (const std::string& id : choices.forgotten) mapping.forgotten.insert(canonical_id(now, id));
   mapping.matches_rows =
-      now.key.empty() && choices.key != TypeChoices::Key::given && choices.has_nameless_rows;
+      now.key.empty() && choices.key != TypeChoices::Key::given && choices.has_free_ids;
   return mapping;
 }
 
@@ -104,15 +94,6 @@ const TypeMapping* SchemaMapping::find(TypeNumber number) const {
   return found == types_.end() ? nullptr : &found->second;
 }
 
-MendedState::MendedState(Reading& tx, const store::CommitRow& commit, const SchemaMapping& schema,
-                         std::set<std::pair<std::string, std::string>>& forgotten)
-    : schema_{schema}, old_{tx, commit}, forgotten_{forgotten} {}
-
-std::optional<MendedState::Entity> MendedState::find(const TypeMapping& type,
-                                                     std::string_view old_id) {
-  return mend(type, old_id, Part::all);
-}
-
 std::optional<std::string> MendedState::id_of(const TypeMapping& type, std::string_view old_id) {
   if (!type.changes_ids && !type.matches_rows) {
     std::string id{old_id};
@@ -120,20 +101,14 @@ std::optional<std::string> MendedState::id_of(const TypeMapping& type, std::stri
     return id;
   }
   try {
-    auto entity = mend(type, old_id, Part::key);
+    auto entity = find(type, old_id, Part::key);
     return entity ? std::optional{std::move(entity->id)} : std::nullopt;
   } catch (const BadInput&) {
     return std::nullopt;
   }
 }
 
-bool MendedState::is_forgotten(const TypeMapping& type, const std::string& id) {
-  if (!type.forgotten.contains(id)) return false;
-  forgotten_.emplace(type.old->id, id);
-  return true;
-}
-
-std::optional<MendedState::Entity> MendedState::mend(const TypeMapping& type,
+std::optional<MendedState::Entity> MendedState::find(const TypeMapping& type,
                                                      std::string_view old_id, Part part) {
   const MaybeImage stored = old_.find(*type.old, old_id);
   if (!stored) return std::nullopt;
@@ -175,7 +150,10 @@ std::optional<MendedState::Entity> MendedState::mend(const TypeMapping& type,
     }
   }
   // Before the other values are read, so that none of a forgotten entity can stop the rewrite.
-  if (is_forgotten(type, entity.id)) return std::nullopt;
+  if (type.forgotten.contains(entity.id)) {
+    type.choices->forgotten_met.insert(entity.id);
+    return std::nullopt;
+  }
   if (part == Part::key) return entity;
   for (const TypeMapping::Column& column : type.columns) {
     if (!column.in_key) take(column);

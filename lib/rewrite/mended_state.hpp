@@ -23,6 +23,7 @@ struct TypeMapping {
 
   const Type* old = nullptr;
   const Type* now = nullptr;
+  const TypeChoices* choices = nullptr;
   std::vector<Column> columns;
   std::string missing_key;  ///< A column of the given key that it lacks; then no entity fits.
   std::set<std::string> forgotten;  ///< New ids.
@@ -58,30 +59,24 @@ class MendedState {
     std::string id;  ///< The old one, if the type has no key.
     std::string image;
   };
+  enum class Part : std::uint8_t { key, all };
 
-  /// The ids of the forgotten entities that it meets are added to `forgotten`, with their old type
-  /// ids.
-  MendedState(Reading& tx, const store::CommitRow& commit, const SchemaMapping& schema,
-              std::set<std::pair<std::string, std::string>>& forgotten);
+  MendedState(Reading& tx, const store::CommitRow& commit, const SchemaMapping& schema)
+      : schema_{schema}, old_{tx, commit} {}
 
   [[nodiscard]] const SchemaMapping& schema() const { return schema_; }
   [[nodiscard]] State& old() { return old_; }
 
   /// Absent if there is none, or it is left out. Throws BadInput if it does not fit.
-  [[nodiscard]] std::optional<Entity> find(const TypeMapping& type, std::string_view old_id);
+  [[nodiscard]] std::optional<Entity> find(const TypeMapping& type, std::string_view old_id,
+                                           Part part = Part::all);
   /// Its new id alone, and absent also if its key does not fit. Where nothing can change the id,
   /// this does not look whether the entity exists.
   [[nodiscard]] std::optional<std::string> id_of(const TypeMapping& type, std::string_view old_id);
 
  private:
-  enum class Part : std::uint8_t { key, all };
-
-  std::optional<Entity> mend(const TypeMapping& type, std::string_view old_id, Part part);
-  bool is_forgotten(const TypeMapping& type, const std::string& id);
-
   const SchemaMapping& schema_;
   State old_;
-  std::set<std::pair<std::string, std::string>>& forgotten_;
 };
 
 }  // namespace omnigraph::rewriting

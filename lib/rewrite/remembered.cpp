@@ -9,7 +9,6 @@
 #include "lib/text/escapes.hpp"
 #include "lib/value/ids.hpp"
 #include "omnigraph/error.hpp"
-#include "store/index/versions.hpp"
 
 namespace omnigraph::rewriting {
 namespace {
@@ -73,14 +72,14 @@ void Remembered::require_still_recognized(const ForgottenKeys::Group& group) {
 void Remembered::note(const SchemaMapping& schema) {
   for (const Type* type : schema.now().change_order()) {
     const TypeMapping& mapping = schema.at(type->number);
-    successors_[mapping.old->id] = {mapping.old->number, *type,
+    successors_[mapping.old->id] = {mapping.old->number, mapping.choices, *type,
                                     !mapping.changes_ids && !mapping.matches_rows};
   }
 }
 
-void Remembered::save(Writing& target, const std::set<std::pair<std::string, std::string>>& met,
+void Remembered::save(Writing& target,
                       const std::map<std::string, std::string>& replaced_commit_ids) {
-  save_forgotten_keys(target, met);
+  save_forgotten_keys(target);
   save_import_memos(target, replaced_commit_ids);
   for (const auto& [old_id, successor] : successors_) {
     const ReclaimedIds old{source_, successor.old_number};
@@ -91,8 +90,7 @@ void Remembered::save(Writing& target, const std::set<std::pair<std::string, std
   }
 }
 
-void Remembered::save_forgotten_keys(Writing& target,
-                                     const std::set<std::pair<std::string, std::string>>& met) {
+void Remembered::save_forgotten_keys(Writing& target) {
   for (ForgottenKeys::Group& group : keys_.groups()) {
     if (const auto found = successors_.find(group.type_id); found != successors_.end())
       group.type_id = found->second.now.id;
@@ -107,7 +105,7 @@ void Remembered::save_forgotten_keys(Writing& target,
         return source_.find_version(number, id, seq).has_value();
       };
       const bool known = !keys_.add(successor.now, id);
-      found = found || known || met.contains({old_type_id, id}) ||
+      found = found || known || successor.choices->forgotten_met.contains(id) ||
               (successor.keeps_ids && std::ranges::any_of(dropped_, changed_it));
     }
     if (found) continue;

@@ -19,22 +19,20 @@ class Remembered {
   /// Is shown each schema that stays, oldest first.
   void note(const SchemaMapping& schema);
 
-  /// `met` has the forgotten entities that the replay came across, by old type id and new id.
-  /// Throws for a --forget that names no entity.
-  void save(Writing& target, const std::set<std::pair<std::string, std::string>>& met,
-            const std::map<std::string, std::string>& replaced_commit_ids);
+  /// After the replay. Throws for a --forget that names no entity.
+  void save(Writing& target, const std::map<std::string, std::string>& replaced_commit_ids);
 
  private:
   /// The newest form that a type of the old graph has taken.
   struct Successor {
     TypeNumber old_number{};
+    const TypeChoices* choices = nullptr;
     Type now;
     bool keeps_ids = true;
   };
 
   void require_still_recognized(const ForgottenKeys::Group& group);
-  void save_forgotten_keys(Writing& target,
-                           const std::set<std::pair<std::string, std::string>>& met);
+  void save_forgotten_keys(Writing& target);
   void save_import_memos(Writing& target, std::map<std::string, std::string> replaced);
 
   Reading& source_;

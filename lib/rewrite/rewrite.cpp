@@ -7,7 +7,7 @@
 
 #include "lib/io/durable_file.hpp"
 #include "lib/load/row_hashes.hpp"
-#include "lib/rewrite/replay.hpp"
+#include "lib/rewrite/history_replay.hpp"
 #include "lib/rewrite/scratch_path.hpp"
 #include "lib/state/state.hpp"
 #include "lib/upkeep/consumer_records.hpp"

@@ -30,10 +30,9 @@ void RowIds::assign(const State& base, const Type& type, std::string_view old_id
   if (!db_) {
     db_ = std::make_unique<store::Database>(ScratchPath{}.path(), store::Database::Access::create,
                                             "a temporary file", std::chrono::milliseconds{0});
-    db_->execute(
-        "PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768; BEGIN; CREATE TABLE ids (type, "
-        "old, "
-        "seq, lane, id, PRIMARY KEY (type, old, seq)) WITHOUT ROWID");
+    db_->execute(R"sql(
+      PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768; BEGIN;
+      CREATE TABLE ids (type, old, seq, lane, id, PRIMARY KEY (type, old, seq)) WITHOUT ROWID)sql");
   }
   db_->run("INSERT INTO ids VALUES (?1, ?2, ?3, ?4, ?5)", type.number, store::Blob{old_id}, seq,
            lane, store::Blob{id});

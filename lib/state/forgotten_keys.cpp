@@ -37,7 +37,7 @@ std::string keyed_hash(std::string_view secret, const ForgottenKeys::Group& grou
 std::optional<Slot> slot_once_named(const Catalog& catalog, const Type& type,
                                     const std::string& name) {
   if (type.kind == Kind::edge && (name == "src" || name == "dst")) return type.slot_of(name);
-  const Lineage& lineage = catalog.lineages()[static_cast<std::size_t>(type.number)];
+  const Lineage& lineage = catalog.lineage(type.number);
   // The oldest slot that has had the name keeps it here, though another may have taken it since.
   for (Slot slot = 0; slot < lineage.slots.size(); ++slot) {
     if (!lineage.slots[slot].dropped && lineage.slots[slot].had(name)) return slot;
@@ -77,11 +77,7 @@ void ForgottenKeys::save(Writing& tx) const {
 
 bool ForgottenKeys::add(const Type& type, std::string_view id) {
   if (secret_.empty()) secret_ = random_bytes(SHA256_DIGEST_SIZE);
-  Group fresh{type.id, type.name, {}, {}};
-  for (const Slot slot : type.key) {
-    const Property* property = type.property_at(slot);
-    fresh.names.push_back(property != nullptr ? property->name : slot == from_slot ? "src" : "dst");
-  }
+  Group fresh{type.id, type.name, type.key_names(), {}};
   const auto found = std::ranges::find_if(groups_, [&](const Group& group) {
     return group.type_id == fresh.type_id && group.names == fresh.names;
   });

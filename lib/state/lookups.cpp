@@ -22,12 +22,6 @@ void visit_chain(Reading& tx, const store::CommitRow& head, const store::CommitV
   tx.scan_chain_backwards(tx.view_of(head), visit);
 }
 
-bool branch_has_commit(Reading& tx, std::string_view branch, std::string_view id) {
-  const auto found = look_up_branch(tx, branch);
-  const auto commit = look_up_commit(tx, id);
-  return found && commit && tx.view_of(tx.commit_at(found->head)).sees(*commit);
-}
-
 bool is_merge_base(Reading& tx, std::string_view id, store::Seq a, store::Seq b) {
   const auto commit = look_up_commit(tx, id);
   return commit && std::ranges::count(merge_bases(tx, a, b), commit->seq) > 0;

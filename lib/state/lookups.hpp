@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/state/transaction.hpp"
+#include "lib/state/commit_names.hpp"
 
 /// Questions about branches and commits, for the rooms that leave the store's tables alone.
 namespace omnigraph {
@@ -18,8 +18,6 @@ namespace omnigraph {
 /// Visits `head` and its first parents, newest first, until `visit` returns false.
 void visit_chain(Reading& tx, const store::CommitRow& head, const store::CommitVisitor& visit);
 
-/// Whether the commit is on the branch's first-parent chain.
-[[nodiscard]] bool branch_has_commit(Reading& tx, std::string_view branch, std::string_view id);
 /// Whether a merge of `a` and `b` could start from the commit.
 [[nodiscard]] bool is_merge_base(Reading& tx, std::string_view id, store::Seq a, store::Seq b);
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "lib/io/sorter.hpp"
-#include "lib/upkeep/log_rewrite.hpp"
+#include "lib/upkeep/log_editor.hpp"
 #include "lib/value/index_hash.hpp"
 #include "store/index/holders.hpp"
 #include "store/index/lookups.hpp"
@@ -74,17 +74,17 @@ void repack_format_1(Writing& tx) {
   store::Database& db = tx.db();
   const bool has_lookups = store::any_lookups(db);
   HolderBuilder holders;
-  LogRewrite rewrite{db};
+  LogEditor editor{db};
   activity::begin("packing changes");
   tx.scan_all_commits([&](const store::CommitRow& commit) {
     const auto catalog = tx.catalog(commit.catalog);
-    rewrite.rewrite_commit(commit.seq, [&](const store::LogRecord& record, std::string&) {
+    editor.edit_commit(commit.seq, [&](const store::LogRecord& record, std::string&) {
       if (has_lookups) holders.add(catalog->at(record.type), commit.lane, record);
       return true;
     });
     return true;
   });
-  rewrite.finish();
+  editor.finish();
   holders.store(db);
   store::erase_all_lookups(db);
 }

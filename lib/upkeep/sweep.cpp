@@ -6,7 +6,7 @@
 #include "lib/journal/chain.hpp"
 #include "lib/state/reclaimed_ids.hpp"
 #include "lib/upkeep/dead_versions.hpp"
-#include "lib/upkeep/log_rewrite.hpp"
+#include "lib/upkeep/log_editor.hpp"
 #include "lib/value/index_hash.hpp"
 #include "lib/write/write.hpp"
 #include "store/index/holders.hpp"
@@ -30,28 +30,28 @@ class LogSweep {
         has_lookups_{store::any_lookups(db_)},
         dead_set_{find_dead_versions(tx, plan)},
         dead_{dead_set_.words()},
-        rewrite_{db_, for_real} {}
+        editor_{db_, for_real} {}
 
   /// Returns the bytes of ids and images that go.
   std::uint64_t run() {
     activity::begin("reclaiming changes");
-    const LogRewrite::Edit edit = [this](store::LogRecord& record, std::string& scratch) {
+    const LogEditor::Edit edit = [this](store::LogRecord& record, std::string& scratch) {
       return thin(record, scratch);
     };
     for (const CommitRetention& commit : plan_.commits()) {
       if ((commit.newly_reclaimed() && commit.has_before_images) ||
           (shape_ != nullptr && commit.reclaimed())) {
-        rewrite_.rewrite_commit(commit.seq, edit);
+        editor_.edit_commit(commit.seq, edit);
         continue;
       }
       // One dead entity of a large load costs one chunk.
       for (std::optional from = store::position_of(commit.seq, 0); from;) {
         const auto dead = store::first_from(dead_, *from);
         if (!dead || store::seq_of(*dead) != commit.seq) break;
-        from = rewrite_.rewrite_chunk(*dead, edit);
+        from = editor_.edit_chunk(*dead, edit);
       }
     }
-    rewrite_.finish();
+    editor_.finish();
     if (!for_real_) return bytes_;
     for (const auto& [type, ids] : reclaimed_ids_) ids.save(db_);
     erase_dead_holders(tx_, plan_);
@@ -92,7 +92,7 @@ class LogSweep {
   bool has_lookups_;
   store::PositionSet dead_set_;
   store::PositionSet::Words dead_;  ///< Those that the sweep has not passed yet.
-  LogRewrite rewrite_;
+  LogEditor editor_;
   std::map<TypeNumber, ReclaimedIds> reclaimed_ids_;
   std::uint64_t bytes_ = 0;
 };

@@ -39,14 +39,13 @@ void print_history_sizes(Context& context, const HistorySize& before, const Hist
 
 void report_rewrite(Context& context, const RewriteRequest& request, const RewriteResult& result) {
   if (context.json()) {
-    context.print_json([&](JsonOut& json) {
-      json.begin_object().field("dry_run", request.dry_run).field("graph_id", result.graph_id);
-      write_history_size(json.key("before"), result.before);
-      write_history_size(json.key("after"), result.after);
-      json.key("consumers").begin_array();
-      for (const std::string& name : result.consumers) json.value(name);
-      json.end_array().end_object();
-    });
+    JsonOut& json = context.document().field("dry_run", request.dry_run);
+    json.field("graph_id", result.graph_id);
+    write_history_size(json.key("before"), result.before);
+    write_history_size(json.key("after"), result.after);
+    json.key("consumers").begin_array();
+    for (const std::string& name : result.consumers) json.value(name);
+    json.end_array();
     return;
   }
   print_history_sizes(context, result.before, result.after);
@@ -75,8 +74,6 @@ void declare_rewrite(Command& command, Context& context) {
                  [&](const std::string& path) { request.out = path_of_address(path); });
   command.option("--key", "TYPE.COLUMN", "Make this column the type's key, or a part of it",
                  request.keys);
-  command.option("--no-key", "TYPE", "Take the type's key away, and match whole rows",
-                 request.no_keys);
   command.option("--column", "TYPE.COLUMN:AS",
                  "Read the column as Date, I64, String or another type", request.columns);
   command.option("--omit", "TYPE.COLUMN", "Leave the column out of every commit", request.omitted);
@@ -87,13 +84,16 @@ void declare_rewrite(Command& command, Context& context) {
   command.flag("--dry-run", "Print the counts before and after, and write nothing",
                request.dry_run);
   command.flag("--confirm", "Let --out replace the store itself", request.confirm);
+  command.section("More choices");
+  command.option("--no-key", "TYPE", "Take the type's key away, and match whole rows",
+                 request.no_keys);
   branch_flag(command, request.branch, "The branch whose head is HEAD");
   command.section("How --column reads text");
   command.option("--null", "WORD", "This text is null", request.null_words);
   command.choice("--date-order", "dmy|mdy", "Whether the day or the month comes first",
-                 [&](const std::string& order) { request.date_order = order; });
+                 request.date_order);
   command.choice("--decimal-mark", "point|comma", "What stands before a fraction",
-                 [&](const std::string& mark) { request.decimal_mark = mark; });
+                 request.decimal_mark);
 
   command.action = [&] {
     request.actor = context.actor();

@@ -1,4 +1,4 @@
-#include "lib/rewrite/replay.hpp"
+#include "lib/rewrite/history_replay.hpp"
 
 #include <fmt/format.h>
 
@@ -26,9 +26,9 @@ using store::Retention;
 using store::Seq;
 
 /// Goes through the old journal, which has all that ever happened in its order.
-class Replay {
+class HistoryReplay {
  public:
-  Replay(Reading& source, Writing& target, const RewriteRequest& request)
+  HistoryReplay(Reading& source, Writing& target, const RewriteRequest& request)
       : source_{source},
         target_{target},
         request_{request},
@@ -54,11 +54,11 @@ class Replay {
       return !misfits_.full();
     });
     misfits_.throw_if_any();
-    remembered_.save(target_, forgotten_met_, replaced_commit_ids());
+    remembered_.save(target_, replaced_commit_ids());
     reclaim(target_, [&](Seq now) { return retention_[index(now)]; });
     remember_former_graph(target_, source_);
     choices_.warn_of_rounding();
-    warn_of_new_ends(*mapping_of(source_.commit_at(head_of_main_).catalog));
+    warn_of_new_ends(*mapping_of(source_.commit_at(fate(source_.main_head().seq).kept).catalog));
   }
 
  private:
@@ -89,7 +89,6 @@ class Replay {
       retention_.push_back(commit.retention);
       return true;
     });
-    head_of_main_ = fate(source_.branch_at(store::Lane::main).head).kept;
   }
 
   // Each keeps its lane, and begins with its head at its fork.
@@ -155,11 +154,11 @@ class Replay {
       const CommitRow earlier = source_.commit_at(parent.content);
       const auto schema_before = mapping_of(earlier.catalog);
       const auto schema_after = mapping_of(commit.catalog);
-      MendedState before{source_, earlier, *schema_before, forgotten_met_};
-      MendedState after{source_, commit, *schema_after, forgotten_met_};
+      MendedState before{source_, earlier, *schema_before};
+      MendedState after{source_, commit, *schema_after};
       TouchedEntities touched{source_};
       touched.add_between(earlier, commit);
-      put_changes({source_, write, before, after, touched}, row_ids_, misfits_);
+      put_changes({source_, write, before, after, touched, row_ids_, misfits_});
     }
     write.finish();
     // What is left out breaks rules that the data itself does not.
@@ -223,10 +222,8 @@ class Replay {
       for (const TypeNumber number : std::set{edge->from_type, edge->to_type}) {
         if (!schema.at(number).changes_ids) continue;
         const Type& node = *schema.at(number).now;
-        std::vector<std::string> names;
-        names.reserve(node.key.size());
-        for (const Slot slot : node.key)
-          names.push_back(spelled_name(node.property_at(slot)->name));
+        std::vector<std::string> names = node.key_names();
+        for (std::string& name : names) name = spelled_name(name);
         warn(fmt::format(
             "from now on, the file of {} must name each {} by its new key: {}", edge->name,
             node.name,
@@ -244,10 +241,8 @@ class Replay {
 
   std::vector<Fate> fates_;           ///< By old seq.
   std::vector<Retention> retention_;  ///< By new seq.
-  Seq head_of_main_ = Seq::none;      ///< The old commit that will be.
   std::map<Seq, Seq> catalogs_;       ///< From old to new. Several may have become one.
   std::map<Seq, std::shared_ptr<const SchemaMapping>> mappings_;
-  std::set<std::pair<std::string, std::string>> forgotten_met_;
   RowIds row_ids_;
   Misfits misfits_;
 };
@@ -255,7 +250,7 @@ class Replay {
 }  // namespace
 
 void replay_history(Reading& source, Writing& target, const RewriteRequest& request) {
-  Replay{source, target, request}.run();
+  HistoryReplay{source, target, request}.run();
 }
 
 }  // namespace omnigraph::rewriting

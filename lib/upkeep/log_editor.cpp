@@ -1,4 +1,4 @@
-#include "lib/upkeep/log_rewrite.hpp"
+#include "lib/upkeep/log_editor.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -9,12 +9,12 @@
 namespace omnigraph {
 namespace {
 
-constexpr std::size_t rewrite_batch_bytes = std::size_t{8} << 20;
-constexpr std::size_t rewrite_batch_chunks = 100'000;
+constexpr std::size_t edited_batch_bytes = std::size_t{8} << 20;
+constexpr std::size_t edited_batch_chunks = 100'000;
 
 }  // namespace
 
-std::optional<store::Position> LogRewrite::rewrite_chunk(store::Position from, const Edit& edit) {
+std::optional<store::Position> LogEditor::edit_chunk(store::Position from, const Edit& edit) {
   store::LogRecord record;
   scan_.seek(from);
   if (!scan_.next(record)) return std::nullopt;
@@ -30,17 +30,17 @@ std::optional<store::Position> LogRewrite::rewrite_chunk(store::Position from, c
   } while (record.position != last);
   activity::advance(count);
   if (for_real_) replaced_.push_back(last);
-  if (packer_.packed_bytes() > rewrite_batch_bytes || replaced_.size() > rewrite_batch_chunks)
+  if (packer_.packed_bytes() > edited_batch_bytes || replaced_.size() > edited_batch_chunks)
     finish();
   return next_ = last + 1;
 }
 
-void LogRewrite::rewrite_commit(store::Seq seq, const Edit& edit) {
-  for (std::optional from = store::position_of(seq, 0); from;) from = rewrite_chunk(*from, edit);
+void LogEditor::edit_commit(store::Seq seq, const Edit& edit) {
+  for (std::optional from = store::position_of(seq, 0); from;) from = edit_chunk(*from, edit);
 }
 
 // Shrinking a row in place frees no page, so a batch goes whole before its survivors return.
-void LogRewrite::finish() {
+void LogEditor::finish() {
   packer_.cut();
   for (const store::Position last : std::exchange(replaced_, {})) store::erase_chunk(db_, last);
   store::insert_chunks(db_, packer_.take());
