@@ -4,7 +4,7 @@
 #include <set>
 
 #include "lib/merge/three_way.hpp"
-#include "lib/write/write.hpp"
+#include "lib/write/write_path.hpp"
 
 namespace omnigraph {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lib/import/plan/settings.hpp"
+#include "lib/import/kept_flags.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"

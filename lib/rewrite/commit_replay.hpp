@@ -4,7 +4,7 @@
 #include "lib/rewrite/misfits.hpp"
 #include "lib/rewrite/row_ids.hpp"
 #include "lib/state/touched.hpp"
-#include "lib/write/write.hpp"
+#include "lib/write/write_path.hpp"
 
 namespace omnigraph::rewriting {
 

@@ -136,21 +136,13 @@ class HistoryReplay {
   void replay_commit(const CommitRow& commit, const std::string& tool) {
     const Fate parent = fate(commit.parent);
     misfits_.begin(commit, parent.content);
-    std::vector<std::string> broken_rules;
     Write write{target_, commit, tool};
     if (commit.merged_parent_id)
       write.set_merged_parent(target_.commit_at(fate(commit.merged).now));
     carry_schema(write, commit);
 
-    if (fate(commit.seq).content == commit.seq) {
-      // The parent of a hard drop lacks the erased values, which its own schema may require.
-      const bool lacks_values = commit.retention == Retention::record && commit.changes_schema;
-      write.problems().watch([&broken_rules, lacks_values](const Problem& problem) {
-        if (!(lacks_values && problem.kind == "value_constraint_violation") &&
-            broken_rules.size() < Problems::most_counted) {
-          broken_rules.push_back(problem.message);
-        }
-      });
+    const bool has_entities = fate(commit.seq).content == commit.seq;
+    if (has_entities) {
       const CommitRow earlier = source_.commit_at(parent.content);
       const auto schema_before = mapping_of(earlier.catalog);
       const auto schema_after = mapping_of(commit.catalog);
@@ -162,8 +154,14 @@ class HistoryReplay {
     }
     write.finish();
     // What is left out breaks rules that the data itself does not.
-    if (misfits_.any()) return;
-    for (const std::string& message : broken_rules) misfits_.add(message);
+    if (!has_entities || misfits_.any()) return;
+    // The parent of a hard drop lacks the erased values, which its own schema may require.
+    const bool lacks_values = commit.retention == Retention::record && commit.changes_schema;
+    write.problems().each([&](const Problems::Entry& problem) {
+      if (!lacks_values || problem.kind != "value_constraint_violation")
+        misfits_.add(problem.message);
+      return true;
+    });
   }
 
   void carry_schema(Write& write, const CommitRow& commit) {

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "lib/import/plan/settings.hpp"
+#include "lib/import/kept_flags.hpp"
 #include "lib/schema/parser.hpp"
 #include "lib/schema/printer.hpp"
 #include "lib/schema/widening.hpp"

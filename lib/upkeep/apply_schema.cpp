@@ -5,7 +5,7 @@
 #include "lib/upkeep/sweep.hpp"
 #include "lib/write/constraints.hpp"
 #include "lib/write/schema_checks.hpp"
-#include "lib/write/write.hpp"
+#include "lib/write/write_path.hpp"
 #include "omnigraph/upkeep.hpp"
 
 namespace omnigraph {

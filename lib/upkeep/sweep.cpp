@@ -8,7 +8,7 @@
 #include "lib/upkeep/dead_versions.hpp"
 #include "lib/upkeep/log_editor.hpp"
 #include "lib/value/index_hash.hpp"
-#include "lib/write/write.hpp"
+#include "lib/write/write_path.hpp"
 #include "store/index/holders.hpp"
 #include "store/index/live_sets.hpp"
 #include "store/index/lookups.hpp"
