@@ -6,7 +6,7 @@
 #include <string>
 
 #include "omnigraph/error.hpp"
-#include "omnigraph/file.hpp"
+#include "store/base/temporary_folder.hpp"
 
 namespace omnigraph::rewriting {
 
@@ -14,9 +14,9 @@ namespace omnigraph::rewriting {
 /// it. After that it goes when it is closed, however the process ends.
 class ScratchPath {
  public:
-  ScratchPath() : path_{(std::filesystem::temp_directory_path() / "omnigraph-XXXXXX").string()} {
+  ScratchPath() : path_{temporary_folder() / "omnigraph-XXXXXX"} {
     const int descriptor = ::mkstemp(path_.data());
-    if (descriptor < 0) throw io_error("create", "a temporary file");
+    if (descriptor < 0) throw io_error("create", "a temporary file in $TMPDIR");
     ::close(descriptor);
   }
   ScratchPath(const ScratchPath&) = delete;

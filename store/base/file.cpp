@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -12,6 +13,7 @@
 
 #include "omnigraph/error.hpp"
 #include "omnigraph/file.hpp"
+#include "store/base/temporary_folder.hpp"
 
 namespace omnigraph {
 namespace {
@@ -38,17 +40,19 @@ File File::duplicate(int descriptor, std::string name) {
   return {std::move(name), ::fcntl(descriptor, F_DUPFD_CLOEXEC, 3)};
 }
 
-File File::scratch() {
+Path temporary_folder() {
   std::error_code fault;
-  const Path folder = std::filesystem::temp_directory_path(fault);
-  if (fault) {
-    const char* named = std::getenv("TMPDIR");
-    throw Error{ErrorKind::internal,
-                "cannot make a temporary file in '" +
-                    std::string{named != nullptr ? named : "/tmp"} +
-                    "' ($TMPDIR): " + fault.message(),
-                "set $TMPDIR to a directory that exists"};
-  }
+  Path folder = std::filesystem::temp_directory_path(fault);
+  if (!fault) return folder;
+  const char* named = std::getenv("TMPDIR");
+  throw Error{ErrorKind::internal,
+              fmt::format("cannot make a temporary file in '{}' ($TMPDIR): {}",
+                          named != nullptr ? named : "/tmp", fault.message()),
+              "set $TMPDIR to a directory that exists"};
+}
+
+File File::scratch() {
+  const Path folder = temporary_folder();
   std::string name = folder / "omnigraph.XXXXXX";
   File file{"a temporary file in '" + folder.string() + "' ($TMPDIR)",
             ::mkostemp(name.data(), O_CLOEXEC)};

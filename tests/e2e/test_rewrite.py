@@ -277,6 +277,12 @@ def test_a_dry_run_counts_and_writes_nothing(people):
                                "entities": {"Calls": 1, "People": 2}}
 
 
+def test_a_missing_folder_for_temporary_files_is_named(people):
+    error = people.run("rewrite", "--dry-run", "--omit", "People.town", code=1,
+                       env={"TMPDIR": str(people.folder / "gone")}).stderr
+    assert "$TMPDIR" in error and "gone" in error
+
+
 def test_a_forgotten_entity_leaves_no_byte_and_does_not_come_back(people):
     replica = ("changes", "consume", "--to-sqlite", "copy.db", "--history")
     people.run(*replica)
