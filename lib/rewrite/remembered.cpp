@@ -7,6 +7,7 @@
 
 #include "lib/state/reclaimed_ids.hpp"
 #include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/value/ids.hpp"
 #include "omnigraph/error.hpp"
 
@@ -22,51 +23,65 @@ std::string with_replaced(std::string text, const std::map<std::string, std::str
   return text;
 }
 
-bool spells_ids_as_text_does(const ValueType& type) {
-  return !type.list && (type.scalar == Scalar::string || type.is_integer());
-}
-
 }  // namespace
 
 Remembered::Remembered(Reading& source, const Choices& choices, const std::set<store::Seq>& dropped)
     : source_{source}, choices_{choices}, dropped_{dropped}, keys_{source} {
-  for (const ForgottenKeys::Group& group : keys_.groups()) require_still_recognized(group);
+  std::erase_if(keys_.groups(), [&](const ForgottenKeys::Group& group) {
+    const std::optional<Lost> lost = lost_by_choices(group);
+    if (lost) lost_.push_back(*lost);
+    return lost.has_value();
+  });
+  if (!lost_.empty() && choices.forgettings().empty()) throw Error{lost_[0].refusal};
 }
 
 // A hash cannot be made again for another spelling, since its values are gone.
-void Remembered::require_still_recognized(const ForgottenKeys::Group& group) {
+std::optional<Remembered::Lost> Remembered::lost_by_choices(const ForgottenKeys::Group& group) {
   const auto catalog = source_.main_catalog();
   const std::optional<Type> keyed = ForgottenKeys::keyed_type(group, *catalog);
-  if (!keyed) return;
+  if (!keyed) return std::nullopt;
   const Type& type = catalog->at(keyed->number);
   const std::vector<Slot>& key = keyed->key;
   const auto in_key = [&](const NamedColumn& column) {
     const Property* property = column.in(*catalog, type);
     return property != nullptr && std::ranges::count(key, property->slot) > 0 ? property : nullptr;
   };
-  const auto refuse = [&](std::string_view flag, const Property& property) {
-    throw Error{ErrorKind::bad_request,
-                fmt::format("{} cannot take {}.{}: imports know a forgotten entity by that column",
-                            flag, type.name, property.name),
-                "leave the column as it is, or the next import would bring the entity back"};
+  const auto lost_by = [&](std::string_view flag, const Property& property) {
+    return Lost{
+        type.id,
+        group.hashes.size(),
+        {ErrorKind::bad_request,
+         fmt::format("{} cannot take {}.{}: imports know a forgotten entity by that column", flag,
+                     type.name, property.name),
+         fmt::format("leave the column as it is, or name the {} again with --forget {}:ID, by the "
+                     "key that the type will have",
+                     counted(group.hashes.size(), "forgotten row"), type.name)}};
   };
   const TypeChoices& choices = choices_.of(type);
   for (const NamedColumn& column : choices.omitted) {
-    if (const Property* property = in_key(column)) refuse("--omit", *property);
+    if (const Property* property = in_key(column)) return lost_by("--omit", *property);
   }
   for (const Conversion& conversion : choices.conversions) {
     const Property* property = in_key(conversion.column);
-    if (property != nullptr && property->type.scalar != conversion.type.scalar &&
-        !(spells_ids_as_text_does(property->type) && spells_ids_as_text_does(conversion.type))) {
-      refuse("--column", *property);
-    }
+    if (property != nullptr && !ForgottenKeys::spell_alike(property->type, conversion.type))
+      return lost_by("--column", *property);
   }
-  if (type.kind == Kind::node) return;
+  if (type.kind == Kind::node) return std::nullopt;
   for (const TypeNumber end : std::set{type.from_type, type.to_type}) {
     if (choices_.of(catalog->at(end)).key != TypeChoices::Key::given) continue;
     warn(fmt::format("imports will not know a forgotten {} edge by the new key of {}", type.name,
                      catalog->at(end).name));
   }
+  return std::nullopt;
+}
+
+bool Remembered::names_a_lost_entity(const Choices::Forgetting& forgetting) {
+  for (Lost& lost : lost_) {
+    if (lost.unnamed == 0 || !forgetting.type_ids.contains(lost.type_id)) continue;
+    --lost.unnamed;
+    return true;
+  }
+  return false;
 }
 
 void Remembered::note(const SchemaMapping& schema) {
@@ -108,11 +123,14 @@ void Remembered::save_forgotten_keys(Writing& target) {
       found = found || known || successor.choices->forgotten_met.contains(id) ||
               (successor.keeps_ids && std::ranges::any_of(dropped_, changed_it));
     }
-    if (found) continue;
+    if (found || names_a_lost_entity(forgetting)) continue;
     throw Error{ErrorKind::not_found,
                 fmt::format("there is no {} to forget, in any commit", excerpt(forgetting.typed)),
                 "nothing was written; give the id as 'omnigraph export' prints it, or with --key, "
                 "the id that the new key gives"};
+  }
+  for (const Lost& lost : lost_) {
+    if (lost.unnamed > 0) throw Error{lost.refusal};
   }
   keys_.save(target);
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "lib/rewrite/mended_state.hpp"
 #include "lib/state/forgotten_keys.hpp"
@@ -13,13 +14,15 @@ namespace omnigraph::rewriting {
 /// forgotten, and the ids that cleanup has left no trace of.
 class Remembered {
  public:
-  /// Throws if a choice would let imports bring back an entity that was forgotten before.
+  /// Throws if a choice would let imports bring back an entity that was forgotten before, and no
+  /// --forget can stand for it.
   Remembered(Reading& source, const Choices& choices, const std::set<store::Seq>& dropped);
 
   /// Is shown each schema that stays, oldest first.
   void note(const SchemaMapping& schema);
 
-  /// After the replay. Throws for a --forget that names no entity.
+  /// After the replay. Throws for a --forget that names no entity, and for a lost one that none
+  /// names.
   void save(Writing& target, const std::map<std::string, std::string>& replaced_commit_ids);
 
  private:
@@ -31,7 +34,16 @@ class Remembered {
     bool keeps_ids = true;
   };
 
-  void require_still_recognized(const ForgottenKeys::Group& group);
+  /// Entities that were forgotten before, and whose hashes a choice makes useless. Each must be
+  /// named again, by a --forget that no commit has.
+  struct Lost {
+    std::string type_id;
+    std::size_t unnamed = 0;
+    Error refusal;
+  };
+
+  [[nodiscard]] std::optional<Lost> lost_by_choices(const ForgottenKeys::Group& group);
+  [[nodiscard]] bool names_a_lost_entity(const Choices::Forgetting& forgetting);
   void save_forgotten_keys(Writing& target);
   void save_import_memos(Writing& target, std::map<std::string, std::string> replaced);
 
@@ -39,6 +51,7 @@ class Remembered {
   const Choices& choices_;
   const std::set<store::Seq>& dropped_;
   ForgottenKeys keys_;
+  std::vector<Lost> lost_;
   std::map<std::string, Successor> successors_;  ///< By old type id.
 };
 

@@ -45,6 +45,29 @@ std::optional<Slot> slot_once_named(const Catalog& catalog, const Type& type,
   return std::nullopt;
 }
 
+// A type that was dropped and made again is still about the same people, through all renames.
+const Type* type_of(const ForgottenKeys::Group& group, const Catalog& catalog) {
+  std::string name = group.type_name;
+  bool dropped = false;
+  for (const Lineage& lineage : catalog.lineages()) {
+    if (dropped ? !lineage.had(name) : lineage.id != group.type_id) continue;
+    name = lineage.names.back();
+    dropped = lineage.dropped;
+    if (!dropped) return catalog.find(lineage.kind, name);
+  }
+  const auto found = std::ranges::find(catalog.change_order(), name, &Type::name);
+  return found != catalog.change_order().end() ? *found : nullptr;
+}
+
+bool same_ids(const Type& a, const Type& b) {
+  return std::ranges::equal(a.key, b.key, [&](Slot in_a, Slot in_b) {
+    const Property* first = a.property_at(in_a);
+    const Property* second = b.property_at(in_b);
+    return first == nullptr || second == nullptr ||
+           ForgottenKeys::spell_alike(first->type, second->type);
+  });
+}
+
 }  // namespace
 
 ForgottenKeys::ForgottenKeys(Reading& tx) {
@@ -86,12 +109,9 @@ bool ForgottenKeys::add(const Type& type, std::string_view id) {
 }
 
 std::optional<Type> ForgottenKeys::keyed_type(const Group& group, const Catalog& catalog) {
-  const auto& types = catalog.change_order();
-  auto found = std::ranges::find(types, group.type_id, &Type::id);
-  // A type that was dropped and made again is still about the same people.
-  if (found == types.end()) found = std::ranges::find(types, group.type_name, &Type::name);
-  if (found == types.end()) return std::nullopt;
-  Type keyed = **found;
+  const Type* type = type_of(group, catalog);
+  if (type == nullptr) return std::nullopt;
+  Type keyed = *type;
   keyed.key.clear();
   for (const std::string& name : group.names) {
     const auto slot = slot_once_named(catalog, keyed, name);
@@ -101,15 +121,30 @@ std::optional<Type> ForgottenKeys::keyed_type(const Group& group, const Catalog&
   return keyed;
 }
 
+bool ForgottenKeys::spell_alike(const ValueType& a, const ValueType& b) {
+  const auto is_verbatim = [](const ValueType& type) {
+    return type.scalar == Scalar::string || type.is_integer();
+  };
+  return a.list == b.list && (a.scalar == b.scalar || (is_verbatim(a) && is_verbatim(b)));
+}
+
 void ForgottenKeys::require_still_known(const Catalog& before, const Catalog& after) const {
   for (const Group& group : groups_) {
-    const std::optional<Type> keyed = keyed_type(group, before);
-    if (!keyed || keyed_type(group, after)) continue;
-    throw Error{ErrorKind::bad_request,
-                fmt::format("without its former key ({}), a forgotten row of {} would come back",
-                            joined(group.names, ", "), keyed->name),
-                "nothing was written; keep the column, or take that row out of the file and drop "
-                "the property with 'omnigraph schema apply'"};
+    const Type* type = type_of(group, after);
+    const std::optional<Type> was = keyed_type(group, before);
+    // Nothing comes back into a type that is gone, and a branch may predate the columns.
+    if (type == nullptr || (!was && type_of(group, before) != nullptr)) continue;
+    const std::optional<Type> now = keyed_type(group, after);
+    if (now && (!was || same_ids(*was, *now))) continue;
+    throw Error{
+        ErrorKind::bad_request,
+        fmt::format("{} its former key ({}), a forgotten row of {} would come back",
+                    now ? "with another type for" : "without", joined(group.names, ", "),
+                    type->name),
+        was ? fmt::format("nothing was written; keep the column as it is, or change it with "
+                          "'omnigraph rewrite' and name the {} again there, with --forget {}:ID",
+                          counted(group.hashes.size(), "forgotten row"), type->name)
+            : "nothing was written; give the type that column, or another name"};
   }
 }
 

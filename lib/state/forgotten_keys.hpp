@@ -54,7 +54,11 @@ class ForgottenKeys {
   /// type, or that lacks one of the properties.
   [[nodiscard]] static std::optional<Type> keyed_type(const Group& group, const Catalog& catalog);
 
-  /// Throws if `after` has lost a property by which `before` knows forgotten entities.
+  /// Whether a value of both types is the same part of an id, and so gives the same hash.
+  [[nodiscard]] static bool spell_alike(const ValueType& a, const ValueType& b);
+
+  /// Throws if imports under the schema `after` would not know entities that they know under
+  /// `before`: it drops or retypes a column of their key, or brings their type back without one.
   void require_still_known(const Catalog& before, const Catalog& after) const;
 
   /// Returns whether the entity was not among them yet.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "lib/state/commit_names.hpp"
+#include "lib/state/forgotten_keys.hpp"
 #include "lib/state/hash_folder.hpp"
 #include "lib/upkeep/sweep.hpp"
 #include "lib/write/constraints.hpp"
@@ -25,6 +26,7 @@ SchemaResult apply_schema(Graph& graph, const SchemaRequest& request) {
                       {}};
   if (result.plan.steps.empty()) return result;
   write.set_schema(request.source, result.plan);
+  ForgottenKeys{tx}.require_still_known(*tx.catalog(write.parent().catalog), write.catalog());
   if (drops_hard(result.plan, request)) require_main_alone(tx);
   result.commit = write.finish();
   if (result.commit && drops_hard(result.plan, request)) {
@@ -58,6 +60,7 @@ SchemaForecast forecast_schema(Graph& graph, const SchemaRequest& request) {
     if (drops_hard(plan, request)) require_main_alone(tx);
     const Catalog next{request.source, plan.lineages};
     require_no_rounding(state, next);
+    ForgottenKeys{tx}.require_still_known(state.catalog(), next);
     require_data_fits(state, next);
   } catch (const Error& error) {
     if (error.kind != ErrorKind::bad_request) throw;

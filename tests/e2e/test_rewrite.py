@@ -344,6 +344,51 @@ def test_an_import_keeps_the_column_that_tells_a_forgotten_row(people):
         assert "forgotten" in people.refuse(dump, "--drift", "follow", *flags, name="people.csv")
 
 
+@pytest.fixture
+def rekeyed(new):
+    """A store that knows its one forgotten row by a former key."""
+    new.take(PEOPLE, "--key", "id", name="people.csv")
+    in_place(new, "--forget", "People:4711")
+    in_place(new, "--key", "People.name")
+    return new
+
+
+def people_schema(columns, head="node People"):
+    return f"node Other {{ k: String @key }} {head} {{ name: String @key town: String? {columns} }}"
+
+
+@pytest.mark.parametrize("columns, flags", [("", ()), ("", ("--allow-data-loss",)),
+                                            ("id: F64?", ())])
+def test_no_schema_loses_the_column_that_tells_a_forgotten_row(rekeyed, columns, flags):
+    rekeyed.write("next.pg", people_schema(columns))
+    assert "forgotten row" in refused(rekeyed, "schema", "apply", "--schema", "next.pg", *flags)
+    plan = rekeyed.run("schema", "plan", "--schema", "next.pg", *flags)
+    assert "forgotten row" in plan.stdout + plan.stderr
+    rekeyed.apply_schema(people_schema("id: String?"))
+    assert rekeyed.take(PEOPLE, "--type", "People")["forgotten"] == 1
+
+
+def test_a_type_that_is_made_again_still_leaves_a_forgotten_row_out(rekeyed):
+    rekeyed.apply_schema(people_schema("id: I64?", 'node Staff @rename_from("People")'))
+    rekeyed.apply_schema("node Other { k: String @key }")
+    flags = ("--type", "Staff", "--key", "name")
+    assert "forgotten" in rekeyed.refuse("name,town\nZebedee Quux,Xanten\n", *flags)
+    assert rekeyed.take(PEOPLE, *flags)["forgotten"] == 1
+    rekeyed.apply_schema(people_schema("id: I64?", 'node Crew @rename_from("Staff")'))
+    assert rekeyed.take(PEOPLE, "--type", "Crew")["forgotten"] == 1
+
+
+def test_a_former_key_can_go_once_its_forgotten_rows_are_named_again(rekeyed):
+    omit = ("--omit", "People.id")
+    # Ann is in the history, so she is not the one who was forgotten.
+    assert "1 forgotten row" in not_rewritten(rekeyed, *omit, "--forget", "People:Ann")
+    again = (*omit, "--forget", "People:Zebedee Quux")
+    assert "People:Zeb " in not_rewritten(rekeyed, *again, "--forget", "People:Zeb")
+    in_place(rekeyed, *again)
+    result = rekeyed.take("name,town\nZebedee Quux,Xanten\nAnn,Ulm\nBob,Ulm\n", name="people.csv")
+    assert (result["counts"], result["forgotten"]) == ((0, 0, 0), 1)
+
+
 def test_a_type_without_a_key_can_get_one_and_forget_at_once(new):
     new.take(PEOPLE, "--no-key", name="people.csv")
     assert "--key People." in not_rewritten(new, "--forget", "People:4711")
