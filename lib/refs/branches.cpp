@@ -6,7 +6,6 @@
 #include "lib/state/ancestry.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/commit_names.hpp"
-#include "lib/text/json.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/ulid.hpp"
 #include "omnigraph/write.hpp"

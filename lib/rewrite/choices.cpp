@@ -6,7 +6,6 @@
 
 #include "lib/import/kept_flags.hpp"
 #include "lib/text/escapes.hpp"
-#include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::rewriting {

@@ -72,8 +72,9 @@ class HistoryReplay {
   static std::size_t index(Seq seq) { return static_cast<std::size_t>(seq); }
   Fate& fate(Seq old) { return fates_.at(index(old)); }
 
-  // Where cleanup has left no graph, the new commit changes no entity, and the next that has one
-  // catches up. A hard drop has no changes to catch up with, so its parent gets what it left.
+  // Where cleanup has left no graph, the new commit changes no entity, and the next readable one
+  // makes up for that. A hard drop must keep its own changes, so its parent is read all the same,
+  // as far as the drop has left it.
   void number_commits() {
     fates_.resize(1);
     retention_.resize(1);
@@ -153,7 +154,7 @@ class HistoryReplay {
       put_changes({source_, write, before, after, touched, row_ids_, misfits_});
     }
     write.finish();
-    // What is left out breaks rules that the data itself does not.
+    // Once a misfit is left out, a broken rule may be only a result of that.
     if (!has_entities || misfits_.any()) return;
     // The parent of a hard drop lacks the erased values, which its own schema may require.
     const bool lacks_values = commit.retention == Retention::record && commit.changes_schema;

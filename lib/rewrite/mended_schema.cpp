@@ -70,7 +70,7 @@ class DeclarationMender {
     if (type_.kind == Kind::edge) key.names = {"src", "dst"};
     for (const NamedColumn& column : choices_.key_columns) {
       const Property* property = column.in(catalog_, old_);
-      // It can have no entities in such a schema.
+      // Without that column the type gets no key, and any entity of it is a misfit.
       if (property == nullptr) return;
       key.names.push_back(property->name);
     }
@@ -93,7 +93,7 @@ class DeclarationMender {
     }
   }
 
-  // The declaration spells out all that it has of an interface, so it can do without.
+  // The declaration repeats the interface's properties, so it loses nothing without the interface.
   [[nodiscard]] bool still_implements(const std::string& name) const {
     const Type* interface = catalog_.find(Kind::interface, name);
     return std::ranges::all_of(interface->properties, [&](const Property& lent) {
@@ -151,8 +151,8 @@ std::map<const Item*, const Item*> pair_up(
   return pairs;
 }
 
-/// Gives the mended declarations their lineages. A type or a column continues the one that it did
-/// in the old graph; but across dropped steps, first the one of its name.
+/// Gives the mended declarations their lineages. A type or a column continues the same one as in
+/// the old graph. Where steps were dropped, one of the same name goes first.
 class LineageMender {
  public:
   LineageMender(const Catalog& old, const SchemasBefore& before)
@@ -191,7 +191,8 @@ class LineageMender {
     lineages_.push_back(std::move(lineage));
   }
 
-  // False if it cannot, since no step changes a key or an edge's ends.
+  // Makes `type` the successor of `earlier`. False if that would change its key or an edge's ends,
+  // which no step may do.
   bool continue_type(const Type& earlier, const Type& type) {
     if (type.kind == Kind::edge && (continued_[type.from_type] != earlier.from_type ||
                                     continued_[type.to_type] != earlier.to_type)) {
@@ -259,8 +260,8 @@ class LineageMender {
     const Widening kind = widening(earlier->type, property.type);
     const Slot slot = kind == Widening::none ? fresh : earlier->slot;
     if (kind == Widening::none) lineage.slots.push_back(NameHistory{lineage.slots[earlier->slot]});
-    // A move to another slot tells readers that there were no values, and a dropped commit may have
-    // been what took them. It is then a drop and an addition.
+    // A retyping to another slot tells readers that the column had no values. After a dropped
+    // commit that may be untrue, so the step is then a drop and an addition.
     if (kind == Widening::converted || (kind == Widening::none && !before_.commits_were_dropped))
       lineage.retypings.push_back(
           {earlier->slot, slot, earlier->type.scalar, property.type.scalar});

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "omnigraph/error.hpp"
 

@@ -6,9 +6,9 @@
 #include <tuple>
 
 #include "lib/io/durable_file.hpp"
-#include "lib/load/row_hashes.hpp"
 #include "lib/rewrite/history_replay.hpp"
 #include "lib/rewrite/scratch_path.hpp"
+#include "lib/state/hash_folder.hpp"
 #include "lib/state/state.hpp"
 #include "lib/upkeep/consumer_records.hpp"
 #include "lib/write/create.hpp"

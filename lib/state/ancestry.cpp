@@ -17,8 +17,8 @@ constexpr unsigned settled = 4;
 
 // Visits commits newest first, each after all its descendants, with the marks that they passed
 // down. `visit` returns the marks to pass on. The walk ends when only settled commits wait.
-void paint(Reading& tx, Seq first, unsigned first_marks, Seq second,
-           const std::function<unsigned(Seq, unsigned)>& visit) {
+void pass_marks_down(Reading& tx, Seq first, unsigned first_marks, Seq second,
+                     const std::function<unsigned(Seq, unsigned)>& visit) {
   std::map<Seq, unsigned, std::greater<>> waiting{{first, first_marks}};
   waiting[second] |= from_second;
   const auto is_settled = [](const auto& entry) { return (entry.second & settled) != 0; };
@@ -36,7 +36,7 @@ void paint(Reading& tx, Seq first, unsigned first_marks, Seq second,
 
 std::vector<Seq> merge_bases(Reading& tx, Seq a, Seq b) {
   std::vector<Seq> bases;
-  paint(tx, a, from_first, b, [&](Seq seq, unsigned marks) {
+  pass_marks_down(tx, a, from_first, b, [&](Seq seq, unsigned marks) {
     if (marks != (from_first | from_second)) return marks;
     bases.push_back(seq);
     return marks | settled;
@@ -46,7 +46,7 @@ std::vector<Seq> merge_bases(Reading& tx, Seq a, Seq b) {
 
 std::vector<Seq> commits_between(Reading& tx, Seq from, Seq to) {
   std::vector<Seq> commits;
-  paint(tx, from, settled, to, [&](Seq seq, unsigned marks) {
+  pass_marks_down(tx, from, settled, to, [&](Seq seq, unsigned marks) {
     if (marks == from_second) commits.push_back(seq);
     return marks;
   });

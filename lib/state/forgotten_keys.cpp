@@ -38,7 +38,7 @@ std::optional<Slot> slot_once_named(const Catalog& catalog, const Type& type,
                                     const std::string& name) {
   if (type.kind == Kind::edge && (name == "src" || name == "dst")) return type.slot_of(name);
   const Lineage& lineage = catalog.lineage(type.number);
-  // The oldest slot that has had the name keeps it here, though another may have taken it since.
+  // The oldest slot with that name is meant, even if a newer one has taken the name since.
   for (Slot slot = 0; slot < lineage.slots.size(); ++slot) {
     if (!lineage.slots[slot].dropped && lineage.slots[slot].had(name)) return slot;
   }

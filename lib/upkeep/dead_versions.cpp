@@ -1,6 +1,5 @@
 #include "lib/upkeep/dead_versions.hpp"
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>

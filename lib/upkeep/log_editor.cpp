@@ -39,7 +39,7 @@ void LogEditor::edit_commit(store::Seq seq, const Edit& edit) {
   for (std::optional from = store::position_of(seq, 0); from;) from = edit_chunk(*from, edit);
 }
 
-// Shrinking a row in place frees no page, so a batch goes whole before its survivors return.
+// Shrinking a row in place frees no page, so all old chunks go before the new ones are inserted.
 void LogEditor::finish() {
   packer_.cut();
   for (const store::Position last : std::exchange(replaced_, {})) store::erase_chunk(db_, last);

@@ -13,10 +13,9 @@
 #include "store/index/lookups.hpp"
 
 namespace omnigraph {
-
 namespace {
 
-// Where checksums do not vouch for the pages, only this tells that a copy of them is worth keeping.
+// Throws unless the history verifies, which stands in for checksums that are missing or wrong.
 // Returns whether one of the store's own pages fails its checksum all the same.
 bool require_whole_history(Graph& graph) {
   const Verdict verdict = verify_journal(graph);
@@ -97,7 +96,7 @@ std::uint64_t backup(Graph& graph, const Path& out) {
     tx.confirm();
   }
   file.install();
-  // As beside a store, so that another user can read it, and does not come to own them.
+  // A read-only user needs these side files, and must not be the one to create them.
   for (const char* suffix : {"-wal", "-shm"}) {
     const Path side = with_suffix(place.path(), suffix);
     fs::remove(side);

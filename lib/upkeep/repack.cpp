@@ -1,6 +1,5 @@
 #include "lib/upkeep/repack.hpp"
 
-#include <algorithm>
 #include <map>
 #include <utility>
 

@@ -5,10 +5,10 @@
 
 #include "lib/journal/chain.hpp"
 #include "lib/state/reclaimed_ids.hpp"
+#include "lib/state/state.hpp"
 #include "lib/upkeep/dead_versions.hpp"
 #include "lib/upkeep/log_editor.hpp"
 #include "lib/value/index_hash.hpp"
-#include "lib/write/write_path.hpp"
 #include "store/index/holders.hpp"
 #include "store/index/live_sets.hpp"
 #include "store/index/lookups.hpp"
@@ -112,7 +112,7 @@ CleanupResult sweep(Reading& tx, bool for_real, RetentionPlan& plan, const std::
   if (!witness) return result;
   result.bytes = LogSweep{tx, plan, for_real, shape}.run();
   if (!for_real) return result;
-  // A commit is reclaimed once, and a state is given up once per step, so no witness repeats.
+  // Retention only ever falls, so no witness repeats.
   const std::string id = tx.commit_at(witness->seq).id;
   append_event(tx.db(),
                {.kind = std::string{revocation_kind},

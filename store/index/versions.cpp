@@ -1,7 +1,5 @@
 #include "store/index/versions.hpp"
 
-#include <algorithm>
-
 #include "omnigraph/error.hpp"
 #include "store/queries.hpp"
 
