@@ -28,10 +28,11 @@ struct TypePlace {
 
 class Arrangement {
  public:
-  Arrangement(Replica& db, Mapping& mapping, const WantedTables& wanted, const Stamp& stamp)
-      : db_{db}, mapping_{mapping}, wanted_{wanted}, stamp_{stamp} {}
+  Arrangement(Replica& db, Mapping& mapping, const WantedTables& wanted, const Stamp& stamp,
+              ArrangedTables& result)
+      : db_{db}, mapping_{mapping}, wanted_{wanted}, stamp_{stamp}, result_{result} {}
 
-  ArrangedTables run() {
+  void run() {
     if (wanted_.erasure.everything) erase_everything();
     find_places();
     drop_tables();
@@ -42,9 +43,9 @@ class Arrangement {
     for (const Table& table : mapping_.tables) {
       if (table.role == Role::commits) result_.commits = &table;
     }
+    result_.targets.clear();
     for (const TypePlace& place : places_)
       result_.targets[place.type->id] = {place.current, place.history};
-    return std::move(result_);
   }
 
  private:
@@ -293,13 +294,13 @@ class Arrangement {
   Mapping& mapping_;
   const WantedTables& wanted_;
   const Stamp& stamp_;
+  ArrangedTables& result_;
   std::vector<TypePlace> places_;
   std::multimap<std::string, Table*> unplaced_;  ///< Current tables, by type id.
   std::map<std::string, Table*> histories_;      ///< Those that have no place.
   std::vector<ColumnPlan> plans_;
   bool changing_ = false;
   std::set<std::string> existing_;  ///< Every name in the database, in lower case.
-  ArrangedTables result_;
 };
 
 }  // namespace
@@ -308,9 +309,9 @@ std::string stand_in_id(Kind kind, std::string_view type_name) {
   return fmt::format("{}-{}", name_of(kind), type_name);
 }
 
-ArrangedTables arrange_tables(Replica& db, Mapping& mapping, const WantedTables& wanted,
-                              const Stamp& stamp) {
-  return Arrangement{db, mapping, wanted, stamp}.run();
+void arrange_tables(Replica& db, Mapping& mapping, const WantedTables& wanted, const Stamp& stamp,
+                    ArrangedTables& result) {
+  Arrangement{db, mapping, wanted, stamp, result}.run();
 }
 
 }  // namespace omnigraph::replica

@@ -23,15 +23,17 @@ struct WantedTables {
 struct ArrangedTables {
   std::map<std::string, TypeTables, std::less<>> targets;  ///< By type id.
   const Table* commits = nullptr;
+
+  // These gather over the calls for one block, until the caller has dealt with them.
   std::set<const Table*> created;
   std::vector<std::string> revived;          ///< The ids of the types whose `ColumnPlan::revives`.
-  std::vector<std::string> missing_indexes;  ///< For the caller to run, now or after a refill.
+  std::vector<std::string> missing_indexes;  ///< The statements that make them.
 };
 
 /// Drops, renames, reshapes and creates tables until each wanted type has its own, and no other
 /// type has one. It goes by ids and slots, so it needs no steps and takes any number at once.
 /// Throws NeedsBaseline where a source without lasting ids leaves the rows in doubt.
-[[nodiscard]] ArrangedTables arrange_tables(Replica& db, Mapping& mapping,
-                                            const WantedTables& wanted, const Stamp& stamp);
+void arrange_tables(Replica& db, Mapping& mapping, const WantedTables& wanted, const Stamp& stamp,
+                    ArrangedTables& result);
 
 }  // namespace omnigraph::replica

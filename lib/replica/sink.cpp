@@ -79,7 +79,8 @@ class ReplicaSink final : public Sink {
   void end_block() override {
     db_->rows().end_block();
     if (refilling_) end_refill();
-    for (const std::string& type_id : std::exchange(revived_, {})) {
+    arranged_.created.clear();
+    for (const std::string& type_id : std::exchange(arranged_.revived, {})) {
       db_->rows().flush();
       align_versions(*db_, arranged_.targets.at(type_id), stamp_);
     }
@@ -166,9 +167,7 @@ class ReplicaSink final : public Sink {
   void forget_mapping() noexcept {
     db_->rows().forget_tables();
     arranged_ = {};
-    indexes_.clear();
     refilled_.clear();
-    revived_.clear();
     commit_rows_.reset();
     catalog_.reset();
     mapping_.reset();
@@ -202,11 +201,8 @@ class ReplicaSink final : public Sink {
     }
     if (sent != nullptr) wanted.types.push_back(sent);
     if (refilling_) db_->rows().flush();
-    arranged_ = arrange_tables(*db_, mapping(), wanted, stamp_);
-    std::ranges::move(arranged_.missing_indexes, std::back_inserter(indexes_));
-    if (refilling_) return;
-    std::ranges::move(arranged_.revived, std::back_inserter(revived_));
-    build_indexes();
+    arrange_tables(*db_, mapping(), wanted, stamp_, arranged_);
+    if (!refilling_) build_indexes();
   }
 
   [[nodiscard]] bool has_stand_in_ids() const {
@@ -245,13 +241,14 @@ class ReplicaSink final : public Sink {
     // After the rows, since an index is cheaper to build than to fill.
     build_indexes();
     mapping().damage.reset();
+    arranged_.revived.clear();
     for (const auto& [id, target] : arranged_.targets) {
       if (target.history != nullptr) align_versions(*db_, target, stamp_);
     }
   }
 
   void build_indexes() {
-    for (const std::string& sql : std::exchange(indexes_, {})) db_->execute(sql);
+    for (const std::string& sql : std::exchange(arranged_.missing_indexes, {})) db_->execute(sql);
   }
 
   ReplicaOptions options_;
@@ -265,13 +262,11 @@ class ReplicaSink final : public Sink {
 
   std::shared_ptr<const Catalog> catalog_;  ///< That the tables are arranged for.
   ArrangedTables arranged_;
-  std::vector<std::string> indexes_;
 
   // Of the open block.
   Stamp stamp_;
   std::string commit_row_;
   Erasure erasure_;  ///< Until the tables are arranged.
-  std::vector<std::string> revived_;
   bool with_history_ = false;
   bool refilling_ = false;
   std::set<const Table*> refilled_;

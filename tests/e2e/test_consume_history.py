@@ -5,7 +5,7 @@ import shutil
 import pytest
 from postgres import cluster  # noqa: F401
 from servers import Server
-from sinks import Replica, add_shops, assert_replicates, versions
+from sinks import Replica, add_shops, assert_replicates, reclaim, versions
 from support import Graph, shop
 from test_consume_replicas import follow_steps, make, shops, started  # noqa: F401
 
@@ -54,6 +54,17 @@ def test_a_hard_drop_erases_history_too(tmp_path, make, way):  # noqa: F811
     graph.apply_schema(shops("") + others)
     replica.consume("--rebaseline")
     assert "rating" in replica.columns("shop_history")
+
+
+def test_a_first_fill_from_before_a_chosen_type_was_renamed(tmp_path, make):  # noqa: F811
+    others = " node Zoo { k: String @key }"
+    graph = Graph(tmp_path, shops("") + others)
+    graph.load([shop("mill"), {"type": "Zoo", "data": {"k": "a"}}])
+    graph.apply_schema(shops("", '@rename_from("Shop")').replace("Shop", "Stall", 1) + others)
+    reclaim(graph, keep=1)
+    replica = make(graph)
+    replica.consume("--history", "--type", "Stall", "--type", "Zoo")
+    assert_replicates(replica, graph)
 
 
 def test_a_property_that_comes_back_uses_its_history_column_again(tmp_path, make):  # noqa: F811
