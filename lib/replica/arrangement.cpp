@@ -34,10 +34,16 @@ class Arrangement {
 
   void run() {
     if (wanted_.erasure.everything) erase_everything();
+    // Without its table of commits a replica keeps no history, and what is left is the user's.
+    if (!wanted_.history) {
+      mapping_.changed |= std::erase_if(mapping_.tables,
+                                        [](const Table& t) { return t.role == Role::history; }) > 0;
+    }
+    erase_hard_drops();
     find_places();
     drop_tables();
     for (const TypePlace& place : places_) plan_reshaping(place);
-    if (!plans_.empty()) db_.reshape(plans_, wanted_.refill);
+    reshape();
     name_tables();
     if (wanted_.history && !mapping_.keeps_history()) create(add_table(commits_table()));
     for (const Table& table : mapping_.tables) {
@@ -67,12 +73,24 @@ class Arrangement {
     }
   }
 
-  void find_places() {
-    // Without its table of commits a replica keeps no history, and what is left is the user's.
-    if (!wanted_.history) {
-      mapping_.changed |= std::erase_if(mapping_.tables,
-                                        [](const Table& t) { return t.role == Role::history; }) > 0;
+  // A table first takes the shape that the drop left, so that history keeps what was dropped softly
+  // after it.
+  void erase_hard_drops() {
+    std::vector<const Table*> doomed;
+    for (Table& table : mapping_.tables) {
+      const auto found = wanted_.erasure.hard_drops.find(table.type_id);
+      if (found == wanted_.erasure.hard_drops.end()) continue;
+      if (const std::optional<Type>& type = found->second) {
+        plan_table(table, *type, Pairing::by_slot, true);
+      } else {
+        doomed.push_back(&table);
+      }
     }
+    reshape();
+    for (const Table* table : doomed) drop(table);
+  }
+
+  void find_places() {
     for (Table& table : mapping_.tables) {
       if (table.role == Role::history) histories_[table.type_id] = &table;
       if (table.role == Role::current) unplaced_.emplace(table.type_id, &table);
@@ -114,49 +132,51 @@ class Arrangement {
                          "run it once with --rebaseline, or always with --on-gap baseline"}};
   }
 
+  void drop(const Table* table) {
+    begin_changes();
+    db_.alter(*table, "DROP TABLE " + db_.qualified(table->name), wanted_.refill);
+    existing_.erase(lowered(table->name));
+    mapping_.tables.remove_if([&](const Table& one) { return &one == table; });
+  }
+
   void drop_tables() {
-    const Erasure& erasure = wanted_.erasure;
-    std::set<const Table*> dropped;
-    const auto drop = [&](const Table* table) {
-      begin_changes();
-      db_.alter(*table, "DROP TABLE " + db_.qualified(table->name), wanted_.refill);
-      existing_.erase(lowered(table->name));
-      dropped.insert(table);
-    };
     for (const auto& [type_id, table] : unplaced_) {
       begin_changes();
       require_no_rows_in_doubt(*table);
       drop(table);
     }
     for (const auto& [type_id, history] : histories_) {
-      const bool just_dropped = unplaced_.contains(type_id);
-      if (erasure.everything || erasure.type_ids.contains(type_id) ||
-          (erasure.covers_gap && just_dropped)) {
+      if (wanted_.erasure.everything) {
         drop(history);
-      } else if (just_dropped) {
+      } else if (unplaced_.contains(type_id)) {
         close_all_versions(db_, *history, stamp_);
       }
     }
-    std::erase_if(mapping_.tables, [&](const Table& table) { return dropped.contains(&table); });
   }
 
   void plan_reshaping(const TypePlace& place) {
     const Type& type = *place.type;
-    const Erasure& erasure = wanted_.erasure;
     for (Table* table : {place.current, place.history}) {
       if (table == nullptr) continue;
-      const bool erase = erasure.everything || erasure.type_ids.contains(type.id) ||
-                         (erasure.covers_gap && loses_a_property(*table, type));
-      if (!erase && table->type_id == type.id && has_shape_of(*table, type, Pairing::by_slot))
-        continue;
+      if (table->type_id == type.id && has_shape_of(*table, type, Pairing::by_slot)) continue;
       begin_changes();
       if (table == place.current && !has_shape_of(*table, type, place.pairing))
         require_no_rows_in_doubt(*table);
-      ColumnPlan plan = plan_columns(db_.dialect, &db_, *table, type, place.pairing, erase);
-      if (plan.revives) result_.revived.push_back(type.id);
-      if (!plan.empty()) plans_.push_back(std::move(plan));
-      table->type_id = type.id;
+      plan_table(*table, type, place.pairing, wanted_.erasure.everything);
     }
+  }
+
+  void plan_table(Table& table, const Type& type, Pairing pairing, bool erase) {
+    begin_changes();
+    ColumnPlan plan = plan_columns(db_.dialect, &db_, table, type, pairing, erase);
+    if (plan.revives) result_.revived.push_back(type.id);
+    if (!plan.empty()) plans_.push_back(std::move(plan));
+    table.type_id = type.id;
+  }
+
+  void reshape() {
+    if (!plans_.empty()) db_.reshape(plans_, wanted_.refill);
+    plans_.clear();
   }
 
   [[nodiscard]] bool needs_name(const Table* table, const Type& type) const {

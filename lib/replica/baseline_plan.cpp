@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <tuple>
+#include <algorithm>
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/replica/history_tables.hpp"
@@ -29,10 +29,17 @@ std::string oldest_readable_commit(FeedSource& source, Scope scope) {
   return page.blocks.front().cause.value_or(Commit{}).parent_id.value_or("");
 }
 
+// Absent for the cursor of a server that is not ours, which has no rewrites and no hard drops.
+std::optional<std::string> commit_in_cursor(const std::string& cursor) {
+  try {
+    return Bookmark::decode(cursor, Bookmark::Use::cursor).commit;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 bool predates_rewrite(FeedSource& source, const Scope& scope, const std::string& cursor) {
   try {
-    // Only our own stores are ever rewritten.
-    std::ignore = Bookmark::decode(cursor, Bookmark::Use::cursor);
     Recorder page;
     source.poll({.scope = scope, .start = Start::at_cursor(cursor), .paging = one_change}, page);
     return false;
@@ -42,23 +49,50 @@ bool predates_rewrite(FeedSource& source, const Scope& scope, const std::string&
   }
 }
 
-// A hard drop reclaims all commits before its own, so that one is where the feed resumes.
-BaselinePlan plan_for_unseen_drop(Replica& db, FeedSource& source, const Scope& scope,
-                                  const std::string& resume_commit) {
-  Recorder page;
+std::optional<Commit> commit_if_any(FeedSource& source, const Scope& scope, const std::string& id) {
   try {
-    source.commit_changes({.commit = resume_commit.empty() ? "HEAD" : resume_commit,
-                           .branch = scope.branch,
-                           .filter = {.schema_changes = SchemaChanges::all},
-                           .paging = one_change},
-                          page);
+    return source.find_commit(id, scope.branch);
   } catch (const Error& error) {
-    if (error.kind == ErrorKind::busy || error.kind == ErrorKind::internal) throw;
+    if (error.kind != ErrorKind::not_found) throw;
+    return std::nullopt;
   }
-  if (page.blocks.empty()) return {};
-  BaselinePlan plan{page.blocks[0].cause.value_or(Commit{}).id, erasure_in(page.blocks[0])};
-  plan.erasure.covers_gap = true;
-  return plan.erasure.any() && !has_commit(db, plan.commit) ? plan : BaselinePlan{};
+}
+
+// Adds the hard drops among the commits that the baseline skips. `seen` has those that the replica
+// has seen, oldest first. A restored backup lacks the last of them, and a store made anew all.
+void add_skipped_drops(BaselinePlan& plan, FeedSource& source, const Scope& scope,
+                       const std::vector<std::string>& seen) {
+  const auto is_known = [&](const auto& id) {
+    return commit_if_any(source, scope, id).has_value();
+  };
+  if (seen.empty() || !is_known(seen.front())) return;
+  const std::string& last_seen = *std::find_if(seen.rbegin(), seen.rend() - 1, is_known);
+  // Fixed now, or a drop could land between this search and the baseline.
+  const std::string end =
+      plan.commit.empty() ? source.find_commit("HEAD", scope.branch).id : plan.commit;
+  std::vector<std::string> schema_commits;
+  try {
+    source.list_commits({.branch = scope.branch, .range = last_seen + ".." + end},
+                        [&](const Commit& commit) {
+                          if (commit.changes_schema) schema_commits.push_back(commit.id);
+                        });
+  } catch (const Error& error) {
+    if (error.kind == ErrorKind::bad_request) return;  // Omnigraph's server lists no range.
+    throw;
+  }
+  plan.commit = end;
+  for (const std::string& id : schema_commits) {
+    Recorder page;
+    try {
+      source.commit_changes(
+          {.commit = id, .filter = {.schema_changes = SchemaChanges::all}, .paging = one_change},
+          page);
+      plan.erasure.add_drops_in(page.blocks.at(0));
+    } catch (const Error& error) {
+      // Cleanup leaves the steps of a hard drop readable, so this commit is none.
+      if (error.kind != ErrorKind::gap) throw;
+    }
+  }
 }
 
 /// The commits that a feed has whole after some commit.
@@ -93,12 +127,9 @@ std::pair<std::string, std::string> survey_feed(FeedSource& source, const Scope&
 void require_nothing_lost(Replica& db, FeedSource& source, const Scope& scope,
                           const Commit& whole_from) {
   for (const std::string& id : commits_in_order(db)) {
-    try {
-      if (source.find_commit(id, scope.branch).version >= whole_from.version) return;
-    } catch (const Error& error) {
-      if (error.kind == ErrorKind::not_found) continue;
-      throw;
-    }
+    const auto commit = commit_if_any(source, scope, id);
+    if (!commit) continue;
+    if (commit->version >= whole_from.version) return;
     throw Error{
         ErrorKind::conflict,
         fmt::format("the history tables of '{}' must be rebuilt after the rewrite, but they "
@@ -110,29 +141,35 @@ void require_nothing_lost(Replica& db, FeedSource& source, const Scope& scope,
 
 }  // namespace
 
-Erasure erasure_in(const Block& block) {
-  Erasure erasure;
+void Erasure::add_drops_in(const Block& block) {
   for (const SchemaStep& step : block.schema_changes) {
-    if (step.drops_data() && step.mode == DropMode::hard) erasure.type_ids.insert(step.type_id);
+    if (!step.drops_data() || step.mode != DropMode::hard || hard_drops.contains(step.type_id))
+      continue;
+    std::optional<Type>& left = hard_drops[step.type_id];
+    for (const Type* type : block.catalog->change_order()) {
+      if (type->id == step.type_id) left = *type;
+    }
   }
-  return erasure;
 }
 
 BaselinePlan plan_baseline(Replica& db, const Mapping& mapping, const ReplicaOptions& options,
                            FeedSource& source, const Scope& scope, const std::string& proposed) {
-  const auto cursor = cursor_if_any(db);
+  const std::string cursor = cursor_if_any(db).value_or("");
+  const auto reached = commit_in_cursor(cursor);
   BaselinePlan plan{proposed};
-  plan.erasure.everything = proposed.empty() && cursor && predates_rewrite(source, scope, *cursor);
-  if (!options.history && !mapping.keeps_history()) return plan;
-
-  const std::string oldest = proposed.empty() ? oldest_readable_commit(source, scope) : proposed;
-  if (mapping.keeps_history() && !plan.erasure.everything) {
-    const BaselinePlan erasing = plan_for_unseen_drop(db, source, scope, oldest);
-    return erasing.commit.empty() ? plan : erasing;
+  plan.erasure.everything = proposed.empty() && reached && predates_rewrite(source, scope, cursor);
+  if (!mapping.keeps_history()) {
+    if (options.history && proposed.empty()) plan.commit = oldest_readable_commit(source, scope);
+    if (reached && !plan.erasure.everything) add_skipped_drops(plan, source, scope, {*reached});
+    return plan;
   }
-  plan.commit = oldest;
-  if (!mapping.keeps_history()) return plan;
+  if (!plan.erasure.everything) {
+    add_skipped_drops(plan, source, scope, commits_in_order(db));
+    return plan;
+  }
 
+  const std::string oldest = oldest_readable_commit(source, scope);
+  plan.commit = oldest;
   const auto [whole_from, first] = survey_feed(source, scope, oldest.empty() ? "HEAD" : oldest);
   if (!options.allow_data_loss)
     require_nothing_lost(db, source, scope, source.find_commit(whole_from, scope.branch));

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <set>
+#include <map>
+#include <optional>
 #include <string>
 
 #include "lib/replica/bookkeeping.hpp"
@@ -9,16 +10,14 @@ namespace omnigraph::replica {
 
 /// What the store has erased, and so must leave the replica too.
 struct Erasure {
-  std::set<std::string> type_ids;  ///< These types, or their dropped properties.
-  /// Also whatever else the block takes away, since a hard drop hides the ones before it.
-  bool covers_gap = false;
+  /// By id, each type that hard drops have hit, as the last one left it. Absent if it went whole.
+  std::map<std::string, std::optional<Type>> hard_drops;
   bool everything = false;  ///< The history was rewritten, so nothing of the old one may stay.
 
-  [[nodiscard]] bool any() const { return everything || !type_ids.empty(); }
+  [[nodiscard]] bool any() const { return everything || !hard_drops.empty(); }
+  /// Adds the hard drops among a block's steps, for the types that have none yet.
+  void add_drops_in(const Block& block);
 };
-
-/// What the hard drops among a block's steps erase.
-[[nodiscard]] Erasure erasure_in(const Block& block);
 
 struct BaselinePlan {
   std::string commit;  ///< Empty for the head.

@@ -291,13 +291,6 @@ bool has_shape_of(const Table& table, const Type& type, Pairing pairing) {
   return matched == type.properties.size();
 }
 
-bool loses_a_property(const Table& table, const Type& type) {
-  return std::ranges::any_of(table.columns, [&](const Column& column) {
-    return stands_for_property(column) &&
-           type.property_at(latest_slot(type, *column.slot)) == nullptr;
-  });
-}
-
 ColumnPlan plan_columns(const Dialect& dialect, Replica* db, Table& table, const Type& type,
                         Pairing pairing, bool erase) {
   return ColumnPlanner{dialect, table, type, pairing, erase}.run(db);

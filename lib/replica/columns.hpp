@@ -17,8 +17,6 @@ enum class Pairing : std::uint8_t {
 
 /// Whether the table has a column for each property, of its name and type, and no other.
 [[nodiscard]] bool has_shape_of(const Table& table, const Type& type, Pairing pairing);
-/// Whether a property that the table has a column for has been dropped from `type`.
-[[nodiscard]] bool loses_a_property(const Table& table, const Type& type);
 
 /// Gives `table` the columns for `type`, however many steps lie between the two, and returns what
 /// the database must do to match. A column keeps its name for as long as its property does.

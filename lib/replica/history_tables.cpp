@@ -43,12 +43,6 @@ Table commits_table() {
                   column("actor", 2, Scalar::string), column("message", 3, Scalar::string)}};
 }
 
-bool has_commit(Replica& db, const std::string& commit_id) {
-  return !db.query(fmt::format("SELECT 1 FROM {} WHERE commit_id = {}", db.qualified(commits_name),
-                               sql_text(commit_id)))
-              .empty();
-}
-
 std::vector<std::string> commits_in_order(Replica& db) {
   const Replica::Rows rows = db.query(
       fmt::format("SELECT commit_id FROM {} ORDER BY position", db.qualified(commits_name)));

@@ -12,8 +12,7 @@ namespace omnigraph::replica {
 
 /// `_omnigraph_commits`. The functions after it require that the replica has it.
 [[nodiscard]] Table commits_table();
-[[nodiscard]] bool has_commit(Replica& db, const std::string& commit_id);
-/// Their ids as the store knows them, oldest first.
+/// The ids of its commits as the store knows them, oldest first.
 [[nodiscard]] std::vector<std::string> commits_in_order(Replica& db);
 
 /// Gives each block its row in the table of commits. Positions only grow, even if the store goes

@@ -56,7 +56,8 @@ class ReplicaSink final : public Sink {
     begin();
     if (!block.snapshot) {
       require_whole_mapping();
-      erasure_ = erasure_in(block);
+      erasure_ = {};
+      erasure_.add_drops_in(block);
     }
     erased_ = erased_ || erasure_.any();
     refilling_ = block.snapshot;

@@ -23,7 +23,7 @@ def bytes_of(replica):
     return b"".join((replica.cluster.folder / "data" / row["name"]).read_bytes() for row in names)
 
 
-@pytest.mark.parametrize("way", ["step", "gap", "rebaseline", "server"])
+@pytest.mark.parametrize("way", ["step", "gap", "rebaseline", "reclaimed", "reclaimed, server"])
 def test_a_hard_drop_erases_history_too(tmp_path, make, way):  # noqa: F811
     others = " node Fair { k: String @key old: I32? }"
     doomed = shops("note: String? rating: I32?") + " node Spy { k: String }"
@@ -40,7 +40,9 @@ def test_a_hard_drop_erases_history_too(tmp_path, make, way):  # noqa: F811
         add_shops(graph, "inn")
     graph.apply_schema(shops("rating: I32?") + others, "--allow-data-loss")
     add_shops(graph, "forge")
-    if way == "server":
+    if "reclaimed" in way:
+        reclaim(graph)
+    if "server" in way:
         with Server(f"market={graph.path}") as server:
             replica.consume(*server.arguments())
     else:
@@ -54,6 +56,27 @@ def test_a_hard_drop_erases_history_too(tmp_path, make, way):  # noqa: F811
     graph.apply_schema(shops("") + others)
     replica.consume("--rebaseline")
     assert "rating" in replica.columns("shop_history")
+
+
+@pytest.mark.parametrize("history", [[], ["--history"]], ids=["plain", "history"])
+def test_a_hard_drop_in_a_gap_takes_nothing_that_went_softly_after_it(
+        tmp_path, make, history):  # noqa: F811
+    fair = " node Fair { k: String @key %s }"
+    graph = Graph(tmp_path, shops("note: String? rating: I32?") + fair % "note: String?")
+    graph.load([shop("mill", note=SECRET, rating=2),
+                {"type": "Fair", "data": {"k": "may", "note": SECRET}}])
+    replica = make(graph)
+    replica.consume(*history)
+    graph.apply_schema(shops("rating: I32?") + fair % "", "--allow-data-loss")
+    graph.apply_schema(shops(""))
+    add_shops(graph, "forge")
+    reclaim(graph)
+    replica.consume()
+    assert_replicates(replica, graph)
+    assert SECRET.encode() not in bytes_of(replica)
+    if history:
+        assert replica.rows("SELECT rating FROM shop_history WHERE _id = 'mill'") == [{"rating": 2}]
+        assert replica.rows("SELECT k FROM fair_history") == [{"k": "may"}]
 
 
 def test_a_first_fill_from_before_a_chosen_type_was_renamed(tmp_path, make):  # noqa: F811
