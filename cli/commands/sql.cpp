@@ -72,7 +72,7 @@ void declare_sql(Command& command, Context& context) {
   struct Flags {
     SqlRequest request;
     std::optional<std::string> query;
-    std::optional<Format> format;
+    std::optional<std::string> format;
     WriterOptions options;
     bool exit_code = false;
   };
@@ -86,23 +86,17 @@ void declare_sql(Command& command, Context& context) {
   command.flag("--exit-code", "Exit with 7 if there is any row", flags.exit_code);
   command.section("Output");
   command.choice("--format", "text|csv|rows|markdown|json",
-                 "How to print (default: text on a terminal, else csv)",
-                 [&](const std::string& name) { flags.format = format_named(name); });
+                 "How to print (default: text on a terminal, else csv)", flags.format);
   command.flag("--full", "Cut no value to fit", flags.options.full);
   command.flag("--raw", "With csv: no guard against spreadsheet formulas", flags.options.raw);
 
   command.action = [&] {
     if (!flags.query && ::isatty(STDIN_FILENO) != 0)
       return print_tables(context, flags.request.branch);
-    if (context.json() && flags.format.value_or(Format::json) != Format::json)
-      throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
     WriterOptions& options = flags.options;
     options.style = context.style();
     options.format =
-        context.json() ? Format::json
-                       : flags.format.value_or(options.style.terminal ? Format::text : Format::csv);
-    if (options.format == Format::json) context.expect_json_errors();
-    context.allow_pager(options.format == Format::text);
+        format_named(choose_format(context, flags.format, options.style.terminal ? "text" : "csv"));
     Graph& graph = context.graph();
     const std::string query = flags.query.value_or("-");
     flags.request.query = query == "-" ? read_file("-", "query_bytes") : query;

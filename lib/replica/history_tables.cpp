@@ -24,8 +24,7 @@ std::string closing_sql(Replica& db, const Table& history, const Stamp& stamp) {
 Stamp stamp_of(const Commit& commit) {
   constexpr std::int64_t second = 1'000'000;
   const std::int64_t micros = (commit.created_at % second + second) % second;
-  std::string time;
-  append_instant(time, (commit.created_at - micros) / 1000);
+  std::string time = instant_text((commit.created_at - micros) / 1000);
   time.pop_back();
   // Of one width, so that SQLite's order of text is the order of time.
   return {commit.id, fmt::format("{}.{:06}Z", time, micros)};

@@ -176,7 +176,7 @@ class ReplicaSink final : public Sink {
 
   [[nodiscard]] bool in_scope(const Type& type) const {
     const Filter& filter = options_.filter;
-    const Lineage& lineage = catalog_->lineages().at(static_cast<std::size_t>(type.number));
+    const Lineage& lineage = catalog_->lineage(type.number);
     // A former name counts while no other type has it. A table that it once chose stays, as
     // `mapped`.
     const auto is_meant_by = [&](const std::string& name) {

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "lib/state/transaction.hpp"
-#include "store/chain_search.hpp"
 
 namespace omnigraph::sql {
 

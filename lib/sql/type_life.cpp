@@ -22,8 +22,7 @@ TypeLife::TypeLife(Session& session, TypeNumber number)
 
 std::string_view TypeLife::name_at(Slot slot) const {
   if (is_end(slot)) return slot == from_slot ? "_from" : "_to";
-  const Lineage& lineage = last_catalog_->lineages().at(static_cast<std::size_t>(last_->number));
-  return lineage.slots.at(slot).names.back();
+  return last_catalog_->lineage(last_->number).slots.at(slot).names.back();
 }
 
 const TypeLife::Shape& TypeLife::shape_at(store::Seq catalog) {

@@ -10,7 +10,7 @@
 #include "lib/replica/sqlite/sqlite_replica.hpp"
 #include "lib/upkeep/consumer_records.hpp"
 #include "omnigraph/consume.hpp"
-#include "store/base/sqlite_header.hpp"
+#include "store/connection/sqlite.hpp"
 #include "store/store.hpp"
 
 namespace omnigraph {
@@ -24,7 +24,7 @@ std::optional<SavedPosition> position_in(Graph& graph, const Path& path) {
   // Closing a second descriptor of the store would drop SQLite's locks on it.
   if (std::filesystem::is_regular_file(path))
     refuse_overlap(path, graph.store().path(), "the store");
-  if (is_sqlite_database(path)) return replica::read_sqlite_position(path);
+  if (store::is_sqlite_database(path)) return replica::read_sqlite_position(path);
   const auto cursor = read_cursor_file(path);
   return cursor ? std::optional{SavedPosition{*cursor}} : std::nullopt;
 }

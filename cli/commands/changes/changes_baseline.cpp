@@ -15,18 +15,17 @@ void declare_changes_baseline(Command& command, Context& context) {
        "changes baseline --out earlier.jsonl --at HEAD~1"},
       {3, 6, 75}};
   auto& request = command.state<BaselineRequest>();
-  command
-      .option("--out", "FILE", "The snapshot to install",
-              [&](const std::string& path) { request.out = path; })
-      .required();
+  command.option("--out", "FILE", "The snapshot to install", request.out).required();
   command.option("--cursor-out", "FILE", "Also install the cursor here, after the snapshot",
-                 [&](const std::string& path) { request.cursor_out = path; });
+                 request.cursor_out);
   branch_flag(command, request.scope.branch);
   command.option("--at", "COMMIT", "An earlier commit of the branch (default: its head)",
                  request.at);
   change_flags(command, request.scope.filter);
-  command.option("--principal", "ACTOR", "Always refused, since a baseline shows everyone's data",
-                 request.scope.filter.principal);
+  command
+      .option("--principal", "ACTOR", "Always refused, since a baseline shows everyone's data",
+              request.scope.filter.principal)
+      .under(selecting_heading);
 
   command.action = [&] {
     request.patience = context.patience();

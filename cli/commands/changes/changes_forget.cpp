@@ -12,7 +12,7 @@ void declare_changes_forget(Command& command, Context& context) {
       {"changes forget exports"},
       {}};
   auto& typed = command.state<std::string>();
-  auto& schema = command.state<std::string>() = PostgresSettings{}.schema;
+  auto& schema = command.state<std::string>() = default_pg_schema;
   command.option("name", "PATH", "The consumer, as 'changes status' names it", typed).required();
   command.option("--pg-schema", "NAME", "The schema of a PostgreSQL replica (default: public)",
                  schema);
@@ -20,9 +20,10 @@ void declare_changes_forget(Command& command, Context& context) {
   command.action = [&] {
     // An address that is typed as it is listed needs no parsing, and may not survive it.
     std::string name = typed;
-    if (schema != PostgresSettings{}.schema || !forget_consumer(context.graph(), name)) {
-      name = is_postgres_address(typed) || schema != PostgresSettings{}.schema
-                 ? postgres_consumer_name(context, typed, schema)
+    const bool has_schema = schema != default_pg_schema;
+    if (has_schema || !forget_consumer(context.graph(), name)) {
+      name = has_schema || is_postgres_address(typed)
+                 ? postgres_consumer_name(context, {typed, schema})
                  : ConsumerPlace::of_path(typed).name;
       if (!forget_consumer(context.graph(), name)) {
         throw Error{ErrorKind::not_found,
@@ -31,10 +32,9 @@ void declare_changes_forget(Command& command, Context& context) {
       }
     }
     if (context.json()) {
-      context.print_json(
-          [&](JsonOut& json) { json.begin_object().field("forgotten", name).end_object(); });
+      context.document().field("forgotten", name);
     } else {
-      context.print(fmt::format("forgot '{}'", short_consumer_name(name)));
+      context.print("forgot '{}'", short_consumer_name(name));
     }
   };
 }

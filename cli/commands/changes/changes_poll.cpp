@@ -14,8 +14,7 @@ namespace {
 struct PollFlags {
   PollRequest request;
   FormatFlag format;
-  std::optional<std::string> cursor_out;
-  bool start_given = false;
+  std::optional<Path> cursor_out;
   bool follow = false;
 };
 
@@ -37,7 +36,7 @@ std::string cursor_to_resume(const Path& file) {
   }
 }
 
-void run_poll(Context& context, const PollFlags& flags) {
+void run_poll(Context& context, const Command& command, const PollFlags& flags) {
   WriterOptions options = flags.format.resolve(context);
   options.many_blocks = true;
   const Format format = options.format;
@@ -55,7 +54,8 @@ void run_poll(Context& context, const PollFlags& flags) {
   }
   PollRequest request = flags.request;
   std::string saved;
-  if (cursor_file && !flags.start_given) saved = cursor_to_resume(cursor_file->path());
+  if (cursor_file && !command.given("--start") && !command.given("--cursor"))
+    saved = cursor_to_resume(cursor_file->path());
   if (!saved.empty()) request.start = Start::at_cursor(saved);
   const auto flush_and_save = [&](const std::string& cursor) {
     // Flush first: a saved cursor must never be ahead of the output.
@@ -113,19 +113,14 @@ void declare_changes_poll(Command& command, Context& context) {
       {3, 5, 6, 75}};
   auto& flags = command.state<PollFlags>();
   PollRequest& request = flags.request;
-  const auto begin_at = [&](Start start) {
-    request.start = std::move(start);
-    flags.start_given = true;
-  };
-  const auto start =
-      command.option("--start", "now|beginning|after:COMMIT",
-                     "Where to begin (default: at --cursor-out, or else now)",
-                     [begin_at](const std::string& text) { begin_at(Start::parse(text)); });
+  command.option("--start", "now|beginning|after:COMMIT",
+                 "Where to begin (default: at --cursor-out, or else now)",
+                 [&](const std::string& text) { request.start = Start::parse(text); });
   command
       .option("--cursor", "CURSOR",
               "Resume after this cursor, which needs the same branch and filters",
-              [begin_at](const std::string& cursor) { begin_at(Start::at_cursor(cursor)); })
-      .excludes(start);
+              [&](const std::string& cursor) { request.start = Start::at_cursor(cursor); })
+      .excludes("--start");
   command.option("--cursor-out", "FILE", "Resume from this file, and save the new cursor in it",
                  flags.cursor_out);
   command.flag("--follow", "Keep printing new commits until interrupted", flags.follow);
@@ -138,7 +133,7 @@ void declare_changes_poll(Command& command, Context& context) {
 
   command.action = [&] {
     try {
-      run_poll(context, flags);
+      run_poll(context, command, flags);
     } catch (Error& error) {
       point_to_baseline(error, context, request.scope, true);
       throw;

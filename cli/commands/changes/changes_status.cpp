@@ -60,6 +60,7 @@ StatusReport report_on(Context& context, const StatusFlags& flags) {
   for (const auto& [typed, known_as, position] : read_positions(context, flags.places)) {
     ConsumerStatus status = consumer_status(context.graph(), known_as, position, followed);
     status.name = typed;
+    if (flags.max_silence) report.branches[status.lag.branch];
     report.consumers.push_back(with_lateness(std::move(status), flags));
   }
   if (flags.places.paths.empty()) {
@@ -68,9 +69,6 @@ StatusReport report_on(Context& context, const StatusFlags& flags) {
   }
   if (!flags.max_silence) return report;
 
-  for (const ConsumerRow& row : report.consumers) {
-    if (!flags.places.paths.empty()) report.branches[row.lag.branch];
-  }
   if (flags.branch || flags.places.paths.empty())
     report.branches[flags.branch.value_or(std::string{main_branch})];
   for (auto& [name, row] : report.branches) {
@@ -107,8 +105,8 @@ std::string_view state_of(const ConsumerRow& row) {
   return row.state() == State::ok && row.late ? "late" : name_of(row.state());
 }
 
-void write_report(JsonOut& json, const StatusReport& report, bool ok) {
-  json.begin_object().field("ok", ok).key("consumers").begin_array();
+void write_report(JsonOut& json, const StatusReport& report) {
+  json.key("consumers").begin_array();
   for (const ConsumerRow& row : report.consumers) {
     const Lag& lag = row.lag;
     json.begin_object().field("path", row.name).field("state", state_of(row));
@@ -127,15 +125,13 @@ void write_report(JsonOut& json, const StatusReport& report, bool ok) {
     json.end_object();
   }
   json.end_array();
-  if (!report.branches.empty()) {
-    json.key("branches").begin_array();
-    for (const auto& [name, row] : report.branches) {
-      json.begin_object().field("branch", name).field("silence_secs", row.silence_secs);
-      json.field("silent", row.silent).end_object();
-    }
-    json.end_array();
+  if (report.branches.empty()) return;
+  json.key("branches").begin_array();
+  for (const auto& [name, row] : report.branches) {
+    json.begin_object().field("branch", name).field("silence_secs", row.silence_secs);
+    json.field("silent", row.silent).end_object();
   }
-  json.end_object();
+  json.end_array();
 }
 
 std::string verdict_on(const ConsumerRow& row, const Style& style) {
@@ -211,23 +207,21 @@ void declare_changes_status(Command& command, Context& context) {
                  flags.places.paths);
   command.option("--max-behind", "N", "Fail if more commits than this are unread",
                  flags.max_behind);
-  command.option("--max-age", "AGE", "Fail if an unread commit is older than this",
-                 [&](const std::string& text) { flags.max_age = parse_duration(text); });
+  command.option("--max-age", "AGE", "Fail if an unread commit is older than this", flags.max_age);
   command.option("--max-silence", "AGE",
-                 "Fail if a consumer's branch has had no commit for so long",
-                 [&](const std::string& text) { flags.max_silence = parse_duration(text); });
+                 "Fail if a consumer's branch has had no commit for so long", flags.max_silence);
   command.option("--branch", "BRANCH", "A branch for --max-silence (default with no PATH: main)",
                  flags.branch);
-  command.section("With a PATH");
-  pg_schema_flag(command, flags.places);
-  schema_changes_flag(command, flags.filter);
+  command.group("With a PATH", [&] {
+    pg_schema_flag(command, flags.places);
+    schema_changes_flag(command, flags.filter);
+  });
 
   command.action = [&] {
     const StatusReport report = report_on(context, flags);
     set_exit_for(context, report);
     if (context.json()) {
-      context.print_json(
-          [&](JsonOut& json) { write_report(json, report, context.exit_code() == 0); });
+      write_report(context.document().field("ok", context.exit_code() == 0), report);
     } else {
       print_report(context, report);
     }

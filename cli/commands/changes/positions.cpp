@@ -21,10 +21,9 @@ bool is_postgres_url(std::string_view text) {
   return text.starts_with("postgresql://") || text.starts_with("postgres://");
 }
 
-std::string postgres_consumer_name(Context& context, const std::string& address,
-                                   const std::string& schema) {
-  const std::string name = context.network().postgres_name(address);
-  return schema == PostgresSettings{}.schema ? name : fmt::format("{} ({})", name, schema);
+std::string postgres_consumer_name(Context& context, const PostgresSettings& replica) {
+  const std::string name = context.network().postgres_name(replica.address);
+  return replica.schema == default_pg_schema ? name : fmt::format("{} ({})", name, replica.schema);
 }
 
 std::string short_consumer_name(const std::string& name) {
@@ -46,7 +45,7 @@ std::vector<NamedPosition> read_positions(Context& context, const PositionFlags&
     throw Error{ErrorKind::usage, "--pg-schema goes with a postgresql:// URL"};
   }
   std::vector<std::string> schemas = flags.pg_schemas;
-  if (schemas.empty()) schemas.push_back(PostgresSettings{}.schema);
+  if (schemas.empty()) schemas.emplace_back(default_pg_schema);
 
   std::vector<NamedPosition> positions;
   for (const std::string& path : flags.paths) {
@@ -60,7 +59,7 @@ std::vector<NamedPosition> read_positions(Context& context, const PositionFlags&
       std::string name = network.postgres_name(path);
       if (schemas.size() > 1) name += fmt::format(" ({})", schema);
       positions.push_back(
-          {name, postgres_consumer_name(context, path, schema),
+          {name, postgres_consumer_name(context, {path, schema}),
            checked_position(context.graph(), network.postgres_position({path, schema}), name)});
     }
   }

@@ -23,9 +23,8 @@ struct NamedPosition {
 [[nodiscard]] bool is_postgres_url(std::string_view text);
 /// A URL, or libpq's `keyword=value` where no file has that name.
 [[nodiscard]] bool is_postgres_address(const std::string& text);
-/// What the store calls the replica in that schema. It may hand over to omnigraph-http.
-[[nodiscard]] std::string postgres_consumer_name(Context& context, const std::string& address,
-                                                 const std::string& schema);
+/// What the store calls a PostgreSQL replica. It may hand over to omnigraph-http.
+[[nodiscard]] std::string postgres_consumer_name(Context& context, const PostgresSettings& replica);
 /// A known consumer's name for a person: a path below the working directory is relative.
 [[nodiscard]] std::string short_consumer_name(const std::string& name);
 

@@ -17,18 +17,18 @@ constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
 std::string snake_case(std::string_view name) {
   const auto upper = [](char c) { return c >= 'A' && c <= 'Z'; };
   const auto lower = [](char c) { return c >= 'a' && c <= 'z'; };
-  const auto digit = [](char c) { return c >= '0' && c <= '9'; };
   std::string snake;
   bool parted = false;
   for (std::size_t at = 0; at < name.size(); ++at) {
     const char c = name[at];
-    if (!upper(c) && !lower(c) && !digit(c) && c != '_' && static_cast<unsigned char>(c) < 0x80) {
+    if (!upper(c) && !lower(c) && !is_digit(c) && c != '_' &&
+        static_cast<unsigned char>(c) < 0x80) {
       parted = true;
       continue;
     }
     const char before = at > 0 ? name[at - 1] : ' ';
     const char after = at + 1 < name.size() ? name[at + 1] : ' ';
-    parted |= upper(c) && (lower(before) || digit(before) || (upper(before) && lower(after)));
+    parted |= upper(c) && (lower(before) || is_digit(before) || (upper(before) && lower(after)));
     if (std::exchange(parted, false) && !snake.empty() && !snake.ends_with('_') && c != '_')
       snake += '_';
     snake += c;

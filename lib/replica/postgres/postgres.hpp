@@ -9,9 +9,11 @@
 /// A replica in PostgreSQL 13 or later. Only omnigraph-http links these functions.
 namespace omnigraph {
 
+inline constexpr const char* default_pg_schema = "public";
+
 struct PostgresSettings {
   std::string address;  ///< A URL, keywords and values, or a database's name, as libpq takes them.
-  std::string schema = "public";
+  std::string schema = default_pg_schema;
   bool replace_nul = false;  ///< Writes U+FFFD for a NUL in a value, which is otherwise an error.
 };
 
