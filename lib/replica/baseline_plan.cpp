@@ -84,9 +84,11 @@ void add_skipped_drops(BaselinePlan& plan, FeedSource& source, const Scope& scop
   for (const std::string& id : schema_commits) {
     Recorder page;
     try {
-      source.commit_changes(
-          {.commit = id, .filter = {.schema_changes = SchemaChanges::all}, .paging = one_change},
-          page);
+      source.commit_changes({.commit = id,
+                             .branch = scope.branch,
+                             .filter = {.schema_changes = SchemaChanges::all},
+                             .paging = one_change},
+                            page);
       plan.erasure.add_drops_in(page.blocks.at(0));
     } catch (const Error& error) {
       // Cleanup leaves the steps of a hard drop readable, so this commit is none.
