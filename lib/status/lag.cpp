@@ -10,9 +10,9 @@ namespace {
 // Why a Consumer with this filter stops at a commit that changes the schema; empty if it does not.
 // `at_head` is the filter as the branch's head resolves it.
 std::string reason_to_stop(Reading& tx, const store::CommitRow& commit, const Filter& filter,
-                           const Lookup& at_head) {
+                           const FilterLookup& at_head) {
   const auto after = tx.catalog(commit.catalog);
-  const Lookup lookup = at_head.refusal ? look_up(filter, *after) : at_head;
+  const FilterLookup lookup = at_head.refusal ? look_up(filter, *after) : at_head;
   if (lookup.refusal) return "filter_misfit";
   if (boundary_at(tx, commit, filter)) return "schema_boundary";
   const bool renames =
@@ -27,7 +27,7 @@ Lag lag_of(Graph& graph, const std::string& cursor, const Filter& filter) {
   const CursorPlace place = locate_cursor(tx, cursor);
   Lag lag{place.branch.name, place.commit.id};
   lag.has_principal = place.mark.principal != 0;
-  const Lookup at_head = look_up_on_branch(tx, filter, tx.commit_at(place.branch.head).catalog);
+  const FilterLookup at_head = look_up_on_branch(tx, filter, tx.commit_at(place.branch.head).catalog);
   Filter following_all = filter;
   following_all.schema_changes = SchemaChanges::all;
   tx.scan_chain(place.view, place.commit.seq, [&](const store::CommitRow& commit) {

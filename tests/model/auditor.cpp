@@ -90,8 +90,12 @@ void Auditor::audit_commit(Index index) {
   const Lens lens = random_lens(world_, commit.state.schema);
   const og::CommitRequest request{
       .commit = commit.id, .filter = lens.filter, .paging = random_paging(world_)};
+  Verdict verdict = verdict_on(world_.history, index, lens);
+  // The steps of a hard drop outlast a cleanup, though not a rewrite.
+  if (commit.reclaimed && commit.hard_drop && lens.follows() == Follows::all)
+    std::swap(verdict.refusals, verdict.tolerated);
   read_either([&](og::FeedSource& source) {
-    verdict_on(world_.history, index, lens).check([&] {
+    verdict.check([&] {
       const auto read = [&](const auto& one, auto& page) {
         return source.commit_changes(one, page);
       };

@@ -25,6 +25,7 @@ struct Commit {
   std::vector<Index> schema_line;  ///< The commits that made its schema, oldest first.
   bool reclaimed = false;
   bool state_kept = true;
+  bool hard_drop = false;
 };
 
 struct Branch {

@@ -95,6 +95,7 @@ void record_schema(World& world, const og::SchemaResult& result, const State& st
   if (history.branches.size() > 1) world.saw("schema changed with branches open");
   if (!hard) return;
   world.saw("hard drop");
+  commit.hard_drop = true;
   history.cleanup(1);
   history.commits[commit.parent].state_kept = commit.parent == root;
 }
