@@ -120,17 +120,13 @@ class ExecSink final : public CursorFileSink {
     for (std::uint64_t retries = 0;; ++retries) {
       const StepsFile steps{options_, block.schema_changes};
       const auto failure =
-          run_handler({options_.command,
-                       spool.file,
-                       options_.cursor_file,
-                       {{"OMNIGRAPH_EVENT", block.snapshot ? "baseline" : "changes"},
-                        {"OMNIGRAPH_GRAPH_ID", graph_id},
-                        {"OMNIGRAPH_COMMIT_ID", commit_id},
-                        {"OMNIGRAPH_BRANCH", options_.branch},
-                        {"OMNIGRAPH_CURSOR", cursor},
-                        {"OMNIGRAPH_SCHEMA_CHANGES", steps.path()}},
-                       options_.timeout,
-                       options_.stdout_to_stderr});
+          run_handler(options_, spool.file,
+                      {{"OMNIGRAPH_EVENT", block.snapshot ? "baseline" : "changes"},
+                       {"OMNIGRAPH_GRAPH_ID", graph_id},
+                       {"OMNIGRAPH_COMMIT_ID", commit_id},
+                       {"OMNIGRAPH_BRANCH", options_.branch},
+                       {"OMNIGRAPH_CURSOR", cursor},
+                       {"OMNIGRAPH_SCHEMA_CHANGES", steps.path()}});
       if (!failure) return;
       const std::string message = fmt::format("the handler {} on {}commit '{}'", *failure,
                                               block.snapshot ? "the baseline at " : "", commit_id);

@@ -67,21 +67,21 @@ class Tether {
   std::array<int, 2> pipe_{};
 };
 
-std::vector<std::string> environment_for(const HandlerCall& call) {
+std::vector<std::string> environment_with(const HandlerVariables& variables) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
-    if (!call.environment.contains(std::string{text.substr(0, text.find('='))}))
+    if (!variables.contains(std::string{text.substr(0, text.find('='))}))
       entries.emplace_back(text);
   }
-  for (const auto& [name, value] : call.environment) {
+  for (const auto& [name, value] : variables) {
     if (value) entries.push_back(fmt::format("{}={}", name, *value));
   }
   return entries;
 }
 
-pid_t start_handler(const HandlerCall& call, const Tether& tether) {
-  std::vector<std::string> entries = environment_for(call);
+pid_t start_handler(const ExecOptions& options, const File& input, std::vector<std::string> entries,
+                    const Tether& tether) {
   std::vector<char*> pointers(entries.size() + 1);
   std::ranges::transform(entries, pointers.begin(),
                          [](std::string& entry) { return entry.data(); });
@@ -94,11 +94,11 @@ pid_t start_handler(const HandlerCall& call, const Tether& tether) {
   // For a command such as `exec ssh`, which closes the tether's descriptors.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_DFL);
-  if (tether.attach() && ::dup2(call.input.descriptor(), STDIN_FILENO) >= 0 &&
-      (!call.stdout_to_stderr || ::dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)) {
+  if (tether.attach() && ::dup2(input.descriptor(), STDIN_FILENO) >= 0 &&
+      (!options.stdout_to_stderr || ::dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)) {
     // As near to Debian's sh as bash comes, and with the pipefail that sh lacks.
     ::execle(handler_shell, "bash", "--posix", "-O", "xpg_echo", "-o", "pipefail", "-c",
-             call.command.c_str(), nullptr, pointers.data());
+             options.command.c_str(), nullptr, pointers.data());
   }
   ::_exit(127);
 }
@@ -112,13 +112,14 @@ void kill_handler(pid_t child) {
 
 }  // namespace
 
-std::optional<std::string> run_handler(const HandlerCall& call) {
+std::optional<std::string> run_handler(const ExecOptions& options, const File& input,
+                                       const HandlerVariables& variables) {
   if (::access(handler_shell, X_OK) != 0) throw io_error("run handlers with", handler_shell);
-  call.input.rewind();
+  input.rewind();
   const ExitStatusKept kept;
-  const Tether tether{call.cursor_file};
+  const Tether tether{options.cursor_file};
   const auto started = std::chrono::steady_clock::now();
-  const pid_t child = start_handler(call, tether);
+  const pid_t child = start_handler(options, input, environment_with(variables), tether);
   int status = 0;
   while (true) {
     const pid_t changed = ::waitpid(child, &status, WNOHANG | WUNTRACED);
@@ -131,9 +132,10 @@ std::optional<std::string> run_handler(const HandlerCall& call) {
     }
     const auto elapsed = std::chrono::duration_cast<std::chrono::microseconds>(
         std::chrono::steady_clock::now() - started);
-    if (activity::interrupt_requested() || (call.timeout && elapsed >= *call.timeout)) {
+    if (activity::interrupt_requested() || (options.timeout && elapsed >= *options.timeout)) {
       kill_handler(child);
-      return fmt::format("was killed after its timeout of {}s", call.timeout.value_or(0s).count());
+      return fmt::format("was killed after its timeout of {}s",
+                         options.timeout.value_or(0s).count());
     }
     std::this_thread::sleep_for(std::clamp<std::chrono::microseconds>(elapsed / 8, 100us, 20ms));
   }

@@ -64,7 +64,8 @@ class Arrangement {
     for (const auto& [name, definition] : db_.definitions()) existing_.insert(name);
   }
 
-  // The tables stay, for the sake of the user's views, indexes and grants, but only by their names.
+  // The tables are emptied and not dropped, so that the user's views, indexes and grants stay.
+  // Their type ids are spoilt, so that a type finds its table only by name.
   void erase_everything() {
     begin_changes();
     for (Table& table : mapping_.tables) {
@@ -104,7 +105,7 @@ class Arrangement {
     if (wanted_.refill) place_by_name();
   }
 
-  // So the user's indexes and grants outlive a store that was made anew.
+  // A store that was made anew has other ids. By name, the user's indexes and grants outlive that.
   void place_by_name() {
     std::map<std::pair<Kind, std::string_view>, TypePlace*> tableless;
     for (TypePlace& place : places_) {

@@ -97,8 +97,8 @@ void add_skipped_drops(BaselinePlan& plan, FeedSource& source, const Scope& scop
   }
 }
 
-/// The commits that a feed has whole after some commit.
-struct WholeRun : ChangeSink {
+/// Notes the commit of the first block.
+struct FirstCommitSink : ChangeSink {
   void begin_block(const Block& block) override {
     if (first.empty()) first = block.cause.value_or(Commit{}).id;
   }
@@ -111,15 +111,15 @@ struct WholeRun : ChangeSink {
 // Another branch may have kept old commits, so a gap can follow them.
 std::pair<std::string, std::string> survey_feed(FeedSource& source, const Scope& scope,
                                                 std::string oldest) {
-  WholeRun run;
+  FirstCommitSink sink;
   for (;;) {
     const PollResult result = source.poll(
         {.scope = {scope.branch, {.ops = {Op::remove}, .schema_changes = SchemaChanges::all}},
          .start = {Start::From::after_commit, oldest}},
-        run);
+        sink);
     const std::string resume =
         result.stopped_by ? result.stopped_by->obstacle.resume_commit_id : "";
-    if (resume.empty()) return {oldest, run.first};
+    if (resume.empty()) return {oldest, sink.first};
     oldest = resume;
   }
 }

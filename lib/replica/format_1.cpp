@@ -1,6 +1,7 @@
 #include "lib/replica/format_1.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "lib/replica/columns.hpp"
 
@@ -58,6 +59,7 @@ void guess_columns(const Dialect& dialect, Table& table, const Replica::Rows& co
     const Slot slot = table.columns.size();
     const bool end = table.kind == Kind::edge && slot <= to_slot;
     Column column{found[0], end ? "" : found[0], slot};
+    // The first scalar that has such a column.
     while (column.type.scalar < Scalar::json && dialect.column_type(column.type) != found[1])
       column.type.scalar = static_cast<Scalar>(static_cast<int>(column.type.scalar) + 1);
     table.columns.push_back(std::move(column));
@@ -69,16 +71,16 @@ void guess_columns(const Dialect& dialect, Table& table, const Replica::Rows& co
 void adopt_format_1(Replica& db, Mapping& mapping, const Block& block) {
   if (std::ranges::none_of(mapping.tables, [](const Table& t) { return t.type_id.empty(); }))
     return;
-  std::map<std::string, StepAction> born_or_dropped;
+  std::set<std::string> added_or_dropped;
   std::map<std::pair<Kind, std::string>, Type> earlier;
   for (const SchemaStep& step : block.schema_changes) {
-    if (step.action == StepAction::add_type) born_or_dropped[step.type_id] = step.action;
+    if (step.action == StepAction::add_type) added_or_dropped.insert(step.type_id);
     if (step.action != StepAction::drop_type) continue;
     earlier[{step.kind, step.type_name}].id = step.type_id;
-    born_or_dropped[step.type_id] = step.action;
+    added_or_dropped.insert(step.type_id);
   }
   for (const Type* type : block.catalog->change_order()) {
-    if (born_or_dropped.contains(type->id)) continue;
+    if (added_or_dropped.contains(type->id)) continue;
     Type old = before_steps(*type, block.schema_changes);
     earlier[{old.kind, old.name}] = old;
   }
@@ -87,7 +89,7 @@ void adopt_format_1(Replica& db, Mapping& mapping, const Block& block) {
     const auto columns = db.query("SELECT name, type FROM pragma_table_info(" +
                                   sql_text(table.name) + ") WHERE NOT pk ORDER BY cid");
     const auto type = earlier.find({table.kind, table.type_name});
-    if (type != earlier.end() && born_or_dropped.contains(type->second.id)) {
+    if (type != earlier.end() && added_or_dropped.contains(type->second.id)) {
       table.type_id = type->second.id;
     } else if (type == earlier.end() || !adopt_table(db.dialect, table, type->second, columns)) {
       guess_columns(db.dialect, table, columns);

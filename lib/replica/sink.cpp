@@ -73,7 +73,7 @@ class ReplicaSink final : public Sink {
   }
 
   void change(const Change& change) override {
-    if (change.type != last_type_) aim_at(*change.type);
+    if (change.type != last_type_) choose_tables(*change.type);
     rows_->write(target_, change.op, change.id, change.after, stamp_);
   }
 
@@ -177,8 +177,7 @@ class ReplicaSink final : public Sink {
   [[nodiscard]] bool in_scope(const Type& type) const {
     const Filter& filter = options_.filter;
     const Lineage& lineage = catalog_->lineage(type.number);
-    // A former name counts while no other type has it. A table that it once chose stays, as
-    // `mapped`.
+    // A former name counts only while no other type has it.
     const auto is_meant_by = [&](const std::string& name) {
       return lineage.had(name) && std::ranges::count(catalog_->meant_by(name), type.number) > 0;
     };
@@ -186,7 +185,8 @@ class ReplicaSink final : public Sink {
            (filter.types.empty() || std::ranges::any_of(filter.types, is_meant_by));
   }
 
-  // For the catalog's types in scope, and for `sent` in place of the catalog's form of it.
+  // Makes tables for the catalog's types that are in scope or, outside a refill, have one already.
+  // `sent` is a change's type, which takes the place of the catalog's form of it.
   void arrange(const Type* sent) {
     std::set<std::string_view> mapped;
     for (const Table& table : mapping().tables) {
@@ -211,8 +211,8 @@ class ReplicaSink final : public Sink {
     return !types.empty() && types[0]->id == stand_in_id(types[0]->kind, types[0]->name);
   }
 
-  void aim_at(const Type& sent) {
-    // That server's changes do have ids, which its baselines and its catalog cannot be told by.
+  void choose_tables(const Type& sent) {
+    // Omnigraph's server gives a change its type's id, but not a baseline or a catalog.
     std::optional<Type> renamed;
     if (has_stand_in_ids()) renamed.emplace(sent).id = stand_in_id(sent.kind, sent.name);
     const Type& type = renamed ? *renamed : sent;

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
+#include <ranges>
 
 #include "lib/cursor/commit_reader.hpp"
 #include "lib/io/sorter.hpp"
@@ -145,20 +145,15 @@ class HistoryScan final : public TableScan {
   }
 
   // The commit that ends all versions by dropping the type, if there is one. A merge may have
-  // brought that schema, so it is the first of the chain whose schema is newer than the type's
-  // last.
+  // brought the drop, so it is the first commit whose schema is newer than the type's last.
   Seq dropping_commit() {
     if (!life_.is_dropped() || dropped_at_ != Seq::none) return dropped_at_;
-    std::int64_t low = session_.oldest().version;
-    for (std::int64_t high = session_.head.version; low < high;) {
-      const std::int64_t middle = low + (high - low) / 2;
-      if (session_.commit_with_version(middle).catalog > life_.last_schema()) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
-    return dropped_at_ = session_.commit_with_version(low).seq;
+    const auto has_type = [&](std::int64_t version) {
+      return session_.commit_with_version(version).catalog <= life_.last_schema();
+    };
+    const auto versions = std::views::iota(session_.oldest().version, session_.head.version);
+    return dropped_at_ =
+               session_.commit_with_version(*std::ranges::partition_point(versions, has_type)).seq;
   }
 
   Session& session_;

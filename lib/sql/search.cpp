@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace omnigraph::sql {
 namespace {
@@ -26,16 +27,9 @@ void narrow(std::int64_t& low, std::int64_t& high, SearchTerm::Operator op,
 
 // SQL compares times as text, and the other side may be any text, such as '2024-06'.
 std::int64_t first_moment_spelled_at_least(const std::string& text) {
-  std::int64_t low = first_moment;
-  for (std::int64_t high = last_moment + 1; low < high;) {
-    const std::int64_t middle = low + (high - low) / 2;
-    if (time_text(middle) < text) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return *std::ranges::partition_point(
+      std::views::iota(first_moment, last_moment + 1),
+      [&](std::int64_t moment) { return time_text(moment) < text; });
 }
 
 const Property* sole_key(const Type& type) {

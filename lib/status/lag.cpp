@@ -27,7 +27,8 @@ Lag lag_of(Graph& graph, const std::string& cursor, const Filter& filter) {
   const CursorPlace place = locate_cursor(tx, cursor);
   Lag lag{place.branch.name, place.commit.id};
   lag.has_principal = place.mark.principal != 0;
-  const FilterLookup at_head = look_up_on_branch(tx, filter, tx.commit_at(place.branch.head).catalog);
+  const FilterLookup at_head =
+      look_up_on_branch(tx, filter, tx.commit_at(place.branch.head).catalog);
   Filter following_all = filter;
   following_all.schema_changes = SchemaChanges::all;
   tx.scan_chain(place.view, place.commit.seq, [&](const store::CommitRow& commit) {

@@ -89,7 +89,8 @@ ConsumerPlace place_of(Context& context, const ConsumeFlags& flags) {
   return {ConsumerPlace::Kind::address, postgres_consumer_name(context, flags.postgres)};
 }
 
-std::string way_past(const Obstacle& obstacle, const ConsumeFlags& flags, bool start_ignored) {
+std::string hint_for_obstacle(const Obstacle& obstacle, const ConsumeFlags& flags,
+                              bool start_ignored) {
   const Filter& filter = flags.options.scope.filter;
   const std::string start_anew = flags.to_handler ? "remove the cursor file" : "use a new folder";
   std::string hint;
@@ -151,7 +152,7 @@ void run_consume(Context& context, const Command& command, ConsumeFlags& flags) 
     }
   } catch (Error& error) {
     if (const Obstacle& obstacle = error.obstacle; !obstacle.reason.empty())
-      error.hint = way_past(obstacle, flags, start_ignored);
+      error.hint = hint_for_obstacle(obstacle, flags, start_ignored);
     throw;
   }
 

@@ -80,7 +80,7 @@ StatusReport report_on(Context& context, const StatusFlags& flags) {
 }
 
 // Empty if nothing stops the consumer.
-std::string way_on(const ConsumerRow& row) {
+std::string hint_for_stopped(const ConsumerRow& row) {
   const Lag& lag = row.lag;
   if (row.rejected) return "run it with --rebaseline, or retire it with 'changes forget'";
   if (lag.blocked_reason == "filter_misfit") {
@@ -121,7 +121,7 @@ void write_report(JsonOut& json, const StatusReport& report) {
     json.field_if("blocked_commit_id", lag.blocked_commit_id);
     if (lag.blocked_commit_id) json.field("blocked_reason", lag.blocked_reason);
     json.field("running", row.running).field_if("error", row.error);
-    if (const std::string hint = way_on(row); !hint.empty()) json.field("hint", hint);
+    if (const std::string hint = hint_for_stopped(row); !hint.empty()) json.field("hint", hint);
     json.end_object();
   }
   json.end_array();
@@ -158,7 +158,7 @@ void print_report(Context& context, const StatusReport& report) {
   };
   AlignedRows table;
   for (const ConsumerRow& row : report.consumers) {
-    const std::string hint = way_on(row);
+    const std::string hint = hint_for_stopped(row);
     table.add({printable(short_consumer_name(row.name)), printable(row.lag.branch),
                row.cursor ? counted(row.lag.commits_behind, "commit") + " behind" : "no position",
                row.age_secs ? "oldest unread: " + readable(*row.age_secs) : "",

@@ -81,28 +81,18 @@ const replica::Dialect& dialect() {
 }
 
 void CopyText::append_text(std::string& out, std::string_view text) {
+  constexpr std::string_view escaped = "\\\t\n\r";
+  constexpr std::string_view letters = "\\tnr";
   for (std::size_t at = 0; (at = first_json_special(text)) < text.size();
        text.remove_prefix(at + 1)) {
     out += text.substr(0, at);
-    switch (text[at]) {
-      case '\\':
-        out += "\\\\";
-        break;
-      case '\t':
-        out += "\\t";
-        break;
-      case '\n':
-        out += "\\n";
-        break;
-      case '\r':
-        out += "\\r";
-        break;
-      case '\0':
-        out += replacement_character;
-        ++nuls;
-        break;
-      default:
-        out += text[at];
+    if (const std::size_t which = escaped.find(text[at]); which != std::string_view::npos) {
+      out += {'\\', letters[which]};
+    } else if (text[at] == '\0') {
+      out += replacement_character;
+      ++nuls;
+    } else {
+      out += text[at];
     }
   }
   out += text;

@@ -133,7 +133,8 @@ class PostgresReplica final : public replica::Replica {
     return {*connection_, table, qualified(table.name)};
   }
 
-  // Those that were made without a replica identity. It needs a strong lock, so it waits for need.
+  // An older replica's tables may lack a replica identity. Setting one takes a strong lock, so that
+  // is done only once the database has a publication.
   void identify_older_tables() {
     for (const auto& row : query(fmt::format(
              "SELECT relname FROM {} AND EXISTS (SELECT FROM pg_publication) AND relkind = 'r'"
