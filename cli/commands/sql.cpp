@@ -1,13 +1,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "cli/commands/commands.hpp"
 #include "cli/help.hpp"
 #include "lib/format/grid.hpp"
 #include "lib/io/input.hpp"
-#include "lib/replica/table.hpp"
 #include "lib/sql/sql.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
@@ -15,13 +13,6 @@
 
 namespace omnigraph::cli {
 namespace {
-
-std::string name_in_sql(const std::string& name) {
-  const bool plain =
-      std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
-  return plain && std::isdigit(static_cast<unsigned char>(name[0])) == 0 ? name
-                                                                         : replica::sql_name(name);
-}
 
 void print_tables(Context& context, const std::string& branch) {
   const std::vector<SqlTable> tables = list_sql_tables(context.graph(), branch);

@@ -4,7 +4,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <new>
@@ -244,6 +244,13 @@ std::vector<SqlTable> list_sql_tables(Graph& graph, std::string_view branch) {
     }
   }
   return tables;
+}
+
+std::string name_in_sql(const std::string& name) {
+  const bool bare =
+      std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }) &&
+      !is_digit(name[0]) && sqlite3_keyword_check(name.data(), static_cast<int>(name.size())) == 0;
+  return bare ? name : replica::sql_name(name);
 }
 
 }  // namespace omnigraph

@@ -43,4 +43,7 @@ struct SqlTable {
 [[nodiscard]] std::vector<SqlTable> list_sql_tables(Graph& graph,
                                                     std::string_view branch = main_branch);
 
+/// A name as a person would write it in a query: in quotes only where SQL may need them.
+[[nodiscard]] std::string name_in_sql(const std::string& name);
+
 }  // namespace omnigraph

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import random
+import shlex
 import signal
 import sqlite3
 import subprocess
@@ -249,16 +250,30 @@ def test_formats_parameters_and_the_exit_code(market):
     assert "no parameter 'x'" in market.run("sql", "SELECT 1", "--param", "x=1", code=1).stderr
 
 
-def test_a_terminal_with_no_query_gets_the_tables_and_examples_that_run(market):
+def listing_of(graph):
+    """What a terminal gets for no query, and the examples in it."""
     screen, device = pty.openpty()
     try:
-        listing = market.run("sql", stdin=device).stdout
+        listing = graph.run("sql", stdin=device).stdout
     finally:
         os.close(screen)
         os.close(device)
+    return listing, [shlex.split(line)[2] for line in listing.splitlines()
+                     if "omnigraph sql" in line]
+
+
+def test_a_terminal_with_no_query_gets_the_tables_and_examples_that_run(market):
+    listing, examples = listing_of(market)
     assert "Supplies\n  _id, _from, _to, price\n" in listing
-    examples = [line.split('"')[1] for line in listing.splitlines() if "omnigraph sql" in line]
     assert len(examples) == 3 and all(ask(market, query) for query in examples)
+
+
+def test_a_listed_name_that_is_a_keyword_stands_in_quotes(tmp_path):
+    graph = Graph(tmp_path, "node Order { group: String @key }")
+    graph.load([{"type": "Order", "data": {"group": "a"}}])
+    listing, examples = listing_of(graph)
+    assert '"Order"\n  _id, "group"\n' in listing
+    assert [ask(graph, query) for query in examples[:2]] == [[("a", "a")], [(0,)]]
 
 
 def test_a_query_sees_one_state_holds_up_no_writer_and_can_be_stopped(market):
