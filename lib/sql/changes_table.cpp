@@ -8,7 +8,6 @@
 #include "lib/sql/search.hpp"
 #include "lib/sql/tables.hpp"
 #include "lib/text/json_text.hpp"
-#include "store/index/versions.hpp"
 
 namespace omnigraph::sql {
 namespace {

@@ -1,5 +1,4 @@
 #include "cli/commands/commands.hpp"
-#include "lib/format/documents.hpp"
 #include "omnigraph/feed.hpp"
 
 namespace omnigraph::cli {
