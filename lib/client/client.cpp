@@ -100,7 +100,7 @@ class RemoteSource final : public FeedSource {
 
   PollResult poll(const PollRequest& request, ChangeSink& sink) override {
     request.paging.check();
-    const Transport::Patience patience{transport_, request.keep_waiting};
+    const Transport::KeepWaiting waiting{transport_, request.keep_waiting};
     Trailer page;
     WatchedSink watched{sink, [&](const Block&) {
                           page_end_ = page.cursor.value_or(page.next_page_token.value_or(""));

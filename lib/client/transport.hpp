@@ -47,14 +47,14 @@ class Transport {
             const std::function<void(const HttpAnswer&, std::string_view)>& receive);
 
   /// While this lives and `keep_waiting` returns true, an outage is waited out, with warnings.
-  class Patience {
+  class KeepWaiting {
    public:
-    Patience(Transport& transport, std::function<bool()> keep_waiting) : transport_{transport} {
+    KeepWaiting(Transport& transport, std::function<bool()> keep_waiting) : transport_{transport} {
       transport.keep_waiting_ = std::move(keep_waiting);
     }
-    Patience(const Patience&) = delete;
-    Patience& operator=(const Patience&) = delete;
-    ~Patience() { transport_.keep_waiting_ = nullptr; }
+    KeepWaiting(const KeepWaiting&) = delete;
+    KeepWaiting& operator=(const KeepWaiting&) = delete;
+    ~KeepWaiting() { transport_.keep_waiting_ = nullptr; }
 
    private:
     Transport& transport_;

@@ -133,8 +133,7 @@ Bookmark Bookmark::bound_to(Use use, std::string_view graph_identity, const Filt
                             const store::Branch& branch) {
   std::string names;
   for (const std::string& name : filter.types) append_netstring(names, name);
-  // A letter cannot begin a netstring, and a filter without these has the digest that it always
-  // had.
+  // A letter cannot begin a netstring, so it keeps each of these apart from the names of types.
   for (const auto& [letter, values] :
        {std::pair{'i', &filter.ids}, {'p', &filter.properties}, {'g', &filter.ignored}}) {
     // The format leaves --ignore out of the token for a page of one commit.

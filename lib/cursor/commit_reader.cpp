@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "lib/state/boundary.hpp"
-#include "store/index/versions.hpp"
 
 namespace omnigraph {
 

@@ -9,7 +9,6 @@
 #include "lib/text/time.hpp"
 #include "omnigraph/error.hpp"
 #include "omnigraph/feed.hpp"
-#include "store/index/versions.hpp"
 
 namespace omnigraph {
 namespace {
@@ -42,8 +41,8 @@ class CommitList {
   /// After a scan. Cleanup keeps each commit's counts by type, but not whose changes they were.
   [[nodiscard]] bool is_complete() {
     if (request_.ids.empty()) return true;
-    // The traces of an id are quicker to ask. But they miss merged commits, and tell of hidden
-    // ones.
+    // What cleanup has left of each id answers faster than a scan. But that misses the merged
+    // commits of a range, and would reveal commits that are not `visible`.
     if (!excluded && !request_.visible) return !has_traces_of_cleanup();
     bool complete = true;
     scan_all(head, [&](const CommitRow& commit) {

@@ -84,8 +84,8 @@ class Poll {
       selection_.leave_out(not_in_baseline, *tx_.catalog(head_.catalog));
   }
 
-  // For a --where that does not fit the head's schema. What it selects before the step that
-  // retypes or drops its property is still owed.
+  // For a --where that does not fit the head's schema. The poll still sends the commits before the
+  // one that retypes or drops its property, and then fails.
   void select_up_to_step(Error& misfit) {
     const auto fits = [&](store::Seq catalog) {
       FilterLookup lookup = look_up(request_.scope.filter, *tx_.catalog(catalog));

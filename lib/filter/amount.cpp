@@ -9,7 +9,7 @@ namespace {
 
 static_assert(std::numeric_limits<long double>::digits >= 64);
 
-// What one rounding to `value` may have cost. Whole numbers from whole numbers need none.
+// The largest error of rounding a result to `value`. Integer arithmetic within 64 bits has none.
 long double rounding_of(long double value, bool is_whole) {
   constexpr long double first_inexact_integer = 0x1p64L;
   if (is_whole && std::abs(value) < first_inexact_integer) return 0;
@@ -27,26 +27,26 @@ std::optional<Amount> Amount::of(std::string_view json) {
 
 std::optional<Amount> Amount::combined(char sign, const Amount& other) const {
   long double value = sign == '+' ? value_ + other.value_ : value_ - other.value_;
-  long double doubt = doubt_ + other.doubt_;
-  const bool is_whole = doubt == 0 && sign != '/';
+  long double error_bound = error_bound_ + other.error_bound_;
+  const bool is_whole = error_bound == 0 && sign != '/';
   if (sign == '*') {
     value = value_ * other.value_;
-    doubt = doubt_ * std::abs(other.value_) + other.doubt_ * std::abs(value_);
+    error_bound = error_bound_ * std::abs(other.value_) + other.error_bound_ * std::abs(value_);
   } else if (sign == '/') {
-    if (std::abs(other.value_) <= other.doubt_) return std::nullopt;
+    if (std::abs(other.value_) <= other.error_bound_) return std::nullopt;
     value = value_ / other.value_;
-    doubt = (doubt_ + other.doubt_ * std::abs(value)) / std::abs(other.value_);
+    error_bound = (error_bound_ + other.error_bound_ * std::abs(value)) / std::abs(other.value_);
   }
   if (!std::isfinite(value)) return std::nullopt;
-  return Amount{value, doubt + rounding_of(value, is_whole)};
+  return Amount{value, error_bound + rounding_of(value, is_whole)};
 }
 
 Amount Amount::absolute() const {
-  return {std::abs(value_), doubt_};
+  return {std::abs(value_), error_bound_};
 }
 
 std::partial_ordering Amount::compare(const Amount& other) const {
-  if (std::abs(value_ - other.value_) <= doubt_ + other.doubt_)
+  if (std::abs(value_ - other.value_) <= error_bound_ + other.error_bound_)
     return std::partial_ordering::equivalent;
   return value_ <=> other.value_;
 }

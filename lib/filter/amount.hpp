@@ -20,10 +20,10 @@ class Amount {
   [[nodiscard]] std::partial_ordering compare(const Amount& other) const;
 
  private:
-  Amount(long double value, long double doubt) : value_{value}, doubt_{doubt} {}
+  Amount(long double value, long double error_bound) : value_{value}, error_bound_{error_bound} {}
 
   long double value_;
-  long double doubt_;
+  long double error_bound_;
 };
 
 }  // namespace omnigraph

@@ -7,7 +7,6 @@
 #include <tuple>
 
 #include "lib/text/escapes.hpp"
-#include "lib/text/json_text.hpp"
 #include "lib/text/suggestions.hpp"
 #include "lib/value/conversion.hpp"
 
@@ -73,7 +72,7 @@ Condition Where::bind(const Type& type) const try {
                   fmt::format("change the comparison, or leave {} out with --type", type.name));
 }
 
-// What no single type can tell: that a name, or the word of an enum, means nothing in any.
+// Throws if a name, or the word of an enum, means nothing in any of the types.
 void Where::check(const Expression& expression, const std::vector<const Type*>& types) const {
   for (const Expression& part : expression.parts) check(part, types);
   if (expression.form != Expression::Form::term) return;
@@ -81,10 +80,10 @@ void Where::check(const Expression& expression, const std::vector<const Type*>& 
   check_values(term);
   std::optional<Misfit> refusal;
   for (const Type* type : types) {
-    for (const std::vector<Holder>& reading : readings(*type, term)) {
+    for (const std::vector<Candidate>& interpretation : interpretations(*type, term)) {
       std::vector<Referent> referents;
-      referents.reserve(reading.size());
-      for (const Holder& holder : reading) referents.push_back(holder.own);
+      referents.reserve(interpretation.size());
+      for (const Candidate& candidate : interpretation) referents.push_back(candidate.own);
       try {
         std::ignore = ValueTest::of(names_, *type, term, referents, operands_);
         return;
@@ -114,7 +113,7 @@ Error Where::unknown_name(const Term& term, const std::vector<const Type*>& type
     for (const Property& property : type->properties) known.push_back(property.name);
   }
   for (const Formula* reference : term.references()) {
-    const auto has_it = [&](const Type* type) { return !holders(*type, *reference).empty(); };
+    const auto has_it = [&](const Type* type) { return !candidates(*type, *reference).empty(); };
     if (std::ranges::any_of(types, has_it)) continue;
     const Name& name = reference->meanings.back();
     return error_for({name.offset, fmt::format("no selected type has a property '{}'{}",
@@ -141,7 +140,7 @@ std::vector<const Property*> Where::properties_named(const Type& type, const Nam
   return found;
 }
 
-std::vector<Where::Holder> Where::holders(const Type& type, const Formula& reference) const {
+std::vector<Where::Candidate> Where::candidates(const Type& type, const Formula& reference) const {
   const Name* name = meaning_in(
       type, reference, [&](const Name& one) { return !properties_named(type, one).empty(); });
   if (name == nullptr) return {};
@@ -153,9 +152,9 @@ std::vector<Where::Holder> Where::holders(const Type& type, const Formula& refer
     return {{{*name, *member, {}}, {*name, *member, {}}}};
   const Lineage* lineage = lineage_in(names_, type);
   const Type* now = lineage == nullptr ? nullptr : names_.find(type.number);
-  const Property* heir = now == nullptr ? nullptr : now->find_property(name->text);
+  const Property* present_owner = now == nullptr ? nullptr : now->find_property(name->text);
   const std::size_t age = type.retypings.size();
-  std::vector<Holder> found;
+  std::vector<Candidate> found;
   for (const Property* property : properties_named(type, *name)) {
     const Slot slot = property->slot;
     const Property* newer =
@@ -164,7 +163,7 @@ std::vector<Where::Holder> Where::holders(const Type& type, const Formula& refer
     const bool gone = history != nullptr && (lineage->dropped || history->dropped);
     found.push_back({{*name, newer != nullptr ? *newer : *property, {}},
                      {*name, *property, {}},
-                     !gone && (heir == nullptr || heir->slot == slot)});
+                     !gone && (present_owner == nullptr || present_owner->slot == slot)});
     if (newer == nullptr || !is_converted_since(*now, age, slot)) continue;
     found.back().newest.convert = [now, age, slot](std::string_view value) {
       return converted_value(*now, age, slot, value).value_or(std::string{value});
@@ -173,18 +172,20 @@ std::vector<Where::Holder> Where::holders(const Type& type, const Formula& refer
   return found;
 }
 
-// Each has a holder for every reference. Where properties have shared a name, the first reading
-// takes the oldest of them and the last the newest. There is none if `type` lacks a name.
-std::vector<std::vector<Where::Holder>> Where::readings(const Type& type, const Term& term) const {
-  std::vector<std::vector<Holder>> choices;
+// The ways to read a term, each with one candidate for every reference. Where properties have
+// shared a name, the first way takes the oldest and the last the newest. None if `type` lacks a
+// name.
+std::vector<std::vector<Where::Candidate>> Where::interpretations(const Type& type,
+                                                                  const Term& term) const {
+  std::vector<std::vector<Candidate>> choices;
   std::size_t most = 0;
   for (const Formula* reference : term.references()) {
-    if (choices.emplace_back(holders(type, *reference)).empty()) return {};
+    if (choices.emplace_back(candidates(type, *reference)).empty()) return {};
     most = std::max(most, choices.back().size());
   }
-  std::vector<std::vector<Holder>> all(most);
+  std::vector<std::vector<Candidate>> all(most);
   for (std::size_t at = 0; at < most; ++at) {
-    for (const std::vector<Holder>& choice : choices)
+    for (const std::vector<Candidate>& choice : choices)
       all[at].push_back(choice[std::min(at, choice.size() - 1)]);
   }
   return all;
@@ -192,21 +193,21 @@ std::vector<std::vector<Where::Holder>> Where::readings(const Type& type, const 
 
 std::vector<ValueTest> Where::tests_for(const Type& type, const Term& term) const {
   std::vector<ValueTest> tests;
-  for (const std::vector<Holder>& reading : readings(type, term)) {
-    const auto test_with = [&](Referent Holder::* form) {
+  for (const std::vector<Candidate>& interpretation : interpretations(type, term)) {
+    const auto test_with = [&](Referent Candidate::* form) {
       std::vector<Referent> referents;
-      referents.reserve(reading.size());
+      referents.reserve(interpretation.size());
       // An enum's word need only be known to one of the selected types.
-      for (const Holder& holder : reading)
-        referents.emplace_back(holder.*form).property.type.words.clear();
+      for (const Candidate& candidate : interpretation)
+        referents.emplace_back(candidate.*form).property.type.words.clear();
       return ValueTest::of(names_, type, term, referents, operands_);
     };
-    if (std::ranges::all_of(reading, &Holder::must_fit)) {
-      require_exact(tests.emplace_back(test_with(&Holder::newest)));
+    if (std::ranges::all_of(interpretation, &Candidate::must_fit)) {
+      require_exact(tests.emplace_back(test_with(&Candidate::newest)));
       continue;
     }
-    // It need not fit now, and may once have.
-    for (const auto form : {&Holder::newest, &Holder::own}) {
+    // The property is gone or renamed, so either of its types will do, and neither has to fit.
+    for (const auto form : {&Candidate::newest, &Candidate::own}) {
       try {
         tests.push_back(test_with(form));
         break;

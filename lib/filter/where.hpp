@@ -15,7 +15,7 @@ class Where {
   /// What a name means where one property has it and another had it before a rename.
   enum class Namesakes : std::uint8_t {
     present,  ///< For a question about one state.
-    all,      ///< For a feed, which must not turn to another property unseen.
+    all,      ///< For a feed, which must not silently switch to another property.
   };
 
   /// Throws for bad syntax, for a name that none of the filter's types has in `names`, and for a
@@ -29,10 +29,10 @@ class Where {
 
  private:
   /// A property that a reference stands for.
-  struct Holder {
+  struct Candidate {
     Referent newest;       ///< Under its newest type, for which the term was written.
     Referent own;          ///< As the bound type has it.
-    bool must_fit = true;  ///< False if it is gone, or has handed its name on.
+    bool must_fit = true;  ///< False if it is dropped, or another property has its name now.
   };
 
   void check(const Expression& expression, const std::vector<const Type*>& types) const;
@@ -40,8 +40,9 @@ class Where {
   [[nodiscard]] Error unknown_name(const Term& term, const std::vector<const Type*>& types) const;
   [[nodiscard]] std::vector<const Property*> properties_named(const Type& type,
                                                               const Name& name) const;
-  [[nodiscard]] std::vector<Holder> holders(const Type& type, const Formula& reference) const;
-  [[nodiscard]] std::vector<std::vector<Holder>> readings(const Type& type, const Term& term) const;
+  [[nodiscard]] std::vector<Candidate> candidates(const Type& type, const Formula& reference) const;
+  [[nodiscard]] std::vector<std::vector<Candidate>> interpretations(const Type& type,
+                                                                    const Term& term) const;
   [[nodiscard]] std::vector<ValueTest> tests_for(const Type& type, const Term& term) const;
   [[nodiscard]] Error error_for(const Misfit& fault, std::string hint) const;
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/server/graph_routes.hpp"
@@ -9,21 +10,16 @@
 namespace omnigraph {
 namespace {
 
-struct BranchPair {
-  std::string source;
-  std::string target;
-};
-
-BranchPair take_branch_pair(Parameters& query) {
-  return {query.take_required("source"), query.take_branch("target")};
-}
-
-void require_both_branches(GraphCall& on, const BranchPair& pair) {
+/// The last parameters of a route, `source` and `target`. Throws unless both may be read whole.
+std::pair<std::string, std::string> take_granted_branches(GraphCall& on) {
+  const std::string source = on.query.take_required("source");
+  const std::string target = on.query.take_branch("target");
+  on.query.finish();
   on.access = on.access.to_whole_graphs();
-  for (const std::string& name : {pair.source, pair.target})
-    std::ignore = on.access.principal_on(name);
+  for (const std::string& name : {source, target}) std::ignore = on.access.principal_on(name);
   Reading tx{*on.graph};
-  for (const std::string& name : {pair.source, pair.target}) std::ignore = branch_named(tx, name);
+  for (const std::string& name : {source, target}) std::ignore = branch_named(tx, name);
+  return {source, target};
 }
 
 DiffRequest take_diff_request(Parameters& query) {
@@ -71,18 +67,14 @@ Reply get_diff(GraphCall& on) {
 
 Reply get_branch_diff(GraphCall& on) {
   DiffRequest request = take_diff_request(on.query);
-  const BranchPair pair = take_branch_pair(on.query);
-  on.query.finish();
-  require_both_branches(on, pair);
-  request.from = pair.target + "..." + pair.source;
+  const auto [source, target] = take_granted_branches(on);
+  request.from = target + "..." + source;
   return granted_diff(on, request);
 }
 
 Reply get_merge_base(GraphCall& on) {
-  const BranchPair pair = take_branch_pair(on.query);
-  on.query.finish();
-  require_both_branches(on, pair);
-  const std::string base = LocalSource{*on.graph}.merge_base(pair.source, pair.target);
+  const auto [source, target] = take_granted_branches(on);
+  const std::string base = LocalSource{*on.graph}.merge_base(source, target);
   return json_reply(
       [&](JsonOut& json) { json.begin_object().field("base_commit_id", base).end_object(); });
 }

@@ -2,7 +2,6 @@
 
 #include "lib/cursor/bookmark.hpp"
 #include "lib/server/graph_routes.hpp"
-#include "lib/state/commit_names.hpp"
 #include "lib/value/watched_sink.hpp"
 #include "omnigraph/error.hpp"
 #include "omnigraph/feed.hpp"

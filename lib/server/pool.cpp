@@ -13,8 +13,7 @@ constexpr std::chrono::seconds borrowing_patience{10};
 
 }  // namespace
 
-GraphPool::GraphPool(Path path)
-    : path_{std::move(path)}, witness_{std::make_unique<Graph>(path_)} {}
+GraphPool::GraphPool(Path path) : path_{std::move(path)}, oldest_{std::make_unique<Graph>(path_)} {}
 
 std::unique_ptr<Graph> GraphPool::open() const {
   try {
@@ -27,20 +26,20 @@ std::unique_ptr<Graph> GraphPool::open() const {
 
 // Requires: the lock.
 bool GraphPool::has_room() {
-  // A fresh backup has no side files at first, so the witness alone may not know them.
-  if (witness_ &&
-      (witness_->store().replaced() || (!idle_.empty() && idle_.back()->store().replaced()))) {
+  // A fresh backup has no side files at first, so the oldest graph alone may not know them.
+  if (oldest_ &&
+      (oldest_->store().replaced() || (!idle_.empty() && idle_.back()->store().replaced()))) {
     idle_.clear();
-    witness_.reset();
+    oldest_.reset();
   }
-  return witness_ ? lent_ < most_lent_graphs : lent_ == 0;
+  return oldest_ ? lent_ < most_lent_graphs : lent_ == 0;
 }
 
 std::shared_ptr<Graph> GraphPool::borrow() {
   std::unique_lock lock{mutex_};
   if (!returned_.wait_for(lock, borrowing_patience, [&] { return has_room(); }))
     throw server_busy();
-  if (!witness_) witness_ = open();
+  if (!oldest_) oldest_ = open();
   if (idle_.empty()) idle_.push_back(open());
   Graph* graph = idle_.back().release();
   idle_.pop_back();
@@ -52,7 +51,7 @@ std::shared_ptr<Graph> GraphPool::borrow() {
 void GraphPool::take_back(Graph* graph) {
   const std::scoped_lock lock{mutex_};
   std::unique_ptr<Graph> owned{graph};
-  if (witness_) idle_.push_back(std::move(owned));
+  if (oldest_) idle_.push_back(std::move(owned));
   --lent_;
   returned_.notify_all();
 }

@@ -33,9 +33,9 @@ class GraphPool {
   Path path_;
   std::mutex mutex_;
   std::condition_variable returned_;
-  /// Never lent, and older than the rest, so it knows which files they all have. Null while the
-  /// pool waits for those with replaced files to come back.
-  std::unique_ptr<Graph> witness_;
+  /// Opened before the others and never lent, so it notices any file that was replaced under them.
+  /// Null while the pool waits for the graphs on replaced files to come back.
+  std::unique_ptr<Graph> oldest_;
   std::vector<std::unique_ptr<Graph>> idle_;
   std::size_t lent_ = 0;
 };

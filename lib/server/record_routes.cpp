@@ -66,7 +66,7 @@ Reply get_commits(GraphCall& on) {
     LocalSource source{*on.graph};
     if (paged) {
       CommitPage page = source.commit_page(request);
-      // These two tell the ids of both sides, and `^2` can lead off the granted branches.
+      // These two would reveal the ids of the range's ends, and `^2` can lead to a hidden branch.
       if (!ends_are_granted) {
         page.head_commit_id.clear();
         page.next_page_token.reset();

@@ -82,14 +82,11 @@ Error server_busy() {
 }
 
 Reply error_reply(const Error& error) {
-  Reply reply{.status = traits_of(error.kind).status, .body = {""}};
+  Reply reply = json_reply([&](JsonOut& json) { write_error(json, error, false); });
+  reply.status = traits_of(error.kind).status;
   if (!error.hint.empty()) reply.headers[hint_header] = percent_encoded(excerpt(error.hint, 1000));
   if (reply.status == 401) reply.headers["WWW-Authenticate"] = "Bearer";
   if (reply.status == 503) reply.headers["Retry-After"] = "1";
-  Output out{reply.body.front()};
-  JsonOut json{out, JsonOut::Layout::compact};
-  write_error(json, error, false);
-  out.flush();
   return reply;
 }
 

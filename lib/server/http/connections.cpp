@@ -82,7 +82,8 @@ Connections::Connection& Connections::add(int socket) {
 
 void Connections::remove(const Connection& connection) {
   const std::scoped_lock lock{mutex_};
-  // This reaches only a client for which no thread could be started: a thread ends the output.
+  // If no thread could be started for the client, this is its 503. Any thread would have shut the
+  // output down already, and then nothing is sent.
   if (!connection.used) {
     turn_away(connection.socket);
     discard_input(connection.socket);

@@ -131,8 +131,8 @@ class Daemon {
   MHD_Result answer(MHD_Connection* connection, IncomingRequest& incoming) {
     connections_.enter(*record_of(connection), Phase::answering);
     if (const auto& refusal = incoming.refusal()) return queue_reply(connection, *refusal, true);
-    // A proxy that saw another end of a body then has no next request to be wrong about.
-    // And a client that keeps asking must not keep a stopping server alive.
+    // Closing after a body keeps a proxy that misjudged its length from smuggling in a request.
+    // Closing after a stop keeps a busy client from holding the server up.
     const bool last = incoming.has_body() || activity::stop_requested();
     try {
       return queue_reply(connection, handler_(incoming.accept()), last);

@@ -13,7 +13,7 @@ struct MHD_Connection;
 namespace omnigraph {
 
 /// A request while libmicrohttpd parses it. This adds our limits on size, and refuses what the
-/// library lets through although a proxy in front could see another end of it.
+/// library accepts although a proxy in front could disagree on where it ends.
 class IncomingRequest {
  public:
   IncomingRequest(std::string target, int socket);
