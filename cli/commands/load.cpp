@@ -2,7 +2,6 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/commands/load_flags.hpp"
-#include "lib/io/input.hpp"
 #include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {

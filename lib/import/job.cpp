@@ -5,33 +5,16 @@
 #include <algorithm>
 
 #include "lib/import/kept_flags.hpp"
+#include "lib/import/known_rows.hpp"
 #include "lib/import/plan/keys.hpp"
 #include "lib/import/plan/left_out.hpp"
 #include "lib/import/review.hpp"
 #include "lib/import/row_reader.hpp"
 #include "lib/schema/printer.hpp"
-#include "lib/text/digest.hpp"
 #include "lib/text/strings.hpp"
 
 namespace omnigraph::importing {
 namespace {
-
-// All but the schema that decides which entity the text of a row makes. Empty if the parts differ.
-std::string reading_of(const SurveyedTable& table, const Settings& settings,
-                       const ImportRequest& request) {
-  std::string reading;
-  append_sized(reading, table.parts[0].source->facts().reading);
-  for (const Part& part : table.parts) {
-    if (part.source->facts().reading != table.parts[0].source->facts().reading) return {};
-  }
-  for (const auto& [setting, arguments] : settings) {
-    for (const std::string& argument : arguments)
-      append_sized(reading += static_cast<char>(setting), argument);
-  }
-  for (const auto& [old_name, new_name] : request.renames)
-    append_sized(reading, fmt::format("{}={}", old_name, new_name));
-  return reading;
-}
 
 // JSON keys that differ in case are one column, unless one file has both.
 bool has_respelled_json_key(const SurveyedTable& table) {
@@ -96,8 +79,13 @@ void Job::prepare(Reading* tx, Shortcuts shortcuts) {
   const auto stored = tx == nullptr
                           ? nullptr
                           : std::make_unique<Stored>(*tx, target_head(*tx, request_), old_catalog_);
-  const std::vector<SurveyedTable> tables =
-      survey(shortcuts == Shortcuts::all ? stored.get() : nullptr);
+  std::vector<SurveyedTable> tables = tables_;
+  hashes_.resize(tables.size());
+  for (std::size_t at = 0; at < tables.size(); ++at) {
+    const Stored* known = shortcuts == Shortcuts::all ? stored.get() : nullptr;
+    if (cache_ != nullptr) hashes_[at] = set_known_rows_aside(tables[at], request_, *cache_, known);
+    tables[at] = surveyed(std::move(tables[at]));
+  }
   const bool has_set_aside = std::ranges::any_of(tables, &SurveyedTable::rows_set_aside);
   try {
     plan_ = plan_import(tables, request_, stored.get(),
@@ -121,28 +109,6 @@ void Job::prepare(Reading* tx, Shortcuts shortcuts) {
     if (one.key_is_unproven && !is_proven(one)) throw NeedsAllRows{};
     if (hashes_[at]) entities_.input.add_set_aside(*hashes_[at]);
   }
-}
-
-// With `known`, it sets aside the rows that the last import read.
-std::vector<SurveyedTable> Job::survey(const Stored* known) {
-  hashes_.clear();
-  std::vector<SurveyedTable> tables;
-  tables.reserve(tables_.size());
-  for (SurveyedTable table : tables_) {
-    const std::string reading = reading_of(table, table.settings, request_);
-    const bool is_hashed = cache_ != nullptr && !reading.empty();
-    const std::string name =
-        "import-" + Sha256{}.add(name_of(table.kind)).add(table.name).hex().substr(0, 16);
-    RowHashes* hashes =
-        hashes_.emplace_back(is_hashed ? std::make_unique<RowHashes>(name) : nullptr).get();
-    if (hashes != nullptr && known != nullptr && table.stored != nullptr &&
-        cut_part(known->tx, table) == nullptr) {
-      hashes->recall(*cache_, reading, known->tx, known->head, {table.stored});
-      if (hashes->knows_rows()) set_known_rows_aside(table, *hashes);
-    }
-    tables.push_back(surveyed(std::move(table)));
-  }
-  return tables;
 }
 
 bool Job::is_proven(const PlannedTable& plan) {
@@ -239,10 +205,7 @@ void Job::remember(Writing& tx, const Commit& commit, const Catalog& catalog) {
     remember_line_end(tx, one.table, type);
     remember_left_out_lines(tx, one.table, type);
     for (const Part& part : one.table.parts) remember_target(tx, inputs_[part.input], type);
-    if (!hashes_[at]) continue;
-    hashes_[at]->memo = memo_of_shapes(one.table);
-    const Settings& next_time = one.table.is_alterable() ? one.notes : one.table.settings;
-    cache_->keep(std::move(*hashes_[at]), reading_of(one.table, next_time, request_), tx, commit);
+    if (hashes_[at]) keep_known_rows(std::move(*hashes_[at]), one, request_, *cache_, tx, commit);
   }
 }
 

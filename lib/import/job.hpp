@@ -43,7 +43,6 @@ class Job {
   enum class Shortcuts : std::uint8_t { none, all };
 
   void prepare(Reading* tx, Shortcuts shortcuts);
-  [[nodiscard]] std::vector<SurveyedTable> survey(const Stored* known);
   [[nodiscard]] bool is_proven(const PlannedTable& plan);
   [[nodiscard]] ImportResult try_commit(Writing& tx, const LoadOptions& options);
   [[nodiscard]] LoadPlan load_plan(const LoadOptions& options);

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
-#include <utility>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "lib/import/read/cell.hpp"
 #include "lib/import/read/column_names.hpp"
@@ -106,15 +106,15 @@ std::optional<std::string> moment_of(std::string_view text, DateOrder order) {
 bool is_same_moment(std::string_view one, std::string_view other) {
   // A short year may be of any century, but two that are written out must agree.
   static const RE2 year{R"((?:^|[^\d.:+]|\d\.\d\d?\.)(\d{4})(?:\D|$))"};
-  return std::ranges::any_of(std::array{DateOrder::day_first, DateOrder::month_first},
-                             [&](DateOrder order) {
-                               const auto moment = moment_of(one, order);
-                               int first = 0;
-                               int second = 0;
-                               return moment && moment == moment_of(other, order) &&
-                                      (!RE2::PartialMatch(one, year, &first) ||
-                                       !RE2::PartialMatch(other, year, &second) || first == second);
-                             });
+  const auto agree_in = [&](DateOrder order) {
+    const auto moment = moment_of(one, order);
+    return moment && moment == moment_of(other, order);
+  };
+  if (!agree_in(DateOrder::day_first) && !agree_in(DateOrder::month_first)) return false;
+  int first = 0;
+  int second = 0;
+  return !RE2::PartialMatch(one, year, &first) || !RE2::PartialMatch(other, year, &second) ||
+         first == second;
 }
 
 }  // namespace

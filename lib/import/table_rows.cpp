@@ -9,7 +9,6 @@
 #include "lib/import/row_reader.hpp"
 #include "lib/state/forgotten_keys.hpp"
 #include "lib/text/json_text.hpp"
-#include "lib/text/strings.hpp"
 #include "lib/value/entity_key.hpp"
 #include "lib/value/ids.hpp"
 
@@ -17,28 +16,6 @@ namespace omnigraph::importing {
 namespace {
 
 constexpr std::size_t most_doubtful_keys = 10'000;
-
-struct UnknownRows {
-  std::vector<Piece> unknown;
-  std::uint64_t known = 0;
-  std::vector<std::pair<std::uint64_t, RowHash>> rows;  ///< Of the piece in hand, by offset.
-};
-
-void find_unknown_rows(RowSource::Cursor& cursor, const Piece& piece, RowHashes& hashes,
-                       UnknownRows& found) {
-  found.rows.clear();
-  for (std::string_view text = cursor.skim(); !text.empty(); text = cursor.skim())
-    found.rows.emplace_back(cursor.offset(), hashes.hash_of(text));
-  bool in_a_run = false;
-  for (const auto& [offset, hash] : found.rows) {
-    const bool is_known = hashes.claim(hash);
-    if (is_known && in_a_run) found.unknown.back().end = offset;
-    if (!is_known && !in_a_run) found.unknown.push_back({offset, piece.end});
-    in_a_run = !is_known;
-    found.known += is_known ? 1 : 0;
-  }
-  activity::advance(found.rows.size());
-}
 
 // `texts` has room for each slot, and holds the values that had a guard.
 Fields without_guards(const Fields& fields, std::vector<std::string>& texts) {
@@ -202,8 +179,7 @@ class TableRows {
     const auto row = nodes_.find(node_hash(type, id));
     const Type* stored = stored_->state.catalog().find(type);
     return (row != nodes_.end() && row->second) ||
-           (stored != nullptr && stored_->state.contains(*stored, id)) ||
-           (is_guarded(id) && is_node(type, id.substr(1)));
+           (stored != nullptr && stored_->state.contains(*stored, id));
   }
 
   // After a new key, the store cannot tell the id of a forgotten node from any other that it lacks.
@@ -214,7 +190,7 @@ class TableRows {
       const TypeNumber type = end == from_slot ? edge.type->from_type : edge.type->to_type;
       if (!rekeyed_.contains(type) || edge.fields()[end].empty()) continue;
       const std::string id = unquote(edge.fields()[end]);
-      if (is_node(type, id)) continue;
+      if (is_node(type, id) || (is_guarded(id) && is_node(type, id.substr(1)))) continue;
       if (!nodes_.contains(node_hash(type, id))) entities_.unknown_ends.add({1, number});
       return true;
     }
@@ -271,35 +247,6 @@ class TableRows {
 };
 
 }  // namespace
-
-void set_known_rows_aside(SurveyedTable& table, RowHashes& hashes) {
-  activity::begin("finding changed rows");
-  for (Part& part : table.parts) {
-    const auto shares =
-        over_pieces<UnknownRows>(part, [&](auto& cursor, const Piece& piece, UnknownRows& own) {
-          find_unknown_rows(cursor, piece, hashes, own);
-        });
-    part.pieces.clear();
-    for (const UnknownRows& share : shares) {
-      part.pieces.insert(part.pieces.end(), share.unknown.begin(), share.unknown.end());
-      table.rows_set_aside += share.known;
-    }
-    std::ranges::sort(part.pieces, {}, &Piece::begin);
-  }
-  for (ByteReader memo{hashes.memo}; table.rows_set_aside > 0 && !memo.empty();) {
-    const std::string name{memo.sized()};
-    table.shapes_set_aside[name] = memo.varint();
-  }
-}
-
-std::string memo_of_shapes(const SurveyedTable& table) {
-  std::string memo;
-  for (const SurveyedColumn& column : table.columns) {
-    append_sized(memo, column.name);
-    append_varint(memo, column.shapes);
-  }
-  return memo;
-}
 
 Entities read_entities(const ImportPlan& plan, const Stored* stored,
                        const std::vector<std::unique_ptr<RowHashes>>& hashes, Problems& bad_rows) {

@@ -11,11 +11,6 @@
 /// The third step of an import: the rows of its tables, as `load` takes its lines.
 namespace omnigraph::importing {
 
-/// Leaves in the pieces of `table` only the rows that `hashes` does not know.
-void set_known_rows_aside(SurveyedTable& table, RowHashes& hashes);
-/// What that needs to know next time of the rows of `table`, as `RowHashes::memo`.
-[[nodiscard]] std::string memo_of_shapes(const SurveyedTable& table);
-
 struct Entities {
   LoadInput input;
   std::vector<std::uint64_t> forgotten;  ///< By table.

@@ -184,8 +184,9 @@ class LoadAttempts {
     const bool is_strict = !plan_.sets_bad_rows_aside();
     if (has_rows_set_aside_ && is_strict) throw NeedsAllRows{};
     if (breach && is_strict && plan_.bad_rows.empty()) throw Error{*breach};
+    if (plan_.lists_faults) throw write.problems().error();
     const std::size_t known = refusals_.rows.size() + refusals_.edges.size();
-    const bool orphans_outside = !plan_.lists_faults && note_refusals(write);
+    const bool orphans_outside = note_refusals(write);
     // An edge that has lost an end may have its row among those that were set aside.
     if (has_rows_set_aside_ && refusals_.edges.size() > 0) throw NeedsAllRows{};
     if (fails_for_bad_rows()) {

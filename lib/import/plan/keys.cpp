@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "lib/import/plan/planning_steps.hpp"
+#include "lib/import/read/faults.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "store/base/bytes.hpp"
@@ -92,10 +93,9 @@ void find_new_key(PlannedTable& draft, const ImportRequest& request, KeyProof pr
   const SurveyedTable& table = draft.table;
   if (table.kind == Kind::node &&
       std::ranges::none_of(draft.columns, &PlannedColumn::is_property)) {
-    throw Error{
-        ErrorKind::bad_request,
+    throw unreadable(
         fmt::format("{} has no columns to make the type {} from", table.files(), table.name),
-        "nothing was written; import a file that has rows first"};
+        "import a file that has rows first");
   }
   // Such as "404: Not Found", whose type would turn away every later version.
   if (request.lenient && table.columns.size() == 1 && table.rows() == 0)
@@ -122,14 +122,14 @@ void find_stored_key(PlannedTable& draft) {
     if (property == nullptr || table.is_void()) continue;
     const auto column = std::ranges::find(draft.columns, property, &PlannedColumn::stored);
     if (column == draft.columns.end() && table.find(property->name)) {
-      throw Error{ErrorKind::bad_request,
-                  fmt::format("the key '{}' of {} cannot be left out", property->name, table.name),
-                  "nothing was written; take it out of --omit"};
+      throw unreadable(
+          fmt::format("the key '{}' of {} cannot be left out", property->name, table.name),
+          "take it out of --omit");
     }
     if (column == draft.columns.end() || !column->missing_in.empty()) {
-      Error error = missing_column(table, fmt::format("the key of {}", table.name), property->name,
-                                   fmt::format("if it has a new name, say so with --rename {}",
-                                               shell_word(property->name + "=NEW")));
+      Error error = missing_column(
+          table, "the key of " + table.name, property->name,
+          "if it has a new name, say so with --rename " + shell_word(property->name + "=NEW"));
       hint_at_new_key(error, draft);
       throw Error{error};
     }

@@ -9,7 +9,6 @@
 #include "lib/import/plan/planning_steps.hpp"
 #include "lib/io/input.hpp"
 #include "lib/schema/printer.hpp"
-#include "lib/text/strings.hpp"
 #include "lib/write/schema_checks.hpp"
 
 namespace omnigraph::importing {
