@@ -29,11 +29,6 @@ class Job {
   /// Adds the commit to `tx`, or throws and leaves `tx` as it was. Only once. `options` are the
   /// request's, but perhaps with another actor, message or date.
   ImportResult commit(Writing& tx, const LoadOptions& options);
-  ImportResult commit(Graph&, Writing& tx, const WriteOptions& options) {
-    LoadOptions all = request_;
-    static_cast<WriteOptions&>(all) = options;
-    return commit(tx, all);
-  }
 
   [[nodiscard]] const ImportPlan& plan() const { return plan_; }
   /// What to warn of, once the commit stands.

@@ -36,7 +36,6 @@ struct RowHash {
 struct NeedsAllRows {};
 
 class RowHashCache;
-using HashShelf = RowHashCache;
 
 /// The hashes of the last input, and those of this one. If they have an entity of a type, they
 /// have all of them.

@@ -16,20 +16,19 @@ constexpr std::size_t type_bytes = 3;
 
 // Visits the records of a batch, each with its line.
 template <class Visit>
-void each_in_batch(std::string_view batch, Visit visit) {
+void each_in_batch(std::string_view batch, store::Seq seq, Visit visit) {
   for (ByteReader reader{batch}; !reader.empty();) {
-    store::LogRecord record = store::read_record(reader, store::Seq::none);
-    record.position = store::position_of(static_cast<store::Seq>(reader.varint()),
-                                         store::ordinal_of(record.position));
+    const store::LogRecord record = store::read_record(reader, seq);
     visit(record, reader.varint());
   }
 }
 
 }  // namespace
 
-ChangePipeline::ChangePipeline(store::Database& db, const Catalog& old, const Catalog& catalog,
+ChangePipeline::ChangePipeline(store::Database& db, store::Seq seq, const Catalog& old, const Catalog& catalog,
                                Problems& problems)
     : db_{db},
+      seq_{seq},
       catalog_{catalog},
       new_rules_(catalog.lineages().size()),
       renew_holders_{store::any_lookups(db)},
@@ -44,7 +43,6 @@ ChangePipeline::ChangePipeline(store::Database& db, const Catalog& old, const Ca
 
 void ChangePipeline::add(const store::LogRecord& record, std::uint64_t line) {
   store::append_record(batch_, record);
-  append_varint(batch_, static_cast<std::uint64_t>(store::seq_of(record.position)));
   append_varint(batch_, line);
   if (batch_.size() < pipeline_batch_bytes) return;
   packing_.wait();
@@ -58,11 +56,11 @@ void ChangePipeline::add(const store::LogRecord& record, std::uint64_t line) {
 }
 
 void ChangePipeline::pack(std::string_view batch) {
-  each_in_batch(batch, [&](const store::LogRecord& record, std::uint64_t) { packer_.add(record); });
+  each_in_batch(batch, seq_, [&](const store::LogRecord& record, std::uint64_t) { packer_.add(record); });
 }
 
 void ChangePipeline::check(std::string_view batch) {
-  each_in_batch(batch, [&](const store::LogRecord& record, std::uint64_t line) {
+  each_in_batch(batch, seq_, [&](const store::LogRecord& record, std::uint64_t line) {
     const Change change{&catalog_.at(record.type), record.op, record.id, record.before,
                         record.after};
     digest_.change(change);
@@ -113,18 +111,17 @@ std::string ChangePipeline::finish_log() {
 }
 
 void ChangePipeline::finish(const CheckedStates& states) {
-  const store::CommitRow& commit = *states.commit;
   for (const Type* type : catalog_.change_order()) {
     if (!new_rules_[static_cast<std::size_t>(type->number)].any()) continue;
     activity::begin("checking entities");
     for (State::Scan scan{states.result, *type}; scan.next();) {
-      if (store::seq_of(scan.position()) == commit.seq) continue;
+      if (store::seq_of(scan.position()) == seq_) continue;
       const Image image = scan.image();
       observe({type, Op::update, scan.id(), image, image}, 0);
     }
   }
   if (!handed_over_.empty()) checking_.start([this] { constraints_.prepare(); });
-  store_holders(commit);
+  store_holders(*states.commit);
   checking_.wait();
   constraints_.finish(states);
 }

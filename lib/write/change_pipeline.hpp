@@ -14,8 +14,8 @@ namespace omnigraph {
 /// Preparing those needs no store, so two more threads do it while the first writes.
 class ChangePipeline {
  public:
-  /// `catalog` is the commit's, and `old` its parent's.
-  ChangePipeline(store::Database& db, const Catalog& old, const Catalog& catalog,
+  /// `seq` and `catalog` are the commit's, and `old` its parent's.
+  ChangePipeline(store::Database& db, store::Seq seq, const Catalog& old, const Catalog& catalog,
                  Problems& problems);
 
   /// Records come in the order of the log. `line` goes into messages.
@@ -33,6 +33,7 @@ class ChangePipeline {
   void store_holders(const store::CommitRow& commit);
 
   store::Database& db_;
+  store::Seq seq_;
   const Catalog& catalog_;
   std::vector<NewRules> new_rules_;  ///< By type number.
   /// Cleanup removes a format 1 lookup with its change, so an update must write its holders anew.

@@ -45,7 +45,6 @@ Problems::Entry unpacked_problem(std::uint64_t line, ByteReader bytes) {
 
 void Problems::add(const Problem& problem) {
   const std::scoped_lock lock{mutex_};
-  if (watcher_) watcher_(problem);
   std::string key;
   append_fixed(key, problem.line);
   append_fixed(key, sorted_.size());

@@ -60,7 +60,6 @@ class Problems {
   void throw_if_any();
   /// The next step that the error about conflicts names.
   void set_conflicts_hint(std::string hint) { conflicts_hint_ = std::move(hint); }
-  void watch(std::function<void(const Problem&)> watcher) { watcher_ = std::move(watcher); }
 
  private:
   static constexpr std::size_t memory = std::size_t{16} << 20;
@@ -73,7 +72,6 @@ class Problems {
   Sorter sorted_{memory};
   std::string conflicts_hint_ =
       "nothing was written; 'omnigraph history TYPE ID --branch B' shows how an entity has changed";
-  std::function<void(const Problem&)> watcher_;
 };
 
 /// The conflict of two sides that each changed an entity; absent means deleted.

@@ -48,7 +48,7 @@ struct Write::Draft {
   explicit Draft(Write& write)
       : base{write.tx_, write.parent_, write.catalog_},
         versions{write.tx_.db(), write.branch_.lane},
-        pipeline{write.tx_.db(), *write.parent_catalog_, *write.catalog_, write.problems_} {
+        pipeline{write.tx_.db(), write.seq(), *write.parent_catalog_, *write.catalog_, write.problems_} {
     base.gather_live_sets();
     if (write.original_ != nullptr) base.set_rounding(Rounding::leave);
   }
@@ -266,12 +266,6 @@ void Write::abandon() {
                   .catalog = catalog_,
                   .schema_changes = selection.steps(*parent_catalog_, *catalog_, span_of(commit_))},
                  *options_.preview);
-}
-
-store::Branch target_branch(Reading& tx, std::string_view branch,
-                            const std::optional<std::string>& create_from) {
-  const bool missing = create_from && !tx.find_live_branch(trimmed(branch));
-  return branch_named(tx, missing ? *create_from : branch);
 }
 
 }  // namespace omnigraph

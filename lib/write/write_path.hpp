@@ -113,8 +113,4 @@ class Write {
   std::unique_ptr<Preview> preview_;
 };
 
-/// The branch whose head a Write would begin from now.
-[[nodiscard]] store::Branch target_branch(Reading& tx, std::string_view branch,
-                                          const std::optional<std::string>& create_from);
-
 }  // namespace omnigraph

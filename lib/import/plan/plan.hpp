@@ -73,10 +73,6 @@ struct ImportPlan {
   }
 };
 
-using Plan = ImportPlan;
-using TablePlan = PlannedTable;
-using ColumnPlan = PlannedColumn;
-
 /// The head of the branch that an import goes to.
 struct Stored {
   Stored(Reading& reading, const store::CommitRow& commit, std::shared_ptr<const Catalog> catalog)

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "lib/write/write_path.hpp"
