@@ -53,7 +53,6 @@ class TableRows {
       : plan_{plan}, stored_{stored}, hashes_{hashes}, bad_rows_{bad_rows} {
     const auto keys =
         stored == nullptr ? std::nullopt : std::optional<ForgottenKeys>{std::in_place, stored->tx};
-    if (keys) keys->require_still_known(stored->state.catalog(), *plan.catalog);
     for (std::size_t at = 0; at < plan.tables.size(); ++at) {
       const PlannedTable& one = plan.tables[at];
       const Type& type = plan.type_of(one);

@@ -25,8 +25,8 @@ void each_in_batch(std::string_view batch, store::Seq seq, Visit visit) {
 
 }  // namespace
 
-ChangePipeline::ChangePipeline(store::Database& db, store::Seq seq, const Catalog& old, const Catalog& catalog,
-                               Problems& problems)
+ChangePipeline::ChangePipeline(store::Database& db, store::Seq seq, const Catalog& old,
+                               const Catalog& catalog, Problems& problems)
     : db_{db},
       seq_{seq},
       catalog_{catalog},
@@ -56,7 +56,8 @@ void ChangePipeline::add(const store::LogRecord& record, std::uint64_t line) {
 }
 
 void ChangePipeline::pack(std::string_view batch) {
-  each_in_batch(batch, seq_, [&](const store::LogRecord& record, std::uint64_t) { packer_.add(record); });
+  each_in_batch(batch, seq_,
+                [&](const store::LogRecord& record, std::uint64_t) { packer_.add(record); });
 }
 
 void ChangePipeline::check(std::string_view batch) {

@@ -7,6 +7,7 @@
 #include "lib/refs/heads.hpp"
 #include "lib/state/boundary.hpp"
 #include "lib/state/commit_names.hpp"
+#include "lib/state/forgotten_keys.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "lib/text/ulid.hpp"
@@ -48,7 +49,8 @@ struct Write::Draft {
   explicit Draft(Write& write)
       : base{write.tx_, write.parent_, write.catalog_},
         versions{write.tx_.db(), write.branch_.lane},
-        pipeline{write.tx_.db(), write.seq(), *write.parent_catalog_, *write.catalog_, write.problems_} {
+        pipeline{write.tx_.db(), write.seq(), *write.parent_catalog_, *write.catalog_,
+                 write.problems_} {
     base.gather_live_sets();
     if (write.original_ != nullptr) base.set_rounding(Rounding::leave);
   }
@@ -198,6 +200,7 @@ void Write::set_schema(std::string source, const SchemaPlan& plan) {
   require_supported(plan);
   require_newest_schema(tx_, branch_);
   set_schema(std::move(source), plan.lineages);
+  ForgottenKeys{tx_}.require_still_known(*parent_catalog_, *catalog_);
 }
 
 void Write::set_schema(std::string source, const std::vector<Lineage>& lineages) {

@@ -64,8 +64,8 @@ class Write {
   [[nodiscard]] SchemaPlan plan_schema(std::string_view source, std::string_view name,
                                        DropMode mode = DropMode::soft);
   /// Gives the commit a new schema, before anything is put. `finish` holds every stored entity to
-  /// its rules. Throws for a step that is not supported, for a value that would be rounded, and if
-  /// a live branch has a newer schema.
+  /// its rules. Throws for a step that is not supported, for a value that would be rounded, if a
+  /// live branch has a newer schema, and if imports would no longer know a forgotten entity.
   void set_schema(std::string source, const SchemaPlan& plan);
   /// The same for a replay, whose steps need not be ones that a user may ask for.
   void set_schema(std::string source, const std::vector<Lineage>& lineages);
