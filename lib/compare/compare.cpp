@@ -7,7 +7,6 @@
 #include "lib/compare/row_join.hpp"
 #include "lib/history/select.hpp"
 #include "lib/import/job.hpp"
-#include "lib/io/input.hpp"
 #include "lib/schema/printer.hpp"
 #include "omnigraph/error.hpp"
 #include "omnigraph/schema.hpp"

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <utility>
 
+#include "lib/import/plan/column_pairs.hpp"
 #include "lib/import/plan/keys.hpp"
 #include "lib/text/strings.hpp"
 
@@ -12,30 +13,18 @@ namespace {
 
 using importing::Key;
 
+constexpr unsigned both_sides = 3;
 constexpr std::uint64_t most_sampled_rows = 2000;
 constexpr std::uint64_t most_sampled_cells = 2'000'000;
-// A column is tried against so many of those that came, beginning with the one in its own place.
-constexpr std::size_t most_rename_rivals = 32;
 
 /// By row identity: a hash of its cell in each of some columns, or 0 for null.
-using CellSample = std::map<std::uint64_t, std::vector<std::size_t>>;
-
-bool columns_agree(const std::vector<std::array<const std::size_t*, 2>>& rows, std::size_t gone,
-                   std::size_t come) {
-  std::uint64_t filled = 0;
-  std::uint64_t agreeing = 0;
-  for (const auto& [older, newer] : rows) {
-    if (older[gone] == 0 && newer[come] == 0) continue;
-    ++filled;
-    if (older[gone] == newer[come]) ++agreeing;
-  }
-  return filled > 0 && agreeing * 10 >= filled * 9;
-}
+using CellSample = std::map<std::uint64_t, std::vector<std::uint64_t>>;
 
 }  // namespace
 
 std::map<std::string, std::string> renamed_columns(const importing::SurveyedTable& table,
                                                    const std::vector<std::string>& key) {
+  // For each column, a bit for each file that has it.
   std::vector<unsigned> sides(table.columns.size());
   for (std::size_t side = 0; side < 2; ++side) {
     for (const std::size_t column : table.parts[side].columns) sides[column] |= 1U << side;
@@ -44,14 +33,14 @@ std::map<std::string, std::string> renamed_columns(const importing::SurveyedTabl
   std::vector<std::size_t> place_in_own(sides.size());
   Key shared;
   for (std::size_t column = 0; column < sides.size(); ++column) {
-    Key& list = sides[column] == 3 ? shared : own.at(sides[column] / 2);
+    Key& list = sides[column] == both_sides ? shared : own.at(sides[column] / 2);
     place_in_own[column] = list.size();
     list.push_back(column);
   }
   if (own[0].empty() || own[1].empty()) return {};
   Key identity;
   for (const std::string& name : key) {
-    if (const auto column = table.find(name); column && sides[*column] == 3)
+    if (const auto column = table.find(name); column && sides[*column] == both_sides)
       identity.push_back(*column);
   }
   if (identity.size() < key.size() || key.empty())
@@ -70,29 +59,25 @@ std::map<std::string, std::string> renamed_columns(const importing::SurveyedTabl
     const auto [entry, is_new] = samples.at(side).try_emplace(id, own.at(side).size());
     for (const importing::Cell& cell : row.cells) {
       const std::size_t column = part.columns[cell.column];
-      if (is_new && sides[column] != 3 && !trimmed(cell.text).empty())
+      if (is_new && sides[column] != both_sides && !trimmed(cell.text).empty())
         entry->second[place_in_own[column]] =
             std::hash<std::string_view>{}(trimmed(cell.text)) | 1U;
     }
     return true;
   });
-  std::vector<std::array<const std::size_t*, 2>> rows;
+  std::vector<importing::ColumnHashes> gone(own[0].size());
+  std::vector<importing::ColumnHashes> fresh(own[1].size());
   for (const auto& [id, cells] : samples[0]) {
-    if (const auto other = samples[1].find(id); other != samples[1].end())
-      rows.push_back({cells.data(), other->second.data()});
+    const auto other = samples[1].find(id);
+    if (other == samples[1].end()) continue;
+    for (std::size_t at = 0; at < gone.size(); ++at) gone[at].push_back(cells[at]);
+    for (std::size_t at = 0; at < fresh.size(); ++at) fresh[at].push_back(other->second[at]);
   }
 
   std::map<std::string, std::string> renames;
-  std::set<std::size_t> taken;
-  for (std::size_t gone = 0; gone < own[0].size(); ++gone) {
-    for (std::size_t step = 0; step < std::min(own[1].size(), most_rename_rivals); ++step) {
-      const std::size_t come = (gone + step) % own[1].size();
-      if (taken.contains(come) || !columns_agree(rows, gone, come)) continue;
-      taken.insert(come);
-      renames[table.columns[own[0][gone]].name] = table.columns[own[1][come]].name;
-      break;
-    }
-  }
+  for (const auto& [old, at] :
+       importing::pair_columns(gone, std::vector(gone.size(), &std::as_const(fresh))))
+    renames[table.columns[own[0][old]].name] = table.columns[own[1][at]].name;
   return renames;
 }
 

@@ -6,7 +6,6 @@
 #include <iterator>
 
 #include "lib/import/row_reader.hpp"
-#include "lib/text/digest.hpp"
 #include "lib/value/entity_key.hpp"
 #include "omnigraph/error.hpp"
 #include "store/base/bytes.hpp"

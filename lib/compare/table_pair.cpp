@@ -153,7 +153,7 @@ class PairSurveyor {
     }
     for (std::size_t at = 0; at < equal.cells.columns.size(); ++at)
       table_.shapes_set_aside[whole[0].source->column(at).name] = equal.cells.columns[at].shapes;
-    table_.parts[0].census.add(equal.cells);
+    table_.parts[0].survey.add(equal.cells);
     table_.parts[0].pieces = whole[0].pieces;
     table_ = with_columns(std::move(table_));
     return equal.repeats;
@@ -224,8 +224,8 @@ bool TablePair::is_dropped(std::size_t column) const {
   if (table.parts.size() < 2 || own_column(table.parts[1], column)) return false;
   if (table.parts[1].source->facts().has_header) return true;
   // A JSON key that only some rows had may just be null in all of them now.
-  return table.shapes_set_aside.empty() && table.parts[1].census.sound_rows > 0 &&
-         table.columns[column].filled == table.parts[0].census.sound_rows;
+  return table.shapes_set_aside.empty() && table.parts[1].survey.sound_rows > 0 &&
+         table.columns[column].filled == table.parts[0].survey.sound_rows;
 }
 
 TablePair pair_tables(const SurveyedTable* older, const SurveyedTable* newer,

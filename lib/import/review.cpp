@@ -66,7 +66,7 @@ class ImportReview : public ChangeReview {
         note(watched, *respelled, number);
     }
     const Part* cut = watched.cut;
-    if (cut != nullptr && number == cut->first_number + cut->census.last_offset)
+    if (cut != nullptr && number == cut->first_number + cut->survey.last_offset)
       watched.last_row_changed = true;
   }
 

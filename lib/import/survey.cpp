@@ -58,12 +58,12 @@ void join_columns(SurveyedTable& table, Part& part) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](std::size_t at) { return own[at].position; });
   part.columns.resize(own.size());
-  part.census.columns.resize(own.size());
+  part.survey.columns.resize(own.size());
   for (const std::size_t at : order) {
     part.columns[at] = namesakes[at].value_or(table.columns.size());
     if (!namesakes[at]) table.columns.push_back({std::move(own[at])});
     SurveyedColumn& column = table.columns[part.columns[at]];
-    ColumnSurvey& values = part.census.columns[at];
+    ColumnSurvey& values = part.survey.columns[at];
     const auto aside = table.shapes_set_aside.find(column.name);
     if (aside != table.shapes_set_aside.end()) values.shapes |= aside->second;
     column.shapes |= values.shapes;
@@ -124,13 +124,13 @@ bool SurveyedTable::has_header() const {
 
 std::uint64_t SurveyedTable::rows() const {
   std::uint64_t count = rows_set_aside;
-  for (const Part& part : parts) count += part.census.rows;
+  for (const Part& part : parts) count += part.survey.rows;
   return count;
 }
 
 std::uint64_t SurveyedTable::sound_rows() const {
   std::uint64_t count = 0;
-  for (const Part& part : parts) count += part.census.sound_rows;
+  for (const Part& part : parts) count += part.survey.sound_rows;
   return count;
 }
 
@@ -211,8 +211,8 @@ SurveyedTable surveyed(SurveyedTable table,
       }
       activity::advance(own.rows - before);
     };
-    part.census = {};
-    for (const Survey& some : over_pieces<Survey>(part, count)) part.census.add(some);
+    part.survey = {};
+    for (const Survey& some : over_pieces<Survey>(part, count)) part.survey.add(some);
   }
   return with_columns(std::move(table));
 }

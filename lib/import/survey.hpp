@@ -42,7 +42,7 @@ struct Part {
   std::uint64_t first_number = 0;              ///< A row's number is this plus its offset.
   std::vector<Piece> pieces;                   ///< The rows to look at: all that are not set aside.
   std::map<std::string, std::string> renamed;  ///< Own names, and what the table calls them.
-  Survey census;
+  Survey survey;
   std::vector<std::size_t> columns;  ///< For each of its own columns, the place among the table's.
 
   /// Its cell in one of the table's columns, or null.
@@ -53,8 +53,6 @@ struct Part {
 struct SurveyedColumn : ColumnName, ColumnSurvey {
   std::string missing_in;  ///< A file of the table whose header lacks it.
 };
-
-using Column = SurveyedColumn;
 
 /// The files that go to one type.
 struct SurveyedTable : Target {
@@ -93,11 +91,11 @@ struct SurveyedTable : Target {
 /// Lets the next import of a stored type look for the rows where this one found them.
 void remember_place(Writing& tx, const SurveyedTable& table, const ImportRequest& request);
 
-/// `table` with a census of each part, and its columns. Rows for which `is_bad` holds say nothing
+/// `table` with a survey of each part, and its columns. Rows for which `is_bad` holds say nothing
 /// of the columns.
 [[nodiscard]] SurveyedTable surveyed(
     SurveyedTable table, const std::function<bool(const Part&, const Row&)>& is_bad = {});
-/// The second half of that, for parts that have their census.
+/// The second half of that, for parts that have their survey.
 [[nodiscard]] SurveyedTable with_columns(SurveyedTable table);
 
 /// The results of `work(cursor, piece, result)` over the pieces of `part`, one for each thread.

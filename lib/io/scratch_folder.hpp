@@ -6,6 +6,7 @@
 
 #include "omnigraph/error.hpp"
 #include "omnigraph/file.hpp"
+#include "store/base/temporary_folder.hpp"
 
 namespace omnigraph {
 
@@ -13,7 +14,7 @@ namespace omnigraph {
 class ScratchFolder {
  public:
   ScratchFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "omnigraph-XXXXXX";
+    std::string name = temporary_folder() / "omnigraph-XXXXXX";
     if (::mkdtemp(name.data()) == nullptr) throw io_error("make", name);
     path_ = std::filesystem::absolute(name);
   }

@@ -102,6 +102,13 @@ def test_columns_that_come_go_or_are_renamed(files):
     assert "only one" in files.run("k,a\nx,1\n", "k,b\nx,2\n", "--key", "b", code=1).stderr
 
 
+def test_renamed_columns_are_paired_by_their_best_agreement(files):
+    old = "".join(f"k{n},{n},{n or 99}\n" for n in range(20))
+    new = "".join(f"k{n},{n or 99},{n}\n" for n in range(20))
+    assert files.brief("k,a,b\n" + old, "k,c,d\n" + new) == []
+    assert files.steps == ["rename_property"] * 2
+
+
 def test_rows_with_no_key_all_count(files):
     changes = files.changes("a,b\n1,x\n1,x\n1,x\n2,y\n", "a,b\n2,y\n1,x\n2,y\n")
     assert sorted((op, (old or new)["a"]) for op, _, old, new in changes) == [

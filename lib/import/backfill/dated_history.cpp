@@ -8,7 +8,6 @@
 #include "lib/import/kept_flags.hpp"
 #include "lib/import/read/name_dates.hpp"
 #include "lib/import/targets.hpp"
-#include "lib/io/input.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"

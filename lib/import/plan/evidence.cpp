@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
+#include "lib/import/plan/column_pairs.hpp"
 #include "lib/import/plan/planning_steps.hpp"
 #include "lib/import/row_reader.hpp"
 #include "lib/text/decimal.hpp"
@@ -15,10 +15,9 @@ namespace omnigraph::importing {
 namespace {
 
 constexpr std::size_t most_sampled_cells = 3;
-// Past these, the search for renames samples the rows, and tries only the likeliest pairs. A
-// wrong verdict costs a drop and an addition, and never a value.
+// Past this, the search for renames samples the rows. A wrong verdict costs a drop and an addition,
+// and never a value.
 constexpr std::uint64_t most_compared_cells = 1'000'000;
-constexpr std::size_t most_compared_pairs = 1024;
 
 // Visits the cells of `column` with their meanings, until `visit` returns false.
 void each_meaning(const PlannedTable& draft, const PlannedColumn& column,
@@ -49,9 +48,6 @@ void each_shared_row(const PlannedTable& draft, State& stored, std::uint64_t str
   });
 }
 
-/// One column over the shared rows: a hash of each value, and 0 for null.
-using Hashes = std::vector<std::uint64_t>;
-
 std::uint64_t hash_of_value(std::string_view value) {
   return value.empty() ? 0 : hash64(value, 0) | 1;
 }
@@ -64,17 +60,6 @@ std::uint64_t hash_as(const Property& property, const Cell* cell, Spelling spell
     value = "?";
   }
   return hash_of_value(value);
-}
-
-double agreement(const Hashes& one, const Hashes& other) {
-  double equal = 0;
-  double valued = 0;
-  for (std::size_t row = 0; row < one.size(); ++row) {
-    if (one[row] == 0 && other[row] == 0) continue;
-    ++valued;
-    if (one[row] == other[row]) ++equal;
-  }
-  return valued > 0 && equal * 10 >= valued * 9 ? equal / valued : 0;
 }
 
 }  // namespace
@@ -129,10 +114,10 @@ std::vector<std::pair<const Property*, std::size_t>> find_renames(
   if (gone.empty() || fresh.empty()) return {};
 
   // Each new column is read as each type that a gone property has.
-  std::map<std::string, std::pair<const Property*, std::vector<Hashes>>> readings;
+  std::map<std::string, std::pair<const Property*, std::vector<ColumnHashes>>> readings;
   for (const Property* property : gone)
     readings.try_emplace(property->type.text(), property, fresh.size());
-  std::vector<Hashes> before(gone.size());
+  std::vector<ColumnHashes> before(gone.size());
   const std::uint64_t width = gone.size() + fresh.size() * readings.size();
   std::vector<const Cell*> cells;
   each_shared_row(
@@ -152,32 +137,12 @@ std::vector<std::pair<const Property*, std::size_t>> find_renames(
         return true;
       });
 
-  // The best agreement goes first, and among equals the pair that has moved least.
-  std::set<std::tuple<double, std::size_t, std::size_t, std::size_t>> pairs;
-  const auto compare = [&](std::size_t old, std::size_t at) {
-    const Hashes& after = readings.at(gone[old]->type.text()).second[at];
-    if (const double share = agreement(before[old], after); share > 0)
-      pairs.emplace(-share, std::max(old, at) - std::min(old, at), old, at);
-  };
-  std::map<Hashes, std::size_t> by_values;
-  for (const auto& [type, reading] : readings) {
-    for (std::size_t at = 0; at < fresh.size(); ++at) by_values.emplace(reading.second[at], at);
-  }
-  const std::size_t reach = std::max<std::size_t>(most_compared_pairs / gone.size(), 2);
-  for (std::size_t old = 0; old < gone.size(); ++old) {
-    if (const auto equal = by_values.find(before[old]); equal != by_values.end())
-      compare(old, equal->second);
-    for (std::size_t at = old - std::min(old, reach); at < std::min(fresh.size(), old + reach);
-         ++at)
-      compare(old, at);
-  }
+  std::vector<const std::vector<ColumnHashes>*> after;
+  after.reserve(gone.size());
+  for (const Property* property : gone) after.push_back(&readings.at(property->type.text()).second);
   std::vector<std::pair<const Property*, std::size_t>> renames;
-  std::vector<bool> taken(gone.size() + fresh.size());
-  for (const auto& [share, distance, old, at] : pairs) {
-    if (taken[old] || taken[gone.size() + at]) continue;
-    taken[old] = taken[gone.size() + at] = true;
+  for (const auto& [old, at] : pair_columns(before, after))
     renames.emplace_back(gone[old], fresh[at]);
-  }
   return renames;
 }
 

@@ -154,7 +154,7 @@ PlannedTable draft_for(const SurveyedTable& table) {
     if (!facts.records.empty() && table.stored == nullptr)
       draft.notes[Setting::records] = {facts.records};
     draft.remarks.insert(draft.remarks.end(), facts.remarks.begin(), facts.remarks.end());
-    if (const RowCount& headers = part.census.repeated_headers; headers.count > 0) {
+    if (const RowCount& headers = part.survey.repeated_headers; headers.count > 0) {
       draft.remarks.push_back({"headers", fmt::format("skipped {}; the first is {}",
                                                       counted(headers.count, "repeated header"),
                                                       part.source->text().place(headers.first))});

@@ -93,16 +93,16 @@ void settle_part(PlannedTable& draft, std::size_t number, Shapes orders, const S
   const Part& part = draft.table.parts[number];
   SpellingClues clues{.separator = part.source->facts().separator, .typed_columns = orders};
   for (std::size_t at = 0; at < part.columns.size(); ++at) {
-    const Shapes shapes = part.census.columns[at].shapes;
+    const Shapes shapes = part.survey.columns[at].shapes;
     clues.typed_columns |= clues_in(draft.columns[part.columns[at]], shapes);
     if ((shapes & shape::shows_comma) != 0 && holds_only(shapes, shape::number))
       clues.has_decimal_commas = true;
   }
   for (std::size_t at = 0; at < part.columns.size(); ++at) {
     PlannedColumn& column = draft.columns[part.columns[at]];
-    const Shapes doubts = part.census.columns[at].shapes & doubts_of(column);
+    const Shapes doubts = part.survey.columns[at].shapes & doubts_of(column);
     clues.type = column.known_type();
-    clues.own = part.census.columns[at].shapes |
+    clues.own = part.survey.columns[at].shapes |
                 (draft.table.columns[part.columns[at]].shapes & shape::orders);
     const Spelling spelling = spelling_for(clues, draft.table.settings, given);
     column.spellings[number] = spelling;

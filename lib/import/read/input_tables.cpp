@@ -13,7 +13,6 @@
 #include "lib/import/read/json/json_scanner.hpp"
 #include "lib/import/read/json/object_rows.hpp"
 #include "lib/import/read/table_list.hpp"
-#include "lib/io/input.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 

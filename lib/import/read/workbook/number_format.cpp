@@ -7,7 +7,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "lib/import/read/cell.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 

@@ -7,7 +7,6 @@
 #include <charconv>
 
 #include "lib/import/read/workbook/xml.hpp"
-#include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 
