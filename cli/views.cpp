@@ -34,6 +34,7 @@ void FormatFlag::declare(Command& command, const std::string& choices,
     return std::ranges::any_of(offered, [&](Format format) { return traits_of(format).*trait; });
   };
   offers_pretty_ = offers(Format::pretty);
+  if (!fallback.empty()) prefer(format_named(fallback));
   command.choice("--format", choices,
                  fmt::format("How to print (default: {})",
                              !fallback.empty() ? fallback

@@ -18,7 +18,7 @@ namespace omnigraph::cli {
 /// --format, of which --json is one value, and the flags that go with single formats.
 class FormatFlag {
  public:
-  /// `choices` are between bars. `fallback` is the default's name for the help, if it is fixed.
+  /// `choices` are between bars. `fallback` names the default, if that is the same on a terminal.
   void declare(Command& command, const std::string& choices, const std::string& fallback = "");
   /// Makes `format` the default of `resolve`, on a terminal or not.
   void prefer(Format format) { preferred_ = format; }

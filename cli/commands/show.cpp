@@ -32,7 +32,6 @@ void declare_show(Command& command, Context& context) {
                  "An id or part of one, a branch, a tag, HEAD~2, main@1d, or A..B (default: HEAD)",
                  names);
   view.declare(command, "pretty");
-  view.prefer(Format::pretty);
   branch_flag(command, request.branch, "The branch that HEAD means");
   filter_flags(command, request.filter);
   narrowing_flags(command, request.filter);

@@ -5,7 +5,7 @@
 
 namespace omnigraph {
 
-Line& Line::add(std::string_view text, MaybeInk ink) {
+TextLine& TextLine::add(std::string_view text, MaybeInk ink) {
   if (text.empty()) return *this;
   if (runs_.empty() || runs_.back().ink != ink) runs_.push_back({"", ink});
   runs_.back().text += text;
@@ -13,12 +13,12 @@ Line& Line::add(std::string_view text, MaybeInk ink) {
   return *this;
 }
 
-Line& Line::add(const Line& more) {
+TextLine& TextLine::add(const TextLine& more) {
   for (const auto& [text, ink] : more.runs_) add(text, ink);
   return *this;
 }
 
-Line& Line::add(const Phrase& phrase) {
+TextLine& TextLine::add(const Phrase& phrase) {
   for (const auto& [mark, text] : phrase) {
     if (mark == Mark::removed) {
       add("[-" + text + "-]", Style::Ink::removed);
@@ -33,13 +33,13 @@ Line& Line::add(const Phrase& phrase) {
   return *this;
 }
 
-Line& Line::pad(std::size_t column) {
+TextLine& TextLine::pad(std::size_t column) {
   return add(std::string(column - std::min(column, width_), ' '));
 }
 
-Line& Line::cut(std::size_t columns) {
+TextLine& TextLine::cut(std::size_t columns) {
   if (width_ <= columns) return *this;
-  Line kept;
+  TextLine kept;
   for (const auto& [text, ink] : runs_) {
     const std::string_view start =
         first_columns(text, std::max<std::size_t>(columns, 1) - 1 - kept.width_);
@@ -49,7 +49,7 @@ Line& Line::cut(std::size_t columns) {
   return *this = kept.add(ellipsis, Style::Ink::faint);
 }
 
-void Line::write(Output& out, const Style& style) const {
+void TextLine::write(Output& out, const Style& style) const {
   for (const Run& run : runs_) {
     std::string_view text = run.text;
     if (&run == &runs_.back()) text = text.substr(0, text.find_last_not_of(' ') + 1);
@@ -62,8 +62,9 @@ void Line::write(Output& out, const Style& style) const {
   out << '\n';
 }
 
-void Line::wrap(Output& out, const Style& style, std::size_t columns, std::size_t indent) const {
-  Line line;
+void TextLine::wrap(Output& out, const Style& style, std::size_t columns,
+                    std::size_t indent) const {
+  TextLine line;
   const auto break_line = [&] {
     std::exchange(line, {}).write(out, style);
     line.pad(indent);

@@ -12,18 +12,18 @@
 namespace omnigraph {
 
 /// Inked text for a terminal, which can be measured, cut and wrapped. Its text must be printable.
-class Line {
+class TextLine {
  public:
   using MaybeInk = std::optional<Style::Ink>;
 
-  Line& add(std::string_view text, MaybeInk ink = {});
-  Line& add(const Line& more);
+  TextLine& add(std::string_view text, MaybeInk ink = {});
+  TextLine& add(const TextLine& more);
   /// Changed words stand in `[-…-]` and `{+…+}`, so that they need no colour.
-  Line& add(const Phrase& phrase);
+  TextLine& add(const Phrase& phrase);
   /// Adds blanks up to that column.
-  Line& pad(std::size_t column);
+  TextLine& pad(std::size_t column);
   /// Ends it with an ellipsis if it is wider.
-  Line& cut(std::size_t columns);
+  TextLine& cut(std::size_t columns);
 
   [[nodiscard]] std::size_t width() const { return width_; }
 

@@ -37,13 +37,13 @@ class PrettyPage {
     const bool headed = write_heading();
     if (headed) out_ << '\n';
     for (const std::string& note : report_.schema_notes())
-      wrap(Line{}.add("schema: ", Ink::changed).add(printable(note)), cell_indent);
+      wrap(TextLine{}.add("schema: ", Ink::changed).add(printable(note)), cell_indent);
     const std::vector<TypeSummary>& types = report_.types();
-    if (types.empty()) put(Line{}.add("No rows changed.", Ink::faint));
+    if (types.empty()) put(TextLine{}.add("No rows changed.", Ink::faint));
     write_summary();
     for (std::size_t type = 0; type < types.size() && !options_.stat; ++type) {
       out_ << '\n';
-      if (types.size() > 1) put(Line{}.add(types[type].name, Ink::bold));
+      if (types.size() > 1) put(TextLine{}.add(types[type].name, Ink::bold));
       measure(type);
       for (const RowGroup group : row_groups)
         report_.rows(type, group, {}, [&](const ReportRow& row) { write_row(row); });
@@ -57,17 +57,17 @@ class PrettyPage {
       report_.rows(0, group, {}, [&](const ReportRow& row) {
         const Type& type = row.layout->type;
         if (std::exchange(last_type_id, type.id) != type.id) {
-          Line line = Line{}.add(type.name + " " + printable(row.id), Ink::bold);
+          TextLine line = TextLine{}.add(type.name + " " + printable(row.id), Ink::bold);
           put(line.add("  ").add(report_.caption(row)));
           out_ << '\n';
         }
         write_step_heading();
-        const Line sign = Line{}.add("  ").add(sign_of(group));
+        const TextLine sign = TextLine{}.add("  ").add(sign_of(group));
         const std::vector<Cell> cells = group == RowGroup::deleted && !options_.full
                                             ? std::vector<Cell>{}
                                             : cells_of(row, true);
         if (cells.empty())
-          put(Line{sign}.add(group == RowGroup::deleted ? "deleted" : "inserted", Ink::faint));
+          put(TextLine{sign}.add(group == RowGroup::deleted ? "deleted" : "inserted", Ink::faint));
         for (const Cell& cell : cells) write_cell(sign, cell);
       });
     }
@@ -78,18 +78,20 @@ class PrettyPage {
     std::string name;
     Phrase phrase;
 
-    [[nodiscard]] Line line() const { return Line{}.add(name + ": ", Ink::faint).add(phrase); }
+    [[nodiscard]] TextLine line() const {
+      return TextLine{}.add(name + ": ", Ink::faint).add(phrase);
+    }
   };
 
-  void put(Line line) { line.cut(room_).write(out_, options_.style); }
-  void wrap(const Line& line, std::size_t indent) {
+  void put(TextLine line) { line.cut(room_).write(out_, options_.style); }
+  void wrap(const TextLine& line, std::size_t indent) {
     line.wrap(out_, options_.style, room_, indent);
   }
 
-  static Line sign_of(RowGroup group) {
-    if (group == RowGroup::updated) return Line{}.add("~ ", Ink::changed);
-    return group == RowGroup::deleted ? Line{}.add("- ", Ink::removed)
-                                      : Line{}.add("+ ", Ink::added);
+  static TextLine sign_of(RowGroup group) {
+    if (group == RowGroup::updated) return TextLine{}.add("~ ", Ink::changed);
+    return group == RowGroup::deleted ? TextLine{}.add("- ", Ink::removed)
+                                      : TextLine{}.add("+ ", Ink::added);
   }
 
   static std::string authorship(const Commit& commit) {
@@ -101,30 +103,31 @@ class PrettyPage {
     const Block& block = report_.block();
     const std::string period = report_.period();
     if (!block.cause) {
-      if (!period.empty()) wrap(Line{}.add(period, Ink::commit), cell_indent);
+      if (!period.empty()) wrap(TextLine{}.add(period, Ink::commit), cell_indent);
       return !period.empty();
     }
     const Commit& commit = *block.cause;
-    Line line = Line{}.add((block.snapshot ? "baseline " : "commit ") + commit.id, Ink::commit);
+    TextLine line =
+        TextLine{}.add((block.snapshot ? "baseline " : "commit ") + commit.id, Ink::commit);
     wrap(line.add("  " + period).add(authorship(commit)), cell_indent);
     if (commit.merged_parent_id)
-      put(Line{}.add("merge of " + printable(*commit.merged_parent_id), Ink::faint));
+      put(TextLine{}.add("merge of " + printable(*commit.merged_parent_id), Ink::faint));
     const std::string message = commit.message.value_or("");
     for (std::size_t at = 0, end = 0; at < message.size(); at = end + 1) {
       end = std::min(message.find('\n', at), message.size());
-      wrap(Line{}.pad(cell_indent).add(printable(message.substr(at, end - at))), cell_indent);
+      wrap(TextLine{}.pad(cell_indent).add(printable(message.substr(at, end - at))), cell_indent);
     }
     return true;
   }
 
   void write_step_heading() {
-    const auto heading = [&](Line line, const Commit& commit) {
+    const auto heading = [&](TextLine line, const Commit& commit) {
       line.add(short_id(commit.id), Ink::commit).add("  " + readable_time(commit.created_at));
       put(line.add(authorship(commit)).add("  " + subject_of(commit, room_), Ink::faint));
     };
     const Block& block = report_.block();
     if (block.cause) heading({}, *block.cause);
-    if (block.origin) heading(Line{}.add("  merged from ", Ink::faint), *block.origin);
+    if (block.origin) heading(TextLine{}.add("  merged from ", Ink::faint), *block.origin);
   }
 
   void write_summary() {
@@ -132,7 +135,7 @@ class PrettyPage {
     for (const TypeSummary& type : report_.types())
       name_width = std::max(name_width, std::min(type.name.size(), width_ / 2));
     for (const TypeSummary& type : report_.types()) {
-      Line line = Line{}.add(type.name, Ink::bold).cut(room_ / 2).pad(name_width).add(" ");
+      TextLine line = TextLine{}.add(type.name, Ink::bold).cut(room_ / 2).pad(name_width).add(" ");
       const auto count = [&](const char* sign, std::uint64_t number, Ink ink) {
         line.add(" ").add(sign + grouped(number), number > 0 ? ink : Ink::faint);
       };
@@ -154,10 +157,10 @@ class PrettyPage {
     const std::size_t counts_end = column_gap + name_width + column_gap + digits;
     const std::size_t column = counts_end + std::string_view{" updates"}.size() + column_gap;
     for (const auto& [name, scalar, updates, commonest] : properties) {
-      Line line = Line{}.pad(column_gap).add(shortened(name, room_ / 2));
+      TextLine line = TextLine{}.pad(column_gap).add(shortened(name, room_ / 2));
       line.pad(counts_end - grouped(updates).size()).add(grouped(updates, "update"));
       for (const auto& [before, after, rows] : commonest) {
-        Line transition;
+        TextLine transition;
         for (const auto& [path, phrase] : differences(before, after, scalar, cuts_)) {
           if (transition.width() > 0) transition.add("; ");
           transition.add(path.empty() ? "" : path + ": ", Ink::faint).add(phrase);
@@ -182,7 +185,7 @@ class PrettyPage {
     std::vector<std::size_t> captions;
     each_row([&](const ReportRow& row) {
       ids.push_back(display_width(id_of(row)));
-      captions.push_back(Line{}.add(report_.caption(row)).width());
+      captions.push_back(TextLine{}.add(report_.caption(row)).width());
     });
     caption_column_ = column_gap + std::min(usual_width(ids), width_ / 2) + column_gap;
     const std::size_t caption_width = usual_width(captions);
@@ -229,8 +232,8 @@ class PrettyPage {
     return shown_id(row.layout->type, row.id, options_.full ? any_width : width_ * 2 / 3);
   }
 
-  Line lead_of(const ReportRow& row) {
-    Line lead = sign_of(row.group).add(id_of(row), Ink::bold);
+  TextLine lead_of(const ReportRow& row) {
+    TextLine lead = sign_of(row.group).add(id_of(row), Ink::bold);
     return lead.pad(std::max(caption_column_, lead.width() + column_gap));
   }
 
@@ -242,7 +245,7 @@ class PrettyPage {
       write_row(old);
     }
     const Phrase caption = report_.caption(row);
-    Line line = lead_of(row).add(caption);
+    TextLine line = lead_of(row).add(caption);
     const std::size_t column =
         std::max(cell_column_, line.width() + (caption.empty() ? 0 : column_gap));
     const Type& type = row.layout->type;
@@ -251,11 +254,11 @@ class PrettyPage {
       const auto arrow = std::ranges::find(caption, Mark::arrow, &Fragment::mark);
       if (line.width() > room_ && arrow != caption.end()) {
         put(lead_of(row).add(Phrase{caption.begin(), arrow}));
-        line = Line{}.pad(caption_column_ - 1).add(Phrase{arrow, caption.end()});
+        line = TextLine{}.pad(caption_column_ - 1).add(Phrase{arrow, caption.end()});
       }
       put(line);
     };
-    const Line indent = Line{}.pad(cell_indent);
+    const TextLine indent = TextLine{}.pad(cell_indent);
 
     if (row.compares() || options_.full) {
       std::vector<Cell> cells = cells_of(row, true);
@@ -284,7 +287,7 @@ class PrettyPage {
   }
 
   // As many as one line holds.
-  void write_values(Line line, const std::vector<Cell>& cells) {
+  void write_values(TextLine line, const std::vector<Cell>& cells) {
     for (const Cell& cell : cells) {
       const bool first = &cell == cells.data();
       if (!first) line.add(", ", Ink::faint);
@@ -300,17 +303,17 @@ class PrettyPage {
   }
 
   // If `old → new` is too long for a line, the new value begins a line of its own.
-  void write_cell(const Line& lead, const Cell& cell) {
+  void write_cell(const TextLine& lead, const Cell& cell) {
     const std::size_t indent = lead.width() + column_gap;
-    const Line whole = Line{lead}.add(cell.line());
+    const TextLine whole = TextLine{lead}.add(cell.line());
     const Phrase& phrase = cell.phrase;
     if (whole.width() <= width_ || phrase.size() != 3 || phrase[1].mark != Mark::arrow ||
         phrase[0].mark == Mark::aside) {
       wrap(whole, indent);
       return;
     }
-    wrap(Line{lead}.add(Cell{cell.name, {phrase[0]}}.line()), indent);
-    wrap(Line{}.pad(indent - 1).add(Phrase{phrase[1], phrase[2]}), indent + column_gap);
+    wrap(TextLine{lead}.add(Cell{cell.name, {phrase[0]}}.line()), indent);
+    wrap(TextLine{}.pad(indent - 1).add(Phrase{phrase[1], phrase[2]}), indent + column_gap);
   }
 
   Output& out_;
