@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "cli/commands/commands.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/schema/printer.hpp"

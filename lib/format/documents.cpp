@@ -5,11 +5,10 @@
 namespace omnigraph {
 
 void write_cause(JsonOut& json, const Commit& commit) {
-  json.begin_object()
-      .field("graph_commit_id", commit.id)
-      .field_if("parent_commit_id", commit.parent_id);
-  json.field_if("merged_parent_commit_id", commit.merged_parent_id)
-      .field("authored_branch", commit.branch);
+  json.begin_object().field("graph_commit_id", commit.id);
+  json.field_if("parent_commit_id", commit.parent_id);
+  json.field_if("merged_parent_commit_id", commit.merged_parent_id);
+  json.field("authored_branch", commit.branch);
   json.field_if("actor_id", commit.actor).field("authored_at", commit.created_at);
   json.field_if("message", commit.message).end_object();
 }

@@ -12,13 +12,8 @@ void write_image(JsonOut& json, const Type& type, Image image, Fields& fields) {
   write_properties(json.begin_object().key("properties").begin_object(), type, fields);
   json.end_object();
   if (type.kind == Kind::edge) {
-    json.key("endpoints")
-        .begin_object()
-        .key("from")
-        .raw(fields[from_slot])
-        .key("to")
-        .raw(fields[to_slot]);
-    json.end_object();
+    json.key("endpoints").begin_object();
+    json.key("from").raw(fields[from_slot]).key("to").raw(fields[to_slot]).end_object();
   }
   json.end_object();
 }

@@ -64,10 +64,6 @@ void write_markdown_row(Output& out, std::span<const std::string> cells) {
   out << "|\n";
 }
 
-void begin_markdown_table(Output& out, std::span<const std::string> titles) {
-  write_markdown_header(out << '\n', titles);
-}
-
 void write_markdown_header(Output& out, std::span<const std::string> titles) {
   write_markdown_row(out, titles);
   for (std::size_t column = 0; column < titles.size(); ++column) out << "|---";

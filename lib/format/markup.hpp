@@ -19,8 +19,6 @@ namespace omnigraph {
 /// A row of a table. The cells are Markdown already, and may hold `|`.
 void write_markdown_row(Output& out, std::span<const std::string> cells);
 void write_markdown_header(Output& out, std::span<const std::string> titles);
-/// A blank line, and a table's header.
-void begin_markdown_table(Output& out, std::span<const std::string> titles);
 /// The line after a table that leaves out `count` rows; nothing if there are none.
 void write_markdown_rest(Output& out, std::uint64_t count, std::string_view noun);
 

@@ -53,7 +53,8 @@ std::uint64_t write_check_markdown(Graph& graph, const CheckRequest& request, Ou
     text.clear();
     Output draft{text};
     draft << fmt::format("## {}\n\n{}\n", verdict.title(), verdict.sentence());
-    if (rows > 0) begin_markdown_table(draft, Row{"Commit", "Rule", "Type", "Id", "Detail"});
+    if (rows > 0)
+      write_markdown_header(draft << '\n', Row{"Commit", "Rule", "Type", "Id", "Detail"});
     for (const auto& [rule, commit_id, type, id, detail] : std::span{verdict.first}.first(rows)) {
       write_markdown_row(draft, Row{commit_id, rule, type ? markdown_text(*type) : "",
                                     id ? markdown_text(*id) : "", markdown_text(detail)});

@@ -72,7 +72,7 @@ def test_a_command_s_help_leads_with_a_few_flags_and_has_no_global_one():
         assert not flags_of(command) & left_out, command
         assert help_of(command).endswith("global flags: omnigraph --help\n")
         leading = help_of(command).partition("Arguments and flags:\n")[2].split("\n\n")[0]
-        assert len(re.findall(r"^  -", leading, re.MULTILINE)) <= 10, command
+        assert len(re.findall(r"^  -", leading, re.MULTILINE)) <= 8, command
 
 
 @pytest.mark.parametrize("command", ["import", "load", "mutate", "branch merge", "commit revert"])

@@ -99,8 +99,8 @@ class MarkdownPage {
     };
     const std::vector<TypeSummary>& types = report_.types();
     const std::size_t shown = std::min<std::uint64_t>(types.size(), items);
-    begin_markdown_table(out_,
-                         std::array<std::string, 4>{"Type", "Inserted", "Updated", "Deleted"});
+    write_markdown_header(out_ << '\n',
+                          std::array<std::string, 4>{"Type", "Inserted", "Updated", "Deleted"});
     for (std::size_t i = 0; i < shown; ++i) row(name(types[i].name), types[i].counts);
     if (types.size() > 1) row("**total**", total_of(types));
     write_markdown_rest(out_, types.size() - shown, "type");
@@ -161,7 +161,7 @@ class MarkdownPage {
       cells.push_back(edge ? "Ends" : layout.label != nullptr ? name(layout.label->name) : "Label");
     if (valued) cells.emplace_back("Values");
     out_ << "\n### " << name(layout.type.name) << '\n';
-    begin_markdown_table(out_, cells);
+    write_markdown_header(out_ << '\n', cells);
     constexpr std::array words{"insert", "delete", "replace", "update"};
     for (const RowGroup group : row_groups) {
       report_.rows(type, group, window, [&](const ReportRow& row) {
