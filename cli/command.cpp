@@ -97,21 +97,20 @@ void Command::group(const std::string& heading, const std::function<void()>& dec
 }
 
 const Option* Command::find(std::string_view name) const {
-  for (const cli::Option& option : options) {
+  for (const Option& option : options) {
     if (std::ranges::count(option.names, name) > 0) return &option;
   }
   return nullptr;
 }
 
 bool Command::given(std::string_view name) const {
-  const cli::Option* option = find(name);
+  const Option* option = find(name);
   return option != nullptr && option->is_given;
 }
 
 bool Command::any_given_under(std::string_view heading) const {
-  return std::ranges::any_of(options, [&](const cli::Option& option) {
-    return option.is_given && option.heading == heading;
-  });
+  return std::ranges::any_of(
+      options, [&](const Option& option) { return option.is_given && option.heading == heading; });
 }
 
 CommandTree::CommandTree(const CommandEntry& entry, Context& context) : CommandEntry{entry} {

@@ -78,7 +78,6 @@ struct Option {
   Option& repeatable();
   /// Makes it a usage error to give the other option as well.
   Option& excludes(std::string name);
-  Option& excludes(const Option& other) { return excludes(other.names.back()); }
   /// Lists it under a heading in the help. Those with none come first: the few that matter.
   Option& under(std::string text);
 
@@ -102,13 +101,6 @@ struct Option {
 /// What a command's `declare` fills in.
 class Command {
  public:
-  struct Option {
-    Option(cli::Option& option) : it{&option} {}
-    Option& repeatable() { return it->repeatable(), *this; }
-    Option& excludes(const Option& other) { return it->excludes(*other.it), *this; }
-    cli::Option* it;
-  };
-
   /// A home for the command's flag values, which lasts until its action has run.
   template <class T>
   T& state() {
@@ -118,13 +110,12 @@ class Command {
   }
 
   /// `names` are between commas, as in "-m,--message".
-  cli::Option& option(std::string_view names, std::string value, std::string help, Destination to);
+  Option& option(std::string_view names, std::string value, std::string help, Destination to);
   /// `choices` are between bars, and any other value is a usage error.
-  cli::Option& choice(std::string_view names, std::string choices, std::string help,
-                      Destination to);
-  cli::Option& flag(std::string_view names, std::string help, bool& target);
+  Option& choice(std::string_view names, std::string choices, std::string help, Destination to);
+  Option& flag(std::string_view names, std::string help, bool& target);
   /// With no `set`, only `given` tells of it.
-  cli::Option& flag(std::string_view names, std::string help, std::function<void()> set = {});
+  Option& flag(std::string_view names, std::string help, std::function<void()> set = {});
 
   /// The flags that are declared from now on stand under `heading`.
   void section(std::string heading) { heading_ = std::move(heading); }
@@ -146,13 +137,13 @@ class Command {
   };
 
   /// Null if no option has that name.
-  [[nodiscard]] const cli::Option* find(std::string_view name) const;
+  [[nodiscard]] const Option* find(std::string_view name) const;
   /// These two tell an action what the command line has.
   [[nodiscard]] bool given(std::string_view name) const;
   [[nodiscard]] bool any_given_under(std::string_view heading) const;
 
   Notes notes;
-  std::deque<cli::Option> options;
+  std::deque<Option> options;
   std::function<void()> action;
 
  private:

@@ -25,7 +25,6 @@ struct FilterLookup {
   /// Throws the refusal, if there is one.
   [[nodiscard]] Selection take() &&;
 };
-using Lookup = FilterLookup;
 [[nodiscard]] FilterLookup look_up(const Filter& filter, const Catalog& names);
 
 /// For a reader of the branch whose head has `catalog`. Names are looked up there first, and only
