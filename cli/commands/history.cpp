@@ -158,6 +158,7 @@ void declare_history(Command& command, Context& context) {
     }
     WriterOptions options = format.resolve(context);
     options.many_blocks = options.one_entity = true;
+    entity.request.warn_if_unknown = true;
     entity.request.only_that_property = options.format == Format::csv;
     const auto writer = make_writer(context.out(), options);
     const bool complete = entity_history(context.graph(), entity.request, *writer);

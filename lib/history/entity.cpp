@@ -140,7 +140,7 @@ bool entity_history(Graph& graph, const EntityRequest& request, ChangeSink& sink
   }
   const std::set<PropertyRef> properties = wanted_properties(*names, request);
 
-  if (positions.empty()) {
+  if (positions.empty() && request.warn_if_unknown) {
     warn(fmt::format("there is no such entity: {} '{}' is not on branch '{}'{}", request.type,
                      request.id, request.branch,
                      complete ? ", and never was" : ", nor in the history that cleanup has left"));

@@ -1,9 +1,12 @@
 """Commit names, the log, `diff`, `history`, blame, `commit revert` and dry runs."""
 
 import datetime
+import subprocess
 
 import pytest
+from browser import fetch
 from outcomes import brief, clean, commit_ids, committed, fork, merge, rate, refused, rows
+from servers import require_network
 from support import MARKET, SCHEMA, apply_changes, shop, supplies
 
 RENAMED = SCHEMA.replace("Shop", "Store").replace("node Store", 'node Store @rename_from("Shop")')
@@ -262,3 +265,16 @@ def test_a_dry_run_fails_as_the_real_one_would_and_makes_no_branch(market):
     market.load([shop("mill")], "--branch", "side", "--from", "main")
     rate(market, "mill", 1)
     assert merge(market, "side", "main", "--dry-run", code=5) == merge(market, "side", code=5)
+
+
+def test_an_unknown_id_warns_whoever_typed_it_and_not_the_owner_of_a_server(market):
+    assert "no such entity" in market.run("history", "Shop", "nobody").stderr
+    require_network()
+    with market.start("ui", "--no-open", text=True, stdout=subprocess.PIPE,
+                      stderr=subprocess.PIPE) as server:
+        try:
+            url = server.stdout.readline().split()[-1]
+            assert fetch(url + "entity?type=Shop&id=nobody").status == 404
+        finally:
+            server.terminate()
+        assert server.communicate(timeout=60)[1] == ""

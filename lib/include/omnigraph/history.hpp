@@ -46,6 +46,7 @@ struct EntityRequest {
   std::optional<TypeNumber> only_type;  ///< Chooses among the types that answer to `type`.
   std::string at = "HEAD";              ///< The commit to look back from.
   bool only_that_property = false;      ///< A history's types have no property but `property`.
+  bool warn_if_unknown = false;         ///< A history warns of an id that it finds no trace of.
 };
 
 /// Sends one block per retained change of an entity, newest first.
