@@ -190,8 +190,10 @@ void Queries::scan_chain_backwards(const View& view, const CommitVisitor& visit)
   if (expected != Seq::none) throw broken_chain();
 }
 
-void Queries::scan_all_commits(const CommitVisitor& visit) {
-  visit_all(db_, select_commits(db_, "true ORDER BY seq").with(), visit);
+void Queries::scan_all_commits(const std::function<void(const CommitRow&)>& visit) {
+  auto query = select_commits(db_, "true ORDER BY seq");
+  activity::Ticker ticker;
+  for (CommitRow commit; read_commit(db_, query, commit); ticker.tick()) visit(commit);
 }
 
 void insert_commit(Database& db, const CommitRow& commit) {

@@ -43,7 +43,7 @@ class Queries {
   [[nodiscard]] Seq last_seq();
   [[nodiscard]] bool any_reclaimed();
   /// Of every branch, oldest first.
-  void scan_all_commits(const CommitVisitor& visit);
+  void scan_all_commits(const std::function<void(const CommitRow&)>& visit);
 
   [[nodiscard]] View view_of(const CommitRow& commit);
   /// The commits of `view` that follow `after`, oldest first.
@@ -85,19 +85,5 @@ class Queries {
  private:
   Database& db_;
 };
-
-// These go once lib/write asks its transaction.
-inline Seq last_seq(Database& db) {
-  return Queries{db}.last_seq();
-}
-inline std::optional<Branch> find_live_branch(Database& db, std::string_view name) {
-  return Queries{db}.find_live_branch(name);
-}
-inline std::vector<Branch> live_branches(Database& db) {
-  return Queries{db}.live_branches();
-}
-inline std::vector<TagRow> all_tags(Database& db) {
-  return Queries{db}.all_tags();
-}
 
 }  // namespace omnigraph::store

@@ -215,7 +215,6 @@ void Choices::survey_texts(Reading& tx) {
         }
       }
     }
-    return true;
   });
 }
 

@@ -46,10 +46,9 @@ std::set<store::Seq> dropped_commits(Reading& tx, const RewriteRequest& request)
                                    branch.live ? "" : "deleted ", branch.name));
   }
   tx.scan_all_commits([&](const store::CommitRow& commit) {
-    if (!commit.merged_parent_id) return true;
+    if (!commit.merged_parent_id) return;
     for (const store::Seq parent : {commit.parent, commit.merged})
       spare(parent, fmt::format("the merge '{}' starts from it", commit.id));
-    return true;
   });
   for (const store::TagRow& tag : tx.all_tags()) {
     spare(tag.seq, fmt::format("it has the tag '{}'", tag.name),

@@ -81,14 +81,13 @@ class HistoryReplay {
     source_.scan_all_commits([&](const CommitRow& commit) {
       if (dropped_.contains(commit.seq)) {
         fates_.push_back(Fate{fate(commit.parent)});
-        return true;
+        return;
       }
       if (!commit.reclaimed()) fate(commit.parent).content = fate(commit.parent).kept;
       const bool readable = commit.retention != Retention::record;
       fates_.push_back({commit.seq, static_cast<Seq>(retention_.size()),
                         readable ? commit.seq : fate(commit.parent).content});
       retention_.push_back(commit.retention);
-      return true;
     });
   }
 
@@ -210,7 +209,6 @@ class HistoryReplay {
         ids[folded.id] = commit.id;
         seq = folded.parent;
       }
-      return !dropped_.empty();
     });
     return ids;
   }

@@ -65,7 +65,6 @@ NamedColumn KnownType::column_named(std::string_view name) const {
 KnownNames::KnownNames(Reading& tx) {
   tx.scan_all_commits([&](const store::CommitRow& commit) {
     if (commit.sets_catalog()) learn(*tx.catalog(commit.seq));
-    return true;
   });
   // The names that users see go before those of a deleted branch.
   learn(*naming_catalog(tx, tx.main_head().catalog));

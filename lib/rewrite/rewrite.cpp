@@ -23,7 +23,6 @@ HistorySize size_of_history(Reading& tx) {
   tx.scan_all_commits([&](const store::CommitRow& commit) {
     ++size.commits;
     size.changes += commit.counts;
-    return true;
   });
   const store::CommitRow head = tx.main_head();
   auto counts = count_entities(tx, head);

@@ -127,12 +127,6 @@ store::Branch branch_named(Reading& tx, std::string_view name) {
               suggestion(name, branch_names(tx)) + "'omnigraph branch list' shows them all"};
 }
 
-bool branch_has_commit(Reading& tx, std::string_view branch, std::string_view id) {
-  const auto found = tx.find_live_branch(branch);
-  const auto commit = tx.find_commit(id);
-  return found && commit && tx.view_of(tx.commit_at(found->head)).sees(*commit);
-}
-
 CommitRow resolve_commit(Reading& tx, std::string_view name, std::string_view branch) {
   const CommitName parsed = CommitName::parse(name);
   CommitRow commit = resolve_base(tx, parsed.base, name, branch);

@@ -44,9 +44,6 @@ struct RangeName {
 /// The live branch called `name`. Throws, with the nearest name, if there is none.
 [[nodiscard]] store::Branch branch_named(Reading& tx, std::string_view name);
 
-/// Whether the commit with this whole id is on the first-parent chain of a live branch.
-[[nodiscard]] bool branch_has_commit(Reading& tx, std::string_view branch, std::string_view id);
-
 /// The commit called `name`, where HEAD is the head of `branch`.
 [[nodiscard]] store::CommitRow resolve_commit(Reading& tx, std::string_view name,
                                               std::string_view branch);

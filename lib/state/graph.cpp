@@ -46,8 +46,4 @@ std::shared_ptr<const Catalog> Graph::catalog() {
   return Reading{*this}.main_catalog();
 }
 
-std::shared_ptr<const Catalog> Graph::catalog(store::Seq seq) {
-  return Reading{*this}.catalog(seq);
-}
-
 }  // namespace omnigraph

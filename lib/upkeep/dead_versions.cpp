@@ -14,7 +14,7 @@ namespace {
 
 using store::Seq;
 
-std::size_t index(Seq seq) {
+std::size_t seq_index(Seq seq) {
   return static_cast<std::size_t>(seq);
 }
 
@@ -22,9 +22,9 @@ std::size_t index(Seq seq) {
 // parents.
 std::vector<std::size_t> count_viewers(const RetentionPlan& plan, const std::vector<Seq>& states) {
   std::vector<std::size_t> viewers(plan.commits().size() + 1);
-  for (const Seq seq : states) viewers[index(seq)] = 1;
+  for (const Seq seq : states) viewers[seq_index(seq)] = 1;
   for (auto commit = plan.commits().rbegin(); commit != plan.commits().rend(); ++commit)
-    viewers[index(commit->parent)] += viewers[index(commit->seq)];
+    viewers[seq_index(commit->parent)] += viewers[seq_index(commit->seq)];
   return viewers;
 }
 
@@ -44,8 +44,9 @@ class Pins {
     // last.
     std::vector<std::size_t> free(ranges_.size());
     for (const CommitRetention& commit : plan.commits()) {
-      const std::size_t begin = free[index(commit.seq)] = free[index(commit.parent)];
-      ranges_[index(commit.seq)] = {begin, free[index(commit.parent)] += below[index(commit.seq)]};
+      const std::size_t begin = free[seq_index(commit.seq)] = free[seq_index(commit.parent)];
+      ranges_[seq_index(commit.seq)] = {
+          begin, free[seq_index(commit.parent)] += below[seq_index(commit.seq)]};
     }
     catalogs_.resize(pinned.size());
     for (const Seq seq : pinned) {
@@ -57,7 +58,7 @@ class Pins {
     }
   }
 
-  [[nodiscard]] Range seeing(Seq seq) const { return ranges_.at(index(seq)); }
+  [[nodiscard]] Range seeing(Seq seq) const { return ranges_.at(seq_index(seq)); }
 
   /// From now on, only the states that have this type count.
   void look_for(TypeNumber type) {
@@ -214,8 +215,8 @@ void erase_dead_holders(Reading& tx, RetentionPlan& plan) {
   OrphanedHoldings orphans;
   store::erase_holdings(tx.db(), [&](const store::Holding& holding) {
     // It is needless if every state that sees it begin also sees it end.
-    const std::size_t see_it_end = holding.until ? viewers.at(index(*holding.until)) : 0;
-    if (viewers.at(index(holding.since)) == see_it_end) return true;
+    const std::size_t see_it_end = holding.until ? viewers.at(seq_index(*holding.until)) : 0;
+    if (viewers.at(seq_index(holding.since)) == see_it_end) return true;
     if (unsure.contains(holding.type)) orphans.add(holding);
     return false;
   });

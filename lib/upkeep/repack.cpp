@@ -81,7 +81,6 @@ void repack_format_1(Writing& tx) {
       if (has_lookups) holders.add(catalog->at(record.type), commit.lane, record);
       return true;
     });
-    return true;
   });
   editor.finish();
   holders.store(db);

@@ -27,7 +27,6 @@ RetentionPlan::RetentionPlan(Reading& tx, const CleanupRequest& request) {
     // The root may be younger than the commits that were dated back.
     sparing = sparing || (commit.seq != Seq::root && commit.created_at >= young);
     if (sparing || commit.seq == Seq::root) keep(commit.seq, Retention::changes);
-    return true;
   });
 
   std::vector<Seq> heads;

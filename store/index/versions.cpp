@@ -17,8 +17,6 @@ constexpr BatchInsert::Sql insert_versions{
 constexpr BatchInsert::Sql insert_signposts{
     "INSERT OR FAIL INTO signposts (lane, seq, type, id, ordinal) VALUES", "(?1,?2,?,?,?)"};
 
-using VersionVisitor = std::function<void(TypeNumber, std::string_view, const Version&)>;
-
 Statement select_versions(Database& db, std::string_view condition) {
   return db.prepare(std::string{"SELECT id, seq, lane, ordinal FROM versions"}.append(condition));
 }

@@ -74,9 +74,10 @@ class VersionCursor {
   std::optional<std::string_view> row_id_;  ///< Empty past the last row.
 };
 
+using VersionVisitor = std::function<void(TypeNumber, std::string_view id, const Version&)>;
+
 /// Visits every version: by type, then id, then newest first.
-void scan_all_versions(
-    Database& db, const std::function<void(TypeNumber, std::string_view, const Version&)>& visit);
+void scan_all_versions(Database& db, const VersionVisitor& visit);
 /// The caller takes `record` out of the log too.
 void erase_version(Database& db, const LogRecord& record);
 

@@ -50,7 +50,6 @@ class Graph {
   // The rest serves the library itself.
   explicit Graph(std::unique_ptr<store::Store> store);
   [[nodiscard]] store::Store& store();
-  [[nodiscard]] std::shared_ptr<const Catalog> catalog(store::Seq seq);
 
  private:
   friend class Reading;
