@@ -23,56 +23,52 @@ std::string with_replaced(std::string text, const std::map<std::string, std::str
   return text;
 }
 
-}  // namespace
-
-Remembered::Remembered(Reading& source, const Choices& choices, const std::set<store::Seq>& dropped)
-    : source_{source}, choices_{choices}, dropped_{dropped}, keys_{source} {
-  std::erase_if(keys_.groups(), [&](const ForgottenKeys::Group& group) {
-    const std::optional<Lost> lost = lost_by_choices(group);
-    if (lost) lost_.push_back(*lost);
-    return lost.has_value();
-  });
-  if (!lost_.empty() && choices.forgettings().empty()) throw Error{lost_[0].refusal};
-}
-
-// A hash cannot be made again for another spelling, since its values are gone.
-std::optional<Remembered::Lost> Remembered::lost_by_choices(const ForgottenKeys::Group& group) {
-  const auto catalog = source_.main_catalog();
-  const std::optional<Type> keyed = ForgottenKeys::keyed_type(group, *catalog);
-  if (!keyed) return std::nullopt;
-  const Type& type = catalog->at(keyed->number);
-  const std::vector<Slot>& key = keyed->key;
+// The flag that would change the ids that `key` gives, as the start of a refusal.
+std::optional<std::string> flag_against(const Catalog& catalog, const Type& type,
+                                        const std::vector<Slot>& key, const Choices& all) {
+  const TypeChoices& choices = all.of(type);
   const auto in_key = [&](const NamedColumn& column) {
-    const Property* property = column.in(*catalog, type);
+    const Property* property = column.in(catalog, type);
     return property != nullptr && std::ranges::count(key, property->slot) > 0 ? property : nullptr;
   };
-  const auto lost_by = [&](std::string_view flag, const Property& property) {
-    return Lost{
-        type.id,
-        group.hashes.size(),
-        {ErrorKind::bad_request,
-         fmt::format("{} cannot take {}.{}: imports know a forgotten entity by that column", flag,
-                     type.name, property.name),
-         fmt::format("leave the column as it is, or name the {} again with --forget {}:ID, by the "
-                     "key that the type will have",
-                     counted(group.hashes.size(), "forgotten row"), type.name)}};
-  };
-  const TypeChoices& choices = choices_.of(type);
   for (const NamedColumn& column : choices.omitted) {
-    if (const Property* property = in_key(column)) return lost_by("--omit", *property);
+    if (in_key(column) != nullptr) return "--omit cannot take " + type.name + "." + column.name;
   }
   for (const Conversion& conversion : choices.conversions) {
     const Property* property = in_key(conversion.column);
     if (property != nullptr && !ForgottenKeys::spell_alike(property->type, conversion.type))
-      return lost_by("--column", *property);
+      return "--column cannot take " + type.name + "." + property->name;
   }
   if (type.kind == Kind::node) return std::nullopt;
-  for (const TypeNumber end : std::set{type.from_type, type.to_type}) {
-    if (choices_.of(catalog->at(end)).key != TypeChoices::Key::given) continue;
-    warn(fmt::format("imports will not know a forgotten {} edge by the new key of {}", type.name,
-                     catalog->at(end).name));
+  // An edge's key holds the ids of its ends.
+  for (const TypeNumber end : {type.from_type, type.to_type}) {
+    const Type& node = catalog.at(end);
+    if (all.of(node).key == TypeChoices::Key::given) return "--key cannot take " + node.name;
+    if (auto flag = flag_against(catalog, node, node.key, all)) return flag;
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+Remembered::Remembered(Reading& source, const Choices& choices, const std::set<store::Seq>& dropped)
+    : source_{source}, choices_{choices}, dropped_{dropped}, keys_{source} {
+  const auto catalog = source.main_catalog();
+  // A hash cannot be made again for another spelling, since its values are gone.
+  std::erase_if(keys_.groups(), [&](const ForgottenKeys::Group& group) {
+    const std::optional<Type> keyed = ForgottenKeys::keyed_type(group, *catalog);
+    const auto flag = keyed ? flag_against(*catalog, *keyed, keyed->key, choices) : std::nullopt;
+    if (!keyed || !flag) return false;
+    const Error refusal{
+        ErrorKind::bad_request,
+        fmt::format("{}: imports know a forgotten {} by that", *flag, keyed->name),
+        fmt::format("leave the flag out, or name the {} again with --forget {}:ID, by the key that "
+                    "the type will have",
+                    counted(group.hashes.size(), "forgotten row"), keyed->name)};
+    lost_.push_back({keyed->id, group.hashes.size(), refusal});
+    return true;
+  });
+  if (!lost_.empty() && choices.forgettings().empty()) throw Error{lost_[0].refusal};
 }
 
 bool Remembered::names_a_lost_entity(const Choices::Forgetting& forgetting) {

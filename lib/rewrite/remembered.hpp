@@ -42,7 +42,6 @@ class Remembered {
     Error refusal;
   };
 
-  [[nodiscard]] std::optional<Lost> lost_by_choices(const ForgottenKeys::Group& group);
   [[nodiscard]] bool names_a_lost_entity(const Choices::Forgetting& forgetting);
   void save_forgotten_keys(Writing& target);
   void save_import_memos(Writing& target, std::map<std::string, std::string> replaced);

@@ -389,6 +389,16 @@ def test_a_former_key_can_go_once_its_forgotten_rows_are_named_again(rekeyed):
     assert (result["counts"], result["forgotten"]) == ((0, 0, 0), 1)
 
 
+def test_a_forgotten_edge_is_named_again_when_its_nodes_get_a_new_key(people):
+    in_place(people, "--forget", 'Calls:["12","13"]')
+    new_key = ("--key", "People.name")
+    assert "--forget Calls:ID" in not_rewritten(people, *new_key)
+    in_place(people, *new_key, "--forget", 'Calls:["Ann","Bob"]')
+    result = people.take("caller,callee,topic\nAnn,Bob,weather\nBob,Ann,rain\n", name="calls.csv")
+    assert result["forgotten"] == 1
+    assert list(people.rows("--type", "Calls")) == ['["Bob","Ann"]']
+
+
 def test_a_type_without_a_key_can_get_one_and_forget_at_once(new):
     new.take(PEOPLE, "--no-key", name="people.csv")
     assert "--key People." in not_rewritten(new, "--forget", "People:4711")
