@@ -26,7 +26,6 @@ SchemaResult apply_schema(Graph& graph, const SchemaRequest& request) {
                       {}};
   if (result.plan.steps.empty()) return result;
   write.set_schema(request.source, result.plan);
-  ForgottenKeys{tx}.require_still_known(*tx.catalog(write.parent().catalog), write.catalog());
   if (drops_hard(result.plan, request)) require_main_alone(tx);
   result.commit = write.finish();
   if (result.commit && drops_hard(result.plan, request)) {
