@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
+#include <unordered_set>
 #include <utility>
 
 #include "lib/io/durable_file.hpp"
@@ -55,28 +55,6 @@ void ask_for_huge_pages(void* begin, std::size_t bytes) {
   if (std::align(huge_page, huge_page, begin, bytes) != nullptr)
     ::madvise(begin, bytes, MADV_HUGEPAGE);
 }
-
-/// A set of keys that may take a few others for its own, whose rows are then read in vain.
-class KeyFilter {
- public:
-  explicit KeyFilter(const std::vector<std::string>& keys)
-      : bits_(std::bit_ceil(keys.size() * 64)) {
-    for (const std::string& key : keys) {
-      const std::uint64_t hash = XXH3_64bits(key.data(), key.size());
-      bits_[hash & mask()] = bits_[(hash >> 32) & mask()] = true;
-    }
-  }
-  [[nodiscard]] bool may_have(std::string_view key) const {
-    if (bits_.size() == 1) return false;
-    const std::uint64_t hash = XXH3_64bits(key.data(), key.size());
-    return bits_[hash & mask()] && bits_[(hash >> 32) & mask()];
-  }
-
- private:
-  [[nodiscard]] std::size_t mask() const { return bits_.size() - 1; }
-
-  std::vector<bool> bits_;
-};
 
 }  // namespace
 
@@ -164,7 +142,7 @@ bool RowHashes::fill_slots() {
   slots_.reserve(size);
   ask_for_huge_pages(slots_.data(), size * sizeof(Slot));
   slots_.resize(size);
-  const KeyFilter touched{touched_};
+  const std::unordered_set<std::string_view> touched{touched_.begin(), touched_.end()};
   std::uint32_t entries = 0;
   std::vector<Slot> batch;
   const bool whole = each_old_block([&](ByteReader block) {
@@ -174,7 +152,7 @@ bool RowHashes::fill_slots() {
       const std::string_view key = block.sized();
       ++counts_[type_in_key(key)];
       ++entries;
-      if (hash == RowHash{} || touched.may_have(key)) continue;
+      if (hash == RowHash{} || (!touched.empty() && touched.contains(key))) continue;
       prefetch(hash);
       batch.push_back({hash, entries});
     }

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::size_t most_faults_listed = 20;
 constexpr std::size_t most_conflicts_listed = 1000;
+// Counting equal faults beyond this would only delay the refusal.
+constexpr std::size_t most_faults_counted = 10'000;
 
 std::string packed_problem(const Problem& problem) {
   std::string bytes;
@@ -53,7 +55,7 @@ void Problems::add(const Problem& problem) {
 
 bool Problems::full() const {
   const std::scoped_lock lock{mutex_};
-  return sorted_.size() >= (are_conflicts() ? most_conflicts_listed : most_counted);
+  return sorted_.size() >= (are_conflicts() ? most_conflicts_listed : most_faults_counted);
 }
 
 void Problems::each(const std::function<bool(const Entry&)>& visit) {
@@ -83,12 +85,12 @@ Error Problems::as_bad_input() {
     } else if (faults.size() < most_faults_listed) {
       faults.push_back({problem.message, problem.line, 1});
     }
-    return ++seen < most_counted;
+    return ++seen < most_faults_counted;
   });
   for (auto& [message, line, count] : faults) {
     if (line > 0) message = fmt::format("line {}: {}", line, message);
     if (count > 1)
-      message += fmt::format(" ({}{} times)", seen == most_counted ? "at least " : "", count);
+      message += fmt::format(" ({}{} times)", seen == most_faults_counted ? "at least " : "", count);
   }
   Error error{ErrorKind::bad_request, faults.front().message,
               fmt::format("nothing was written; correct {} and run the command again",

@@ -39,9 +39,6 @@ class Problems {
     std::string type_name;
   };
 
-  /// Counting equal faults beyond this would only delay the refusal.
-  static constexpr std::size_t most_counted = 10'000;
-
   explicit Problems(As as = As::bad_input) : as_{as} {}
 
   /// Several threads may call this, `full` and `throw_if_any` at once.
