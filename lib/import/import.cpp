@@ -1,13 +1,21 @@
 #include "omnigraph/import.hpp"
+
+#include <algorithm>
+
 #include "lib/import/backfill.hpp"
 #include "lib/import/job.hpp"
-#include "lib/io/durable_file.hpp"
 #include "lib/io/scratch_folder.hpp"
 #include "lib/write/create.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph {
 namespace {
+
+std::vector<Path> paths_of(const std::vector<ImportFile>& files) {
+  std::vector<Path> paths(files.size());
+  std::ranges::transform(files, paths.begin(), &ImportFile::path);
+  return paths;
+}
 
 class Import {
  public:
@@ -20,14 +28,15 @@ class Import {
       Reading tx{graph.emplace(store_, request_.patience)};
       std::ignore = target_branch(tx, request_);
     }
-    open_files();
+    for (const ImportFile& file : request_.files)
+      add_inputs(inputs_, file, tables_at(file.path, request_.input));
     if (!graph && !take_into_new_store()) {
       // Another import has made the store meanwhile, so this one goes second.
       graph.emplace(store_, request_.patience);
       request_.makes_types = true;
     }
     if (graph) {
-      importing::Job job{&*graph, request_, inputs_, rejects_ ? &*rejects_ : nullptr, &cache_};
+      importing::Job job{&*graph, request_, inputs_, &rejects_, &cache_};
       commit(job, *graph);
     }
     cache_.write();
@@ -36,19 +45,9 @@ class Import {
   }
 
  private:
-  void open_files() {
-    for (const ImportFile& file : request_.files) mode_ &= mode_like(file.path);
-    if (request_.rejects)
-      rejects_.emplace(*request_.rejects, store_, mode_, request_.preview != nullptr);
-    for (const ImportFile& file : request_.files) {
-      if (rejects_) rejects_->refuse_to_replace(file.path);
-      add_inputs(inputs_, file, tables_at(file.path, request_.input));
-    }
-  }
-
   // False, with nothing done, if the store is there by now.
   bool take_into_new_store() {
-    importing::Job job{nullptr, request_, inputs_, rejects_ ? &*rejects_ : nullptr, &cache_};
+    importing::Job job{nullptr, request_, inputs_, &rejects_, &cache_};
     std::optional<ScratchFolder> scratch;
     const Path path = request_.preview == nullptr ? store_ : scratch.emplace().path() / "dry.omni";
     bool begun = false;
@@ -57,7 +56,7 @@ class Import {
       commit(job, graph);
     };
     try {
-      create_store(path, job.schema_source(), "schema", request_.date, fill, mode_);
+      create_store(path, job.schema_source(), "schema", request_.date, fill, mode_like_all(paths_));
     } catch (const Error&) {
       if (begun || !std::filesystem::exists(path)) throw;
     }
@@ -66,7 +65,7 @@ class Import {
 
   void commit(importing::Job& job, Graph& graph) {
     Writing tx{graph};
-    result_ = RejectsFile::filled_by(rejects_, [&] { return job.commit(tx, request_); });
+    rejects_.fill([&] { result_ = job.commit(tx, request_); });
     tx.commit();
     remarks_ = job.remarks();
   }
@@ -74,8 +73,8 @@ class Import {
   const Path& store_;
   ImportRequest request_;
   RowHashCache cache_{store_};
-  mode_t mode_ = open_file_mode;
-  std::optional<RejectsFile> rejects_;
+  std::vector<Path> paths_ = paths_of(request_.files);
+  RejectsFile rejects_{request_, store_, paths_};
   std::vector<importing::Input> inputs_;
   importing::Remarks remarks_;
   ImportResult result_;

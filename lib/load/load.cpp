@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "lib/io/durable_file.hpp"
 #include "lib/load/load_commit.hpp"
 #include "lib/load/load_lines.hpp"
 #include "lib/text/strings.hpp"
@@ -71,8 +70,7 @@ File scratch_copy_of(const File& data) {
 
 // With `sets_lines_aside`, it may throw NeedsAllRows.
 LoadResult load_lines(Graph& graph, const File& data, const LoadRequest& request,
-                      const Catalog& catalog, std::optional<RejectsFile>& rejects,
-                      bool sets_lines_aside) {
+                      const Catalog& catalog, RejectsFile& rejects, bool sets_lines_aside) {
   RowHashCache cache{graph.store().path()};
   RowHashes all_hashes{"load"};
   RowHashes* hashes = request.mode == LoadMode::overwrite ? &all_hashes : nullptr;
@@ -87,8 +85,8 @@ LoadResult load_lines(Graph& graph, const File& data, const LoadRequest& request
                 .only_new = request.mode == LoadMode::append,
                 .bad_rows = bad_rows,
                 .origins = origins,
-                .rejects = rejects ? &*rejects : nullptr,
-                .lists_faults = !rejects};
+                .rejects = &rejects,
+                .lists_faults = !request.rejects};
   LoadInput input = read_entity_lines(data, catalog, plan, hashes);
   if (plan.all_rows == 0) check_empty_input(request);
   plan.types = type_loads(request, catalog, input, hashes);
@@ -100,8 +98,8 @@ LoadResult load_lines(Graph& graph, const File& data, const LoadRequest& request
 
   Writing tx{graph};
   require_same_schema(tx, request, catalog);
-  LoadOutcome outcome =
-      RejectsFile::filled_by(rejects, [&] { return commit_entities(tx, input, plan); });
+  LoadOutcome outcome;
+  rejects.fill([&] { outcome = commit_entities(tx, input, plan); });
   if (hashes != nullptr && outcome.commit)
     cache.keep(std::move(all_hashes), "", tx, *outcome.commit);
   tx.commit();
@@ -145,15 +143,10 @@ LoadResult load(Graph& graph, const File& data, const LoadRequest& request) {
     return tx.catalog_of(target_branch(tx, request));
   }();
   check_load_request(request, *catalog);
-  std::optional<RejectsFile> rejects;
-  std::optional<File> copy;
-  if (request.rejects) {
-    const Path input = fmt::format("/dev/fd/{}", data.descriptor());
-    rejects.emplace(*request.rejects, graph.store().path(), mode_like(input),
-                    request.preview != nullptr);
-    rejects->refuse_to_replace(input);
-    copy = scratch_copy_of(data);  // The rejected lines are read a second time.
-  }
+  RejectsFile rejects{
+      request, graph.store().path(), {fmt::format("/dev/fd/{}", data.descriptor())}};
+  // Rejected lines are read a second time.
+  const auto copy = request.rejects ? std::optional{scratch_copy_of(data)} : std::nullopt;
   const File& file = copy ? *copy : data;
   // Lines are set aside only if they can be read again.
   const bool can_rewind = file.is_regular() && ::lseek(file.descriptor(), 0, SEEK_CUR) == 0;

@@ -48,11 +48,29 @@ std::string BadRowSummary::text() const {
   return fmt::format("{} ({})", counted(rows, "bad row"), joined(reasons, ", "));
 }
 
-RejectsFile::RejectsFile(const Path& path, const Path& store, mode_t mode, bool dry_run)
-    : path_{path} {
+mode_t mode_like_all(const std::vector<Path>& inputs) {
+  mode_t mode = open_file_mode;
+  for (const Path& input : inputs) mode &= mode_like(input);
+  return mode;
+}
+
+RejectsFile::RejectsFile(const LoadOptions& options, const Path& store,
+                         const std::vector<Path>& inputs) {
+  if (!options.rejects) return;
+  const Path& path = *options.rejects;
+  const bool dry_run = options.preview != nullptr;
   if (path == "-") {
     throw Error{ErrorKind::usage, "--rejects needs a file",
                 "name one; /dev/stderr shows the rows, and /dev/null drops them"};
+  }
+  for (const Path& input : inputs) {
+    std::error_code missing;
+    if (!std::filesystem::is_regular_file(path, missing) ||
+        !std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, path, missing))
+      continue;
+    throw Error{ErrorKind::bad_request,
+                fmt::format("--rejects would overwrite '{}', which is the input", path.string()),
+                "name another file"};
   }
   if (path.string().starts_with("/dev/std") ||
       (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))) {
@@ -64,17 +82,7 @@ RejectsFile::RejectsFile(const Path& path, const Path& store, mode_t mode, bool 
   if (std::filesystem::exists(std::filesystem::absolute(store).parent_path()))
     refuse_overlap(destination, store, "the store");
   refuse_database(destination);
-  if (!dry_run) file_.emplace(destination, mode);
-}
-
-void RejectsFile::refuse_to_replace(const Path& input) const {
-  std::error_code missing;
-  if (std::filesystem::is_regular_file(path_, missing) &&
-      std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, path_, missing)) {
-    throw Error{ErrorKind::bad_request,
-                fmt::format("--rejects would overwrite '{}', which is the input", path_.string()),
-                "name another file"};
-  }
+  if (!dry_run) file_.emplace(destination, mode_like_all(inputs));
 }
 
 void RejectsFile::add(Problems& bad_rows, RowOrigins& origins) {
@@ -91,6 +99,16 @@ void RejectsFile::add(Problems& bad_rows, RowOrigins& origins) {
 void RejectsFile::install() {
   if (streamed_) streamed_->flush();
   if (file_) file_->install();
+}
+
+void RejectsFile::fill(const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const TooManyBadRows&) {
+    install();
+    throw;
+  }
+  install();
 }
 
 }  // namespace omnigraph

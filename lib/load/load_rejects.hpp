@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "lib/io/durable_file.hpp"
 #include "lib/write/problems.hpp"
+#include "omnigraph/write.hpp"
 
 /// What is told of the rows that an input cannot give. They are Problems whose `line` is the row's
 /// number, and whose `kind` is a few words that many rows may share. Of several problems with one
@@ -56,36 +58,26 @@ struct TooManyBadRows : Error {
   }
 };
 
+/// The widest mode for a file that holds rows of all these `inputs`, where "-" is standard input.
+[[nodiscard]] mode_t mode_like_all(const std::vector<Path>& inputs);
+
 /// JSON Lines of `file`, `line`, `reason` and `row`. They appear on `install`, in place of what was
 /// there; a device or a pipe gets them as they come.
 class RejectsFile {
  public:
-  /// Throws if `path` would overwrite `store`. A new file gets `mode`. For a dry run it only makes
-  /// those checks, and takes no rows.
-  RejectsFile(const Path& path, const Path& store, mode_t mode, bool dry_run = false);
+  /// Throws if it would overwrite `store` or one of the `inputs`. It takes no rows unless `options`
+  /// name a file and are no dry run.
+  RejectsFile(const LoadOptions& options, const Path& store, const std::vector<Path>& inputs);
 
-  /// Throws if it would overwrite `input`, where "-" is standard input.
-  void refuse_to_replace(const Path& input) const;
   [[nodiscard]] bool takes_rows() const { return file_ || streamed_; }
   void add(Problems& bad_rows, RowOrigins& origins);
   void install();
 
   /// Calls `write`, and installs the file if that returns or finds too many bad rows. Whoever
   /// commits does so after this, so the rows are safe before the commit that lacks them is.
-  template <class Write>
-  static auto filled_by(std::optional<RejectsFile>& file, const Write& write) {
-    try {
-      auto result = write();
-      if (file) file->install();
-      return result;
-    } catch (const TooManyBadRows&) {
-      if (file) file->install();
-      throw;
-    }
-  }
+  void fill(const std::function<void()>& write);
 
  private:
-  Path path_;
   std::optional<DurableFile> file_;
   std::optional<File> stream_;
   std::optional<Output> streamed_;

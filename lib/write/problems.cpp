@@ -90,7 +90,8 @@ Error Problems::as_bad_input() {
   for (auto& [message, line, count] : faults) {
     if (line > 0) message = fmt::format("line {}: {}", line, message);
     if (count > 1)
-      message += fmt::format(" ({}{} times)", seen == most_faults_counted ? "at least " : "", count);
+      message +=
+          fmt::format(" ({}{} times)", seen == most_faults_counted ? "at least " : "", count);
   }
   Error error{ErrorKind::bad_request, faults.front().message,
               fmt::format("nothing was written; correct {} and run the command again",

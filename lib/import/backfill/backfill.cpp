@@ -82,10 +82,6 @@ class Backfill {
         history_{request.versions == Versions::git ? git_history(request) : dated_history(request)},
         progress_{request_, *history_} {
     if (std::filesystem::exists(store)) graph_ = std::make_unique<Graph>(store, request.patience);
-    for (const Path& path : history_->paths_on_disk) mode_ &= mode_like(path);
-    if (!request.rejects) return;
-    RejectsFile& rejects = rejects_.emplace(*request.rejects, store, mode_);
-    for (const Path& path : history_->paths_on_disk) rejects.refuse_to_replace(path);
   }
 
   ImportResult run() {
@@ -95,7 +91,7 @@ class Backfill {
     std::vector<std::size_t> all(versions_.size());
     std::iota(all.begin(), all.end(), 0);
     VersionImporter importer{{request_, *history_, versions_, std::move(all), first_unseen_,
-                              &progress_, rejects_ ? &*rejects_ : nullptr, mode_},
+                              &progress_, &rejects_, mode_like_all(history_->paths_on_disk)},
                              store_,
                              graph_};
     try {
@@ -246,7 +242,7 @@ class Backfill {
   }
 
   void report(const VersionImporter& importer, bool is_refused) {
-    if (rejects_) rejects_->install();
+    rejects_.install();
     importer.warn_of_remarks();
     const std::vector<SkippedVersion>& skips = importer.skipped();
     const std::size_t in_refusal = is_refused ? commonest_cause(skips).first : skips.size();
@@ -286,8 +282,7 @@ class Backfill {
   std::unique_ptr<History> history_;
   BackfillProgress progress_;
   std::unique_ptr<Graph> graph_;
-  std::optional<RejectsFile> rejects_;
-  mode_t mode_ = open_file_mode;
+  RejectsFile rejects_{request_, store_, history_->paths_on_disk};
   std::vector<FileVersion> versions_;
   std::size_t first_unseen_ = 0;  ///< Those before it are tried again, but not reported again.
 };

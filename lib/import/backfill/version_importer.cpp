@@ -100,7 +100,7 @@ void VersionImporter::try_next(const std::function<void(Job&, const FileVersion&
   try {
     const std::vector<Input> inputs = blaming_the_files(open);
     const auto job = blaming_the_files([&] {
-      return std::make_unique<Job>(graph_.get(), request, inputs, task_.rejects, &shelf_);
+      return std::make_unique<Job>(graph_.get(), request, inputs, task_.rejects, &cache_);
     });
     write(*job, version);
     for (const Remark& remark : job->remarks()) tally(remark);

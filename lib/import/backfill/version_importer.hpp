@@ -63,7 +63,7 @@ class VersionImporter {
   std::unique_ptr<Graph>& graph_;
   std::size_t next_ = 0;  ///< In `task_.places`.
   std::future<History::Opener> fetched_;
-  RowHashCache shelf_;
+  RowHashCache cache_;
 
   ImportResult result_;
   std::uint64_t kept_ = 0;
