@@ -222,6 +222,17 @@ TEST_CASE("an object of objects is keyed by its names, and arrays have a header"
   CHECK(reading_of("[\"k\",\"a\"]\n[1,[2]]\n") == "k=1 a=[2]");
 }
 
+TEST_CASE("JSON reads the same wherever the bytes in memory end") {
+  for (const std::string text : {R"({"n":12,"by":{"a\"":{"k":[1,{}]}, "b":{"k":22}}})",
+                                 R"({"rows":[["k","n"], ["a",-1.5]]})", "[10, true]"}) {
+    for (std::size_t inside = 1; inside < text.size(); ++inside) {
+      CAPTURE(inside);
+      CHECK(reading_of(std::string(importing::piece_bytes - inside, ' ') + text) ==
+            reading_of(text));
+    }
+  }
+}
+
 TEST_CASE("a sheet's number is a date, a time or a code only by its format") {
   using Format = importing::NumberFormat;
   CHECK(shown_by({}, "1.1000000000000001") == "1.1");
