@@ -90,6 +90,8 @@ bool is_hard_drop(Reading& tx, const store::CommitRow& commit) {
     return false;
   // Only a hard drop leaves a retained commit without its parent's graph.
   if (!commit.reclaimed()) return true;
+  // A rewrite can fold the changes of a gap into it, and then its steps are not all that it did.
+  if (commit.counts.total() > 0) return false;
   // The event of the erasure follows that of the commit.
   const JournalEvent next = tx.event_at(tx.event_of(commit).seq + 1);
   return !next.commit_id && next.tool == "schema apply";

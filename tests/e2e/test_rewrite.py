@@ -406,6 +406,18 @@ def test_a_type_without_a_key_can_get_one_and_forget_at_once(new):
     assert list(mended.rows()) == ["12", "13"]
 
 
+def test_a_reclaimed_hard_drop_that_takes_over_changes_stays_a_gap(tmp_path):
+    graph = Graph(tmp_path, "node A { k: String @key n: I64? v: I64? x: I64? }")
+    graph.mutate('insert A { k: "a", n: 1 }')
+    graph.apply_schema("node A { k: String @key n: I64? v: I64? }", "--allow-data-loss")
+    graph.mutate('update A set { n: 2 } where k = "a"')
+    graph.run("cleanup", "--keep", 1, "--confirm")
+    steps = ("commit", "changes", "HEAD~1", "--schema-changes")
+    assert graph.json(*steps)["changes"] == []
+    in_place(graph, "--omit", "A.v")
+    graph.run(*steps, code=6)
+
+
 def test_a_refused_schema_names_a_rewrite_that_makes_it_fit(tmp_path):
     graph = Graph(tmp_path, "node A { k: String @key n: String day: String? }")
     graph.mutate('insert A { k: "a", n: "x", day: "1 Mar 2026" }')

@@ -84,6 +84,8 @@ class RewriteAudit {
     og::Recorder page;
     Verdict verdict;
     verdict.refuse_if(commit.reclaimed, ErrorKind::gap);
+    // The steps of a hard drop outlast a cleanup, if the rewrite has left it as it was.
+    if (commit.hard_drop) std::swap(verdict.refusals, verdict.tolerated);
     if (verdict.check(
             [&] { source_.commit_changes({.commit = commit.id, .filter = everything_}, page); }))
       return;
