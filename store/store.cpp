@@ -46,9 +46,9 @@ void reserve_room_for_checksums(Database& db) {
 
 }  // namespace
 
-std::unique_ptr<Store> Store::format(const Path& path) {
+std::unique_ptr<Store> Store::create(const Path& path) {
   {
-    Database db{path, Database::Access::read_write, "the new store", 0ms, checksum_vfs()};
+    Database db{path, Database::Access::create, "the new store", 0ms, checksum_vfs()};
     db.execute("PRAGMA page_size = 16384");
     reserve_room_for_checksums(db);
     db.execute(
@@ -59,7 +59,7 @@ std::unique_ptr<Store> Store::format(const Path& path) {
   return std::make_unique<Store>(path, 0ms, Sharing::unshared);
 }
 
-void Store::finish_formatting() {
+void Store::ready_for_sharing() {
   db_->execute("PRAGMA journal_mode = WAL");
 }
 

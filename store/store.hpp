@@ -20,8 +20,8 @@ class Store {
   /// so a failure can leave it in any state.
   enum class Sharing : std::uint8_t { shared, unshared };
 
-  /// Fills the empty file at `path` with the tables, and opens it unshared.
-  [[nodiscard]] static std::unique_ptr<Store> format(const Path& path);
+  /// Makes the tables in the missing or empty file at `path`, and opens it unshared.
+  [[nodiscard]] static std::unique_ptr<Store> create(const Path& path);
 
   /// Refuses, untouched, a file that is missing, foreign or of a newer format.
   /// A writer waits `patience` for its turn.
@@ -66,8 +66,8 @@ class Store {
   /// the way when patience ends. The caller holds the store's lock, and no transaction.
   void empty_log();
 
-  /// Readies an unshared file for sharing. Only its destruction may follow.
-  void finish_formatting();
+  /// For an unshared file. Only its destruction may follow.
+  void ready_for_sharing();
   /// Writes a consistent copy into the empty file at `target`, without syncing it. Returns whether
   /// every page had a checksum to vouch for it. Only inside a transaction.
   [[nodiscard]] bool copy_to(const Path& target);

@@ -77,6 +77,21 @@ Precision append_cell(std::string& out, const Cell& cell, std::string_view owner
   return Precision::exact;
 }
 
+std::optional<Slot> complete_key(const Type& type, Fields& fields) {
+  const auto has_value = [&](Slot slot) {
+    return !fields[slot].empty() && fields[slot] != R"("")";
+  };
+  for (const Slot slot : type.key) {
+    if (!fields[slot].empty()) continue;
+    const Property* property = type.property_at(slot);
+    if (property == nullptr || property->type != ValueType{} ||
+        std::ranges::none_of(type.key, has_value))
+      return slot;
+    fields.set(slot, R"("")");
+  }
+  return std::nullopt;
+}
+
 RowReader::RowReader(const PlannedTable& plan, std::size_t part, const Catalog& catalog,
                      const Type& target)
     : EntityLine{&target} {
@@ -149,15 +164,10 @@ void RowReader::take(const Cell& cell, const Binding& binding) {
 }
 
 std::optional<BadRow> RowReader::finish_id() {
-  const bool has_a_part =
-      std::ranges::any_of(type->key, [&](Slot slot) { return !fields_[slot].empty(); });
-  for (const Slot slot : type->key) {
-    if (!fields_[slot].empty()) continue;
-    const Property* property = type->property_at(slot);
-    if (property == nullptr) return BadRow{missing_end, "an end of the edge is empty"};
-    if (!has_a_part || property->type != ValueType{})
-      return BadRow{empty_key, fmt::format("the key '{}' is empty", property->name)};
-    fields_.set(slot, R"("")");
+  if (const auto slot = complete_key(*type, fields_)) {
+    if (type->property_at(*slot) == nullptr)
+      return BadRow{missing_end, "an end of the edge is empty"};
+    return BadRow{empty_key, fmt::format("the key '{}' is empty", type->name_at(*slot))};
   }
   if (!type->key.empty()) derive_id(id, *type, fields_);
   if (id.size() <= max_id_bytes) return std::nullopt;

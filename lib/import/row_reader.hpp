@@ -14,6 +14,10 @@ namespace omnigraph::importing {
 Precision append_cell(std::string& out, const Cell& cell, std::string_view owner,
                       const Property& property, Spelling spelling);
 
+/// A part of a key may be empty text while another part has a value. This fills those in, and
+/// returns the slot of a part that is still missing.
+[[nodiscard]] std::optional<Slot> complete_key(const Type& type, Fields& fields);
+
 /// What is wrong with one row.
 struct BadRow {
   std::string_view reason;  ///< A string literal.

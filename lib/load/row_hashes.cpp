@@ -11,7 +11,6 @@
 #include <utility>
 
 #include "lib/io/durable_file.hpp"
-#include "lib/state/log_merge.hpp"
 #include "lib/state/touched.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/ulid.hpp"
@@ -100,8 +99,7 @@ bool RowHashes::find_touched(Reading& tx, const store::CommitRow& base,
   TouchedEntities touched{tx};
   touched.add_between(base, head);
   for (const Type* type : types) {
-    for (LogMerge ids{tx, type->number, touched.take(type->number), LogMerge::Want::ids};
-         ids.next();) {
+    for (LogMerge ids = touched.take_ids(type->number); ids.next();) {
       if (touched_.size() == std::min<std::uint64_t>(old_count_ / 2, most_touched_entities))
         return false;
       touched_.push_back(entity_key(*type, ids.id()));

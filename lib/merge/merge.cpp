@@ -33,11 +33,12 @@ class Merge {
     TouchedEntities touched = touched_by(source_);
     activity::begin("comparing entities");
     for (const Type* type : write_.catalog().change_order()) {
-      for_each(touched, *type, [&](std::string_view id) {
+      for (LogMerge ids = touched.take_ids(type->number); ids.next(); ticker_.tick()) {
+        const std::string_view id = ids.id();
         const MaybeImage theirs = theirs_.find(*type, id);
         const MaybeImage ours = write_.base().find(*type, id);
         if (theirs != ours) reconciler_.reconcile(*type, id, {in_bases(*type, id), ours, theirs});
-      });
+      }
     }
     reconciler_.finish();
   }
@@ -47,13 +48,6 @@ class Merge {
     TouchedEntities touched{tx_};
     for (const store::CommitRow& base : base_commits_) touched.add_between(base, head);
     return touched;
-  }
-
-  void for_each(TouchedEntities& touched, const Type& type,
-                const std::function<void(std::string_view)>& visit) {
-    for (LogMerge ids{tx_, type.number, touched.take(type.number), LogMerge::Want::ids}; ids.next();
-         ticker_.tick())
-      visit(ids.id());
   }
 
   std::span<const MaybeImage> in_bases(const Type& type, std::string_view id) {
@@ -75,7 +69,8 @@ class Merge {
         std::ranges::set_difference(kept->dropped_slots, type->dropped_slots,
                                     std::back_inserter(dropped));
       if (kept != nullptr && dropped.empty()) continue;
-      for_each(touched, *type, [&](std::string_view id) {
+      for (LogMerge ids = touched.take_ids(type->number); ids.next(); ticker_.tick()) {
+        const std::string_view id = ids.id();
         const MaybeImage image = editor.find(*type, id);
         const auto bases = in_bases(*type, id);
         const auto differs = [&](auto value_of) {
@@ -87,12 +82,12 @@ class Merge {
           return differs([&](MaybeImage any) { return Fields{any.value_or("")}[slot]; });
         });
         // Deleting the entity loses nothing that the drop would have kept.
-        if (!image || (kept != nullptr ? edited.empty() : !differs(std::identity{}))) return;
+        if (!image || (kept != nullptr ? edited.empty() : !differs(std::identity{}))) continue;
         const MaybeImage gone = kept != nullptr ? MaybeImage{""} : std::nullopt;
         reconciler_.edited_and_dropped(
             *type, id, {bases, we_dropped ? gone : image, we_dropped ? image : gone}, edited,
             we_dropped ? Side::ours : Side::theirs);
-      });
+      }
     }
   }
 

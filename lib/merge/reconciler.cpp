@@ -9,6 +9,19 @@
 #include "omnigraph/error.hpp"
 
 namespace omnigraph {
+namespace {
+
+// The conflict of two sides that each changed an entity.
+Problem divergence(const Type& type, std::string_view id, bool was_there, bool on_both_sides) {
+  const auto conflict = [&](std::string_view kind, std::string_view what) {
+    return Problem{fmt::format("{} for id '{}'", what, id), 0, kind, &type, std::string{id}};
+  };
+  if (!on_both_sides) return conflict("delete_vs_update", "delete/update conflict");
+  return was_there ? conflict("divergent_update", "divergent update")
+                   : conflict("divergent_insert", "divergent insert");
+}
+
+}  // namespace
 
 void Reconciling::add_resolution(std::string_view text) {
   const std::size_t colon = text.find(':');
@@ -124,7 +137,7 @@ void Reconciler::report(Problem problem, const ThreeImages& versions,
                       shown(versions.theirs, theirs[slot])));
     }
   }
-  write_.problems().add(std::move(problem));
+  write_.problems().add(problem);
 }
 
 void Reconciler::finish() const {

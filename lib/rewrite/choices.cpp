@@ -12,6 +12,7 @@ namespace omnigraph::rewriting {
 namespace {
 
 using Key = TypeChoices::Key;
+using Columns = std::vector<std::pair<const KnownType*, NamedColumn>>;
 
 bool has_column(const std::vector<NamedColumn>& columns, const std::string& name) {
   return std::ranges::count(columns, name, &NamedColumn::name) > 0;
@@ -32,6 +33,144 @@ Settings reading_flags(const RewriteRequest& request) {
                 "add --column TYPE.COLUMN:TYPE for each column that they are meant for"};
   }
   return importing::overridden({}, given);
+}
+
+Columns columns_named(const KnownTypes& known, std::string_view flag, std::string_view argument) {
+  const std::size_t dot = argument.find('.');
+  if (dot == std::string_view::npos) {
+    const auto has_it = std::ranges::find_if(known, [&](const auto& entry) {
+      return !entry.second.column_named(argument).name.empty();
+    });
+    throw Error{
+        ErrorKind::usage,
+        fmt::format("{} takes TYPE.COLUMN, and '{}' names no type", flag, argument),
+        has_it == known.end()
+            ? "'omnigraph schema show' lists the types and their columns"
+            : "write " + shell_word(fmt::format("{}.{}", has_it->second.last.name, argument))};
+  }
+  const std::string_view name = argument.substr(dot + 1);
+  const std::vector<const KnownType*> types = types_named(known, argument.substr(0, dot));
+  Columns found;
+  for (const KnownType* type : types) {
+    NamedColumn column = type->column_named(name);
+    const bool is_end =
+        flag == "--key" && type->last.kind == Kind::edge && (name == "src" || name == "dst");
+    if (!column.name.empty() || is_end) found.emplace_back(type, std::move(column));
+  }
+  if (!found.empty()) return found;
+  throw Error{ErrorKind::bad_request, types[0]->last.unknown_property(name),
+              "'omnigraph schema show' lists the properties"};
+}
+
+void choose_keys(Choices& all, const KnownTypes& known, const RewriteRequest& request) {
+  for (const std::string& argument : request.keys) {
+    for (auto& [type, column] : columns_named(known, "--key", argument)) {
+      TypeChoices& choices = all.by_type_id[type->last.id];
+      choices.key = Key::given;
+      if (!column.name.empty() && !has_column(choices.key_columns, column.name))
+        choices.key_columns.push_back(std::move(column));
+    }
+  }
+  for (const std::string& name : request.no_keys) {
+    for (const KnownType* type : types_named(known, name)) {
+      TypeChoices& choices = all.by_type_id[type->last.id];
+      if (choices.key == Key::given) {
+        throw Error{ErrorKind::usage, fmt::format("{} is given both --key and --no-key", name),
+                    "leave one of them out"};
+      }
+      choices.key = Key::none;
+      choices.has_free_ids = !type->has_edges;
+    }
+  }
+}
+
+void choose_conversion(Choices& all, const KnownTypes& known, const std::string& argument) {
+  const auto typed = importing::TypedColumn::parse(argument);
+  const ValueType value_type = typed.value_type();
+  for (auto& [type, column] : columns_named(known, "--column", typed.column)) {
+    const Type& owner = type->last;
+    const Property property{.name = column.name, .type = value_type};
+    TypeChoices& choices = all.by_type_id[owner.id];
+    if (converts(choices, property.name)) {
+      throw Error{ErrorKind::usage,
+                  fmt::format("--column names {}.{} twice", owner.name, property.name),
+                  "give it one type"};
+    }
+    const Settings settings = with_reading_flags(importing::settings_in(owner.notes), all.reading);
+    const Settings of_json = with_reading_flags(settings, {{Setting::decimal_mark, {"point"}}});
+    choices.conversions.push_back({std::move(column),
+                                   value_type,
+                                   {owner.name, property, settings},
+                                   {owner.name, property, of_json}});
+  }
+}
+
+void choose_forgotten(Choices& all, const KnownTypes& known, const std::string& argument) {
+  const std::size_t colon = argument.find(':');
+  if (colon == std::string::npos || colon + 1 == argument.size()) {
+    throw Error{ErrorKind::usage, fmt::format("--forget takes TYPE:ID, not '{}'", argument),
+                "as in --forget People:4711"};
+  }
+  Forgetting& forgetting =
+      all.forgettings.emplace_back(Forgetting{argument, argument.substr(colon + 1), {}});
+  for (const KnownType* type : types_named(known, argument.substr(0, colon))) {
+    TypeChoices& choices = all.by_type_id[type->last.id];
+    if (choices.key == Key::none || (choices.key == Key::kept && type->last.key.empty())) {
+      throw Error{
+          ErrorKind::bad_request,
+          fmt::format("{} has no key, so nothing tells which of its rows are one entity",
+                      type->last.name),
+          fmt::format("add --key {}.COLUMN, and name the entity by that key", type->last.name)};
+    }
+    choices.forgotten.insert(forgetting.id);
+    forgetting.type_ids.insert(type->last.id);
+  }
+}
+
+void require_consistent(const TypeChoices& choices, const Type& last) {
+  for (const NamedColumn& column : choices.omitted) {
+    const Property* property = last.find_property(column.name);
+    if (choices.key == Key::kept && property != nullptr &&
+        std::ranges::count(last.key, property->slot) > 0) {
+      throw Error{ErrorKind::bad_request,
+                  fmt::format("cannot omit {}.{}, which is in the key", last.name, column.name),
+                  fmt::format("add --key {0}.COLUMN or --no-key {0}", last.name)};
+    }
+    if (has_column(choices.key_columns, column.name) || converts(choices, column.name)) {
+      throw Error{ErrorKind::usage,
+                  fmt::format("{}.{} is omitted, and also named by --key or --column", last.name,
+                              column.name),
+                  "leave one of the flags out"};
+    }
+  }
+}
+
+// All of a column's texts settle how its dates and numbers are spelled, as all of a file's do.
+void survey_texts(Choices& all, Reading& tx) {
+  if (std::ranges::all_of(all.by_type_id,
+                          [](const auto& entry) { return entry.second.conversions.empty(); }))
+    return;
+  activity::begin("reading values");
+  activity::Ticker ticker;
+  store::LogScan log{tx.db()};
+  Fields fields;
+  std::string scratch;
+  tx.scan_all_commits([&](const store::CommitRow& commit) {
+    const auto catalog = tx.catalog(commit.catalog);
+    for (const store::Run& run : commit.runs) {
+      const Type& type = catalog->at(run.type);
+      for (Conversion& conversion : all.by_type_id.at(type.id).conversions) {
+        const Property* property = conversion.column.in(*catalog, type);
+        if (property == nullptr) continue;
+        log.seek(commit.start_of(run.type));
+        for (store::LogRecord record; log.next(record) && record.type == run.type; ticker.tick()) {
+          fields.split(record.after);
+          if (const std::string_view value = fields[property->slot]; value.starts_with('"'))
+            conversion.of_text.survey(bare_value(value, scratch));
+        }
+      }
+    }
+  });
 }
 
 }  // namespace
@@ -63,166 +202,29 @@ Settings with_reading_flags(Settings kept, const Settings& given) {
   return kept;
 }
 
-Choices::Choices(Reading& tx, const RewriteRequest& request)
-    : known_{tx}, reading_{reading_flags(request)} {
-  for (const auto& [id, type] : known_.types())
-    by_type_id_[id].has_free_ids = !type.has_edges && type.last.evolving();
-  choose_keys(request);
+Choices choices_of(Reading& tx, const RewriteRequest& request) {
+  const KnownTypes known = known_types(tx);
+  Choices all{.reading = reading_flags(request)};
+  for (const auto& [id, type] : known)
+    all.by_type_id[id] = {.name = type.last.name,
+                          .has_free_ids = !type.has_edges && type.last.evolving()};
+  choose_keys(all, known, request);
   for (const std::string& argument : request.omitted) {
-    for (auto& [type, column] : columns_named("--omit", argument))
-      by_type_id_[type->last.id].omitted.push_back(std::move(column));
+    for (auto& [type, column] : columns_named(known, "--omit", argument))
+      all.by_type_id[type->last.id].omitted.push_back(std::move(column));
   }
-  for (const std::string& argument : request.columns) choose_conversion(argument);
-  for (const std::string& argument : request.forgotten) choose_forgotten(argument);
-  for (const auto& [id, type] : known_.types()) require_consistent(type);
-  survey_texts(tx);
-}
-
-Choices::Columns Choices::columns_named(std::string_view flag, std::string_view argument) const {
-  const std::size_t dot = argument.find('.');
-  if (dot == std::string_view::npos) {
-    const auto has_it = std::ranges::find_if(known_.types(), [&](const auto& entry) {
-      return !entry.second.column_named(argument).name.empty();
-    });
-    throw Error{
-        ErrorKind::usage,
-        fmt::format("{} takes TYPE.COLUMN, and '{}' names no type", flag, argument),
-        has_it == known_.types().end()
-            ? "'omnigraph schema show' lists the types and their columns"
-            : "write " + shell_word(fmt::format("{}.{}", has_it->second.last.name, argument))};
-  }
-  const std::string_view name = argument.substr(dot + 1);
-  const std::vector<const KnownType*> types = known_.types_named(argument.substr(0, dot));
-  Columns found;
-  for (const KnownType* type : types) {
-    NamedColumn column = type->column_named(name);
-    const bool is_end =
-        flag == "--key" && type->last.kind == Kind::edge && (name == "src" || name == "dst");
-    if (!column.name.empty() || is_end) found.emplace_back(type, std::move(column));
-  }
-  if (!found.empty()) return found;
-  throw Error{ErrorKind::bad_request, types[0]->last.unknown_property(name),
-              "'omnigraph schema show' lists the properties"};
-}
-
-void Choices::choose_keys(const RewriteRequest& request) {
-  for (const std::string& argument : request.keys) {
-    for (auto& [type, column] : columns_named("--key", argument)) {
-      TypeChoices& choices = by_type_id_[type->last.id];
-      choices.key = Key::given;
-      if (!column.name.empty() && !has_column(choices.key_columns, column.name))
-        choices.key_columns.push_back(std::move(column));
-    }
-  }
-  for (const std::string& name : request.no_keys) {
-    for (const KnownType* type : known_.types_named(name)) {
-      TypeChoices& choices = by_type_id_[type->last.id];
-      if (choices.key == Key::given) {
-        throw Error{ErrorKind::usage, fmt::format("{} is given both --key and --no-key", name),
-                    "leave one of them out"};
-      }
-      choices.key = Key::none;
-      choices.has_free_ids = !type->has_edges;
-    }
-  }
-}
-
-void Choices::choose_conversion(const std::string& argument) {
-  const auto typed = importing::TypedColumn::parse(argument);
-  const ValueType value_type = typed.value_type();
-  for (auto& [type, column] : columns_named("--column", typed.column)) {
-    const Type& owner = type->last;
-    const Property property{.name = column.name, .type = value_type};
-    TypeChoices& choices = by_type_id_[owner.id];
-    if (converts(choices, property.name)) {
-      throw Error{ErrorKind::usage,
-                  fmt::format("--column names {}.{} twice", owner.name, property.name),
-                  "give it one type"};
-    }
-    const Settings settings = with_reading_flags(importing::settings_in(owner.notes), reading_);
-    const Settings of_json = with_reading_flags(settings, {{Setting::decimal_mark, {"point"}}});
-    choices.conversions.push_back({std::move(column),
-                                   value_type,
-                                   {owner.name, property, settings},
-                                   {owner.name, property, of_json}});
-  }
-}
-
-void Choices::choose_forgotten(const std::string& argument) {
-  const std::size_t colon = argument.find(':');
-  if (colon == std::string::npos || colon + 1 == argument.size()) {
-    throw Error{ErrorKind::usage, fmt::format("--forget takes TYPE:ID, not '{}'", argument),
-                "as in --forget People:4711"};
-  }
-  Forgetting& forgetting =
-      forgettings_.emplace_back(Forgetting{argument, argument.substr(colon + 1), {}});
-  for (const KnownType* type : known_.types_named(argument.substr(0, colon))) {
-    TypeChoices& choices = by_type_id_[type->last.id];
-    if (choices.key == Key::none || (choices.key == Key::kept && type->last.key.empty())) {
-      throw Error{
-          ErrorKind::bad_request,
-          fmt::format("{} has no key, so nothing tells which of its rows are one entity",
-                      type->last.name),
-          fmt::format("add --key {}.COLUMN, and name the entity by that key", type->last.name)};
-    }
-    choices.forgotten.insert(forgetting.id);
-    forgetting.type_ids.insert(type->last.id);
-  }
-}
-
-void Choices::require_consistent(const KnownType& type) const {
-  const Type& last = type.last;
-  const TypeChoices& choices = by_type_id_.at(last.id);
-  for (const NamedColumn& column : choices.omitted) {
-    const Property* property = last.find_property(column.name);
-    if (choices.key == Key::kept && property != nullptr &&
-        std::ranges::count(last.key, property->slot) > 0) {
-      throw Error{ErrorKind::bad_request,
-                  fmt::format("cannot omit {}.{}, which is in the key", last.name, column.name),
-                  fmt::format("add --key {0}.COLUMN or --no-key {0}", last.name)};
-    }
-    if (has_column(choices.key_columns, column.name) || converts(choices, column.name)) {
-      throw Error{ErrorKind::usage,
-                  fmt::format("{}.{} is omitted, and also named by --key or --column", last.name,
-                              column.name),
-                  "leave one of the flags out"};
-    }
-  }
-}
-
-// All of a column's texts settle how its dates and numbers are spelled, as all of a file's do.
-void Choices::survey_texts(Reading& tx) {
-  if (std::ranges::all_of(by_type_id_,
-                          [](const auto& entry) { return entry.second.conversions.empty(); }))
-    return;
-  activity::begin("reading values");
-  activity::Ticker ticker;
-  store::LogScan log{tx.db()};
-  Fields fields;
-  std::string scratch;
-  tx.scan_all_commits([&](const store::CommitRow& commit) {
-    const auto catalog = tx.catalog(commit.catalog);
-    for (const store::Run& run : commit.runs) {
-      const Type& type = catalog->at(run.type);
-      for (Conversion& conversion : by_type_id_.at(type.id).conversions) {
-        const Property* property = conversion.column.in(*catalog, type);
-        if (property == nullptr) continue;
-        log.seek(commit.start_of(run.type));
-        for (store::LogRecord record; log.next(record) && record.type == run.type; ticker.tick()) {
-          fields.split(record.after);
-          if (const std::string_view value = fields[property->slot]; value.starts_with('"'))
-            conversion.of_text.survey(bare_value(value, scratch));
-        }
-      }
-    }
-  });
+  for (const std::string& argument : request.columns) choose_conversion(all, known, argument);
+  for (const std::string& argument : request.forgotten) choose_forgotten(all, known, argument);
+  for (const auto& [id, type] : known) require_consistent(all.of(type.last), type.last);
+  survey_texts(all, tx);
+  return all;
 }
 
 void Choices::warn_of_rounding() const {
-  for (const auto& [id, choices] : by_type_id_) {
+  for (const auto& [id, choices] : by_type_id) {
     for (const Conversion& conversion : choices.conversions) {
       if (!conversion.has_rounded) continue;
-      warn(fmt::format("{}.{}: some values have lost digits as {}", known_.types().at(id).last.name,
+      warn(fmt::format("{}.{}: some values have lost digits as {}", choices.name,
                        conversion.column.name, conversion.type.text()));
     }
   }

@@ -28,6 +28,7 @@ struct Conversion {
 struct TypeChoices {
   enum class Key : std::uint8_t { kept, given, none };
 
+  std::string name;  ///< The last that it had.
   Key key = Key::kept;
   std::vector<NamedColumn> key_columns;  ///< Of a given key, without an edge's ends.
   std::vector<NamedColumn> omitted;
@@ -45,41 +46,26 @@ struct TypeChoices {
 /// `kept` with more null words, and with the date order and the decimal mark of `given`.
 [[nodiscard]] Settings with_reading_flags(Settings kept, const Settings& given);
 
+/// One --forget.
+struct Forgetting {
+  std::string typed;  ///< `TYPE:ID`
+  std::string id;
+  std::set<std::string> type_ids;
+};
+
 /// The flags of a request, bound to the types and columns of one history.
-class Choices {
- public:
-  /// Throws for an unknown name, and for flags that contradict each other.
-  Choices(Reading& tx, const RewriteRequest& request);
+struct Choices {
+  std::map<std::string, TypeChoices> by_type_id;
+  Settings reading;  ///< The flags for reading text, as an import would be given them.
+  std::vector<Forgetting> forgettings;
 
   /// `type` is of any schema of the history.
-  [[nodiscard]] const TypeChoices& of(const Type& type) const { return by_type_id_.at(type.id); }
-  /// The flags for reading text, as an import would be given them.
-  [[nodiscard]] const Settings& reading() const { return reading_; }
-
-  struct Forgetting {
-    std::string typed;  ///< `TYPE:ID`
-    std::string id;
-    std::set<std::string> type_ids;
-  };
-  [[nodiscard]] const std::vector<Forgetting>& forgettings() const { return forgettings_; }
-
+  [[nodiscard]] const TypeChoices& of(const Type& type) const { return by_type_id.at(type.id); }
   /// Warns of each column in which a value has lost digits.
   void warn_of_rounding() const;
-
- private:
-  using Columns = std::vector<std::pair<const KnownType*, NamedColumn>>;
-
-  [[nodiscard]] Columns columns_named(std::string_view flag, std::string_view argument) const;
-  void choose_keys(const RewriteRequest& request);
-  void choose_conversion(const std::string& argument);
-  void choose_forgotten(const std::string& argument);
-  void require_consistent(const KnownType& type) const;
-  void survey_texts(Reading& tx);
-
-  KnownNames known_;
-  Settings reading_;
-  std::map<std::string, TypeChoices> by_type_id_;
-  std::vector<Forgetting> forgettings_;
 };
+
+/// Throws for an unknown name, and for flags that contradict each other.
+[[nodiscard]] Choices choices_of(Reading& tx, const RewriteRequest& request);
 
 }  // namespace omnigraph::rewriting

@@ -70,12 +70,8 @@ class TypeReplay {
       add_all(commit_.after, *type_.old);
       return ids;
     }
-    const TypeNumber number = type_.old->number;
-    for (LogMerge touched{commit_.source, number, commit_.touched.take(number),
-                          LogMerge::Want::ids};
-         touched.next();) {
+    for (LogMerge touched = commit_.touched.take_ids(type_.old->number); touched.next();)
       ids.add(touched.id());
-    }
     for (const auto& [entity, line] : commit_.misfits.left_out_before()) {
       if (entity.first == type_.old->id) ids.add(entity.second);
     }

@@ -10,7 +10,6 @@ namespace omnigraph::rewriting {
 
 /// One commit of a replay, and the two old graphs that it leads between.
 struct ReplayedCommit {
-  Reading& source;
   Write& write;  ///< Its base holds `before`, and its schema is that of `after`.
   MendedState& before;
   MendedState& after;

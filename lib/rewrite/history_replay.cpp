@@ -33,7 +33,7 @@ class HistoryReplay {
         target_{target},
         request_{request},
         dropped_{dropped_commits(source, request)},
-        choices_{source, request},
+        choices_{choices_of(source, request)},
         remembered_{source, choices_, dropped_} {}
 
   void run() {
@@ -150,7 +150,7 @@ class HistoryReplay {
       MendedState after{source_, commit, *schema_after};
       TouchedEntities touched{source_};
       touched.add_between(earlier, commit);
-      put_changes({source_, write, before, after, touched, row_ids_, misfits_});
+      put_changes({write, before, after, touched, row_ids_, misfits_});
     }
     write.finish();
     // Once a misfit is left out, a broken rule may be only a result of that.

@@ -11,7 +11,7 @@
 namespace omnigraph::rewriting {
 namespace {
 
-// The entries of a map of KnownNames that `typed` means. A name may stand in quotes.
+// The entries of a map of KnownName that `typed` means. A name may stand in quotes.
 template <class Map>
 std::vector<const typename Map::value_type*> entries_named(const Map& known,
                                                            std::string_view typed) {
@@ -21,13 +21,34 @@ std::vector<const typename Map::value_type*> entries_named(const Map& known,
   std::vector<const typename Map::value_type*> last;
   std::vector<const typename Map::value_type*> former;
   for (const auto& entry : known) {
-    const std::vector<std::string>& names = entry.second.history.names;
+    const std::vector<std::string>& names = entry.second.names;
     if (is_typed(names.back())) last.push_back(&entry);
     if (std::ranges::any_of(names, is_typed)) former.push_back(&entry);
   }
   auto& found = last.empty() ? former : last;
   std::ranges::sort(found, std::greater{}, [](const auto* one) { return one->second.last_seen; });
   return found;
+}
+
+void learn_names(KnownTypes& types, const Catalog& catalog, std::size_t seen) {
+  const auto update = [&](KnownName& known, const NameHistory& history) {
+    // A name that only a branch has given yet stays known, as a former one.
+    for (const std::string& name : history.names) {
+      std::erase(known.names, name);
+      known.names.push_back(name);
+    }
+    known.last_seen = seen;
+  };
+  for (const Type* type : catalog.change_order()) {
+    const Lineage& lineage = catalog.lineage(type->number);
+    KnownType& known = types[type->id];
+    update(known, lineage);
+    known.last = *type;
+    known.has_edges = known.has_edges || !catalog.edges_at(*type).empty();
+    for (const Property& property : type->properties)
+      update(known.columns[ColumnIdentity::of(catalog, *type, property)],
+             lineage.slots[property.slot]);
+  }
 }
 
 }  // namespace
@@ -56,52 +77,31 @@ const Property* NamedColumn::in(const Catalog& catalog, const Type& type) const 
 NamedColumn KnownType::column_named(std::string_view name) const {
   NamedColumn column;
   for (const auto* entry : entries_named(columns, name)) {
-    if (column.name.empty()) column.name = entry->second.history.names.back();
+    if (column.name.empty()) column.name = entry->second.names.back();
     column.last_seen[entry->first] = entry->second.last_seen;
   }
   return column;
 }
 
-KnownNames::KnownNames(Reading& tx) {
+KnownTypes known_types(Reading& tx) {
+  KnownTypes types;
+  std::size_t schemas = 0;
   tx.scan_all_commits([&](const store::CommitRow& commit) {
-    if (commit.sets_catalog()) learn(*tx.catalog(commit.seq));
+    if (commit.sets_catalog()) learn_names(types, *tx.catalog(commit.seq), ++schemas);
   });
   // The names that users see go before those of a deleted branch.
-  learn(*naming_catalog(tx, tx.main_head().catalog));
-  learn(*tx.main_catalog());
+  learn_names(types, *naming_catalog(tx, tx.main_head().catalog), ++schemas);
+  learn_names(types, *tx.main_catalog(), ++schemas);
+  return types;
 }
 
-void KnownNames::learn(const Catalog& catalog) {
-  ++schemas_;
-  for (const Type* type : catalog.change_order()) {
-    const Lineage& lineage = catalog.lineage(type->number);
-    KnownType& known = types_[type->id];
-    const auto update = [&](KnownName& name, const NameHistory& history) {
-      // A name that only a branch has given yet stays known, as a former one.
-      std::vector<std::string>& names = name.history.names;
-      for (const std::string& one : history.names) {
-        std::erase(names, one);
-        names.push_back(one);
-      }
-      name.last_seen = schemas_;
-    };
-    update(known, lineage);
-    known.last = *type;
-    known.has_edges = known.has_edges || !catalog.edges_at(*type).empty();
-    for (const Property& property : type->properties) {
-      update(known.columns[ColumnIdentity::of(catalog, *type, property)],
-             lineage.slots[property.slot]);
-    }
-  }
-}
-
-std::vector<const KnownType*> KnownNames::types_named(std::string_view name) const {
+std::vector<const KnownType*> types_named(const KnownTypes& known, std::string_view name) {
   std::vector<const KnownType*> found;
-  for (const auto* entry : entries_named(types_, name)) found.push_back(&entry->second);
+  for (const auto* entry : entries_named(known, name)) found.push_back(&entry->second);
   if (!found.empty()) return found;
   std::vector<std::string> names;
-  names.reserve(types_.size());
-  for (const auto& [id, type] : types_) names.push_back(type.last.name);
+  names.reserve(known.size());
+  for (const auto& [id, type] : known) names.push_back(type.last.name);
   throw Error{ErrorKind::bad_request,
               fmt::format("unknown type '{}'{}", name, did_you_mean(name, names)),
               "'omnigraph schema show' lists the types"};

@@ -30,7 +30,7 @@ struct NamedColumn {
 
 /// A type or a column as the last schema that had it knew it.
 struct KnownName {
-  NameHistory history;
+  std::vector<std::string> names;  ///< Oldest first.
   std::size_t last_seen = 0;
 };
 
@@ -43,22 +43,13 @@ struct KnownType : KnownName {
   [[nodiscard]] NamedColumn column_named(std::string_view name) const;
 };
 
-/// Every type and column that a history has had, on any branch. A name means those that had it
-/// last, and a former name counts only if there are none.
-class KnownNames {
- public:
-  explicit KnownNames(Reading& tx);
+/// Every type that a history has had, on any branch, by its id. A name means the types or columns
+/// that had it last, and a former name counts only if there are none.
+using KnownTypes = std::map<std::string, KnownType>;
+[[nodiscard]] KnownTypes known_types(Reading& tx);
 
-  /// By type id.
-  [[nodiscard]] const std::map<std::string, KnownType>& types() const { return types_; }
-  /// The one that lasted longest comes first. Throws, with the nearest name, if there is none.
-  [[nodiscard]] std::vector<const KnownType*> types_named(std::string_view name) const;
-
- private:
-  void learn(const Catalog& catalog);
-
-  std::map<std::string, KnownType> types_;
-  std::size_t schemas_ = 0;
-};
+/// The one that lasted longest comes first. Throws, with the nearest name, if there is none.
+[[nodiscard]] std::vector<const KnownType*> types_named(const KnownTypes& known,
+                                                        std::string_view name);
 
 }  // namespace omnigraph::rewriting

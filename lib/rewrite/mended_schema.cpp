@@ -19,120 +19,98 @@ namespace {
 
 using Rule = Constraint::Rule;
 
-/// Applies the choices to the declaration of one type. What it makes keeps the old id and slots,
-/// and has its key in those slots.
-class DeclarationMender {
- public:
-  DeclarationMender(const Catalog& catalog, const Type& old, const Choices& choices)
-      : catalog_{catalog},
-        old_{old},
-        choices_{choices.of(old)},
-        reading_{choices.reading()},
-        type_{old} {}
-
-  Type run() {
-    if (!choices_.alters_schema()) return std::move(type_);
-    for (const Conversion& conversion : choices_.conversions) convert(conversion);
-    if (choices_.key != TypeChoices::Key::kept) replace_key();
-    for (const NamedColumn& column : choices_.omitted) omit(column);
-    for (Property& property : type_.properties) {
-      if (std::ranges::count(type_.key, property.slot) > 0) property.type.nullable = false;
-    }
-    std::erase_if(type_.interfaces,
-                  [&](const std::string& name) { return !still_implements(name); });
-    // So that the next import makes the same choices.
-    if (type_.evolving()) write_import_notes();
-    return std::move(type_);
+void replace_key(Type& type, const Catalog& catalog, const TypeChoices& choices) {
+  std::erase_if(type.constraints, [](const Constraint& one) { return one.rule == Rule::key; });
+  for (Property& property : type.properties) {
+    // An import leaves all but the key nullable.
+    if (type.evolving() && std::ranges::count(type.key, property.slot) > 0)
+      property.type.nullable = true;
   }
-
- private:
-  Property& own(const Property& old) {
-    return *std::ranges::find(type_.properties, old.slot, &Property::slot);
+  type.key.clear();
+  if (choices.key == TypeChoices::Key::none) return;
+  Constraint key{Rule::key};
+  if (type.kind == Kind::edge) key.names = {"src", "dst"};
+  for (const NamedColumn& column : choices.key_columns) {
+    const Property* property = column.in(catalog, type);
+    // Without that column the type gets no key, and any entity of it is a misfit.
+    if (property == nullptr) return;
+    key.names.push_back(property->name);
   }
+  for (const std::string& name : key.names) type.key.push_back(type.slot_of(name));
+  std::ranges::sort(type.key);
+  type.constraints.push_back(std::move(key));
+}
 
-  void convert(const Conversion& conversion) {
-    const Property* old = conversion.column.in(catalog_, old_);
-    if (old == nullptr) return;
-    ValueType& type = own(*old).type = conversion.type;
-    type.nullable = type.nullable || old->type.nullable;
+void omit_property(Type& type, const std::string& name) {
+  std::erase_if(type.properties, [&](const Property& one) { return one.name == name; });
+  std::erase_if(type.constraints, [&](const Constraint& one) {
+    return one.rule != Rule::key && std::ranges::count(one.names, name) > 0;
+  });
+  for (Property& property : type.properties) {
+    std::erase_if(property.notes,
+                  [&](const Note& note) { return note.name == "embed" && note.value == name; });
   }
+}
 
-  void replace_key() {
-    std::erase_if(type_.constraints, [](const Constraint& one) { return one.rule == Rule::key; });
-    for (Property& property : type_.properties) {
-      // An import leaves all but the key nullable.
-      if (type_.evolving() && std::ranges::count(old_.key, property.slot) > 0)
-        property.type.nullable = true;
-    }
-    type_.key.clear();
-    if (choices_.key == TypeChoices::Key::none) return;
-    Constraint key{Rule::key};
-    if (type_.kind == Kind::edge) key.names = {"src", "dst"};
-    for (const NamedColumn& column : choices_.key_columns) {
-      const Property* property = column.in(catalog_, old_);
-      // Without that column the type gets no key, and any entity of it is a misfit.
-      if (property == nullptr) return;
-      key.names.push_back(property->name);
-    }
-    for (const std::string& name : key.names) type_.key.push_back(type_.slot_of(name));
-    std::ranges::sort(type_.key);
-    type_.constraints.push_back(std::move(key));
-  }
+// The declaration repeats the interface's properties, so it loses nothing without the interface.
+bool still_implements(const Type& type, const Type& interface, const TypeChoices& choices) {
+  return std::ranges::all_of(interface.properties, [&](const Property& lent) {
+    const Property* property = type.find_property(lent.name);
+    return property != nullptr && property->type == lent.type &&
+           (find_note(lent.notes, "key") == nullptr || choices.key == TypeChoices::Key::kept);
+  });
+}
 
-  void omit(const NamedColumn& column) {
-    const Property* old = column.in(catalog_, old_);
-    if (old == nullptr) return;
-    std::erase_if(type_.properties, [&](const Property& one) { return one.slot == old->slot; });
-    std::erase_if(type_.constraints, [&](const Constraint& one) {
-      return one.rule != Rule::key && std::ranges::count(one.names, old->name) > 0;
+// So that the next import makes the same choices.
+void write_import_notes(Type& type, const TypeChoices& choices, const Settings& reading) {
+  Settings settings = importing::settings_in(type.notes);
+  if (choices.key != TypeChoices::Key::kept) settings.erase(Setting::guessed);
+  if (!choices.conversions.empty()) settings = with_reading_flags(std::move(settings), reading);
+  const auto forget_type_of = [&](const std::string& column) {
+    std::erase_if(settings[Setting::column], [&](const std::string& argument) {
+      return importing::TypedColumn::parse(argument).column == column;
     });
-    for (Property& property : type_.properties) {
-      std::erase_if(property.notes, [&](const Note& note) {
-        return note.name == "embed" && note.value == old->name;
-      });
-    }
+  };
+  for (const Conversion& conversion : choices.conversions) {
+    forget_type_of(conversion.column.name);
+    settings[Setting::column].push_back(conversion.column.name + ":" + source_of(conversion.type));
   }
-
-  // The declaration repeats the interface's properties, so it loses nothing without the interface.
-  [[nodiscard]] bool still_implements(const std::string& name) const {
-    const Type* interface = catalog_.find(Kind::interface, name);
-    return std::ranges::all_of(interface->properties, [&](const Property& lent) {
-      const Property* property = type_.find_property(lent.name);
-      return property != nullptr && property->type == lent.type &&
-             (find_note(lent.notes, "key") == nullptr || choices_.key == TypeChoices::Key::kept);
-    });
+  for (const NamedColumn& column : choices.omitted) {
+    forget_type_of(column.name);
+    std::erase(settings[Setting::label], column.name);
+    std::vector<std::string>& omitted = settings[Setting::omit];
+    if (std::ranges::count(omitted, column.name) == 0) omitted.push_back(column.name);
   }
+  std::erase_if(settings, [](const auto& entry) { return entry.second.empty(); });
+  importing::write_settings(type.notes, settings);
+}
 
-  void write_import_notes() {
-    Settings settings = importing::settings_in(type_.notes);
-    if (choices_.key != TypeChoices::Key::kept) settings.erase(Setting::guessed);
-    if (!choices_.conversions.empty()) settings = with_reading_flags(std::move(settings), reading_);
-    const auto forget_type_of = [&](const std::string& column) {
-      std::erase_if(settings[Setting::column], [&](const std::string& argument) {
-        return importing::TypedColumn::parse(argument).column == column;
-      });
-    };
-    for (const Conversion& conversion : choices_.conversions) {
-      forget_type_of(conversion.column.name);
-      settings[Setting::column].push_back(conversion.column.name + ":" +
-                                          source_of(conversion.type));
-    }
-    for (const NamedColumn& column : choices_.omitted) {
-      forget_type_of(column.name);
-      std::erase(settings[Setting::label], column.name);
-      std::vector<std::string>& omitted = settings[Setting::omit];
-      if (std::ranges::count(omitted, column.name) == 0) omitted.push_back(column.name);
-    }
-    std::erase_if(settings, [](const auto& entry) { return entry.second.empty(); });
-    importing::write_settings(type_.notes, settings);
+// The declaration of `old` with the choices applied. It keeps the old id and slots, and has its key
+// in those slots.
+Type mended_type(const Catalog& catalog, const Type& old, const Choices& all) {
+  const TypeChoices& choices = all.of(old);
+  Type type = old;
+  if (!choices.alters_schema()) return type;
+  for (const Conversion& conversion : choices.conversions) {
+    const Property* from = conversion.column.in(catalog, old);
+    if (from == nullptr) continue;
+    ValueType& to = std::ranges::find(type.properties, from->slot, &Property::slot)->type;
+    to = conversion.type;
+    to.nullable = to.nullable || from->type.nullable;
   }
-
-  const Catalog& catalog_;
-  const Type& old_;
-  const TypeChoices& choices_;
-  const Settings& reading_;
-  Type type_;
-};
+  if (choices.key != TypeChoices::Key::kept) replace_key(type, catalog, choices);
+  for (const NamedColumn& column : choices.omitted) {
+    if (const Property* property = column.in(catalog, old)) omit_property(type, property->name);
+  }
+  for (Property& property : type.properties) {
+    if (std::ranges::count(type.key, property.slot) > 0) property.type.nullable = false;
+  }
+  std::erase_if(type.interfaces, [&](const std::string& name) {
+    return !still_implements(type, *catalog.find(Kind::interface, name), choices);
+  });
+  if (type.evolving()) write_import_notes(type, choices, all.reading);
+  return type;
+}
 
 /// Pairs each of `wanted` with what it continues, and none of those twice. Each way of finding one
 /// is tried on all of them before the next.
@@ -291,7 +269,7 @@ std::optional<MendedSchema> mend_schema(const Catalog& old, const Choices& choic
   std::vector<Type> types;
   std::vector<Type> altered;
   for (const Type* type : old.change_order()) {
-    types.push_back(DeclarationMender{old, *type, choices}.run());
+    types.push_back(mended_type(old, *type, choices));
     if (choices.of(*type).alters_schema()) altered.push_back(types.back());
   }
   MendedSchema mended{source_with(old, altered), {}};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "lib/import/row_reader.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/value/ids.hpp"
 
@@ -40,18 +41,6 @@ TypeMapping map_type(const Catalog& catalog, const Type& old, const Type& now,
   mapping.matches_rows =
       now.key.empty() && choices.key != TypeChoices::Key::given && choices.has_free_ids;
   return mapping;
-}
-
-// As in an import, a part of a key may be empty text while another part has a value.
-void complete_key(const TypeMapping& type, Fields& fields) {
-  const bool has_a_value = std::ranges::any_of(
-      type.now->key, [&](Slot slot) { return !fields[slot].empty() && fields[slot] != R"("")"; });
-  for (const auto& [from, to, conversion, in_key] : type.columns) {
-    if (!in_key || !fields[to->slot].empty()) continue;
-    if (!has_a_value || to->type != ValueType{})
-      throw BadInput{fmt::format("the key '{}' is empty", to->name)};
-    fields.set(to->slot, R"("")");
-  }
 }
 
 }  // namespace
@@ -142,7 +131,8 @@ std::optional<MendedState::Entity> MendedState::find(const TypeMapping& type,
   }
   Entity entity{std::string{old_id}, {}};
   if (type.changes_ids) {
-    complete_key(type, fields);
+    if (const auto slot = importing::complete_key(*type.now, fields))
+      throw BadInput{fmt::format("the key '{}' is empty", type.now->name_at(*slot))};
     derive_id(entity.id, *type.now, fields);
     if (entity.id.empty() || entity.id.size() > max_id_bytes) {
       throw BadInput{fmt::format("its key has {} bytes, and an id has from 1 to {}",

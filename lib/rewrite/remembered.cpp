@@ -68,10 +68,10 @@ Remembered::Remembered(Reading& source, const Choices& choices, const std::set<s
     lost_.push_back({keyed->id, group.hashes.size(), refusal});
     return true;
   });
-  if (!lost_.empty() && choices.forgettings().empty()) throw Error{lost_[0].refusal};
+  if (!lost_.empty() && choices.forgettings.empty()) throw Error{lost_[0].refusal};
 }
 
-bool Remembered::names_a_lost_entity(const Choices::Forgetting& forgetting) {
+bool Remembered::names_a_lost_entity(const Forgetting& forgetting) {
   for (Lost& lost : lost_) {
     if (lost.unnamed == 0 || !forgetting.type_ids.contains(lost.type_id)) continue;
     --lost.unnamed;
@@ -106,7 +106,7 @@ void Remembered::save_forgotten_keys(Writing& target) {
     if (const auto found = successors_.find(group.type_id); found != successors_.end())
       group.type_id = found->second.now.id;
   }
-  for (const Choices::Forgetting& forgetting : choices_.forgettings()) {
+  for (const Forgetting& forgetting : choices_.forgettings) {
     bool found = false;
     for (const auto& [old_type_id, successor] : successors_) {
       if (!forgetting.type_ids.contains(old_type_id) || successor.now.key.empty()) continue;

@@ -42,7 +42,7 @@ class Remembered {
     Error refusal;
   };
 
-  [[nodiscard]] bool names_a_lost_entity(const Choices::Forgetting& forgetting);
+  [[nodiscard]] bool names_a_lost_entity(const Forgetting& forgetting);
   void save_forgotten_keys(Writing& target);
   void save_import_memos(Writing& target, std::map<std::string, std::string> replaced);
 

@@ -1,6 +1,6 @@
 #include "lib/rewrite/row_ids.hpp"
 
-#include "lib/rewrite/scratch_path.hpp"
+#include "lib/io/scratch_folder.hpp"
 #include "lib/text/digest.hpp"
 
 namespace omnigraph::rewriting {
@@ -28,8 +28,10 @@ void RowIds::assign(const State& base, const Type& type, std::string_view old_id
                     std::string_view id, store::Lane lane, store::Seq seq) {
   if (find(base, type, old_id) == id) return;
   if (!db_) {
-    db_ = std::make_unique<store::Database>(ScratchPath{}.path(), store::Database::Access::create,
-                                            "a temporary file", std::chrono::milliseconds{0});
+    // The file loses its name as soon as it is open, and so goes however the process ends.
+    db_ = std::make_unique<store::Database>(ScratchFolder{}.path() / "ids",
+                                            store::Database::Access::create, "a temporary file",
+                                            std::chrono::milliseconds{0});
     db_->execute(R"sql(
       PRAGMA journal_mode = OFF; PRAGMA cache_size = -32768; BEGIN;
       CREATE TABLE ids (type, old, seq, lane, id, PRIMARY KEY (type, old, seq)) WITHOUT ROWID)sql");

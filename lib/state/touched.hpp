@@ -3,8 +3,7 @@
 #include <map>
 #include <set>
 
-#include "lib/state/transaction.hpp"
-#include "store/position_set.hpp"
+#include "lib/state/log_merge.hpp"
 
 namespace omnigraph {
 
@@ -20,6 +19,10 @@ class TouchedEntities {
 
   /// Hands over where those of one type are in the log, for a LogMerge.
   [[nodiscard]] store::PositionSet take(TypeNumber type) { return std::move(positions_[type]); }
+  /// The same as their ids, in order.
+  [[nodiscard]] LogMerge take_ids(TypeNumber type) {
+    return {tx_, type, take(type), LogMerge::Want::ids};
+  }
 
  private:
   void add(const store::CommitRow& commit);

@@ -18,84 +18,65 @@ namespace {
 
 using store::Seq;
 
-/// Takes dead versions and the before images of reclaimed commits out of the log and the indexes.
-class LogSweep {
- public:
-  LogSweep(Reading& tx, RetentionPlan& plan, bool for_real, const Catalog* shape)
-      : tx_{tx},
-        db_{tx.db()},
-        plan_{plan},
-        for_real_{for_real},
-        shape_{shape},
-        has_lookups_{store::any_lookups(db_)},
-        dead_set_{find_dead_versions(tx, plan)},
-        dead_{dead_set_.words()},
-        editor_{db_, for_real} {}
+void erase_lookups_of(Reading& tx, const store::LogRecord& record, Seq catalog_seq) {
+  const auto catalog = tx.catalog(catalog_seq);
+  for (const std::int64_t hash : lookup_hashes(catalog->at(record.type), record.after))
+    store::erase_lookup(tx.db(), {hash, record.position});
+}
 
-  /// Returns the bytes of ids and images that go.
-  std::uint64_t run() {
-    activity::begin("reclaiming changes");
-    const LogEditor::Edit edit = [this](store::LogRecord& record, std::string& scratch) {
-      return thin(record, scratch);
-    };
-    for (const CommitRetention& commit : plan_.commits()) {
-      if ((commit.newly_reclaimed() && commit.has_before_images) ||
-          (shape_ != nullptr && commit.reclaimed())) {
-        editor_.edit_commit(commit.seq, edit);
-        continue;
-      }
-      // One dead entity of a large load costs one chunk.
-      for (std::optional from = store::position_of(commit.seq, 0); from;) {
-        const auto dead = store::first_from(dead_, *from);
-        if (!dead || store::seq_of(*dead) != commit.seq) break;
-        from = editor_.edit_chunk(*dead, edit);
-      }
-    }
-    editor_.finish();
-    if (!for_real_) return bytes_;
-    for (const auto& [type, ids] : reclaimed_ids_) ids.save(db_);
-    erase_dead_holders(tx_, plan_);
-    store::erase_stale_live_sets(db_);
-    store::erase_degrees(db_);
-    return bytes_;
+// Gives each commit its new retention, and takes dead versions and the before images of reclaimed
+// commits out of the log and the indexes. Returns the bytes of ids and images that go.
+std::uint64_t sweep_log(Reading& tx, RetentionPlan& plan, bool for_real, const Catalog* shape) {
+  store::Database& db = tx.db();
+  for (const CommitRetention& commit : plan.commits()) {
+    if (for_real && commit.becomes != commit.was)
+      store::set_retention(db, commit.seq, commit.becomes);
   }
-
- private:
-  bool thin(store::LogRecord& record, std::string& scratch) {
-    bytes_ += record.id.size() + record.before.size() + record.after.size();
-    if (store::first_from(dead_, record.position) == record.position) {
-      if (for_real_) unindex(record);
-      return false;
+  const bool has_lookups = store::any_lookups(db);
+  store::PositionSet all_dead = find_dead_versions(tx, plan);
+  store::PositionSet::Words dead = all_dead.words();  // Those that the sweep has not passed yet.
+  std::map<TypeNumber, ReclaimedIds> reclaimed_ids;
+  std::uint64_t bytes = 0;
+  const LogEditor::Edit thin = [&](store::LogRecord& record, std::string& scratch) {
+    bytes += record.id.size() + record.before.size() + record.after.size();
+    if (store::first_from(dead, record.position) != record.position) {
+      record.before = {};
+      if (shape != nullptr)
+        record.after = live_image(shape->at(record.type), record.after, scratch);
+      bytes -= record.id.size() + record.after.size();
+      return true;
     }
-    record.before = {};
-    if (shape_ != nullptr)
-      record.after = live_image(shape_->at(record.type), record.after, scratch);
-    bytes_ -= record.id.size() + record.after.size();
-    return true;
-  }
-
-  void unindex(const store::LogRecord& record) {
-    store::erase_version(db_, record);
+    if (!for_real) return false;
+    store::erase_version(db, record);
     if (record.op == Op::remove)
-      reclaimed_ids_.try_emplace(record.type, tx_, record.type).first->second.add(record.id);
-    if (!has_lookups_) return;
-    const auto catalog = tx_.catalog(plan_.at(store::seq_of(record.position)).catalog);
-    for (const std::int64_t hash : lookup_hashes(catalog->at(record.type), record.after))
-      store::erase_lookup(db_, {hash, record.position});
-  }
+      reclaimed_ids.try_emplace(record.type, tx, record.type).first->second.add(record.id);
+    if (has_lookups) erase_lookups_of(tx, record, plan.at(store::seq_of(record.position)).catalog);
+    return false;
+  };
 
-  Reading& tx_;
-  store::Database& db_;
-  RetentionPlan& plan_;
-  bool for_real_;
-  const Catalog* shape_;
-  bool has_lookups_;
-  store::PositionSet dead_set_;
-  store::PositionSet::Words dead_;  ///< Those that the sweep has not passed yet.
-  LogEditor editor_;
-  std::map<TypeNumber, ReclaimedIds> reclaimed_ids_;
-  std::uint64_t bytes_ = 0;
-};
+  activity::begin("reclaiming changes");
+  LogEditor editor{db, for_real};
+  for (const CommitRetention& commit : plan.commits()) {
+    if ((commit.newly_reclaimed() && commit.has_before_images) ||
+        (shape != nullptr && commit.reclaimed())) {
+      editor.edit_commit(commit.seq, thin);
+      continue;
+    }
+    // One dead entity of a large load costs one chunk.
+    for (std::optional from = store::position_of(commit.seq, 0); from;) {
+      const auto next = store::first_from(dead, *from);
+      if (!next || store::seq_of(*next) != commit.seq) break;
+      from = editor.edit_chunk(*next, thin);
+    }
+  }
+  editor.finish();
+  if (!for_real) return bytes;
+  for (const auto& [type, ids] : reclaimed_ids) ids.save(db);
+  erase_dead_holders(tx, plan);
+  store::erase_stale_live_sets(db);
+  store::erase_degrees(db);
+  return bytes;
+}
 
 }  // namespace
 
@@ -107,10 +88,9 @@ CleanupResult sweep(Reading& tx, bool for_real, RetentionPlan& plan, const std::
     if (commit.becomes == commit.was) continue;
     if (commit.newly_reclaimed()) ++result.commits;
     if (commit.newly_reclaimed() || !witness || !witness->newly_reclaimed()) witness = commit;
-    if (for_real) store::set_retention(tx.db(), commit.seq, commit.becomes);
   }
   if (!witness) return result;
-  result.bytes = LogSweep{tx, plan, for_real, shape}.run();
+  result.bytes = sweep_log(tx, plan, for_real, shape);
   if (!for_real) return result;
   // Retention only ever falls, so no witness repeats.
   const std::string id = tx.commit_at(witness->seq).id;
@@ -126,11 +106,9 @@ CleanupResult sweep(Reading& tx, bool for_real, RetentionPlan& plan, const std::
 
 void reclaim(Writing& tx, const std::function<store::Retention(store::Seq)>& becomes) {
   RetentionPlan plan{tx, {}};
-  for (const CommitRetention& commit : plan.commits()) {
+  for (const CommitRetention& commit : plan.commits())
     plan.at(commit.seq).becomes = becomes(commit.seq);
-    if (commit.becomes != commit.was) store::set_retention(tx.db(), commit.seq, commit.becomes);
-  }
-  LogSweep{tx, plan, true, nullptr}.run();
+  sweep_log(tx, plan, true, nullptr);
 }
 
 void sweep_leftovers(Writing& tx) {

@@ -54,9 +54,9 @@ void build_store(const Path& path, mode_t mode, const std::function<void(Graph&)
     try {
       DurableFile file{place.path(), mode};
       {
-        Graph graph{store::Store::format(file.temporary_path())};
+        Graph graph{store::Store::create(file.temporary_path())};
         fill(graph);
-        graph.store().finish_formatting();
+        graph.store().ready_for_sharing();
       }
       file.install();
     } catch (...) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "lib/text/strings.hpp"
 #include "store/base/bytes.hpp"
@@ -15,42 +16,25 @@ constexpr std::size_t most_conflicts_listed = 1000;
 // Counting equal faults beyond this would only delay the refusal.
 constexpr std::size_t most_faults_counted = 10'000;
 
-std::string packed_problem(const Problem& problem) {
-  std::string bytes;
-  append_sized(bytes, problem.message);
-  append_sized(bytes, problem.kind);
-  append_sized(bytes, problem.id);
-  append_sized(bytes, problem.type == nullptr ? "" : problem.type->name);
-  bytes += static_cast<char>(problem.type == nullptr ? Kind::node : problem.type->kind);
-  if (!problem.values) return bytes;
-  append_varint(bytes, problem.values->size());
-  for (const auto& [property, base, ours, theirs] : *problem.values) {
-    for (const std::string* text : {&property, &base, &ours, &theirs}) append_sized(bytes, *text);
-  }
-  for (const std::string& note : problem.notes) append_sized(bytes, note);
-  return bytes;
-}
-
-Problems::Entry unpacked_problem(std::uint64_t line, ByteReader bytes) {
-  const auto text = [&] { return std::string{bytes.sized()}; };
-  Problems::Entry entry{{.message = text(), .line = line, .kind = bytes.sized(), .id = text()}};
-  entry.type_name = text();
-  entry.type_kind = static_cast<Kind>(bytes.fixed(1));
-  if (bytes.empty()) return entry;
-  for (MergeConflict::Value& value : entry.values.emplace(bytes.varint()))
-    value = {text(), text(), text(), text()};
-  while (!bytes.empty()) entry.notes.push_back(text());
-  return entry;
-}
-
 }  // namespace
 
 void Problems::add(const Problem& problem) {
   const std::scoped_lock lock{mutex_};
+  const Kind kind = problem.type == nullptr ? Kind::node : problem.type->kind;
+  const std::string name = problem.type == nullptr ? "" : problem.type->name;
+  if (are_conflicts() && conflicts_.size() < most_conflicts_listed) {
+    conflicts_.push_back({std::string{name_of(kind)}, name, problem.id, std::string{problem.kind},
+                          problem.message, problem.values});
+    notes_.insert(notes_.end(), problem.notes.begin(), problem.notes.end());
+  }
   std::string key;
   append_fixed(key, problem.line);
   append_fixed(key, sorted_.size());
-  sorted_.add(key, packed_problem(problem));
+  std::string value{static_cast<char>(kind)};
+  for (const std::string_view text :
+       std::array<std::string_view, 4>{name, problem.message, problem.kind, problem.id})
+    append_sized(value, text);
+  sorted_.add(key, value);
 }
 
 bool Problems::full() const {
@@ -60,8 +44,13 @@ bool Problems::full() const {
 
 void Problems::each(const std::function<bool(const Entry&)>& visit) {
   for (auto reader = sorted_.read(); reader.next();) {
-    if (!visit(unpacked_problem(ByteReader{reader.key()}.fixed(), ByteReader{reader.value()})))
-      return;
+    ByteReader value{reader.value()};
+    Entry entry{{.line = ByteReader{reader.key()}.fixed()}, static_cast<Kind>(value.fixed(1))};
+    entry.type_name = value.sized();
+    entry.message = value.sized();
+    entry.kind = value.sized();
+    entry.id = value.sized();
+    if (!visit(entry)) return;
   }
 }
 
@@ -103,35 +92,19 @@ Error Problems::as_bad_input() {
 }
 
 Error Problems::as_conflicts() {
-  std::vector<MergeConflict> conflicts;
-  std::vector<std::string> notes;
   std::vector<std::string> messages;
-  each([&](const Entry& problem) {
-    const std::string kind{name_of(problem.type_kind)};
-    conflicts.push_back({kind, problem.type_name, problem.id, std::string{problem.kind},
-                         problem.message, problem.values});
-    notes.insert(notes.end(), problem.notes.begin(), problem.notes.end());
-    messages.push_back(
-        fmt::format("{} type '{}'{} ({}): {}", kind, problem.type_name,
-                    problem.id.empty() ? "" : fmt::format(", entity id '{}'", problem.id),
-                    problem.kind, problem.message));
-    return messages.size() < most_conflicts_listed;
-  });
+  messages.reserve(conflicts_.size() + 1);
+  for (const auto& [type_kind, type_name, id, kind, message, values] : conflicts_) {
+    messages.push_back(fmt::format("{} type '{}'{} ({}): {}", type_kind, type_name,
+                                   id.empty() ? "" : fmt::format(", entity id '{}'", id), kind,
+                                   message));
+  }
   if (sorted_.size() > messages.size())
     messages.push_back(fmt::format("and {} more", sorted_.size() - messages.size()));
   Error error{ErrorKind::conflict, "merge conflicts: " + joined(messages, "; "), conflicts_hint_};
-  error.details.merge_conflicts = std::move(conflicts);
-  error.notes = std::move(notes);
+  error.details.merge_conflicts = conflicts_;
+  error.notes = notes_;
   return error;
-}
-
-Problem divergence(const Type& type, std::string_view id, bool was_there, bool on_both_sides) {
-  const auto conflict = [&](std::string_view kind, std::string_view what) {
-    return Problem{fmt::format("{} for id '{}'", what, id), 0, kind, &type, std::string{id}};
-  };
-  if (!on_both_sides) return conflict("delete_vs_update", "delete/update conflict");
-  return was_there ? conflict("divergent_update", "divergent update")
-                   : conflict("divergent_insert", "divergent insert");
 }
 
 }  // namespace omnigraph

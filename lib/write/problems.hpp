@@ -33,7 +33,7 @@ class Problems {
   /// Whether they are faults of an input or conflicts between two histories.
   enum class As : std::uint8_t { bad_input, conflicts };
 
-  /// A problem that was added. Its `type` is null, since that may be gone.
+  /// A problem that was added. Its `type` is null, since that may be gone, and it has no `values`.
   struct Entry : Problem {
     Kind type_kind = Kind::node;
     std::string type_name;
@@ -67,12 +67,10 @@ class Problems {
   As as_;
   mutable std::mutex mutex_;
   Sorter sorted_{memory};
+  std::vector<MergeConflict> conflicts_;  ///< Those that the error lists, and their `notes`.
+  std::vector<std::string> notes_;
   std::string conflicts_hint_ =
       "nothing was written; 'omnigraph history TYPE ID --branch B' shows how an entity has changed";
 };
-
-/// The conflict of two sides that each changed an entity; absent means deleted.
-[[nodiscard]] Problem divergence(const Type& type, std::string_view id, bool was_there,
-                                 bool on_both_sides);
 
 }  // namespace omnigraph
