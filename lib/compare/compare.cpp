@@ -114,7 +114,9 @@ std::array<std::shared_ptr<const Catalog>, 2> catalogs_of_sides(const std::vecto
   return {first, catalog_after(*first, newer)};
 }
 
-void compare_tables(const CompareRequest& request, ChangeSink& sink) {
+}  // namespace
+
+void compare_files(const CompareRequest& request, ChangeSink& sink) try {
   ImportRequest reading = request.reading;
   reading.files = {{request.older.path, {}}, {request.newer.path, {}}};
   importing::check_request(reading);
@@ -165,12 +167,6 @@ void compare_tables(const CompareRequest& request, ChangeSink& sink) {
                     "longer one, with --key for each column",
                     after->at(type).name));
   }
-}
-
-}  // namespace
-
-void compare_files(const CompareRequest& request, ChangeSink& sink) try {
-  compare_tables(request, sink);
 } catch (Error& error) {
   // The readers speak to an import.
   error.hint = importing::bare_hint(error);

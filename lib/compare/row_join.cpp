@@ -102,11 +102,9 @@ void RowJoin::add(const TablePair& pair, const importing::PlannedTable& plan,
     const Property* rounded = nullptr;
   };
   for (std::size_t side = 0; side < 2; ++side) {
-    const std::optional<std::size_t> place = pair.parts.at(side);
-    if (!place) continue;
-    importing::Part part = plan.table.parts[*place];
+    const std::size_t number = std::min(side, plan.table.parts.size() - 1);
+    importing::Part part = plan.table.parts[number];
     part.pieces = pair.differing.at(side);
-    const std::size_t number = *place;
     const auto sort = [&](auto& cursor, const importing::Piece&, Sorted& own) {
       importing::RowReader& reader =
           own.reader ? *own.reader : own.reader.emplace(plan, number, catalog, type);

@@ -56,7 +56,7 @@ class PairSurveyor {
   }
 
   TablePair run() && {
-    TablePair pair{{}, {0, 1}, {table_.parts[0].pieces, table_.parts[1].pieces}};
+    TablePair pair{{}, {table_.parts[0].pieces, table_.parts[1].pieces}};
     // Which of two rows with one key is taken depends on rows that may be equal.
     const bool may_set_aside =
         request_.on_duplicate == OnDuplicate::reject && request_.renames.empty();
@@ -79,10 +79,9 @@ class PairSurveyor {
 
   [[nodiscard]] std::vector<std::string> given_key() const {
     std::vector<std::string> names;
-    for (const std::string& name : request_.key) {
-      const bool is_prefixed = name.starts_with(table_.name + ".") && !table_.find(name);
-      const std::string own = name.substr(is_prefixed ? table_.name.size() + 1 : 0);
-      if (table_.find(own)) names.push_back(own);
+    for (const std::string& argument : request_.key) {
+      if (const auto column = table_.find_key(argument))
+        names.push_back(table_.columns[*column].name);
     }
     return names;
   }
@@ -232,8 +231,7 @@ TablePair pair_tables(const SurveyedTable* older, const SurveyedTable* newer,
                       ImportRequest& request) {
   if (older != nullptr && newer != nullptr) return PairSurveyor{*older, *newer, request}.run();
   const std::size_t side = older != nullptr ? 0 : 1;
-  TablePair pair{surveyed(older != nullptr ? *older : *newer), {}, {}};
-  pair.parts.at(side) = 0;
+  TablePair pair{surveyed(older != nullptr ? *older : *newer), {}};
   pair.differing.at(side) = pair.table.parts.at(0).pieces;
   return pair;
 }

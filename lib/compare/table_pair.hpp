@@ -12,9 +12,7 @@ namespace omnigraph::comparing {
 /// One table as two files have it, surveyed as a whole so that both get the same types.
 struct TablePair {
   importing::SurveyedTable table;  ///< It has a part for each side that is there.
-  /// For the older and the newer side: its place among the parts.
-  std::array<std::optional<std::size_t>, 2> parts;
-  /// The rows of each side that may differ. The others are equal, byte for byte.
+  /// The rows of the older and the newer side that may differ. The others are equal, byte for byte.
   std::array<std::vector<importing::Piece>, 2> differing;
   std::uint64_t repeats = 0;  ///< Rows whose key one of the equal rows has too.
 

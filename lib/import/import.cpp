@@ -1,6 +1,7 @@
 #include "omnigraph/import.hpp"
 
 #include <algorithm>
+#include <memory>
 
 #include "lib/import/backfill.hpp"
 #include "lib/import/job.hpp"
@@ -11,81 +12,58 @@
 namespace omnigraph {
 namespace {
 
-std::vector<Path> paths_of(const std::vector<ImportFile>& files) {
-  std::vector<Path> paths(files.size());
-  std::ranges::transform(files, paths.begin(), &ImportFile::path);
-  return paths;
-}
-
-class Import {
- public:
-  Import(const Path& store, ImportRequest request) : store_{store}, request_{std::move(request)} {}
-
-  ImportResult run() {
-    std::optional<Graph> graph;
-    if (std::filesystem::exists(store_)) {
-      // A misspelt branch should not cost a long read.
-      Reading tx{graph.emplace(store_, request_.patience)};
-      std::ignore = target_branch(tx, request_);
-    }
-    for (const ImportFile& file : request_.files)
-      add_inputs(inputs_, file, tables_at(file.path, request_.input));
-    if (!graph && !take_into_new_store()) {
-      // Another import has made the store meanwhile, so this one goes second.
-      graph.emplace(store_, request_.patience);
-      request_.makes_types = true;
-    }
-    if (graph) {
-      importing::Job job{&*graph, request_, inputs_, &rejects_, &cache_};
-      commit(job, *graph);
-    }
-    cache_.write();
-    for (const importing::Remark& remark : remarks_) warn(remark.text);
-    return std::move(result_);
+ImportResult import_once(const Path& store, ImportRequest request) {
+  std::vector<Path> paths(request.files.size());
+  std::ranges::transform(request.files, paths.begin(), &ImportFile::path);
+  RejectsFile rejects{request, store, paths};
+  std::optional<Graph> graph;
+  if (std::filesystem::exists(store)) {
+    // A misspelt branch should not cost a long read.
+    Reading tx{graph.emplace(store, request.patience)};
+    std::ignore = target_branch(tx, request);
   }
+  std::vector<importing::Input> inputs;
+  for (const ImportFile& file : request.files)
+    add_inputs(inputs, file, tables_at(file.path, request.input));
 
- private:
-  // False, with nothing done, if the store is there by now.
-  bool take_into_new_store() {
-    importing::Job job{nullptr, request_, inputs_, &rejects_, &cache_};
-    std::optional<ScratchFolder> scratch;
-    const Path path = request_.preview == nullptr ? store_ : scratch.emplace().path() / "dry.omni";
-    bool begun = false;
-    const auto fill = [&](Graph& graph) {
-      begun = true;
-      commit(job, graph);
-    };
-    try {
-      create_store(path, job.schema_source(), "schema", request_.date, fill, mode_like_all(paths_));
-    } catch (const Error&) {
-      if (begun || !std::filesystem::exists(path)) throw;
-    }
-    return begun;
-  }
-
-  void commit(importing::Job& job, Graph& graph) {
-    Writing tx{graph};
-    rejects_.fill([&] { result_ = job.commit(tx, request_); });
+  RowHashCache cache{store};
+  auto job = std::make_unique<importing::Job>(graph ? &*graph : nullptr, request, inputs, &rejects,
+                                              &cache);
+  ImportResult result;
+  bool has_begun = false;
+  const auto commit = [&](Graph& target) {
+    has_begun = true;
+    Writing tx{target};
+    rejects.fill([&] { result = job->commit(tx, request); });
     tx.commit();
-    remarks_ = job.remarks();
+  };
+  if (!graph) {
+    std::optional<ScratchFolder> scratch;
+    const Path path = request.preview == nullptr ? store : scratch.emplace().path() / "dry.omni";
+    try {
+      create_store(path, job->schema_source(), "schema", request.date, commit,
+                   mode_like_all(paths));
+    } catch (const Error&) {
+      if (has_begun || !std::filesystem::exists(path)) throw;
+      // Another import has made the store meanwhile, so this one goes second.
+      job.reset();
+      request.makes_types = true;
+      job = std::make_unique<importing::Job>(&graph.emplace(store, request.patience), request,
+                                             inputs, &rejects, &cache);
+    }
   }
-
-  const Path& store_;
-  ImportRequest request_;
-  RowHashCache cache_{store_};
-  std::vector<Path> paths_ = paths_of(request_.files);
-  RejectsFile rejects_{request_, store_, paths_};
-  std::vector<importing::Input> inputs_;
-  importing::Remarks remarks_;
-  ImportResult result_;
-};
+  if (graph) commit(*graph);
+  cache.write();
+  for (const importing::Remark& remark : job->remarks()) warn(remark.text);
+  return result;
+}
 
 }  // namespace
 
 ImportResult import_files(const Path& store, const ImportRequest& request) {
   importing::check_request(request);
   if (request.versions != Versions::none) return importing::backfill(store, request);
-  return Import{store, request}.run();
+  return import_once(store, request);
 }
 
 }  // namespace omnigraph

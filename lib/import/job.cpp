@@ -8,6 +8,7 @@
 #include "lib/import/known_rows.hpp"
 #include "lib/import/plan/keys.hpp"
 #include "lib/import/plan/left_out.hpp"
+#include "lib/import/read/encoding.hpp"
 #include "lib/import/review.hpp"
 #include "lib/import/row_reader.hpp"
 #include "lib/schema/printer.hpp"
@@ -52,7 +53,10 @@ void check_request(const ImportRequest& request) {
   require(!request.max_rejects || request.rejects || request.versions != Versions::none,
           "--max-rejects needs --rejects FILE");
   std::ignore = overridden({}, request.settings);
-  check_options(request.input);
+  const std::string& format = request.input.format;
+  require(format.empty() || format == "csv" || format == "json" || format == "jsonl",
+          "--input is csv, json or jsonl; other kinds of file are known by their content");
+  std::ignore = as_utf8({}, request.input.encoding);
 }
 
 Job::Job(Graph* graph, const ImportRequest& request, const std::vector<Input>& inputs,
@@ -75,16 +79,16 @@ Job::Job(Graph* graph, const ImportRequest& request, const std::vector<Input>& i
 // other rows might have told something else, this throws NeedsAllRows.
 void Job::prepare(Reading* tx, Shortcuts shortcuts) {
   entities_ = {};
+  plan_ = {};
   bad_rows_.clear();
   const auto stored = tx == nullptr
                           ? nullptr
                           : std::make_unique<Stored>(*tx, target_head(*tx, request_), old_catalog_);
   std::vector<SurveyedTable> tables = tables_;
-  hashes_.resize(tables.size());
-  for (std::size_t at = 0; at < tables.size(); ++at) {
-    const Stored* known = shortcuts == Shortcuts::all ? stored.get() : nullptr;
-    if (cache_ != nullptr) hashes_[at] = set_known_rows_aside(tables[at], request_, *cache_, known);
-    tables[at] = surveyed(std::move(tables[at]));
+  const Stored* known = shortcuts == Shortcuts::all ? stored.get() : nullptr;
+  for (SurveyedTable& table : tables) {
+    if (cache_ != nullptr) set_known_rows_aside(table, request_, *cache_, known);
+    table = surveyed(std::move(table));
   }
   const bool has_set_aside = std::ranges::any_of(tables, &SurveyedTable::rows_set_aside);
   try {
@@ -101,13 +105,12 @@ void Job::prepare(Reading* tx, Shortcuts shortcuts) {
     }
   }
 
-  entities_ = read_entities(plan_, stored.get(), hashes_, bad_rows_);
+  entities_ = read_entities(plan_, stored.get(), bad_rows_);
   if (has_set_aside && entities_.garbled.count > 0) throw NeedsAllRows{};
-  for (std::size_t at = 0; at < tables.size(); ++at) {
-    const PlannedTable& one = plan_.tables[at];
+  for (const PlannedTable& one : plan_.tables) {
     for (const Part& part : one.table.parts) part.source->text().bytes.require_unchanged();
     if (one.key_is_unproven && !is_proven(one)) throw NeedsAllRows{};
-    if (hashes_[at]) entities_.input.add_set_aside(*hashes_[at]);
+    if (one.table.hashes) entities_.input.add_set_aside(*one.table.hashes);
   }
 }
 
@@ -126,8 +129,7 @@ LoadPlan Job::load_plan(const LoadOptions& options) {
                 .rejects = rejects_};
   if (plan_.catalog != old_catalog_ && !old_catalog_->source().empty())
     load.schema_source = plan_.catalog->source();
-  for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
-    const PlannedTable& one = plan_.tables[at];
+  for (PlannedTable& one : plan_.tables) {
     const Type& type = plan_.type_of(one);
     TypeLoad& rules = load.types[type.number];
     rules.replace =
@@ -137,8 +139,8 @@ LoadPlan Job::load_plan(const LoadOptions& options) {
                        : request_.on_duplicate == OnDuplicate::first ? DuplicatePolicy::first
                                                                      : DuplicatePolicy::last;
     for (const std::string& name : one.kept) rules.kept_slots.push_back(type.slot_of(name));
-    if (!rules.replace || !one.rows_stand_alone) hashes_[at].reset();
-    rules.hashes = hashes_[at].get();
+    if (!rules.replace || !one.rows_stand_alone) one.table.hashes.reset();
+    rules.hashes = one.table.hashes.get();
     load.all_rows += one.table.rows();
   }
   return load;
@@ -196,8 +198,7 @@ void Job::add_hints(Error& error) {
 }
 
 void Job::remember(Writing& tx, const Commit& commit, const Catalog& catalog) {
-  for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
-    const PlannedTable& one = plan_.tables[at];
+  for (const PlannedTable& one : plan_.tables) {
     // A new type has its real id only in the catalog that was stored.
     const Type& type = catalog.at(plan_.type_of(one).number);
     remember_untyped(tx, one, type);
@@ -205,7 +206,7 @@ void Job::remember(Writing& tx, const Commit& commit, const Catalog& catalog) {
     remember_line_end(tx, one.table, type);
     remember_left_out_lines(tx, one.table, type);
     for (const Part& part : one.table.parts) remember_target(tx, inputs_[part.input], type);
-    if (hashes_[at]) keep_known_rows(std::move(*hashes_[at]), one, request_, *cache_, tx, commit);
+    if (one.table.hashes) keep_known_rows(one, request_, *cache_, tx, commit);
   }
 }
 
@@ -240,11 +241,10 @@ ImportResult Job::result_of(LoadOutcome outcome) {
   if (plan_.catalog != old_catalog_)
     result.schema_changes =
         as_carried(steps_between(*old_catalog_, *outcome.catalog, Span::one_commit));
-  for (std::size_t at = 0; at < plan_.tables.size(); ++at) {
-    const PlannedTable& one = plan_.tables[at];
+  for (const PlannedTable& one : plan_.tables) {
     const Type& type = outcome.catalog->at(plan_.type_of(one).number);
     result.types.push_back({type.name, one.table.rows(), outcome.rejected.by_type[type.name],
-                            outcome.counts[type.number], entities_.forgotten[at]});
+                            outcome.counts[type.number], entities_.forgotten[type.number]});
     if (one.table.stored != nullptr) continue;
     result.new_types.push_back(source_of(type));
     add_decisions(result.decisions, one);

@@ -55,7 +55,6 @@ class Job {
   TableOrigins origins_{tables_};
 
   // What `prepare` makes of them.
-  std::vector<std::unique_ptr<RowHashes>> hashes_;  ///< By table; null where none are kept.
   ImportPlan plan_;
   Entities entities_;
   Problems bad_rows_;

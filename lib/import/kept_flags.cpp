@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/import/read/csv.hpp"
 #include "lib/schema/parser.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
@@ -57,7 +58,7 @@ Settings overridden(Settings kept, const Settings& given) {
   for (const auto& [setting, arguments] : kept) {
     for (const std::string& argument : arguments) check_argument(setting, argument);
   }
-  check_layout(layout_of(kept));
+  std::ignore = dialect_of(layout_of(kept));
   return kept;
 }
 

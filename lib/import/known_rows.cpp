@@ -51,15 +51,15 @@ void find_unknown_rows(RowSource::Cursor& cursor, const Piece& piece, RowHashes&
 
 }  // namespace
 
-std::unique_ptr<RowHashes> set_known_rows_aside(SurveyedTable& table, const ImportRequest& request,
-                                                const RowHashCache& cache, const Stored* stored) {
+void set_known_rows_aside(SurveyedTable& table, const ImportRequest& request,
+                          const RowHashCache& cache, const Stored* stored) {
   const std::string reading = reading_of(table, table.settings, request);
-  if (reading.empty()) return nullptr;
-  auto hashes = std::make_unique<RowHashes>(
+  if (reading.empty()) return;
+  const auto hashes = table.hashes = std::make_shared<RowHashes>(
       "import-" + Sha256{}.add(name_of(table.kind)).add(table.name).hex().substr(0, 16));
   if (stored != nullptr && table.stored != nullptr && cut_part(stored->tx, table) == nullptr)
     hashes->recall(cache, reading, stored->tx, stored->head, {table.stored});
-  if (!hashes->knows_rows()) return hashes;
+  if (!hashes->knows_rows()) return;
 
   activity::begin("finding changed rows");
   const auto find = [&](RowSource::Cursor& cursor, const Piece& piece, UnknownRows& own) {
@@ -78,11 +78,11 @@ std::unique_ptr<RowHashes> set_known_rows_aside(SurveyedTable& table, const Impo
     const std::string name{memo.sized()};
     table.shapes_set_aside[name] = memo.varint();
   }
-  return hashes;
 }
 
-void keep_known_rows(RowHashes&& hashes, const PlannedTable& plan, const ImportRequest& request,
-                     RowHashCache& cache, Reading& tx, const Commit& commit) {
+void keep_known_rows(const PlannedTable& plan, const ImportRequest& request, RowHashCache& cache,
+                     Reading& tx, const Commit& commit) {
+  RowHashes& hashes = *plan.table.hashes;
   hashes.memo.clear();
   for (const SurveyedColumn& column : plan.table.columns) {
     append_sized(hashes.memo, column.name);

@@ -1,22 +1,17 @@
 #pragma once
 
-#include <memory>
-
 #include "lib/import/plan/plan.hpp"
-#include "lib/load/row_hashes.hpp"
 
 /// The rows of a table that equal those of its last import, and so need not be read.
 namespace omnigraph::importing {
 
-/// The hashes that are to learn the rows of `table`; null if its files are read in different ways.
-/// With `stored`, it leaves in the table's pieces only the rows that `cache` does not know.
-[[nodiscard]] std::unique_ptr<RowHashes> set_known_rows_aside(SurveyedTable& table,
-                                                              const ImportRequest& request,
-                                                              const RowHashCache& cache,
-                                                              const Stored* stored);
+/// Gives `table` its hashes, unless its files are read in different ways. With `stored`, it leaves
+/// in the table's pieces only the rows that `cache` does not know.
+void set_known_rows_aside(SurveyedTable& table, const ImportRequest& request,
+                          const RowHashCache& cache, const Stored* stored);
 
 /// Hands those hashes to `cache`, once `tx` has the commit.
-void keep_known_rows(RowHashes&& hashes, const PlannedTable& plan, const ImportRequest& request,
-                     RowHashCache& cache, Reading& tx, const Commit& commit);
+void keep_known_rows(const PlannedTable& plan, const ImportRequest& request, RowHashCache& cache,
+                     Reading& tx, const Commit& commit);
 
 }  // namespace omnigraph::importing

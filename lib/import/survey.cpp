@@ -156,14 +156,16 @@ std::optional<std::size_t> SurveyedTable::find(std::string_view wanted) const {
   return wanted.ends_with('_') && !fault_of_name(kind, bare).empty() ? find(bare) : std::nullopt;
 }
 
+std::optional<std::size_t> SurveyedTable::find_key(std::string_view argument) const {
+  const auto whole = find(argument);
+  return whole || !argument.starts_with(name + ".") ? whole
+                                                    : find(argument.substr(name.size() + 1));
+}
+
 void SurveyedTable::each_row(const std::function<bool(const Part&, const Row&)>& visit) const {
   for (const Part& part : parts) {
-    RowSource::Cursor cursor{*part.source};
-    for (const Piece& piece : part.pieces) {
-      cursor.go_to(piece);
-      while (const Row* row = cursor.next()) {
-        if (row->is_sound() && !visit(part, *row)) return;
-      }
+    for (RowSource::Cursor rows{*part.source, part.pieces}; const Row* row = rows.next();) {
+      if (row->is_sound() && !visit(part, *row)) return;
     }
   }
 }

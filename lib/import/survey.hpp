@@ -62,6 +62,7 @@ struct SurveyedTable : Target {
   std::uint64_t rows_set_aside = 0;
   std::map<std::string, Shapes> shapes_set_aside;
   std::vector<SurveyedColumn> columns;
+  std::shared_ptr<RowHashes> hashes;  ///< They learn its rows for the next import. May be null.
 
   [[nodiscard]] bool is_alterable() const { return stored == nullptr || stored->evolving(); }
   /// Whether a header lists its columns, so that one which is not there is gone.
@@ -76,6 +77,8 @@ struct SurveyedTable : Target {
   [[nodiscard]] std::vector<std::string> column_names() const;
   /// The place of the column that a user means by `wanted`.
   [[nodiscard]] std::optional<std::size_t> find(std::string_view wanted) const;
+  /// The same for an argument of --key, which may have the table's name before it.
+  [[nodiscard]] std::optional<std::size_t> find_key(std::string_view argument) const;
   [[nodiscard]] std::size_t place_of(const Part& part) const {
     return static_cast<std::size_t>(&part - parts.data());
   }

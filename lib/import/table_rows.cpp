@@ -1,6 +1,7 @@
 #include "lib/import/table_rows.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
 #include <set>
 #include <unordered_map>
@@ -29,7 +30,8 @@ Fields without_guards(const Fields& fields, std::vector<std::string>& texts) {
 
 // `export` puts a ' before text that a spreadsheet would run. Where the stored value is the one
 // behind it, the row has that value.
-void undo_guards(RowReader& row, const Type& type, const Type& stored_type, State& stored) {
+void undo_guards(RowReader& row, const Type& stored_type, State& stored) {
+  const Type& type = *row.type;
   std::vector<std::string> texts(type.slot_count);
   Fields fields{row.image};
   Fields bare = without_guards(fields, texts);
@@ -48,44 +50,40 @@ void undo_guards(RowReader& row, const Type& type, const Type& stored_type, Stat
 
 class TableRows {
  public:
-  TableRows(const ImportPlan& plan, const Stored* stored,
-            const std::vector<std::unique_ptr<RowHashes>>& hashes, Problems& bad_rows)
-      : plan_{plan}, stored_{stored}, hashes_{hashes}, bad_rows_{bad_rows} {
+  TableRows(const ImportPlan& plan, const Stored* stored, Problems& bad_rows)
+      : catalog_{*plan.catalog}, stored_{stored}, bad_rows_{bad_rows} {
     const auto keys =
         stored == nullptr ? std::nullopt : std::optional<ForgottenKeys>{std::in_place, stored->tx};
-    for (std::size_t at = 0; at < plan.tables.size(); ++at) {
-      const PlannedTable& one = plan.tables[at];
+    for (const PlannedTable& one : plan.tables) {
       const Type& type = plan.type_of(one);
       const bool has_guards = one.table.stored != nullptr &&
                               std::ranges::any_of(one.columns, [](const SurveyedColumn& column) {
                                 return (column.shapes & shape::guarded) != 0;
                               });
-      targets_.push_back(
-          {&type, keys ? keys->test_for(*plan.catalog, type) : ForgottenKeys::Test{}, has_guards});
+      destinations_.push_back(
+          {one, type, keys ? keys->test_for(catalog_, type) : ForgottenKeys::Test{}, has_guards});
       for (const Slot end : {from_slot, to_slot}) {
         if (!keys || type.kind != Kind::edge) break;
-        const Type& node = plan.catalog->at(end == from_slot ? type.from_type : type.to_type);
-        if (keys->test_for(*plan.catalog, node).goes_by_a_former_key())
-          rekeyed_.insert(node.number);
+        const Type& node = catalog_.at(end == from_slot ? type.from_type : type.to_type);
+        if (keys->test_for(catalog_, node).goes_by_a_former_key()) rekeyed_.insert(node.number);
       }
       // Only one thread may ask the store.
       needs_one_thread_ = needs_one_thread_ || has_guards || !rekeyed_.empty();
       for (const Part& part : one.table.parts) {
         needs_one_thread_ = needs_one_thread_ || part.source->has_huge_rows();
         for (const Piece& piece : part.pieces) {
-          tasks_.push_back({at, &part, &piece});
+          tasks_.push_back({&destinations_.back(), &part, &piece});
           bytes_ += piece.end - piece.begin;
         }
       }
     }
-    entities_.forgotten.resize(targets_.size());
     // The nodes of an import must be known before its edges.
     std::ranges::stable_partition(
-        tasks_, [&](const Task& task) { return targets_[task.table].type->kind == Kind::node; });
+        tasks_, [](const Task& task) { return task.to->type.kind == Kind::node; });
   }
 
   Entities read_all() && {
-    entities_.input = sort_entities(*plan_.catalog, bytes_ > 2 * piece_bytes && !needs_one_thread_,
+    entities_.input = sort_entities(catalog_, bytes_ > 2 * piece_bytes && !needs_one_thread_,
                                     [&](LoadInput& input) { read_some(input); });
     settle_doubtful_keys();
     return std::move(entities_);
@@ -93,12 +91,13 @@ class TableRows {
 
  private:
   struct Destination {
-    const Type* type;
+    const PlannedTable& plan;
+    const Type& type;
     ForgottenKeys::Test forgotten;
     bool has_guards;
   };
   struct Task {
-    std::size_t table;
+    const Destination* to;
     const Part* part;
     const Piece* piece;
   };
@@ -110,10 +109,10 @@ class TableRows {
     for (std::size_t at = next_++; at < tasks_.size(); at = next_++) {
       const Task& task = tasks_[at];
       if (std::exchange(part, task.part) != task.part) {
-        const PlannedTable& one = plan_.tables[task.table];
+        const PlannedTable& plan = task.to->plan;
         cursor = std::make_unique<RowSource::Cursor>(*part->source);
-        reader = std::make_unique<RowReader>(one, one.table.place_of(*part), *plan_.catalog,
-                                             *targets_[task.table].type);
+        reader =
+            std::make_unique<RowReader>(plan, plan.table.place_of(*part), catalog_, task.to->type);
       }
       cursor->go_to(*task.piece);
       std::uint64_t count = 0;
@@ -141,24 +140,23 @@ class TableRows {
   }
 
   void take(const Task& task, const Row& row, RowReader& reader, LoadInput& input) {
-    const auto& [type, forgotten, has_guards] = targets_[task.table];
+    const auto& [plan, type, forgotten, has_guards] = *task.to;
     const std::uint64_t number = task.part->first_number + row.offset;
     const auto bad = reader.read(row);
-    const bool is_left_out = is_forgotten(targets_[task.table], reader.fields());
-    if (rekeyed_.contains(type->number)) nodes_[node_hash(type->number, reader.id)] |= !is_left_out;
+    const bool is_left_out = is_forgotten(*task.to, reader.fields());
+    if (rekeyed_.contains(type.number)) nodes_[node_hash(type.number, reader.id)] |= !is_left_out;
     if (is_left_out || (!row.garbled && may_end_at_forgotten_node(reader, number))) {
       const std::scoped_lock lock{mutex_};
-      ++entities_.forgotten[task.table];
+      ++entities_.forgotten[type.number];
       return;
     }
     if (bad) {
-      bad_rows_.add({bad->detail, number, bad->reason, type});
+      bad_rows_.add({bad->detail, number, bad->reason, &type});
       spare(task, row, reader, input);
       return;
     }
-    if (has_guards)
-      undo_guards(reader, *type, *plan_.tables[task.table].table.stored, stored_->state);
-    const RowHashes* hashes = hashes_[task.table].get();
+    if (has_guards) undo_guards(reader, *plan.table.stored, stored_->state);
+    const RowHashes* hashes = plan.table.hashes.get();
     input.add(reader, number, hashes == nullptr ? RowHash{} : hashes->hash_of(row.text));
   }
 
@@ -166,7 +164,7 @@ class TableRows {
     if (target.forgotten.empty()) return false;
     if (target.forgotten.has(fields)) return true;
     if (!target.has_guards) return false;
-    std::vector<std::string> texts(target.type->slot_count);
+    std::vector<std::string> texts(target.type.slot_count);
     return target.forgotten.has(without_guards(fields, texts));
   }
 
@@ -199,7 +197,7 @@ class TableRows {
   // Keeps the entity whose key a bad row shows.
   void spare(const Task& task, const Row& row, RowReader& reader, LoadInput& input) {
     const std::optional<BadRow> unreadable = reader.identify(row);
-    const Type& type = *targets_[task.table].type;
+    const Type& type = task.to->type;
     const std::uint64_t number = task.part->first_number + row.offset;
     const bool shows_a_key = !unreadable && !reader.id.empty();
     if (shows_a_key) input.add_rejected(type, reader.id, number);
@@ -219,18 +217,15 @@ class TableRows {
 
   // A key in the first cell cannot have shifted. But it may hold the whole row, if the separator is
   // wrong, or only half of the key, if the next cell begins with a space.
-  [[nodiscard]] bool begins_with_its_key(const Task& task, const Row& row) const {
-    const PlannedTable& one = plan_.tables[task.table];
-    return targets_[task.table].type->key.size() == 1 &&
-           one.columns[task.part->columns[0]].is_key && row.cells.size() > 1 &&
-           !row.cells[1].text.starts_with(' ');
+  [[nodiscard]] static bool begins_with_its_key(const Task& task, const Row& row) {
+    return task.to->type.key.size() == 1 && task.to->plan.columns[task.part->columns[0]].is_key &&
+           row.cells.size() > 1 && !row.cells[1].text.starts_with(' ');
   }
 
-  const ImportPlan& plan_;
+  const Catalog& catalog_;
   const Stored* stored_;
-  const std::vector<std::unique_ptr<RowHashes>>& hashes_;
   Problems& bad_rows_;
-  std::vector<Destination> targets_;  ///< By table.
+  std::deque<Destination> destinations_;  ///< By table.
   std::vector<Task> tasks_;
   std::uint64_t bytes_ = 0;
   bool needs_one_thread_ = false;
@@ -247,10 +242,9 @@ class TableRows {
 
 }  // namespace
 
-Entities read_entities(const ImportPlan& plan, const Stored* stored,
-                       const std::vector<std::unique_ptr<RowHashes>>& hashes, Problems& bad_rows) {
+Entities read_entities(const ImportPlan& plan, const Stored* stored, Problems& bad_rows) {
   activity::begin("reading rows");
-  return TableRows{plan, stored, hashes, bad_rows}.read_all();
+  return TableRows{plan, stored, bad_rows}.read_all();
 }
 
 bool has_duplicates(LoadInput& input, const Type& type) {

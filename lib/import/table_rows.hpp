@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -13,15 +13,14 @@ namespace omnigraph::importing {
 
 struct Entities {
   LoadInput input;
-  std::vector<std::uint64_t> forgotten;  ///< By table.
+  std::map<TypeNumber, std::uint64_t> forgotten;
   RowCount unknown_ends;  ///< Edges among those, which only may be of a forgotten node.
   RowCount garbled;       ///< Bad rows that may stand for any entity of a type with a key.
   RowCount keyless;       ///< Bad rows that have no key to show.
 };
 
-/// `hashes` is by table. `stored` is null if there is no store.
+/// `stored` is null if there is no store.
 [[nodiscard]] Entities read_entities(const ImportPlan& plan, const Stored* stored,
-                                     const std::vector<std::unique_ptr<RowHashes>>& hashes,
                                      Problems& bad_rows);
 
 /// Whether two rows of `type` have one id.

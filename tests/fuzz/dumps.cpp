@@ -34,16 +34,15 @@ void read_every_way(const RowSource& rows) {
     for (std::string_view text = cursor.skim(); !text.empty(); text = cursor.skim())
       skimmed.emplace(cursor.offset(), text);
   }
-  rows.each_row([&](const Row& row) {
-    hold(row.offset < rows.size(), "a row has a place");
-    for (const Cell& cell : row.cells) {
+  for (RowSource::Cursor all{rows, rows.pieces()}; const Row* row = all.next();) {
+    hold(row->offset < rows.size(), "a row has a place");
+    for (const Cell& cell : row->cells) {
       hold(is_utf8(cell.text), "a cell is UTF-8");
-      hold(!row.fault.empty() || cell.column < rows.column_count(), "a cell has a column");
+      hold(!row->fault.empty() || cell.column < rows.column_count(), "a cell has a column");
     }
-    hold(skimmed.contains({row.offset, std::string{row.text}}), "skimming finds the same rows");
-    return true;
-  });
-  for (const Piece& piece : rows.left_out()) {
+    hold(skimmed.contains({row->offset, std::string{row->text}}), "skimming finds the same rows");
+  }
+for (const Piece& piece : rows.left_out()) {
     for (cursor.go_to(piece); cursor.next() != nullptr;) {
     }
   }

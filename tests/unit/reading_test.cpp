@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "lib/import/read/csv.hpp"
 #include "lib/import/read/input_tables.hpp"
 #include "lib/import/read/workbook/number_format.hpp"
 #include "lib/import/read/workbook/sheet.hpp"
@@ -24,16 +25,15 @@ std::string reading_of(const std::string& text, const Layout& layout = {},
   std::string out;
   try {
     const auto rows = rows_of_text(text, layout, name);
-    rows->each_row([&](const importing::Row& row) {
+    for (RowSource::Cursor all{*rows, rows->pieces()}; const importing::Row* row = all.next();) {
       out += out.empty() ? "" : " /";
-      if (!row.is_sound()) out += " !" + std::string{row.repeats_header ? "header" : row.fault};
-      for (const importing::Cell& cell : row.cells) {
-        if (row.is_sound())
+      if (!row->is_sound()) out += " !" + std::string{row->repeats_header ? "header" : row->fault};
+      for (const importing::Cell& cell : row->cells) {
+        if (row->is_sound())
           out += " " + rows->column(cell.column).name + "=" + std::string{cell.text};
       }
-      return true;
-    });
-  } catch (const Error& error) {
+    }
+} catch (const Error& error) {
     out = " " + std::string{error.what()} + "; " + error.hint;
     for (const std::string& hint : error.other_hints) out += "; " + hint;
   }
@@ -167,7 +167,7 @@ TEST_CASE("an escape protects a quote, a separator and a line end, and leaves ot
   CHECK(reading_of("k,a\n\"x\\\"y\",a\\,b\\\nc\n\\N,\\t\\\\\n", {.escape = "\\"}) ==
         "k=x\"y a=a,b\nc / k=\\N a=\t\\");
   CHECK(reading_of("k,a\n'x,''y',\"\n", {.quote = "'"}) == "k=x,'y a=\"");
-  CHECK_THROWS_AS(importing::check_layout({.delimiter = "\""}), Error);
+  CHECK_THROWS_AS(std::ignore = importing::dialect_of({.delimiter = "\""}), Error);
 }
 
 TEST_CASE("equal bytes are equal cells only under an equal reading") {

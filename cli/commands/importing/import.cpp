@@ -52,9 +52,8 @@ void declare_targets(Command& command, ImportFlags& flags) {
 void declare_edges(Command& command, ImportRequest& request) {
   const Command::Section section{command, "Edges"};
   command.option("--edge", "TYPE", "The rows are edges of this type", request.edge);
-  kept_flag(command, request.settings, Setting::src, "--src", "COLUMN:TYPE",
-            "Where an edge begins");
-  kept_flag(command, request.settings, Setting::dst, "--dst", "COLUMN:TYPE", "Where an edge ends");
+  kept_flag(command, request, Setting::src, "COLUMN:TYPE", "Where an edge begins");
+  kept_flag(command, request, Setting::dst, "COLUMN:TYPE", "Where an edge ends");
 }
 
 void declare_policies(Command& command, ImportRequest& request) {

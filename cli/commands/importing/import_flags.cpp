@@ -1,21 +1,19 @@
 #include "cli/commands/importing/import_flags.hpp"
 
+#include "lib/import/kept_flags.hpp"
+
 namespace omnigraph::cli {
 namespace {
 
 void column_flags(Command& command, ImportRequest& request) {
   const Command::Section section{command, "Columns and values"};
-  const auto kept = [&](Setting setting, const char* name, const char* value,
-                        const char* help) -> Option& {
-    return kept_flag(command, request.settings, setting, name, value, help);
-  };
   command.flag("--no-key", "Give a new type no key, and match whole rows", request.no_key);
-  kept(Setting::label, "--label", "COLUMN", "The column that is shown beside an id");
-  kept(Setting::omit, "--omit", "COLUMN", "Leave this column out").repeatable();
-  kept(Setting::column, "--column", "NAME:TYPE", "Declare a column's type").repeatable();
-  kept(Setting::null, "--null", "WORD", "Read this word as null").repeatable();
-  kept(Setting::date_order, "--date-order", "dmy|mdy", "How to read 01/02/2026");
-  kept(Setting::decimal_mark, "--decimal-mark", "point|comma", "How to read 1,234 and 1.234");
+  kept_flag(command, request, Setting::label, "COLUMN", "The column that is shown beside an id");
+  kept_flag(command, request, Setting::omit, "COLUMN", "Leave this column out").repeatable();
+  kept_flag(command, request, Setting::column, "NAME:TYPE", "Declare a column's type").repeatable();
+  kept_flag(command, request, Setting::null, "WORD", "Read this word as null").repeatable();
+  kept_flag(command, request, Setting::date_order, "dmy|mdy", "How to read 01/02/2026");
+  kept_flag(command, request, Setting::decimal_mark, "point|comma", "How to read 1,234 and 1.234");
   command.choice("--on-duplicate", "first|last", "Which of the rows with one key to take",
                  [&](const std::string& word) {
                    request.on_duplicate = word == "first" ? OnDuplicate::first : OnDuplicate::last;
@@ -24,10 +22,6 @@ void column_flags(Command& command, ImportRequest& request) {
 
 void file_flags(Command& command, ImportRequest& request) {
   const Command::Section section{command, "Reading the file"};
-  const auto kept = [&](Setting setting, const char* name, const char* value,
-                        const char* help) -> Option& {
-    return kept_flag(command, request.settings, setting, name, value, help);
-  };
   importing::InputOptions& input = request.input;
   command.choice("--input", "csv|json|jsonl", "The format (default: by name or first character)",
                  input.format);
@@ -39,25 +33,28 @@ void file_flags(Command& command, ImportRequest& request) {
   command.option("--table", "NAME", "Take only this table of a database, archive or folder",
                  input.tables);
   command.flag("--file-per-row", "Each JSON file of a folder is one row", input.file_per_row);
-  kept(Setting::delimiter, "--delimiter", "CHARACTER", "The separator, or 'tab'");
-  kept(Setting::quote, "--quote", "CHARACTER", "The quote, or 'none'");
-  kept(Setting::escape, "--escape", "CHARACTER", "What makes the next character plain text");
-  kept(Setting::skip, "--skip", "N", "The lines above the header");
-  kept(Setting::skip_last, "--skip-last", "N", "The lines below the last row");
-  kept(Setting::header, "--header", "A,B,C",
-       "Names for a file with no header; or 'first' or 'none'");
-  kept(Setting::records, "--records", "A.B", "Where a JSON document has its rows");
-  kept(Setting::flatten, "--flatten", "KEY", "Make this object's keys columns").repeatable();
+  kept_flag(command, request, Setting::delimiter, "CHARACTER", "The separator, or 'tab'");
+  kept_flag(command, request, Setting::quote, "CHARACTER", "The quote, or 'none'");
+  kept_flag(command, request, Setting::escape, "CHARACTER",
+            "What makes the next character plain text");
+  kept_flag(command, request, Setting::skip, "N", "The lines above the header");
+  kept_flag(command, request, Setting::skip_last, "N", "The lines below the last row");
+  kept_flag(command, request, Setting::header, "A,B,C",
+            "Names for a file with no header; or 'first' or 'none'");
+  kept_flag(command, request, Setting::records, "A.B", "Where a JSON document has its rows");
+  kept_flag(command, request, Setting::flatten, "KEY", "Make this object's keys columns")
+      .repeatable();
   command.flag("--pad", "Fill rows that have too few cells with null", request.pad);
 }
 
 }  // namespace
 
-Option& kept_flag(Command& command, Settings& settings, Setting setting, const char* name,
-                  const char* value, const std::string& help) {
-  return command.option(
-      name, value, help + " (an import keeps it)",
-      [&settings, setting](const std::string& argument) { settings[setting].push_back(argument); });
+Option& kept_flag(Command& command, ImportRequest& request, Setting setting, const char* value,
+                  const std::string& help) {
+  return command.option(importing::flag_of(setting), value, help + " (an import keeps it)",
+                        [&settings = request.settings, setting](const std::string& argument) {
+                          settings[setting].push_back(argument);
+                        });
 }
 
 void rename_flag(Command& command, ImportRequest& request) {

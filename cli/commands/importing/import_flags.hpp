@@ -6,8 +6,8 @@
 namespace omnigraph::cli {
 
 /// A flag whose arguments a type keeps as notes.
-Option& kept_flag(Command& command, Settings& settings, Setting setting, const char* name,
-                  const char* value, const std::string& help);
+Option& kept_flag(Command& command, ImportRequest& request, Setting setting, const char* value,
+                  const std::string& help);
 
 /// The flags that say how a file is read and what its key is, which `import` and `diff` share.
 void reading_flags(Command& command, ImportRequest& request);

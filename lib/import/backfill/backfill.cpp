@@ -4,14 +4,12 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 #include <utility>
 
 #include "lib/import/backfill/version_importer.hpp"
 #include "lib/import/key_chooser.hpp"
 #include "lib/import/plan/keys.hpp"
-#include "lib/io/durable_file.hpp"
 #include "lib/io/scratch_folder.hpp"
 #include "lib/load/load_commit.hpp"
 #include "lib/text/strings.hpp"
@@ -35,13 +33,13 @@ ImportRequest with_backfill_defaults(ImportRequest request) {
 }
 
 // Adjacent pairs, spread evenly from the oldest to the newest.
-std::vector<std::size_t> sample_of(std::size_t count) {
+std::set<std::size_t> sample_of(std::size_t count) {
   std::set<std::size_t> places;
   for (std::size_t pair = 0; pair < sampled_pairs && count > 1; ++pair) {
     const std::size_t older = pair * (count - 2) / (sampled_pairs - 1);
     places.insert({older, older + 1});
   }
-  return {places.begin(), places.end()};
+  return places;
 }
 
 // The first skip of the commonest cause, and how many have that cause. Faults that one flag would
@@ -88,12 +86,8 @@ class Backfill {
     list_versions();
     const bool begins = std::ranges::count(progress_.marks, "", &BackfillMark::taken) > 0;
     if (begins) study_sample();
-    std::vector<std::size_t> all(versions_.size());
-    std::iota(all.begin(), all.end(), 0);
-    VersionImporter importer{{request_, *history_, versions_, std::move(all), first_unseen_,
-                              &progress_, &rejects_, mode_like_all(history_->paths_on_disk)},
-                             store_,
-                             graph_};
+    VersionImporter importer{
+        {request_, *history_, versions_, &progress_, &rejects_}, store_, graph_};
     try {
       importer.run();
     } catch (...) {
@@ -128,13 +122,15 @@ class Backfill {
     Reading tx{*graph_};
     const store::CommitRow head = target_head(tx, request_);
     versions_ = progress_.resume(&tx);
-    for (std::size_t at = 0; at < versions_.size(); ++at) {
+    bool was_seen = false;
+    for (auto version = versions_.rbegin(); version != versions_.rend(); ++version) {
       const auto has_seen = [&](std::size_t one) {
-        return progress_.marks[one].seen == versions_[at].id;
+        return progress_.marks[one].seen == version->id;
       };
-      if (std::ranges::all_of(versions_[at].series, has_seen)) first_unseen_ = at + 1;
+      version->was_seen = was_seen = was_seen || std::ranges::all_of(version->series, has_seen);
     }
-    if (first_unseen_ < versions_.size()) require_not_older(versions_[first_unseen_], head);
+    const auto unseen = std::ranges::find(versions_, false, &FileVersion::was_seen);
+    if (unseen != versions_.end()) require_not_older(*unseen, head);
   }
 
   // Between versions of one series, git's own times may run backwards.
@@ -170,7 +166,7 @@ class Backfill {
       if (!names.empty()) glance.columns[table.name] = {names.begin(), names.end()};
       Key given;
       for (const std::string& name : request_.key) {
-        if (const auto column = table.find(name)) given.push_back(*column);
+        if (const auto column = table.find_key(name)) given.push_back(*column);
       }
       const bool has_key = given.size() == request_.key.size() || tables.size() > 1;
       glance.looks_sound = glance.looks_sound && has_key &&
@@ -183,15 +179,16 @@ class Backfill {
 
   // Finds the keys of new types, and stops a run that would lose too much before it writes.
   void study_sample() {
-    const std::vector<std::size_t> places = sample_of(versions_.size());
+    const std::set<std::size_t> places = sample_of(versions_.size());
     KeyChooser chooser{request_};
+    std::vector<FileVersion> sample;
     std::vector<Glance> glances;
-    glances.reserve(places.size());
     std::vector<SurveyedTable> older;
-    for (std::size_t at = 0; at < places.size(); ++at) {
-      std::vector<SurveyedTable> tables = surveyed_tables(history_->fetch(versions_[places[at]]));
+    for (const std::size_t place : places) {
+      std::vector<SurveyedTable> tables =
+          surveyed_tables(history_->fetch(sample.emplace_back(versions_[place])));
       glances.push_back(glance_at(tables));
-      if (at > 0 && places[at - 1] + 1 != places[at]) older.clear();
+      if (!places.contains(place - 1)) older.clear();
       for (const SurveyedTable& table : tables) {
         const auto namesake = std::ranges::find(older, table.name, &SurveyedTable::name);
         if (namesake != older.end()) chooser.add_pair(*namesake, table);
@@ -201,24 +198,23 @@ class Backfill {
     chooser.apply(request_);
     const auto doubtful = std::ranges::count_if(
         glances, [&](const Glance& one) { return !one.looks_sound || !one.has_keys(request_); });
-    if (max_skips().exceeded_by(static_cast<std::uint64_t>(doubtful), places.size()))
-      rehearse(places);
+    if (max_skips().exceeded_by(static_cast<std::uint64_t>(doubtful), sample.size()))
+      rehearse(sample);
   }
 
   // Only the import itself can tell what it would skip.
-  void rehearse(const std::vector<std::size_t>& places) {
+  void rehearse(const std::vector<FileVersion>& sample) {
     const ScratchFolder folder;
     std::unique_ptr<Graph> scratch;
-    VersionImporter importer{{request_, *history_, versions_, places},
-                             folder.path() / "sample.omni",
-                             graph_ ? graph_ : scratch};
+    VersionImporter importer{
+        {request_, *history_, sample}, folder.path() / "sample.omni", graph_ ? graph_ : scratch};
     importer.run();
-    if (!max_skips().exceeded_by(importer.lost(), places.size())) return;
+    if (!max_skips().exceeded_by(importer.lost(), sample.size())) return;
     throw too_many_skips(
         importer,
-        places.size() == versions_.size()
-            ? fmt::format("of the {}", counted(places.size(), "version"))
-            : fmt::format("in a sample of {} of the {} versions", places.size(), versions_.size()),
+        sample.size() == versions_.size()
+            ? fmt::format("of the {}", counted(sample.size(), "version"))
+            : fmt::format("in a sample of {} of the {} versions", sample.size(), versions_.size()),
         0);
   }
 
@@ -284,7 +280,6 @@ class Backfill {
   std::unique_ptr<Graph> graph_;
   RejectsFile rejects_{request_, store_, history_->paths_on_disk};
   std::vector<FileVersion> versions_;
-  std::size_t first_unseen_ = 0;  ///< Those before it are tried again, but not reported again.
 };
 
 }  // namespace

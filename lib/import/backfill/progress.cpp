@@ -111,6 +111,18 @@ std::vector<FileVersion> BackfillProgress::resume(Reading* tx) {
   return marks == listed_from ? versions : history_.list(marks);
 }
 
+void BackfillProgress::note(const FileVersion& version, const std::string& commit_id) {
+  for (const std::size_t at : version.series) {
+    BackfillMark& mark = marks[at];
+    if (!version.was_seen || mark.seen == mark.taken) mark.seen = version.id;
+    if (request_.versions == Versions::dated) mark.tried.insert(version.id);
+    if (commit_id.empty()) continue;
+    if (mark.taken.empty() && history_.is_shallow()) mark.shallow_start = version.id;
+    mark.taken = version.id;
+    mark.commit_id = commit_id;
+  }
+}
+
 void BackfillProgress::require_unmoved(Reading& tx) const {
   if (nearest_marks(tx) == stored_) return;
   throw Error{ErrorKind::busy, "another import is replaying the same history",

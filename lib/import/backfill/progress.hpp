@@ -16,6 +16,8 @@ class BackfillProgress {
 
   /// Finds the marks, and returns the versions that follow them. `tx` is null if there is no store.
   [[nodiscard]] std::vector<FileVersion> resume(Reading* tx);
+  /// Moves the marks past `version`. `commit_id` is empty if it was skipped.
+  void note(const FileVersion& version, const std::string& commit_id);
   /// Throws if another run has saved its marks since this one last looked.
   void require_unmoved(Reading& tx) const;
   void save(Writing& tx);

@@ -28,6 +28,7 @@ struct FileVersion {
   std::optional<std::string> author;
   std::string subject;
   std::vector<std::size_t> series;  ///< Those that it takes further.
+  bool was_seen = false;  ///< An earlier run skipped it. It is tried again, but not reported again.
 };
 
 /// How far the backfill of one series has got on one branch. It is saved with the commits.

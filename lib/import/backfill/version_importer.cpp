@@ -38,7 +38,7 @@ auto blaming_the_files(const Work& work) try {
 }  // namespace
 
 void VersionImporter::run() {
-  while (next_ < task_.places.size()) graph_ ? take_some() : take_first();
+  while (next_ < task_.versions.size()) graph_ ? take_some() : take_first();
 }
 
 // The store appears with its first version, or not at all.
@@ -50,7 +50,7 @@ void VersionImporter::take_first() {
       save(tx);
     };
     create_store(store_, job.schema_source(), "schema", std::min(version.time, now_micros()), fill,
-                 task_.mode);
+                 mode_like_all(task_.history.paths_on_disk));
     graph_ = std::make_unique<Graph>(store_, task_.request.patience);
   });
 }
@@ -63,7 +63,7 @@ void VersionImporter::take_some() {
   try {
     do {
       try_next([&](Job& job, const FileVersion& version) { commit(job, version, tx); });
-    } while (next_ < task_.places.size() &&
+    } while (next_ < task_.versions.size() &&
              (is_rehearsal || std::chrono::steady_clock::now() < deadline));
   } catch (const Error& error) {
     // That this version is stopped is no reason to lose those before it.
@@ -81,22 +81,15 @@ void VersionImporter::save(Writing& tx) {
   kept_ = result_.versions_taken;
 }
 
-// git unpacks the next version while this one is imported.
-History::Opener VersionImporter::fetch_next() {
-  const auto fetch = [this](std::size_t at) {
-    return task_.history.fetch(task_.versions[task_.places[at]]);
-  };
-  History::Opener open = fetched_.valid() ? fetched_.get() : fetch(next_);
-  if (++next_ < task_.places.size()) fetched_ = std::async(std::launch::async, fetch, next_);
-  return open;
-}
-
 void VersionImporter::try_next(const std::function<void(Job&, const FileVersion&)>& write) {
   const ImportRequest& request = task_.request;
-  if (request.on_version) request.on_version(next_, task_.places.size());
-  const std::size_t place = task_.places[next_];
-  const FileVersion& version = task_.versions[place];
-  const History::Opener open = fetch_next();
+  if (request.on_version) request.on_version(next_, task_.versions.size());
+  const FileVersion& version = task_.versions[next_];
+  const History::Opener open = fetched_.valid() ? fetched_.get() : task_.history.fetch(version);
+  // git unpacks the next version while this one is imported.
+  if (++next_ < task_.versions.size())
+    fetched_ =
+        std::async(std::launch::async, &History::fetch, &task_.history, task_.versions[next_]);
   try {
     const std::vector<Input> inputs = blaming_the_files(open);
     const auto job = blaming_the_files([&] {
@@ -105,26 +98,11 @@ void VersionImporter::try_next(const std::function<void(Job&, const FileVersion&
     write(*job, version);
     for (const Remark& remark : job->remarks()) tally(remark);
   } catch (const FaultOfTheFiles& fault) {
-    if (place < task_.first_unseen) return;
+    if (version.was_seen) return;
     skipped_.push_back({version.label, fault.error});
-    skipped_newest_ = place + 1 == task_.versions.size();
+    skipped_newest_ = next_ == task_.versions.size();
     ++result_.versions_skipped;
-    note_progress(version, "");
-  }
-}
-
-// `commit_id` is empty for a version that is skipped.
-void VersionImporter::note_progress(const FileVersion& version, const std::string& commit_id) {
-  if (task_.progress == nullptr) return;
-  const bool is_unseen = &version >= task_.versions.data() + task_.first_unseen;
-  for (const std::size_t at : version.series) {
-    BackfillMark& mark = task_.progress->marks[at];
-    if (is_unseen || mark.seen == mark.taken) mark.seen = version.id;
-    if (task_.request.versions == Versions::dated) mark.tried.insert(version.id);
-    if (commit_id.empty()) continue;
-    if (mark.taken.empty() && task_.history.is_shallow()) mark.shallow_start = version.id;
-    mark.taken = version.id;
-    mark.commit_id = commit_id;
+    if (task_.progress != nullptr) task_.progress->note(version, "");
   }
 }
 
@@ -139,7 +117,8 @@ void VersionImporter::commit(Job& job, const FileVersion& version, Writing& tx) 
   options.date = time;
   if (result_.versions_taken > 0) options.if_commit.reset();
   add_up(blaming_the_files([&] { return job.commit(tx, options); }), version);
-  note_progress(version, result_.commit ? result_.commit->id : head.id);
+  if (task_.progress != nullptr)
+    task_.progress->note(version, result_.commit ? result_.commit->id : head.id);
   if (time == version.time) return;
   tally(
       {"time", fmt::format("the version {} is dated {}, since no commit is in the future or before "

@@ -8,7 +8,6 @@
 
 #include "lib/import/backfill/progress.hpp"
 #include "lib/import/job.hpp"
-#include "lib/io/durable_file.hpp"
 
 namespace omnigraph::importing {
 
@@ -24,12 +23,9 @@ class VersionImporter {
     const ImportRequest& request;
     History& history;
     const std::vector<FileVersion>& versions;
-    std::vector<std::size_t> places;  ///< Those of `versions` to try.
-    std::size_t first_unseen = 0;     ///< Those before this place were skipped by an earlier run.
     /// Null for a rehearsal, which commits nothing to a store that exists.
     BackfillProgress* progress = nullptr;
     RejectsFile* rejects = nullptr;
-    mode_t mode = open_file_mode;  ///< Of a new store.
   };
 
   /// If `graph` is null, the store is made at `store` with its first version.
@@ -52,16 +48,14 @@ class VersionImporter {
   void take_some();
   void save(Writing& tx);
   void try_next(const std::function<void(Job&, const FileVersion&)>& write);
-  [[nodiscard]] History::Opener fetch_next();
   void commit(Job& job, const FileVersion& version, Writing& tx);
-  void note_progress(const FileVersion& version, const std::string& commit_id);
   void add_up(ImportResult one, const FileVersion& version);
   void tally(const Remark& remark);
 
   Task task_;
   Path store_;
   std::unique_ptr<Graph>& graph_;
-  std::size_t next_ = 0;  ///< In `task_.places`.
+  std::size_t next_ = 0;  ///< In `task_.versions`.
   std::future<History::Opener> fetched_;
   RowHashCache cache_;
 

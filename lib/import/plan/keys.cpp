@@ -172,9 +172,8 @@ std::set<std::string> take_given_key(PlannedTable& draft, const std::vector<std:
   std::set<std::string> arguments;
   std::vector<std::string> names;
   for (const std::string& argument : given) {
-    const bool prefixed = argument.starts_with(table.name + ".") && !table.find(argument);
-    const std::string name = argument.substr(prefixed ? table.name.size() + 1 : 0);
-    PlannedColumn* column = draft.find(name);
+    const auto place = table.find_key(argument);
+    PlannedColumn* column = place ? &draft.columns[*place] : nullptr;
     if (table.stored != nullptr && table.is_void()) arguments.insert(argument);
     if (column == nullptr || column->role == PlannedColumn::Role::unused) continue;
     arguments.insert(argument);

@@ -119,8 +119,7 @@ void check_totals(const PlannedTable& draft, const Part& part, State& state) {
   const auto& totals = part.source->facts().totals;
   if (!totals) return;
   RowReader reader{draft, draft.table.place_of(part), state.catalog(), type};
-  RowSource::Cursor cursor{*part.source};
-  cursor.go_to(totals->row);
+  RowSource::Cursor cursor{*part.source, {&totals->row, 1}};
   const Row* row = cursor.next();
   if (row == nullptr || reader.identify(*row)) throw Error{totals->error};
   const std::string label = json_string(row->cells.at(0).text);

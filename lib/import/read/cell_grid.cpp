@@ -34,10 +34,10 @@ class GridRows : public RowSource {
     text_.require_utf8(header);
     facts_ = grid_->facts;
     facts_.has_header = true;
-    facts_.has_empty_strings = grid_->has_empty_strings(header);
+    has_empty_strings_ = grid_->has_empty_strings(header);
     name_columns(heading.names);
     if (layout.pad || grid_->sheet_width > 0) fewest_cells_ = 0;
-    facts_.reading += fmt::format(" {} {} ", fewest_cells_, facts_.has_empty_strings);
+    facts_.reading += fmt::format(" {} {} ", fewest_cells_, has_empty_strings_);
     append_netstring(facts_.reading, joined(layout.nulls, "\n"));
     for (const std::string& name : heading.names) append_netstring(facts_.reading, name);
 
@@ -100,7 +100,7 @@ class GridRows : public RowSource {
   void check_row(Row& row) const override {
     if (row.text.size() > max_row_bytes) throw text_.row_too_long(row.offset, row.text.size());
     if (row.width > max_columns) throw too_many_cells(text_, row.offset);
-    if (!facts_.has_empty_strings)
+    if (!has_empty_strings_)
       std::erase_if(row.cells, [](const Cell& cell) { return cell.text.empty(); });
     const auto ends_past_header = [&] {
       return !row.cells.empty() && row.cells.back().column >= names_.size();
@@ -149,6 +149,7 @@ class GridRows : public RowSource {
   std::shared_ptr<const Grid> grid_;
   std::vector<std::string> names_;  ///< As the header has them, but trimmed.
   std::size_t fewest_cells_ = 0;
+  bool has_empty_strings_ = false;
   bool header_may_repeat_ = true;
 };
 

@@ -25,7 +25,8 @@ class Grid {
   [[nodiscard]] virtual std::unique_ptr<RowSplitter> splitter(std::size_t width) const = 0;
   /// All the rows from the one at `offset` on.
   [[nodiscard]] virtual std::vector<Piece> pieces_from(std::uint64_t offset) const = 0;
-  /// See `TableFacts::has_empty_strings`. `header` is that line's text; empty if there is none.
+  /// Whether `""` in a column of text is the empty string; in any other column it is null. `header`
+  /// is that line's text, or empty if there is none.
   [[nodiscard]] virtual bool has_empty_strings(std::string_view header) const = 0;
 
   TableText text;

@@ -77,9 +77,8 @@ class SourceDatabase {
     check(status);
     sqlite3_busy_timeout(handle, database_patience_millis);
     sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, static_cast<int>(max_row_bytes));
-    each_row("PRAGMA trusted_schema = off", [](sqlite3_stmt*) {});
-    each_row("PRAGMA cell_size_check = on", [](sqlite3_stmt*) {});
-    each_row("BEGIN", [](sqlite3_stmt*) {});
+    check(sqlite3_exec(handle, "PRAGMA trusted_schema = off; PRAGMA cell_size_check = on; BEGIN",
+                       nullptr, nullptr, nullptr));
   }
 
   [[nodiscard]] bool is_locked() const { return is_locked_; }

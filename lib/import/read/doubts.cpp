@@ -138,10 +138,7 @@ class OuterRows {
       : rows_{rows}, declared_{folded_names(layout.declared_columns)} {}
 
   void doubt(const Heading& heading, const std::vector<std::uint64_t>& last, const Layout& layout) {
-    rows_.each_row([&](const Row& row) {
-      first_ = row.offset;
-      return false;
-    });
+    first_ = all_rows().next()->offset;
     const std::size_t notes = notes_among(last);
     last_ = last[notes];
     if (heading.line && !layout.skip && layout.header.empty() && layout.skip_last != 0U) {
@@ -177,12 +174,11 @@ class OuterRows {
     const std::string label = lowered(cells.begin()->second);
     if (!label.starts_with("total") && !label.starts_with("grand total")) return false;
     std::vector<double> sums(rows_.column_count());
-    rows_.each_row([&](const Row& row) {
-      if (row.offset < offset && row.is_sound()) {
-        for (const Cell& cell : row.cells) sums[cell.column] += number_in(cell.text).value_or(0);
-      }
-      return row.offset < offset;
-    });
+    for (auto all = all_rows(); const Row* row = all.next();) {
+      if (row->offset >= offset) break;
+      if (!row->is_sound()) continue;
+      for (const Cell& cell : row->cells) sums[cell.column] += number_in(cell.text).value_or(0);
+    }
     // Such a row may also have averages, and sums that are rounded.
     std::size_t numbers = 0;
     std::size_t equal = 0;
@@ -197,6 +193,10 @@ class OuterRows {
 
  private:
   using Cells = std::map<std::uint32_t, std::string>;
+
+  [[nodiscard]] RowSource::Cursor all_rows() const {
+    return RowSource::Cursor{rows_, rows_.pieces()};
+  }
 
   // A bad row has none: it never becomes data, and is reported as what it is.
   [[nodiscard]] Cells cells_at(std::uint64_t offset, bool even_if_bad = false) const {
@@ -236,19 +236,19 @@ class OuterRows {
     };
     std::map<std::uint32_t, std::uint64_t> numbers;
     if (!are_enough()) return "";
-    rows_.each_row([&](const Row& row) {
-      if (row.offset == offset || !row.is_sound()) return true;
-      for (const Cell& cell : row.cells) {
+    for (auto all = all_rows(); const Row* row = all.next();) {
+      if (row->offset == offset || !row->is_sound()) continue;
+      for (const Cell& cell : row->cells) {
         if (!words.contains(cell.column)) continue;
         const Shapes shapes = shapes_in(cell.text);
         if ((shapes & shape::number) != 0) {
           ++numbers[cell.column];
-        } else if ((shapes & shape::nullish) == 0 && row.offset != first_ && row.offset < last_) {
+        } else if ((shapes & shape::nullish) == 0 && row->offset != first_ && row->offset < last_) {
           words.erase(cell.column);
         }
       }
-      return are_enough();
-    });
+      if (!are_enough()) return "";
+    }
     std::erase_if(words, [&](const auto& cell) { return numbers[cell.first] < 2; });
     if (!are_enough()) return "";
     const auto& [column, text] = *words.begin();

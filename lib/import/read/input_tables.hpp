@@ -7,6 +7,7 @@
 
 #include "lib/import/read/options.hpp"
 #include "lib/import/read/row_source.hpp"
+#include "omnigraph/import.hpp"
 
 /// An input of any kind, opened into its tables.
 namespace omnigraph::importing {

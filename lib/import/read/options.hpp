@@ -3,9 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
-#include "omnigraph/import.hpp"
 
 /// What a user can say about how a file is read. Text is as the command line spells it, and is
 /// empty where the flag is not given.
@@ -34,9 +32,5 @@ struct Layout {
   /// The columns that --column gives a type, whose values are not doubted.
   std::vector<std::string> declared_columns;
 };
-
-/// These throw a usage error for an argument that its flag cannot take.
-void check_options(const InputOptions& options);
-void check_layout(const Layout& layout);
 
 }  // namespace omnigraph::importing

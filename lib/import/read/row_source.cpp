@@ -92,14 +92,9 @@ ColumnName RowSource::column(std::size_t index) const {
   return columns_.at(index);
 }
 
-void RowSource::each_row(const std::function<bool(const Row&)>& visit) const {
-  Cursor cursor{*this};
-  for (const Piece& piece : pieces_) {
-    cursor.go_to(piece);
-    while (const Row* row = cursor.next()) {
-      if (!visit(*row)) return;
-    }
-  }
+RowSource::Cursor::Cursor(const RowSource& source, std::span<const Piece> pieces)
+    : source_{source}, pieces_{pieces}, splitter_{source.splitter()} {
+  splitter_->start("", 0);
 }
 
 void RowSource::Cursor::go_to(const Piece& piece) {
@@ -111,7 +106,10 @@ void RowSource::Cursor::go_to(const Piece& piece) {
 }
 
 const Row* RowSource::Cursor::next() {
-  if (!splitter_->next(row_)) return nullptr;
+  for (; !splitter_->next(row_); pieces_ = pieces_.subspan(1)) {
+    if (pieces_.empty()) return nullptr;
+    go_to(pieces_.front());
+  }
   source_.check_row(row_);
   for (const std::string& word : source_.null_words_) {
     std::erase_if(row_.cells, [&](const Cell& cell) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -81,9 +82,6 @@ struct TableFacts {
   bool has_header = false;
   /// That of a CSV file, which says how it may spell numbers; otherwise 0.
   char separator = 0;
-  /// Whether `""` in a column of text is the empty string. Such a cell is in `Row::cells`, with
-  /// no text; in a column of another type it is null.
-  bool has_empty_strings = false;
   /// Whether the text stops without a line end, as a CSV download that is cut off would.
   bool ends_in_mid_line = false;
   /// The columns that the source itself has as its key.
@@ -143,9 +141,6 @@ class RowSource {
   [[nodiscard]] std::size_t column_count() const;
   [[nodiscard]] ColumnName column(std::size_t index) const;
 
-  /// Visits the rows in order, on this thread, until `visit` returns false.
-  void each_row(const std::function<bool(const Row&)>& visit) const;
-
  protected:
   RowSource(TableText text, std::vector<std::string> null_words);
   [[nodiscard]] virtual std::unique_ptr<RowSplitter> splitter() const = 0;
@@ -166,11 +161,12 @@ class RowSource {
 /// One thread's way through the pieces of a source. What it gives lasts until it moves on.
 class RowSource::Cursor {
  public:
-  explicit Cursor(const RowSource& source) : source_{source}, splitter_{source.splitter()} {}
+  /// `next` goes through the `pieces`, which must outlive it, without any `go_to`.
+  explicit Cursor(const RowSource& source, std::span<const Piece> pieces = {});
 
   /// Throws unless the piece is UTF-8.
   void go_to(const Piece& piece);
-  /// The piece's next row, or null after its last.
+  /// Null after the last row.
   [[nodiscard]] const Row* next();
 
   /// Cheaper than `next`: moves to the next row and gives its `Row::text`, without looking at
@@ -181,6 +177,7 @@ class RowSource::Cursor {
 
  private:
   const RowSource& source_;
+  std::span<const Piece> pieces_;  ///< Those that are yet to come.
   std::unique_ptr<RowSplitter> splitter_;
   std::string scratch_;
   Row row_;

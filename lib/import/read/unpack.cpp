@@ -161,84 +161,65 @@ class Package::Reader {
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
 };
 
-/// libarchive does not compare the checksum of gzip, so damage would pass for data.
-class Package::GzipReader {
- public:
-  explicit GzipReader(Package& package) : package_{package} {
-    if (inflateInit2(&stream_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc{};
-  }
-  GzipReader(const GzipReader&) = delete;
-  GzipReader& operator=(const GzipReader&) = delete;
-  ~GzipReader() { inflateEnd(&stream_); }
-
-  std::string_view read() {
-    stream_.next_out = reinterpret_cast<Bytef*>(buffer_.data());
-    stream_.avail_out = static_cast<uInt>(buffer_.size());
-    while (stream_.avail_out > 0) {
-      if (stream_.avail_in == 0) {
-        const std::string_view input = package_.packed_from(offset_, scratch_);
-        if (input.empty() && status_ == Z_STREAM_END) break;
-        offset_ += input.size();
-        stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(input.data()));
-        stream_.avail_in = static_cast<uInt>(input.size());
+// libarchive does not compare the checksum of gzip, so damage would pass for data.
+void Package::unpack_gzip(const Visit& visit) {
+  z_stream stream{};
+  if (inflateInit2(&stream, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc{};
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> ending{&stream, inflateEnd};
+  int status = Z_OK;
+  std::uint64_t offset = 0;
+  std::string scratch;
+  std::string buffer(unpacked_step, '\0');
+  visit("", [&] {
+    stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
+    stream.avail_out = static_cast<uInt>(buffer.size());
+    while (stream.avail_out > 0) {
+      if (stream.avail_in == 0) {
+        const std::string_view input = packed_from(offset, scratch);
+        if (input.empty() && status == Z_STREAM_END) break;
+        offset += input.size();
+        stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(input.data()));
+        stream.avail_in = static_cast<uInt>(input.size());
       }
       // Files that were joined with cat are one text.
-      if (status_ == Z_STREAM_END) inflateReset(&stream_);
-      status_ = inflate(&stream_, Z_NO_FLUSH);
-      if (status_ != Z_OK && status_ != Z_STREAM_END)
-        throw package_.damaged(stream_.msg == nullptr ? "it is cut off" : stream_.msg);
+      if (status == Z_STREAM_END) inflateReset(&stream);
+      status = inflate(&stream, Z_NO_FLUSH);
+      if (status != Z_OK && status != Z_STREAM_END)
+        throw damaged(stream.msg == nullptr ? "it is cut off" : stream.msg);
     }
-    package_.budget_.add_unpacked(buffer_.size() - stream_.avail_out, package_.name_);
-    return {buffer_.data(), buffer_.size() - stream_.avail_out};
-  }
+    budget_.add_unpacked(buffer.size() - stream.avail_out, name_);
+    return std::string_view{buffer.data(), buffer.size() - stream.avail_out};
+  });
+}
 
- private:
-  Package& package_;
-  z_stream stream_{};
-  int status_ = Z_OK;
-  std::uint64_t offset_ = 0;
-  std::string scratch_;
-  std::string buffer_ = std::string(unpacked_step, '\0');
-};
-
-/// libarchive gives xz as large a dictionary as the file asks for, which may be 4 GiB.
-class Package::XzReader {
- public:
-  explicit XzReader(Package& package) : package_{package} {
-    constexpr std::uint64_t with_state = max_dictionary_bytes + (1 << 20);
-    if (lzma_stream_decoder(&stream_, with_state, LZMA_CONCATENATED) != LZMA_OK)
-      throw std::bad_alloc{};
-  }
-  XzReader(const XzReader&) = delete;
-  XzReader& operator=(const XzReader&) = delete;
-  ~XzReader() { lzma_end(&stream_); }
-
-  std::string_view read() {
-    stream_.next_out = reinterpret_cast<std::uint8_t*>(buffer_.data());
-    stream_.avail_out = buffer_.size();
-    while (stream_.avail_out > 0 && status_ != LZMA_STREAM_END) {
-      if (stream_.avail_in == 0) {
-        const std::string_view input = package_.packed_from(stream_.total_in, scratch_);
-        stream_.next_in = reinterpret_cast<const std::uint8_t*>(input.data());
-        stream_.avail_in = input.size();
+// libarchive gives xz as large a dictionary as the file asks for, which may be 4 GiB.
+void Package::unpack_xz(const Visit& visit) {
+  constexpr std::uint64_t with_state = max_dictionary_bytes + (1 << 20);
+  lzma_stream stream{};
+  lzma_ret status = lzma_stream_decoder(&stream, with_state, LZMA_CONCATENATED);
+  if (status != LZMA_OK) throw std::bad_alloc{};
+  const std::unique_ptr<lzma_stream, void (*)(lzma_stream*)> ending{&stream, lzma_end};
+  std::string scratch;
+  std::string buffer(unpacked_step, '\0');
+  visit("", [&] {
+    stream.next_out = reinterpret_cast<std::uint8_t*>(buffer.data());
+    stream.avail_out = buffer.size();
+    while (stream.avail_out > 0 && status != LZMA_STREAM_END) {
+      if (stream.avail_in == 0) {
+        const std::string_view input = packed_from(stream.total_in, scratch);
+        stream.next_in = reinterpret_cast<const std::uint8_t*>(input.data());
+        stream.avail_in = input.size();
       }
-      status_ = lzma_code(&stream_, stream_.avail_in == 0 ? LZMA_FINISH : LZMA_RUN);
-      if (status_ == LZMA_MEMLIMIT_ERROR) throw package_.needs_memory(lzma_memusage(&stream_));
-      if (status_ == LZMA_MEM_ERROR) throw std::bad_alloc{};
-      if (status_ != LZMA_OK && status_ != LZMA_STREAM_END)
-        throw package_.damaged(status_ == LZMA_BUF_ERROR ? "it is cut off" : "it is damaged");
+      status = lzma_code(&stream, stream.avail_in == 0 ? LZMA_FINISH : LZMA_RUN);
+      if (status == LZMA_MEMLIMIT_ERROR) throw needs_memory(lzma_memusage(&stream));
+      if (status == LZMA_MEM_ERROR) throw std::bad_alloc{};
+      if (status != LZMA_OK && status != LZMA_STREAM_END)
+        throw damaged(status == LZMA_BUF_ERROR ? "it is cut off" : "it is damaged");
     }
-    package_.budget_.add_unpacked(buffer_.size() - stream_.avail_out, package_.name_);
-    return {buffer_.data(), buffer_.size() - stream_.avail_out};
-  }
-
- private:
-  Package& package_;
-  lzma_stream stream_{};
-  lzma_ret status_ = LZMA_OK;
-  std::string scratch_;
-  std::string buffer_ = std::string(unpacked_step, '\0');
-};
+    budget_.add_unpacked(buffer.size() - stream.avail_out, name_);
+    return std::string_view{buffer.data(), buffer.size() - stream.avail_out};
+  });
+}
 
 Package::Package(StoredText bytes, std::string name, UnpackBudget& budget, bool is_input)
     : bytes_{std::move(bytes)},
@@ -286,15 +267,12 @@ Error Package::needs_memory(std::uint64_t bytes) const {
                   name_));
 }
 
-void Package::each_member(
-    const std::function<void(const std::string& name, const ByteStream&)>& visit) {
+void Package::each_member(const Visit& visit) {
   activity::begin("unpacking bytes");
   if (is_gzip_) {
-    GzipReader reader{*this};
-    visit("", [&] { return reader.read(); });
+    unpack_gzip(visit);
   } else if (is_xz_) {
-    XzReader reader{*this};
-    visit("", [&] { return reader.read(); });
+    unpack_xz(visit);
   } else {
     Reader reader{*this, kind_};
     while (const auto name = reader.next_member()) visit(*name, [&] { return reader.read(); });

@@ -38,6 +38,7 @@ using ByteStream = std::function<std::string_view()>;
 class Package {
  public:
   enum class Kind : std::uint8_t { plain, compressed, archive };
+  using Visit = std::function<void(const std::string& name, const ByteStream&)>;
 
   /// Only the bytes of an input itself earn it more budget; those that came out of it do not.
   Package(StoredText bytes, std::string name, UnpackBudget& budget, bool is_input);
@@ -50,13 +51,13 @@ class Package {
 
   /// Visits the regular files of an archive in order, or the one content of a compressed file.
   /// What is left unread of a member costs little.
-  void each_member(const std::function<void(const std::string& name, const ByteStream&)>& visit);
+  void each_member(const Visit& visit);
 
  private:
   class Reader;
-  class GzipReader;
-  class XzReader;
 
+  void unpack_gzip(const Visit& visit);
+  void unpack_xz(const Visit& visit);
   [[nodiscard]] std::string_view packed_from(std::uint64_t offset, std::string& scratch);
   [[nodiscard]] Error damaged(std::string_view why) const;
   [[nodiscard]] Error needs_memory(std::uint64_t bytes) const;

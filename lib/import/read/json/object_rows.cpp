@@ -20,7 +20,6 @@ class ObjectRows : public RowSource {
     pieces_ = std::move(place.pieces);
     facts_.records = std::move(place.records);
     facts_.remarks = std::move(place.remarks);
-    facts_.has_empty_strings = true;
     for (const std::string& name : layout.flatten) flattened_.push_back(folded_name(name) + ".");
     if (rows == JsonPlace::Rows::members) facts_.key = {key};
     if (rows != JsonPlace::Rows::objects)

@@ -37,70 +37,49 @@ void append_cell_text(std::string& out, std::string_view text) {
 }
 
 /// Gathers the text of a value, which may come in runs. A phonetic reading is no part of it.
-class ValueHandler : public XmlHandler {
- public:
-  void text(std::string_view part) override {
-    if (!in_value_) return;
-    if (value_.size() + part.size() > max_row_bytes) {
-      throw over_limit("row_bytes", max_row_bytes, value_.size() + part.size(),
-                       fmt::format("{} has a cell that is too long", name_));
-    }
-    value_ += part;
-  }
-
- protected:
-  explicit ValueHandler(const std::string& name) : name_{name} {}
+struct XmlValue {
+  const std::string& workbook;
+  std::string text;
+  bool is_open = false;
+  bool in_reading = false;
 
   void mark(std::string_view element, bool opens) {
     if (element == "v" || element == "t") {
-      in_value_ = opens && !in_reading_;
+      is_open = opens && !in_reading;
     } else if (element == "rPh") {
-      in_reading_ = opens;
+      in_reading = opens;
     }
   }
 
-  const std::string& name_;
-  std::string value_;
-
- private:
-  bool in_value_ = false;
-  bool in_reading_ = false;
+  void add(std::string_view part) {
+    if (!is_open) return;
+    if (text.size() + part.size() > max_row_bytes) {
+      throw over_limit("row_bytes", max_row_bytes, text.size() + part.size(),
+                       fmt::format("{} has a cell that is too long", workbook));
+    }
+    text += part;
+  }
 };
 
-class SharedStringHandler : public ValueHandler {
+class SheetReader {
  public:
-  SharedStringHandler(const std::string& name, WorkbookCommons& commons)
-      : ValueHandler{name}, commons_{commons} {}
+  SheetReader(const std::string& name, const WorkbookCommons& commons, UnpackBudget& budget)
+      : name_{name}, commons_{commons}, budget_{budget} {}
 
-  void open(std::string_view element, XmlAttributes /*attributes*/) override {
-    mark(element, true);
-  }
-
-  void close(std::string_view element) override {
-    mark(element, false);
-    if (element != "si") return;
-    append_cell_text(commons_.strings, value_);
-    value_.clear();
-    commons_.string_ends.push_back(static_cast<std::uint32_t>(commons_.strings.size()));
-    const std::size_t bytes = commons_.strings.size() + 4 * commons_.string_ends.size();
-    if (bytes <= max_shared_string_bytes) return;
-    throw over_limit("shared_string_bytes", max_shared_string_bytes, bytes,
-                     fmt::format("{} has too much text; save its sheets as CSV", name_));
+  Sheet read(const ByteStream& xml) && {
+    read_xml(xml, name_,
+             {[&](std::string_view element, XmlAttributes all) { open(element, all); },
+              [&](std::string_view element) { close(element); },
+              [&](std::string_view part) { cell_.add(part); }});
+    out_ += '\n';
+    flush();
+    return std::move(sheet_);
   }
 
  private:
-  WorkbookCommons& commons_;
-};
+  enum class CellType : std::uint8_t { number, shared, text, date, boolean };
 
-class SheetHandler : public ValueHandler {
- public:
-  SheetHandler(const std::string& name, const WorkbookCommons& commons, UnpackBudget& budget)
-      : ValueHandler{name},
-        commons_{commons},
-        budget_{budget},
-        sheet_{{name, {}, TableText::Lines::are_rows}} {}
-
-  void open(std::string_view element, XmlAttributes attributes) override {
+  void open(std::string_view element, XmlAttributes attributes) {
     if (element == "c" && in_row_) {
       open_cell(attributes);
     } else if (element == "f") {
@@ -110,11 +89,11 @@ class SheetHandler : public ValueHandler {
     } else if (element == "sheetData") {
       in_rows_ = true;
     } else if (in_row_) {
-      mark(element, true);
+      cell_.mark(element, true);
     }
   }
 
-  void close(std::string_view element) override {
+  void close(std::string_view element) {
     if (element == "c" && in_row_) {
       close_cell();
     } else if (element == "row" && in_row_) {
@@ -124,18 +103,9 @@ class SheetHandler : public ValueHandler {
     } else if (element == "sheetData") {
       in_rows_ = false;
     } else {
-      mark(element, false);
+      cell_.mark(element, false);
     }
   }
-
-  Sheet finish() {
-    out_ += '\n';
-    flush();
-    return std::move(sheet_);
-  }
-
- private:
-  enum class CellType : std::uint8_t { number, shared, text, date, boolean };
 
   [[nodiscard]] Error fault(std::string_view what, std::string_view hint) const {
     return unreadable(fmt::format("row {} of {}: {}", row_, name_, what), hint);
@@ -175,16 +145,16 @@ class SheetHandler : public ValueHandler {
                                         : CellType::text;
     style_ = type_ == CellType::number ? parse_count(attributes["s"]).value_or(0) : 0;
     has_formula_ = false;
-    value_.clear();
+    cell_.text.clear();
   }
 
   void close_cell() {
-    if (value_.empty() && has_formula_ && type_ != CellType::text) {
+    if (cell_.text.empty() && has_formula_ && type_ != CellType::text) {
       throw fault("a formula has no result, since no spreadsheet has worked it out",
                   "open the workbook in one and save it, as 'soffice --convert-to xlsx --outdir "
                   "saved FILE' does");
     }
-    if (value_.empty()) return;
+    if (cell_.text.empty()) return;
     if (column_ <= written_ || column_ > max_columns) throw damaged("a cell is out of order");
     out_ += written_ == 0 ? '[' : ',';
     while (++written_ < column_) out_ += "null,";
@@ -201,28 +171,29 @@ class SheetHandler : public ValueHandler {
     if (type_ == CellType::number) {
       const NumberFormat& format =
           style_ < commons_.styles.size() ? commons_.styles[style_] : general;
-      if (!format.append(out_, trimmed(value_), commons_.counts_from_1904))
-        append_cell_text(out_, value_);
+      if (!format.append(out_, trimmed(cell_.text), commons_.counts_from_1904))
+        append_cell_text(out_, cell_.text);
     } else if (type_ == CellType::shared) {
       const std::vector<std::uint32_t>& ends = commons_.string_ends;
-      const std::uint64_t index = parse_count(trimmed(value_)).value_or(ends.size());
+      const std::uint64_t index = parse_count(trimmed(cell_.text)).value_or(ends.size());
       if (index >= ends.size()) throw damaged("a cell names a text that the workbook lacks");
       const std::size_t begin = index == 0 ? 0 : ends[index - 1];
       out_.append(commons_.strings, begin, ends[index] - begin);
     } else if (type_ == CellType::boolean) {
-      out_ += trimmed(value_) == "0" || trimmed(value_) == "false" ? "false" : "true";
+      out_ += trimmed(cell_.text) == "0" || trimmed(cell_.text) == "false" ? "false" : "true";
     } else {
-      if (type_ == CellType::date && value_.size() > 10 && value_[10] == 'T') {
-        value_[10] = ' ';
-        if (value_.find_first_not_of("0:.Z", 11) == std::string::npos) value_.resize(10);
+      if (type_ == CellType::date && cell_.text.size() > 10 && cell_.text[10] == 'T') {
+        cell_.text[10] = ' ';
+        if (cell_.text.find_first_not_of("0:.Z", 11) == std::string::npos) cell_.text.resize(10);
       }
-      append_cell_text(out_, value_);
+      append_cell_text(out_, cell_.text);
     }
   }
 
+  const std::string& name_;
   const WorkbookCommons& commons_;
   UnpackBudget& budget_;
-  Sheet sheet_;
+  Sheet sheet_{{name_, {}, TableText::Lines::are_rows}};
   std::string out_;
   bool in_rows_ = false;
   bool in_row_ = false;
@@ -230,6 +201,7 @@ class SheetHandler : public ValueHandler {
   std::size_t row_begin_ = 0;  ///< In `out_`.
   std::size_t written_ = 0;    ///< How many of the row's columns are in `out_`.
   // Of the cell that is open:
+  XmlValue cell_{name_};
   std::size_t column_ = 0;  ///< From 1.
   CellType type_ = CellType::number;
   std::uint64_t style_ = 0;
@@ -239,15 +211,26 @@ class SheetHandler : public ValueHandler {
 }  // namespace
 
 void read_shared_strings(const ByteStream& xml, const std::string& name, WorkbookCommons& commons) {
-  SharedStringHandler handler{name, commons};
-  read_xml(xml, name, handler);
+  XmlValue value{name};
+  const auto close = [&](std::string_view element) {
+    value.mark(element, false);
+    if (element != "si") return;
+    append_cell_text(commons.strings, value.text);
+    value.text.clear();
+    commons.string_ends.push_back(static_cast<std::uint32_t>(commons.strings.size()));
+    const std::size_t bytes = commons.strings.size() + 4 * commons.string_ends.size();
+    if (bytes <= max_shared_string_bytes) return;
+    throw over_limit("shared_string_bytes", max_shared_string_bytes, bytes,
+                     fmt::format("{} has too much text; save its sheets as CSV", name));
+  };
+  read_xml(xml, name,
+           {[&](std::string_view element, XmlAttributes) { value.mark(element, true); }, close,
+            [&](std::string_view part) { value.add(part); }});
 }
 
 Sheet read_sheet(const ByteStream& xml, const std::string& name, const WorkbookCommons& commons,
                  UnpackBudget& budget) {
-  SheetHandler handler{name, commons, budget};
-  read_xml(xml, name, handler);
-  return handler.finish();
+  return SheetReader{name, commons, budget}.read(xml);
 }
 
 }  // namespace omnigraph::importing

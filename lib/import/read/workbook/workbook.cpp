@@ -16,19 +16,6 @@ namespace {
 /// Of a workbook's lists of sheets, parts and styles. Excel itself has at most 65,490 styles.
 constexpr std::size_t most_listed_bytes = std::size_t{32} << 20;
 
-/// For the parts that say all in their attributes.
-class ElementHandler : public XmlHandler {
- public:
-  using Visit = std::function<void(std::string_view, XmlAttributes)>;
-  explicit ElementHandler(Visit visit) : visit_{std::move(visit)} {}
-  void open(std::string_view element, XmlAttributes attributes) override {
-    visit_(element, attributes);
-  }
-
- private:
-  Visit visit_;
-};
-
 // Names of parts are compared without case, and are relative to xl/ unless they begin with a slash.
 std::string part_named(std::string_view target) {
   const Path path = target.starts_with('/') ? Path{target.substr(1)} : "xl" / Path{target};
@@ -127,7 +114,7 @@ class WorkbookReader {
   }
 
   void read_list(const ByteStream& xml) {
-    ElementHandler handler{[&](std::string_view element, XmlAttributes attributes) {
+    const XmlHandler handler{[&](std::string_view element, XmlAttributes attributes) {
       if (element == "sheet") {
         count(attributes["name"].size() + attributes["id"].size());
         sheets_.push_back({std::string{attributes["name"]}, std::string{attributes["id"]}});
@@ -163,7 +150,7 @@ class WorkbookReader {
   void read_styles(const ByteStream& xml) {
     std::map<std::uint64_t, NumberFormat> formats;
     std::string list;
-    ElementHandler handler{[&](std::string_view element, XmlAttributes attributes) {
+    const XmlHandler handler{[&](std::string_view element, XmlAttributes attributes) {
       if (element == "numFmts" || element == "dxfs" || element.ends_with("Xfs")) list = element;
       const std::uint64_t id = parse_count(attributes["numFmtId"]).value_or(0);
       if (element == "numFmt" && list == "numFmts") {

@@ -38,7 +38,7 @@ std::string_view local_name(const char* name) {
 
 struct XmlRun {
   XML_Parser parser;
-  XmlHandler& handler;
+  const XmlHandler& handler;
   std::exception_ptr failure;
 
   // No exception may pass through the library.
@@ -63,7 +63,7 @@ std::string_view XmlAttributes::operator[](std::string_view name) const {
   return {};
 }
 
-void read_xml(const ByteStream& bytes, const std::string& name, XmlHandler& handler) {
+void read_xml(const ByteStream& bytes, const std::string& name, const XmlHandler& handler) {
   static constexpr XML_Memory_Handling_Suite memory{
       [](std::size_t size) { return resize_markup(nullptr, size); }, resize_markup, free_markup};
   const std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> parser{
@@ -72,14 +72,13 @@ void read_xml(const ByteStream& bytes, const std::string& name, XmlHandler& hand
   XmlRun run{parser.get(), handler, nullptr};
   XML_SetUserData(run.parser, &run);
   XML_SetStartElementHandler(run.parser, [](void* data, const char* element, const char** pairs) {
-    XmlRun::guarded(data,
-                    [&](XmlHandler& to) { to.open(local_name(element), XmlAttributes{pairs}); });
+    XmlRun::guarded(data, [&](auto& to) { to.open(local_name(element), XmlAttributes{pairs}); });
   });
   XML_SetEndElementHandler(run.parser, [](void* data, const char* element) {
-    XmlRun::guarded(data, [&](XmlHandler& to) { to.close(local_name(element)); });
+    XmlRun::guarded(data, [&](auto& to) { to.close(local_name(element)); });
   });
   XML_SetCharacterDataHandler(run.parser, [](void* data, const char* text, int size) {
-    XmlRun::guarded(data, [&](XmlHandler& to) { to.text({text, static_cast<std::size_t>(size)}); });
+    XmlRun::guarded(data, [&](auto& to) { to.text({text, static_cast<std::size_t>(size)}); });
   });
   XML_SetStartDoctypeDeclHandler(run.parser,
                                  [](void* data, const char*, const char*, const char*, int) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -18,20 +19,14 @@ class XmlAttributes {
   const char** pairs_;
 };
 
-class XmlHandler {
- public:
-  XmlHandler() = default;
-  XmlHandler(const XmlHandler&) = delete;
-  XmlHandler& operator=(const XmlHandler&) = delete;
-  virtual ~XmlHandler() = default;
-
-  virtual void open(std::string_view element, XmlAttributes attributes) = 0;
-  virtual void close(std::string_view /*element*/) {}
-  virtual void text(std::string_view /*part*/) {}
+struct XmlHandler {
+  std::function<void(std::string_view element, XmlAttributes)> open;
+  std::function<void(std::string_view element)> close = [](std::string_view) {};
+  std::function<void(std::string_view part)> text = [](std::string_view) {};
 };
 
 /// Streams the document `name` through `handler`, in bounded memory. Throws unless it is whole and
 /// well formed, and has no DOCTYPE, whose entities could multiply.
-void read_xml(const ByteStream& bytes, const std::string& name, XmlHandler& handler);
+void read_xml(const ByteStream& bytes, const std::string& name, const XmlHandler& handler);
 
 }  // namespace omnigraph::importing
