@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "lib/import/read/cell.hpp"
 #include "lib/value/value.hpp"

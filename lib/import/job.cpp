@@ -83,9 +83,9 @@ void Job::prepare(Reading* tx, Shortcuts shortcuts) {
   bad_rows_.clear();
   const auto stored = tx == nullptr
                           ? nullptr
-                          : std::make_unique<Stored>(*tx, target_head(*tx, request_), old_catalog_);
+                          : std::make_unique<State>(*tx, target_head(*tx, request_), old_catalog_);
   std::vector<SurveyedTable> tables = tables_;
-  const Stored* known = shortcuts == Shortcuts::all ? stored.get() : nullptr;
+  State* known = shortcuts == Shortcuts::all ? stored.get() : nullptr;
   for (SurveyedTable& table : tables) {
     if (cache_ != nullptr) set_known_rows_aside(table, request_, *cache_, known);
     table = surveyed(std::move(table));

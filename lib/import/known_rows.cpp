@@ -52,13 +52,14 @@ void find_unknown_rows(RowSource::Cursor& cursor, const Piece& piece, RowHashes&
 }  // namespace
 
 void set_known_rows_aside(SurveyedTable& table, const ImportRequest& request,
-                          const RowHashCache& cache, const Stored* stored) {
+                          const RowHashCache& cache, State* stored) {
   const std::string reading = reading_of(table, table.settings, request);
   if (reading.empty()) return;
   const auto hashes = table.hashes = std::make_shared<RowHashes>(
       "import-" + Sha256{}.add(name_of(table.kind)).add(table.name).hex().substr(0, 16));
-  if (stored != nullptr && table.stored != nullptr && cut_part(stored->tx, table) == nullptr)
-    hashes->recall(cache, reading, stored->tx, stored->head, {table.stored});
+  if (stored != nullptr && table.stored != nullptr && cut_part(stored->tx(), table) == nullptr)
+    hashes->recall(cache, reading, stored->tx(), target_head(stored->tx(), request),
+                   {table.stored});
   if (!hashes->knows_rows()) return;
 
   activity::begin("finding changed rows");

@@ -8,7 +8,7 @@ namespace omnigraph::importing {
 /// Gives `table` its hashes, unless its files are read in different ways. With `stored`, it leaves
 /// in the table's pieces only the rows that `cache` does not know.
 void set_known_rows_aside(SurveyedTable& table, const ImportRequest& request,
-                          const RowHashCache& cache, const Stored* stored);
+                          const RowHashCache& cache, State* stored);
 
 /// Hands those hashes to `cache`, once `tx` has the commit.
 void keep_known_rows(const PlannedTable& plan, const ImportRequest& request, RowHashCache& cache,

@@ -12,7 +12,6 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
-#include "lib/value/value.hpp"
 
 namespace omnigraph::importing {
 namespace {

@@ -50,10 +50,10 @@ void undo_guards(RowReader& row, const Type& stored_type, State& stored) {
 
 class TableRows {
  public:
-  TableRows(const ImportPlan& plan, const Stored* stored, Problems& bad_rows)
+  TableRows(const ImportPlan& plan, State* stored, Problems& bad_rows)
       : catalog_{*plan.catalog}, stored_{stored}, bad_rows_{bad_rows} {
-    const auto keys =
-        stored == nullptr ? std::nullopt : std::optional<ForgottenKeys>{std::in_place, stored->tx};
+    const auto keys = stored == nullptr ? std::nullopt
+                                        : std::optional<ForgottenKeys>{std::in_place, stored->tx()};
     for (const PlannedTable& one : plan.tables) {
       const Type& type = plan.type_of(one);
       const bool has_guards = one.table.stored != nullptr &&
@@ -127,9 +127,8 @@ class TableRows {
   // it, and no other row does.
   void settle_doubtful_keys() {
     for (const auto& [key, number] : doubtful_) {
-      const Type* type =
-          stored_ == nullptr ? nullptr : stored_->state.catalog().find(type_in_key(key));
-      if (type != nullptr && !stored_->state.contains(*type, id_in_key(key)))
+      const Type* type = stored_ == nullptr ? nullptr : stored_->catalog().find(type_in_key(key));
+      if (type != nullptr && !stored_->contains(*type, id_in_key(key)))
         entities_.garbled.add({1, number});
     }
     for (auto rows = entities_.input.named.read(); !doubtful_.empty() && rows.next();) {
@@ -155,7 +154,7 @@ class TableRows {
       spare(task, row, reader, input);
       return;
     }
-    if (has_guards) undo_guards(reader, *plan.table.stored, stored_->state);
+    if (has_guards) undo_guards(reader, *plan.table.stored, *stored_);
     const RowHashes* hashes = plan.table.hashes.get();
     input.add(reader, number, hashes == nullptr ? RowHash{} : hashes->hash_of(row.text));
   }
@@ -174,9 +173,9 @@ class TableRows {
 
   [[nodiscard]] bool is_node(TypeNumber type, std::string_view id) const {
     const auto row = nodes_.find(node_hash(type, id));
-    const Type* stored = stored_->state.catalog().find(type);
+    const Type* stored = stored_->catalog().find(type);
     return (row != nodes_.end() && row->second) ||
-           (stored != nullptr && stored_->state.contains(*stored, id));
+           (stored != nullptr && stored_->contains(*stored, id));
   }
 
   // After a new key, the store cannot tell the id of a forgotten node from any other that it lacks.
@@ -223,7 +222,7 @@ class TableRows {
   }
 
   const Catalog& catalog_;
-  const Stored* stored_;
+  State* stored_;
   Problems& bad_rows_;
   std::deque<Destination> destinations_;  ///< By table.
   std::vector<Task> tasks_;
@@ -242,7 +241,7 @@ class TableRows {
 
 }  // namespace
 
-Entities read_entities(const ImportPlan& plan, const Stored* stored, Problems& bad_rows) {
+Entities read_entities(const ImportPlan& plan, State* stored, Problems& bad_rows) {
   activity::begin("reading rows");
   return TableRows{plan, stored, bad_rows}.read_all();
 }

@@ -20,8 +20,7 @@ struct Entities {
 };
 
 /// `stored` is null if there is no store.
-[[nodiscard]] Entities read_entities(const ImportPlan& plan, const Stored* stored,
-                                     Problems& bad_rows);
+[[nodiscard]] Entities read_entities(const ImportPlan& plan, State* stored, Problems& bad_rows);
 
 /// Whether two rows of `type` have one id.
 [[nodiscard]] bool has_duplicates(LoadInput& input, const Type& type);

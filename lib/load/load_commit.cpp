@@ -8,6 +8,7 @@
 #include "lib/state/commit_names.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/entity_key.hpp"
+#include "lib/write/schema_checks.hpp"
 
 namespace omnigraph {
 namespace {
@@ -131,7 +132,7 @@ class LoadAttempts {
       if (rules.hashes != nullptr) rules.hashes->require_head(write.parent().seq);
     }
     if (plan_.schema_source)
-      write.set_schema(*plan_.schema_source, write.plan_schema(*plan_.schema_source, "schema"));
+      write.set_schema(*plan_.schema_source, plan_on(write.base(), *plan_.schema_source, "schema"));
     if (review) write.watch(std::bind_front(&ChangeReview::see, review.get()));
     assign_ids(input_, write.base(), !plan_.only_new);
     const PutReport report = put_entities(write, input_, plan_, refusals_);

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "lib/io/durable_file.hpp"
+#include "lib/state/hash_folder.hpp"
 #include "lib/state/touched.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/ulid.hpp"
@@ -231,9 +232,7 @@ void RowHashes::add(std::string_view key, RowHash hash) {
   hash.append_to(open_block_);
   append_sized(open_block_, key);
   if (open_block_.size() < hash_block_bytes) return;
-  std::string size;
-  append_fixed(size, open_block_.size(), 4);
-  added_.append(size + open_block_);
+  added_.add(open_block_);
   open_block_.clear();
 }
 
@@ -267,10 +266,7 @@ void RowHashes::write(const Sink& sink) const {
   };
   if (!each_old_entry(true, copy)) return;
   write_block(bytes + open_block_, commit_);
-  for (std::uint64_t offset = 0, size = 0; offset < added_.size(); offset += 4 + size) {
-    size = ByteReader{added_.read(offset, 4, bytes)}.fixed(4);
-    write_block(added_.read(offset + 4, size, bytes), commit_);
-  }
+  added_.read(0, UINT64_MAX, [&](std::string_view block) { write_block(block, commit_); });
 }
 
 std::shared_ptr<const StoredText> RowHashCache::fetch(const std::string& name) const {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/format/spool.hpp"
 #include "lib/io/stored_text.hpp"
-#include "lib/state/hash_folder.hpp"
 #include "lib/state/transaction.hpp"
 #include "store/base/bytes.hpp"
 
@@ -107,7 +107,7 @@ class RowHashes {
   std::uint64_t claimed_count_ = 0;
 
   // This one's.
-  StoredText added_;
+  Spool added_;  ///< Whole blocks.
   std::string open_block_;
   std::uint64_t added_count_ = 0;
   std::string fingerprint_;

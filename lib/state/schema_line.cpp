@@ -6,7 +6,6 @@
 #include <set>
 
 #include "lib/state/boundary.hpp"
-#include "omnigraph/error.hpp"
 
 namespace omnigraph {
 

@@ -26,6 +26,7 @@ class State {
   State(const State&) = delete;
   State& operator=(const State&) = delete;
 
+  [[nodiscard]] Reading& tx() { return tx_; }
   [[nodiscard]] const store::View& view() const { return view_; }
   [[nodiscard]] const Catalog& catalog() const { return *catalog_; }
   [[nodiscard]] const std::shared_ptr<const Catalog>& shared_catalog() const { return catalog_; }

@@ -21,7 +21,7 @@ bool drops_hard(const SchemaPlan& plan, const SchemaRequest& request) {
 SchemaResult apply_schema(Graph& graph, const SchemaRequest& request) {
   Writing tx{graph};
   Write write{tx, request, "schema apply"};
-  SchemaResult result{write.plan_schema(request.source, request.source_name, request.mode),
+  SchemaResult result{plan_on(write.base(), request.source, request.source_name, request.mode),
                       write.parent().version,
                       {}};
   if (result.plan.steps.empty()) return result;

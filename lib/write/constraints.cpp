@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "lib/text/decimal.hpp"
@@ -20,8 +19,6 @@ namespace omnigraph {
 namespace {
 
 using Rule = Constraint::Rule;
-
-constexpr std::size_t probe_memory = std::size_t{64} << 20;
 
 constexpr std::size_t line_bytes = 5;
 // Counting fewer edges again is cheaper than keeping their number.
@@ -48,11 +45,6 @@ std::string grouped(const std::vector<std::string>& parts) {
 
 }  // namespace
 
-ConstraintCheck::ConstraintCheck(const Catalog& catalog, Problems& problems)
-    : catalog_{catalog}, problems_{problems}, probes_{probe_memory} {}
-
-ConstraintCheck::~ConstraintCheck() = default;
-
 void ConstraintCheck::check_values(const Change& change, const Fields& fields, bool new_rules,
                                    std::uint64_t line) {
   const Type& type = *change.type;
@@ -62,7 +54,7 @@ void ConstraintCheck::check_values(const Change& change, const Fields& fields, b
       if (constraint.rule < Rule::range) continue;
       rules_.push_back({&constraint, type.slot_of(constraint.names[0]),
                         constraint.rule == Rule::check
-                            ? std::make_unique<RE2>(constraint.pattern, RE2::Quiet)
+                            ? std::make_shared<RE2>(constraint.pattern, RE2::Quiet)
                             : nullptr});
     }
   }

@@ -32,10 +32,8 @@ struct CheckedStates {
 /// and the probes are answered in key order once all is written.
 class ConstraintCheck {
  public:
-  ConstraintCheck(const Catalog& catalog, Problems& problems);
-  ConstraintCheck(const ConstraintCheck&) = delete;
-  ConstraintCheck& operator=(const ConstraintCheck&) = delete;
-  ~ConstraintCheck();
+  ConstraintCheck(const Catalog& catalog, Problems& problems)
+      : catalog_{catalog}, problems_{problems} {}
 
   /// `before` and `after` are the change's images, split. An entity that only `rules` concern comes
   /// as an update between equal images.
@@ -59,7 +57,7 @@ class ConstraintCheck {
   struct ValueRule {
     const Constraint* constraint;
     Slot slot;
-    std::unique_ptr<re2::RE2> pattern;
+    std::shared_ptr<re2::RE2> pattern;
   };
 
   void check_shape(const Change& change, const Fields& fields, std::uint64_t line);
@@ -76,7 +74,7 @@ class ConstraintCheck {
 
   const Catalog& catalog_;
   Problems& problems_;
-  Sorter probes_;
+  Sorter probes_{std::size_t{64} << 20};
   const Type* ruled_type_ = nullptr;
   std::vector<ValueRule> rules_;
   std::string key_;

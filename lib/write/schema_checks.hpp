@@ -13,9 +13,9 @@ namespace omnigraph {
 [[nodiscard]] bool has_value(State& state, const Type& type, const Property& property,
                              bool (*test)(std::string_view) = nullptr);
 
-/// The steps from the schema of `state` to `source`.
+/// The steps from the schema of `state` to `source`, knowing which properties no entity uses.
 [[nodiscard]] SchemaPlan plan_on(State& state, std::string_view source, std::string_view name,
-                                 DropMode mode);
+                                 DropMode mode = DropMode::soft);
 
 void require_supported(const SchemaPlan& plan);
 

@@ -192,10 +192,6 @@ void Write::set_merged_parent(const store::CommitRow& merged) {
   commit_.merged_parent_id = merged.id;
 }
 
-SchemaPlan Write::plan_schema(std::string_view source, std::string_view name, DropMode mode) {
-  return plan_on(base(), source, name, mode);
-}
-
 void Write::set_schema(std::string source, const SchemaPlan& plan) {
   require_supported(plan);
   require_newest_schema(tx_, branch_);

@@ -60,9 +60,6 @@ class Write {
 
   void set_merged_parent(const store::CommitRow& merged);
 
-  /// The steps from the parent's schema to `source`, knowing which properties no entity uses.
-  [[nodiscard]] SchemaPlan plan_schema(std::string_view source, std::string_view name,
-                                       DropMode mode = DropMode::soft);
   /// Gives the commit a new schema, before anything is put. `finish` holds every stored entity to
   /// its rules. Throws for a step that is not supported, for a value that would be rounded, if a
   /// live branch has a newer schema, and if imports would no longer know a forgotten entity.

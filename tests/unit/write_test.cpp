@@ -5,6 +5,7 @@
 #include "lib/schema/parser.hpp"
 #include "lib/schema/printer.hpp"
 #include "lib/write/create.hpp"
+#include "lib/write/schema_checks.hpp"
 #include "tests/unit/work.hpp"
 
 namespace omnigraph::test {
@@ -41,7 +42,8 @@ TEST_CASE("a write refuses a wrong order") {
         }) == ErrorKind::internal);
   CHECK(failure([](Write& write, const Type& a, const Type&) {
           write.put(a, "1", "");
-          write.set_schema("node A { s: String? }", write.plan_schema("node A { s: String? }", ""));
+          write.set_schema("node A { s: String? }",
+                           plan_on(write.base(), "node A { s: String? }", ""));
         }) == ErrorKind::internal);
   CHECK(!failure([](Write& write, const Type& a, const Type& b) {
     write.put(a, "2", "");
@@ -59,7 +61,7 @@ TEST_CASE("a transaction holds several commits, and one that fails leaves no tra
       Writing::Attempt attempt{tx};
       {
         Write write{tx, options, "test"};
-        if (!schema.empty()) write.set_schema(schema, write.plan_schema(schema, ""));
+        if (!schema.empty()) write.set_schema(schema, plan_on(write.base(), schema, ""));
         write.put(*write.catalog().change_order().at(0), id, image);
         write.finish();
       }

@@ -1,6 +1,4 @@
-#include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 
 #include "lib/import/plan/column_pairs.hpp"

@@ -64,13 +64,13 @@ bool has_typed_value(const Type& type, const Fields& fields) {
 }
 
 // On a night when its title or its totals are missing, --skip or --skip-last takes a row.
-void check_hidden_rows(PlannedTable& draft, const Part& part, const Stored& stored, bool follows) {
+void check_hidden_rows(PlannedTable& draft, const Part& part, State& stored, bool follows) {
   const SurveyedTable& table = draft.table;
   const Type& type = *table.stored;
-  const std::string known = stored.tx.recall(memo_of_left_out(type)).value_or("");
+  const std::string known = stored.tx().recall(memo_of_left_out(type)).value_or("");
   const bool is_known = known.starts_with(left_out_counts(table));
   const Settings kept = settings_in(type.notes);
-  RowReader reader{draft, table.place_of(part), stored.state.catalog(), type};
+  RowReader reader{draft, table.place_of(part), stored.catalog(), type};
   std::map<std::string, std::vector<std::uint64_t>> like_rows;  // Offsets, by flag.
   each_left_out(table, part, [&](const Row& row, Setting setting) {
     // Whoever changes the flag may mean to be rid of that row.
@@ -84,11 +84,11 @@ void check_hidden_rows(PlannedTable& draft, const Part& part, const Stored& stor
           row.offset, fmt::format("{} leaves this line out, but {}", flag, why),
           fmt::format("say how many lines are no rows, as in {} 0", flag));
     };
-    if (!reader.identify(row) && !reader.id.empty() && stored.state.contains(type, reader.id))
+    if (!reader.identify(row) && !reader.id.empty() && stored.contains(type, reader.id))
       throw hides(fmt::format("it has the key of {} '{}'", type.name, reader.id));
     if (reader.read(row)) return;
     if (reader.id.empty() &&
-        has_entity(stored.state, type, [&](Image image) { return image == reader.image; })) {
+        has_entity(stored, type, [&](Image image) { return image == reader.image; })) {
       throw hides("it is a stored row of " + type.name);
     }
     const bool is_new = is_known && known.find(opening_of(row)) == std::string::npos;
@@ -134,12 +134,12 @@ void check_totals(const PlannedTable& draft, const Part& part, State& state) {
 
 }  // namespace
 
-void check_left_out_lines(PlannedTable& draft, const Stored& stored, const ImportRequest& request) {
+void check_left_out_lines(PlannedTable& draft, State& stored, const ImportRequest& request) {
   for (const Part& part : draft.table.parts) {
     if (!part.source->left_out().empty())
       check_hidden_rows(draft, part, stored, request.drift == Drift::follow);
     // A flag speaks of this file, and a note only of an earlier one.
-    if (!states(request.settings, Setting::skip_last)) check_totals(draft, part, stored.state);
+    if (!states(request.settings, Setting::skip_last)) check_totals(draft, part, stored);
   }
 }
 

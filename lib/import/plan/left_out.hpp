@@ -6,7 +6,7 @@
 namespace omnigraph::importing {
 
 /// Throws if --skip or --skip-last would hide a row, or if totals would be taken for one.
-void check_left_out_lines(PlannedTable& draft, const Stored& stored, const ImportRequest& request);
+void check_left_out_lines(PlannedTable& draft, State& stored, const ImportRequest& request);
 
 /// Notes how the lines began that the two flags left out, so that the next import knows them.
 void remember_left_out_lines(Writing& tx, const SurveyedTable& table, const Type& type);

@@ -21,16 +21,16 @@ std::string memo_of_untyped(const Type& type) {
 
 // An import makes a column with no values a String until its first values come. The memo tells such
 // a property from a String that someone has declared.
-void find_untyped(PlannedTable& draft, const Stored& stored) {
+void find_untyped(PlannedTable& draft, State& stored) {
   const Type& type = *draft.table.stored;
-  const std::string listed = stored.tx.recall(memo_of_untyped(type)).value_or("");
+  const std::string listed = stored.tx().recall(memo_of_untyped(type)).value_or("");
   if (listed.empty() || !type.evolving()) return;
   for (PlannedColumn& column : draft.columns) {
     column.untyped = column.stored != nullptr && column.shapes != 0 &&
                      column.stored->type == ValueType{.nullable = true} &&
                      (listed.find("\n" + column.stored->name + "\n") != std::string::npos ||
                       listed.find(fmt::format(",{},", column.stored->slot)) != std::string::npos) &&
-                     !has_value(stored.state, type, *column.stored);
+                     !has_value(stored, type, *column.stored);
   }
 }
 
@@ -61,9 +61,9 @@ void tell_of_escaped_nulls(PlannedTable& draft, const Type& type) {
   }
 }
 
-std::shared_ptr<const Catalog> catalog_with(const std::vector<Type>& types, const Stored* stored) {
+std::shared_ptr<const Catalog> catalog_with(const std::vector<Type>& types, State* stored) {
   std::shared_ptr<const Catalog> old =
-      stored == nullptr ? std::make_shared<Catalog>() : stored->state.shared_catalog();
+      stored == nullptr ? std::make_shared<Catalog>() : stored->shared_catalog();
   if (types.empty()) return old;
   std::string source = source_with(*old, types);
   if (source.size() > max_source_bytes)
@@ -72,7 +72,7 @@ std::shared_ptr<const Catalog> catalog_with(const std::vector<Type>& types, cons
   SchemaPlan plan;
   try {
     plan = stored == nullptr ? plan_schema(*old, source, "schema")
-                             : plan_on(stored->state, source, "schema", DropMode::soft);
+                             : plan_on(*stored, source, "schema");
     require_supported(plan);
   } catch (Error& error) {
     if (error.kind == ErrorKind::bad_request) {
@@ -97,10 +97,9 @@ Key PlannedTable::places_of(const std::function<bool(const PlannedColumn&)>& is_
 }
 
 ImportPlan plan_import(const std::vector<SurveyedTable>& tables, const ImportRequest& request,
-                       const Stored* stored, KeyProof proof) {
+                       State* stored, KeyProof proof) {
   const Catalog none;
-  ImportPlan plan{
-      assign_roles(tables, request, stored == nullptr ? none : stored->state.catalog())};
+  ImportPlan plan{assign_roles(tables, request, stored == nullptr ? none : stored->catalog())};
   find_keys(plan.tables, request, proof);
   std::vector<Type> types;
   for (PlannedTable& draft : plan.tables) {
@@ -110,7 +109,7 @@ ImportPlan plan_import(const std::vector<SurveyedTable>& tables, const ImportReq
     settle_spellings(draft, request);
     if (is_stored) {
       check_left_out_lines(draft, *stored, request);
-      follow_drift(draft, stored->state, request);
+      follow_drift(draft, *stored, request);
     } else {
       declare_type(draft);
     }

@@ -73,23 +73,14 @@ struct ImportPlan {
   }
 };
 
-/// The head of the branch that an import goes to.
-struct Stored {
-  Stored(Reading& reading, const store::CommitRow& commit, std::shared_ptr<const Catalog> catalog)
-      : tx{reading}, head{commit}, state{reading, commit, std::move(catalog)} {}
-
-  Reading& tx;
-  store::CommitRow head;
-  mutable State state;  ///< Reading it moves only its cursors.
-};
-
 /// How many rows a guessed key is tried on.
 enum class KeyProof : std::uint8_t { first_rows, all_rows };
 
 /// Decides the keys, spellings and types of surveyed tables, or throws with the flag that would.
-/// It reads the tables and `stored`, which is null where there is no store, and changes nothing.
+/// It reads the tables and `stored`, and changes nothing. That is the head of the import's branch,
+/// or null where there is no store.
 [[nodiscard]] ImportPlan plan_import(const std::vector<SurveyedTable>& tables,
-                                     const ImportRequest& request, const Stored* stored,
+                                     const ImportRequest& request, State* stored,
                                      KeyProof proof = KeyProof::all_rows);
 
 /// Notes which properties of `type` are a String only until their first values come.

@@ -10,6 +10,7 @@
 #include "lib/import/read/array_lines.hpp"
 #include "lib/import/read/table_list.hpp"
 #include "lib/io/scratch_folder.hpp"
+#include "lib/replica/table.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
@@ -47,12 +48,6 @@ void append_sql_value(std::string& out, sqlite3_stmt* row, int column) {
     fmt::format_to(std::back_inserter(out), "{}", value);
     if (out.find_first_of(".e", begin) == std::string::npos) out += ".0";
   }
-}
-
-std::string quoted_sql_name(std::string_view name) {
-  std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
 }
 
 /// A stranger's database, which is only read.
@@ -117,10 +112,10 @@ void add_sql_table(const SourceDatabase& database, const std::string& shown,
   std::vector<std::string> quoted;
   std::map<int, std::size_t> key;
   // A virtual generated column (2) is no data, but a program of the file's that could run for long.
-  database.each_row("PRAGMA table_xinfo(" + quoted_sql_name(table) + ")", [&](sqlite3_stmt* row) {
+  database.each_row("PRAGMA table_xinfo(" + replica::sql_name(table) + ")", [&](sqlite3_stmt* row) {
     if (sqlite3_column_int(row, 6) == 2) return;
     if (const int place = sqlite3_column_int(row, 5); place > 0) key[place] = names.size();
-    quoted.push_back(quoted_sql_name(names.emplace_back(column_text(row, 1))));
+    quoted.push_back(replica::sql_name(names.emplace_back(column_text(row, 1))));
   });
   TableText text{shown + "/" + table, {}, TableText::Lines::are_rows};
   if (!is_utf8(table + joined(names, ","))) {
@@ -134,7 +129,7 @@ void add_sql_table(const SourceDatabase& database, const std::string& shown,
     out.clear();
   };
   const std::string sql =
-      fmt::format("SELECT {} FROM {}", joined(quoted, ", "), quoted_sql_name(table));
+      fmt::format("SELECT {} FROM {}", joined(quoted, ", "), replica::sql_name(table));
   database.each_row(sql, [&](sqlite3_stmt* row) {
     for (int column = 0; column < std::ssize(names); ++column) {
       append_sql_value(out += column == 0 ? '[' : ',', row, column);
