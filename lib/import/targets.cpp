@@ -20,7 +20,8 @@ constexpr std::string_view several_types = "?";
 
 // Stdin, and the pipes that a shell names, say nothing of their content.
 bool is_nameless(const std::string& path) {
-  return path == "-" || path.starts_with("/dev/") || path.starts_with("/proc/");
+  static const RE2 descriptor{R"(-|/dev/stdin|/(?:dev|proc/[^/]+)/fd/\d+)"};
+  return RE2::FullMatch(path, descriptor);
 }
 
 // The letters outside ASCII. A type's name cannot have them, but they tell two files apart.

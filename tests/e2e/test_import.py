@@ -77,6 +77,14 @@ def test_stdin_defaults_to_the_only_type(new):
     assert "Rows, Vans" in refused(new, "import", "-", input=SHOPS)
 
 
+def test_a_file_under_dev_such_as_in_dev_shm_goes_by_its_name(new):
+    new.take(SHOPS, name="shops.csv")
+    vans = new.folder / new.write("vans.csv", SHOPS)
+    assert "would be the type Vans" in refused(new, "import", f"/dev/..{vans}")
+    for stdin in ("/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"):
+        assert new.json("import", stdin, input=SHOPS)["types"][0]["name"] == "Shops"
+
+
 def test_without_a_likely_key_the_output_says_how_to_set_one(new):
     shown = new.run("import", new.write("t.csv", "kind,n\nx,1.5\nx,1.5\n")).stdout
     assert "T has no key" in shown and "--key" in shown and "+2 ~0 -0" in shown
