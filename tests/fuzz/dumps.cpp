@@ -42,7 +42,7 @@ void read_every_way(const RowSource& rows) {
     }
     hold(skimmed.contains({row->offset, std::string{row->text}}), "skimming finds the same rows");
   }
-for (const Piece& piece : rows.left_out()) {
+  for (const Piece& piece : rows.left_out()) {
     for (cursor.go_to(piece); cursor.next() != nullptr;) {
     }
   }

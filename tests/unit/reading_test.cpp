@@ -33,7 +33,7 @@ std::string reading_of(const std::string& text, const Layout& layout = {},
           out += " " + rows->column(cell.column).name + "=" + std::string{cell.text};
       }
     }
-} catch (const Error& error) {
+  } catch (const Error& error) {
     out = " " + std::string{error.what()} + "; " + error.hint;
     for (const std::string& hint : error.other_hints) out += "; " + hint;
   }

@@ -10,6 +10,7 @@
 #include "lib/import/job.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/io/input.hpp"
+#include "lib/state/hash_folder.hpp"
 #include "tests/support/temp_graph.hpp"
 
 namespace omnigraph::test {
