@@ -42,7 +42,7 @@ SqliteRows::Statements& SqliteRows::statements_for(const Table& table) {
                                        " SET _valid_to = ?2, _commit_to = ?3"
                                        " WHERE _id = ?1 AND _commit_to IS NULL"
                                  : fmt::format("DELETE FROM {} WHERE {} = ?1", name, table.key());
-  Statements made{&table, file_.db().prepare(put), file_.db().prepare(remove)};
+  Statements made{&table, db_->prepare(put), db_->prepare(remove)};
   return statements_.emplace(table.name, std::move(made)).first->second;
 }
 
@@ -60,7 +60,7 @@ int SqliteRows::bind_row(Statements& statements, std::string_view id, Image imag
 }
 
 void SqliteRows::begin_refill(const Table& table, bool is_new) {
-  if (!is_new) file_.db().execute("DELETE FROM " + sql_name(table.name));
+  if (!is_new) db_->execute("DELETE FROM " + sql_name(table.name));
 }
 
 void SqliteRows::write(const TypeTables& target, Op op, std::string_view id, Image image,
@@ -89,8 +89,8 @@ void SqliteRows::put_or_postpone(Statements& statements, std::string_view id, Im
     statements.put.step();
     return;
   } catch (const Error&) {
-    if (sqlite3_extended_errcode(file_.db().handle()) != SQLITE_CONSTRAINT_UNIQUE ||
-        sqlite3_get_autocommit(file_.db().handle()) != 0) {
+    if (sqlite3_extended_errcode(db_->handle()) != SQLITE_CONSTRAINT_UNIQUE ||
+        sqlite3_get_autocommit(db_->handle()) != 0) {
       throw;
     }
   }

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "lib/io/sorter.hpp"
 #include "lib/replica/replica.hpp"
-#include "lib/replica/sqlite/sqlite_file.hpp"
+#include "store/connection/sqlite.hpp"
 
 namespace omnigraph::replica {
 
@@ -16,7 +17,8 @@ void bind_sqlite_value(store::Statement& statement, int index, std::string_view 
 /// Applies changes to SQLite's tables, a statement each.
 class SqliteRows final : public RowWriter {
  public:
-  explicit SqliteRows(SqliteFile& file) : file_{file} {}
+  /// `db` may get another connection after any `forget_tables`.
+  explicit SqliteRows(const std::unique_ptr<store::Database>& db) : db_{db} {}
 
   void begin_refill(const Table& table, bool is_new) override;
   void write(const TypeTables& target, Op op, std::string_view id, Image image,
@@ -37,7 +39,7 @@ class SqliteRows final : public RowWriter {
   int bind_row(Statements& statements, std::string_view id, Image image);
   void put_or_postpone(Statements& statements, std::string_view id, Image image);
 
-  SqliteFile& file_;
+  const std::unique_ptr<store::Database>& db_;
   std::map<std::string, Statements, std::less<>> statements_;  ///< By table name.
   Fields fields_;
   std::vector<std::string> decoded_;
