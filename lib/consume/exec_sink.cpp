@@ -14,16 +14,6 @@
 namespace omnigraph {
 namespace {
 
-// From the cursor, so that it is the same for a store and for its server. Empty for the cursor of
-// a server that is not ours.
-std::string graph_id_in(const std::string& cursor) {
-  try {
-    return fmt::format("{:016x}", Bookmark::decode(cursor, Bookmark::Use::cursor).graph);
-  } catch (const Error&) {
-    return {};
-  }
-}
-
 std::string hint_for(std::string_view command) {
   std::string hint = "the position is just before it, so the next run delivers it again";
   if (command.find('|') == std::string_view::npos) return hint;
@@ -87,10 +77,12 @@ class ExecSink final : public CursorFileSink {
   }
 
   void commit(const std::string& cursor) override {
+    // From the cursor, so that it is the same for a store and for its server.
+    const auto mark = decode_if_ours(cursor);
+    const std::string graph_id = mark ? fmt::format("{:016x}", mark->graph) : "";
     for (; !spools_.empty(); spools_.pop_front()) {
       // Only a source without a cursor per block sends several. An earlier cursor loses nothing.
-      run(spools_.front(), spools_.size() == 1 ? cursor : position().value_or(""),
-          graph_id_in(cursor));
+      run(spools_.front(), spools_.size() == 1 ? cursor : position().value_or(""), graph_id);
     }
     CursorFileSink::commit(cursor);
   }

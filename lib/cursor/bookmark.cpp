@@ -170,6 +170,12 @@ Bookmark Bookmark::decode(std::string_view text, Use use) {
   return mark;
 }
 
+std::optional<Bookmark> decode_if_ours(std::string_view cursor) try {
+  return Bookmark::decode(cursor, Bookmark::Use::cursor);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 std::optional<std::string> cursor_in_scope_of(std::string_view position,
                                               const std::string& commit_id) {
   if (!position.starts_with(prefix)) return std::nullopt;

@@ -54,6 +54,9 @@ struct Bookmark {
   void require_scope_of(const Bookmark& wanted) const;
 };
 
+/// Absent if `cursor` is not of our making, as that of Omnigraph's server is not.
+[[nodiscard]] std::optional<Bookmark> decode_if_ours(std::string_view cursor);
+
 /// The cursor just after a commit, in the scope of a feed's cursor or page token. Absent if
 /// `position` is not of our making.
 [[nodiscard]] std::optional<std::string> cursor_in_scope_of(std::string_view position,

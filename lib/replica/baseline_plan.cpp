@@ -29,15 +29,6 @@ std::string oldest_readable_commit(FeedSource& source, Scope scope) {
   return page.blocks.front().cause.value_or(Commit{}).parent_id.value_or("");
 }
 
-// Absent for the cursor of a server that is not ours, which has no rewrites and no hard drops.
-std::optional<std::string> commit_in_cursor(const std::string& cursor) {
-  try {
-    return Bookmark::decode(cursor, Bookmark::Use::cursor).commit;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 bool predates_rewrite(FeedSource& source, const Scope& scope, const std::string& cursor) {
   try {
     Recorder page;
@@ -157,12 +148,14 @@ void Erasure::add_drops_in(const Block& block) {
 BaselinePlan plan_baseline(Replica& db, const Mapping& mapping, const ReplicaOptions& options,
                            FeedSource& source, const Scope& scope, const std::string& proposed) {
   const std::string cursor = cursor_if_any(db).value_or("");
-  const auto reached = commit_in_cursor(cursor);
+  // A server that is not ours has no rewrites and no hard drops.
+  const auto reached = decode_if_ours(cursor);
   BaselinePlan plan{proposed};
   plan.erasure.everything = proposed.empty() && reached && predates_rewrite(source, scope, cursor);
   if (!mapping.keeps_history()) {
     if (options.history && proposed.empty()) plan.commit = oldest_readable_commit(source, scope);
-    if (reached && !plan.erasure.everything) add_skipped_drops(plan, source, scope, {*reached});
+    if (reached && !plan.erasure.everything)
+      add_skipped_drops(plan, source, scope, {reached->commit});
     return plan;
   }
   if (!plan.erasure.everything) {
