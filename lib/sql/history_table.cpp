@@ -19,8 +19,8 @@ using store::Seq;
 /// version is the one that ends it.
 class HistoryScan final : public TableScan {
  public:
-  HistoryScan(Session& session, TypeLife& life, const EntityColumns& layout)
-      : session_{session}, life_{life}, layout_{layout}, log_{session.tx.log_fetcher()} {}
+  HistoryScan(Session& session, TypeLife& life, const std::vector<TableColumn>& columns)
+      : session_{session}, life_{life}, columns_{columns}, log_{session.tx.log_fetcher()} {}
 
   void start(const Search& search) override {
     const store::CommitRow& oldest = session_.oldest();
@@ -65,9 +65,9 @@ class HistoryScan final : public TableScan {
 
   Value value(std::size_t column) override {
     if (column == 0) return std::string_view{id_};
-    if (column >= layout_.slots.size()) {
-      // In the order of `replica::version_columns`.
-      const std::size_t own = column - layout_.slots.size();
+    if (columns_[column].slots.empty()) {
+      // The last columns are `replica::version_columns`.
+      const std::size_t own = column + replica::version_columns.size() - columns_.size();
       const Seq seq = own % 2 == 0 ? begin_ : end_;
       if (seq == Seq::none) return {};
       const CommitLabel& commit = session_.label_of(seq);
@@ -77,8 +77,8 @@ class HistoryScan final : public TableScan {
       shape_ = &life_.shape_at(session_.label_of(begin_).catalog);
       fields_.split(std::string_view{record_}.substr(seq_bytes + 1));
     }
-    Slot slot = layout_.slots[column].front();
-    for (const Slot one : layout_.slots[column]) {
+    Slot slot = columns_[column].slots.front();
+    for (const Slot one : columns_[column].slots) {
       if (shape_->properties[one] != nullptr) slot = one;
     }
     return life_.value(*shape_, fields_, slot);
@@ -158,7 +158,7 @@ class HistoryScan final : public TableScan {
 
   Session& session_;
   TypeLife& life_;
-  const EntityColumns& layout_;
+  const std::vector<TableColumn>& columns_;
   store::LogFetcher log_;
   std::unique_ptr<State> oldest_graph_;
   Seq dropped_at_ = Seq::none;
@@ -179,15 +179,9 @@ class HistoryScan final : public TableScan {
 
 VirtualTable history_table(Session& session, TypeNumber type) {
   auto life = std::make_shared<TypeLife>(session, type);
-  EntityColumns layout = history_columns(session, *life);
-  std::vector<TableColumn> columns = layout.columns;
-  const auto& [valid_from, valid_to, commit_from, commit_to] = replica::version_columns;
-  columns.insert(columns.end(), {{std::string{valid_from}, "TEXT", ColumnRole::time},
-                                 {std::string{valid_to}, "TEXT"},
-                                 {std::string{commit_from}, "TEXT", ColumnRole::commit},
-                                 {std::string{commit_to}, "TEXT"}});
-  return {columns, 1e7, [&session, life, layout] {
-            return std::make_unique<HistoryScan>(session, *life, layout);
+  const std::vector<TableColumn> columns = history_columns(session, *life);
+  return {columns, 1e7, [&session, life, columns] {
+            return std::make_unique<HistoryScan>(session, *life, columns);
           }};
 }
 

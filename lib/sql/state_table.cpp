@@ -17,8 +17,8 @@ namespace {
 /// The entities of one type at the head, or at the commit that the table's argument names.
 class StateScan final : public TableScan {
  public:
-  StateScan(Session& session, TypeLife& life, const EntityColumns& layout)
-      : session_{session}, life_{life}, layout_{layout} {}
+  StateScan(Session& session, TypeLife& life, const std::vector<TableColumn>& columns)
+      : session_{session}, life_{life}, columns_{columns} {}
 
   void start(const Search& search) override {
     all_.reset();
@@ -52,8 +52,8 @@ class StateScan final : public TableScan {
 
   Value value(std::size_t column) override {
     if (column == 0) return id();
-    if (layout_.columns[column].role == ColumnRole::argument) return std::string_view{name_};
-    const Slot slot = layout_.slots[column].front();
+    if (columns_[column].role == ColumnRole::argument) return std::string_view{name_};
+    const Slot slot = columns_[column].slots.front();
     if (!life_.is_end(slot) && shape_->properties[slot] == nullptr) {
       warn_of_missing(column);
       return {};
@@ -88,7 +88,7 @@ class StateScan final : public TableScan {
   void warn_of_missing(std::size_t column) {
     if (!warned_.insert(column).second) return;
     session_.warn(fmt::format("{} has no property '{}' at '{}', so it is null there",
-                              life_.last().name, layout_.columns[column].name, name_));
+                              life_.last().name, columns_[column].name, name_));
   }
 
   // False if the search names no node at that end, or one with too many edges to hold.
@@ -114,7 +114,7 @@ class StateScan final : public TableScan {
 
   Session& session_;
   TypeLife& life_;
-  const EntityColumns& layout_;
+  const std::vector<TableColumn>& columns_;
   std::set<std::size_t> warned_;  ///< Columns; 0 stands for the type.
 
   std::string name_;
@@ -132,9 +132,10 @@ class StateScan final : public TableScan {
 
 VirtualTable state_table(Session& session, TypeNumber type) {
   auto life = std::make_shared<TypeLife>(session, type);
-  EntityColumns layout = state_columns(session, *life);
-  return {layout.columns, 1e6,
-          [&session, life, layout] { return std::make_unique<StateScan>(session, *life, layout); }};
+  const std::vector<TableColumn> columns = state_columns(session, *life);
+  return {columns, 1e6, [&session, life, columns] {
+            return std::make_unique<StateScan>(session, *life, columns);
+          }};
 }
 
 }  // namespace omnigraph::sql

@@ -20,70 +20,71 @@ ColumnRole role_of(const TypeLife& life, Slot slot, replica::Table::Role table) 
 }
 
 // The columns of a replica's table that has been through these forms of the type, oldest first.
-EntityColumns columns_after(const TypeLife& life, replica::Table::Role role,
-                            const std::vector<const Type*>& forms) {
+std::vector<TableColumn> columns_after(const TypeLife& life, replica::Table::Role role,
+                                       const std::vector<const Type*>& forms) {
   // A table that is too wide can still be listed. SQLite refuses it when a query names it.
   replica::Dialect dialect = sqlite_dialect;
   dialect.max_columns = SIZE_MAX;
   replica::Table table{.role = role, .columns = replica::end_columns(life.last().kind)};
-  EntityColumns result{{{"_id", "TEXT", ColumnRole::id}}};
-  result.slots.emplace_back();
-  for (const replica::Column& end : table.columns) result.slots.push_back({end.slot.value_or(0)});
+  std::vector<std::vector<Slot>> slots;
+  if (life.last().kind == Kind::edge) slots = {{from_slot}, {to_slot}};
   for (const Type* type : forms) {
     if (!has_shape_of(table, *type, replica::Pairing::by_slot))
       plan_columns(dialect, nullptr, table, *type);
     // A history table loses no column, so each keeps its place.
-    result.slots.resize(table.columns.size() + 1);
+    slots.resize(table.columns.size());
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       const std::optional<Slot>& slot = table.columns[i].slot;
       if (!slot) continue;
       const Slot last = replica::latest_slot(life.last(), *slot);
-      std::vector<Slot>& slots = result.slots[i + 1];
-      if (slots.empty() || slots.back() != last) slots.push_back(last);
+      if (slots[i].empty() || slots[i].back() != last) slots[i].push_back(last);
     }
   }
-  for (const replica::Column& column : table.columns) {
-    const Slot slot = result.slots[result.columns.size()].front();
-    result.columns.push_back(
-        {column.name, dialect.column_type(column.type), role_of(life, slot, role)});
+  std::vector<TableColumn> columns{{"_id", "TEXT", ColumnRole::id}};
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    columns.push_back({table.columns[i].name, dialect.column_type(table.columns[i].type),
+                       role_of(life, slots[i].front(), role), false, slots[i]});
   }
-  return result;
+  return columns;
 }
 
 }  // namespace
 
-EntityColumns state_columns(Session& session, TypeLife& life) {
-  EntityColumns result = columns_after(life, replica::Table::Role::current, {&life.last()});
+std::vector<TableColumn> state_columns(Session& session, TypeLife& life) {
+  auto columns = columns_after(life, replica::Table::Role::current, {&life.last()});
   replica::Names names{sqlite_dialect};
   for (const char* name : {"_from", "_to"}) names.reserve(name);
-  for (const TableColumn& column : result.columns) names.take(column.name);
-  result.columns.push_back({names.claim("_at"), "TEXT", ColumnRole::argument, true});
-  result.slots.emplace_back();
+  for (const TableColumn& column : columns) names.take(column.name);
+  columns.push_back({names.claim("_at"), "TEXT", ColumnRole::argument, true});
 
   std::set<Slot> dropped{life.last().dropped_slots.begin(), life.last().dropped_slots.end()};
-  if (dropped.empty()) return result;
+  if (dropped.empty()) return columns;
   for (const store::CommitRow& commit : session.schema_commits()) {
     const std::vector<const Property*>& properties = life.shape_at(commit.seq).properties;
     for (Slot slot = 0; slot < properties.size(); ++slot) {
       const Property* property = properties[slot];
       if (property == nullptr || dropped.erase(slot) == 0) continue;
-      result.columns.push_back({names.claim(property->name),
-                                sqlite_dialect.column_type(property->type), ColumnRole::none,
-                                true});
-      result.slots.push_back({slot});
+      const std::string declared = sqlite_dialect.column_type(property->type);
+      columns.push_back({names.claim(property->name), declared, ColumnRole::none, true, {slot}});
     }
   }
-  return result;
+  return columns;
 }
 
-EntityColumns history_columns(Session& session, TypeLife& life) {
+std::vector<TableColumn> history_columns(Session& session, TypeLife& life) {
   std::vector<const Type*> forms;
   for (const store::CommitRow& commit : session.schema_commits()) {
     if (commit.seq < session.oldest().catalog) break;
     if (const Type* type = life.shape_at(commit.seq).type) forms.push_back(type);
   }
   std::ranges::reverse(forms);
-  return columns_after(life, replica::Table::Role::history, forms);
+  auto columns = columns_after(life, replica::Table::Role::history, forms);
+  const auto& [valid_from, valid_to, commit_from, commit_to] = replica::version_columns;
+  columns.insert(columns.end(), {{std::string{valid_from}, "TEXT", ColumnRole::time},
+                                 {std::string{valid_to}, "TEXT"},
+                                 {std::string{commit_from}, "TEXT", ColumnRole::commit},
+                                 {std::string{commit_to}, "TEXT"}});
+  return columns;
 }
 
 std::vector<NamedTable> tables_of(Session& session) {

@@ -15,17 +15,10 @@ namespace omnigraph::sql {
 [[nodiscard]] VirtualTable changes_table(Session& session);
 [[nodiscard]] VirtualTable commits_table(Session& session);
 
-struct EntityColumns {
-  std::vector<TableColumn> columns;  ///< The first is `_id`.
-  /// For each column, the last slot of its property; none for `_id` and the table's argument. In a
-  /// history table there is one more for each time that a dropped property came back.
-  std::vector<std::vector<Slot>> slots;
-};
-
 /// Those of a new replica. Then a hidden one for the table's argument, and one for each property
 /// that was dropped.
-[[nodiscard]] EntityColumns state_columns(Session& session, TypeLife& life);
-/// Those of a history replica that began at the oldest readable commit, less the last four.
-[[nodiscard]] EntityColumns history_columns(Session& session, TypeLife& life);
+[[nodiscard]] std::vector<TableColumn> state_columns(Session& session, TypeLife& life);
+/// Those of a history replica that began at the oldest readable commit.
+[[nodiscard]] std::vector<TableColumn> history_columns(Session& session, TypeLife& life);
 
 }  // namespace omnigraph::sql

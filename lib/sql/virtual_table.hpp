@@ -35,6 +35,9 @@ struct TableColumn {
   std::string declared_type;
   ColumnRole role = ColumnRole::none;
   bool hidden = false;
+  /// The last slot of its property or end, if it shows one. In a history table there is one more
+  /// for each time that a dropped property came back.
+  std::vector<Slot> slots;
 };
 
 /// One comparison of the query's WHERE or ON, with a value that is neither null nor a BLOB.
