@@ -9,7 +9,6 @@
 #include "lib/client/page_reader.hpp"
 #include "lib/client/transport.hpp"
 #include "lib/cursor/bookmark.hpp"
-#include "lib/history/select.hpp"
 #include "lib/io/input.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/text/escapes.hpp"
@@ -114,10 +113,11 @@ class RemoteSource final : public FeedSource {
         if (begun != reader.blocks_begun() || next.from != Start::From::cursor) throw;
         if (error.kind == ErrorKind::busy && activity::stop_requested())
           return {.cursor = next.value};
-        // Whole blocks before an unreadable commit stand, as they do locally.
-        const bool at_a_commit = error.kind == ErrorKind::gap ||
-                                 error.kind == ErrorKind::conflict ||
-                                 may_fit_another_schema(request.scope.filter, error);
+        // Whole blocks before an unreadable commit stand, as they do locally. So do those before a
+        // schema that --where does not fit.
+        const bool at_a_commit =
+            error.kind == ErrorKind::gap || error.kind == ErrorKind::conflict ||
+            (error.kind == ErrorKind::bad_request && request.scope.filter.where);
         if (begun == 0 || !at_a_commit) throw;
         return {.cursor = next.value, .stopped_by = error};
       }

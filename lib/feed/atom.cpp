@@ -53,15 +53,15 @@ std::string default_title(const Catalog& catalog, const Filter& filter) {
   return names.empty() ? "Changes" : shortened("Changes of " + joined(names, ", "), title_columns);
 }
 
-Html atom_entry(const AtomRequest& request, const Commit& commit, HtmlChanges& changes) {
-  const Counts counts = changes.total();
+Html atom_entry(const AtomRequest& request, const Commit& commit, const HtmlChanges& changes) {
+  const Counts counts = changes.total;
   std::vector<std::string> parts;
   for (const auto& [count, done] : {std::pair{counts.inserts, "inserted"},
                                     {counts.updates, "updated"},
                                     {counts.deletes, "deleted"}}) {
     if (count > 0) parts.push_back(fmt::format("{} {}", grouped(count), done));
   }
-  if (changes.changes_schema()) parts.emplace_back("schema changed");
+  if (changes.changes_schema) parts.emplace_back("schema changed");
   const std::string summary = joined(parts, ", ");
   const std::string subject = subject_of(commit, title_columns);
   return html(
@@ -71,7 +71,7 @@ Html atom_entry(const AtomRequest& request, const Commit& commit, HtmlChanges& c
       instant_text(commit.created_at / 1000),
       commit.actor ? html("<author><name>{}</name></author>\n", *commit.actor) : Html{},
       atom_link("alternate", request.commit_url ? request.commit_url(commit) : request.link),
-      summary, html_lines(changes.take().str()));
+      summary, html_lines(changes.markup.str()));
 }
 
 }  // namespace
@@ -121,7 +121,7 @@ void write_atom(Graph& graph, const AtomRequest& request, Output& out) {
                            .unstyled = true}};
       source.commit_changes({.commit = commit.id, .branch = listing.branch, .filter = filter},
                             changes);
-      if (changes.total().total() == 0 && !(steps_are_news && changes.changes_schema())) continue;
+      if (changes.total.total() == 0 && !(steps_are_news && changes.changes_schema)) continue;
       begin_feed(commit.created_at);
       out << atom_entry(request, commit, changes).str();
       --wanted;

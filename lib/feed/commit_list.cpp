@@ -55,7 +55,7 @@ class CommitList {
   /// Visits those from `newest` down, until `visit` returns false.
   void scan(const CommitRow& newest, const store::CommitVisitor& visit) {
     selection_ =
-        select_on_branch(tx_, {.types = request_.types, .ids = request_.ids}, head.catalog);
+        look_up_on_branch(tx_, {.types = request_.types, .ids = request_.ids}, head.catalog).take();
     const auto offer = [&](const CommitRow& commit) {
       return !wants(commit, Match::own_ids) || visit(commit);
     };

@@ -1,5 +1,6 @@
 #include "lib/format/flat_table.hpp"
 
+#include <optional>
 #include <vector>
 
 #include "lib/format/csv_out.hpp"
@@ -7,57 +8,42 @@
 namespace omnigraph {
 namespace {
 
-std::vector<Property> flat_columns(const Type& type) {
-  std::vector<Property> columns;
-  if (type.kind == Kind::edge)
-    columns = {{.name = "_from", .slot = from_slot}, {.name = "_to", .slot = to_slot}};
-  for (const Property* property : type.declared_order()) columns.push_back(*property);
-  return columns;
-}
-
-class FlatCsv final : public ChangeSink {
+class FlatTable final : public ChangeSink {
  public:
-  // A reader that guesses the separator must find no other outside quotes.
-  FlatCsv(Output& out, const Type& type, const WriterOptions& options)
-      : csv_{out, options, "\",\r\n;|\t"},
-        with_id_{type.key.empty()},
-        columns_{flat_columns(type)} {
-    if (with_id_) csv_.word("_id");
-    for (const Property& column : columns_) csv_.text(column.name);
-    csv_.end_row();
+  FlatTable(Output& out, const Type& type, const WriterOptions& options)
+      : json_{out, JsonOut::Layout::compact}, with_id_{type.key.empty()} {
+    if (type.kind == Kind::edge)
+      columns_ = {{.name = "_from", .slot = from_slot}, {.name = "_to", .slot = to_slot}};
+    for (const Property* property : type.declared_order()) columns_.push_back(*property);
+    if (options.format != Format::csv) return;
+    // A reader that guesses the separator must find no other outside quotes.
+    CsvOut& csv = csv_.emplace(out, options, "\",\r\n;|\t");
+    if (with_id_) csv.word("_id");
+    for (const Property& column : columns_) csv.text(column.name);
+    csv.end_row();
   }
 
   void change(const Change& change) override {
     fields_.split(change.after);
-    if (with_id_) csv_.text(change.id);
-    for (const Property& column : columns_) csv_.value(fields_[column.slot], column.type.scalar);
-    csv_.end_row();
+    csv_ ? write_csv(*csv_, change.id) : write_json(change.id);
   }
 
  private:
-  CsvOut csv_;
-  bool with_id_;
-  std::vector<Property> columns_;
-  Fields fields_;
-};
+  void write_csv(CsvOut& csv, std::string_view id) {
+    if (with_id_) csv.text(id);
+    for (const Property& column : columns_) csv.value(fields_[column.slot], column.type.scalar);
+    csv.end_row();
+  }
 
-class FlatRows final : public ChangeSink {
- public:
-  FlatRows(Output& out, const Type& type)
-      : json_{out, JsonOut::Layout::compact},
-        with_id_{type.key.empty()},
-        columns_{flat_columns(type)} {}
-
-  void change(const Change& change) override {
-    fields_.split(change.after);
+  void write_json(std::string_view id) {
     json_.begin_object();
-    if (with_id_) json_.key("_id").string(change.id);
+    if (with_id_) json_.key("_id").string(id);
     for (const Property& column : columns_)
       json_.escaped_key(column.name).raw(fields_.json(column.slot));
     json_.end_object().end_line();
   }
 
- private:
+  std::optional<CsvOut> csv_;  ///< Absent for `rows`.
   JsonOut json_;
   bool with_id_;
   std::vector<Property> columns_;
@@ -68,8 +54,7 @@ class FlatRows final : public ChangeSink {
 
 std::unique_ptr<ChangeSink> make_flat_table(Output& out, const Type& type,
                                             const WriterOptions& options) {
-  if (options.format == Format::csv) return std::make_unique<FlatCsv>(out, type, options);
-  return std::make_unique<FlatRows>(out, type);
+  return std::make_unique<FlatTable>(out, type, options);
 }
 
 }  // namespace omnigraph

@@ -30,17 +30,8 @@ struct FilterLookup {
 /// For a reader of the branch whose head has `catalog`. Names are looked up there first, and only
 /// then in a newer schema of another branch, so that work elsewhere cannot change their meaning.
 [[nodiscard]] FilterLookup look_up_on_branch(Reading& tx, const Filter& filter, store::Seq catalog);
-[[nodiscard]] inline Selection select_on_branch(Reading& tx, const Filter& filter,
-                                                store::Seq catalog) {
-  return look_up_on_branch(tx, filter, catalog).take();
-}
 
 /// For a reader of commits whose newest catalog is `catalog`.
 [[nodiscard]] Selection select(Reading& tx, const Filter& filter, store::Seq catalog);
-
-/// Whether `error` may only mean that the filter's --where does not fit one schema.
-[[nodiscard]] inline bool may_fit_another_schema(const Filter& filter, const Error& error) {
-  return error.kind == ErrorKind::bad_request && filter.where;
-}
 
 }  // namespace omnigraph

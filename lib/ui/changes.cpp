@@ -57,17 +57,16 @@ class ChangesView {
     const Filter filter = filter_in(page_.query);
     read(filter, changes);
     const bool filtered = filter.narrows() || !filter.types.empty() || !filter.ops.empty();
-    if (filtered && changes.total().total() == 0 && !changes.has_schema_notes()) {
+    if (filtered && changes.total.total() == 0 && !changes.has_schema_notes) {
       Query unfiltered = page_.query;
       for (const char* name : {"type", "kind", "op", "property", "where"}) unfiltered.set(name, "");
       page_.body += notice("No change matches the filter.",
                            link(unfiltered.url(page_.name), "Show all changes"));
       return;
     }
-    page_.body += changes.take();
-    const bool more = changes.rows_left_out() > 0;
+    page_.body += changes.markup;
     page_.body += page_.paging_links("skip", "First rows", "Next rows",
-                                     more ? std::to_string(changes.next_skip()) : "");
+                                     changes.next_skip ? std::to_string(*changes.next_skip) : "");
   }
 
  private:

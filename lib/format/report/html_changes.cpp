@@ -143,8 +143,7 @@ class HtmlPage {
   }
 
   static Html class_of(const Column& column, bool same) {
-    const ValueType& type = column.property->type;
-    std::string names = type.is_number() && !type.list ? " num" : "";
+    std::string names = column.property->type.is_one_number() ? " num" : "";
     names += column.unchanged ? " unchanged" : "";
     names += same ? " same" : "";
     return names.empty() ? Html{} : html(R"( class="{}")", names.substr(1));
@@ -280,21 +279,21 @@ void HtmlChanges::write(BlockReport& report) {
   HtmlOptions fitting = options_;
   most_that_fit(1, options_.max_rows, options_.max_bytes.value_or(SIZE_MAX), [&](auto rows) {
     fitting.max_rows = rows;
-    html_ = {};
-    HtmlPage{report, fitting, [&](const Html& piece) { html_ += piece; }}.write();
-    return html_.size();
+    markup = {};
+    HtmlPage{report, fitting, [&](const Html& piece) { markup += piece; }}.write();
+    return markup.size();
   });
   const RowWindow window{fitting.skip_rows, fitting.max_rows};
-  total_ = total_of(report.types());
-  has_schema_notes_ = !report.schema_notes().empty();
-  changes_schema_ = !report.block().renamed_types.empty() ||
-                    std::ranges::any_of(report.block().schema_changes, [](const SchemaStep& step) {
-                      return step.action < SchemaStep::Action::update_type_metadata;
-                    });
-  next_skip_ = window.end();
-  rows_left_out_ = 0;
-  for (std::size_t type = 0; type < report.types().size(); ++type)
-    rows_left_out_ += report.rows_after(type, window);
+  total = total_of(report.types());
+  has_schema_notes = !report.schema_notes().empty();
+  changes_schema = !report.block().renamed_types.empty() ||
+                   std::ranges::any_of(report.block().schema_changes, [](const SchemaStep& step) {
+                     return step.action < SchemaStep::Action::update_type_metadata;
+                   });
+  next_skip.reset();
+  for (std::size_t type = 0; type < report.types().size(); ++type) {
+    if (report.rows_after(type, window) > 0) next_skip = window.end();
+  }
 }
 
 Html html_value(std::string_view json, const ValueType& type, bool full) {

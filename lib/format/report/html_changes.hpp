@@ -39,25 +39,16 @@ class HtmlChanges final : public ReportWriter {
   explicit HtmlChanges(HtmlOptions options);
 
   // These tell of the last block that ended.
-  [[nodiscard]] Html take() { return std::move(html_); }
-  [[nodiscard]] Counts total() const { return total_; }
-  [[nodiscard]] bool has_schema_notes() const { return has_schema_notes_; }
-  /// Whether any of those is more than an edit of a note such as `@label`.
-  [[nodiscard]] bool changes_schema() const { return changes_schema_; }
-  /// The rows that come after those shown, and the `skip_rows` that goes on with them.
-  [[nodiscard]] std::uint64_t rows_left_out() const { return rows_left_out_; }
-  [[nodiscard]] std::uint64_t next_skip() const { return next_skip_; }
+  Html markup;
+  Counts total;
+  bool has_schema_notes = false;
+  bool changes_schema = false;  ///< One of those is more than an edit of a note such as `@label`.
+  std::optional<std::uint64_t> next_skip;  ///< The `skip_rows` that goes on, if rows remain.
 
  private:
   void write(BlockReport& report) override;
 
   HtmlOptions options_;
-  Html html_;
-  Counts total_;
-  bool has_schema_notes_ = false;
-  bool changes_schema_ = false;
-  std::uint64_t rows_left_out_ = 0;
-  std::uint64_t next_skip_ = 0;
 };
 
 /// A stored value.
