@@ -34,7 +34,7 @@ void FormatFlag::declare(Command& command, const std::string& choices,
     return std::ranges::any_of(offered, [&](Format format) { return traits_of(format).*trait; });
   };
   offers_pretty_ = offers(Format::pretty);
-  if (!fallback.empty()) prefer(format_named(fallback));
+  if (!fallback.empty()) preferred = format_named(fallback);
   command.choice("--format", choices,
                  fmt::format("How to print (default: {})",
                              !fallback.empty() ? fallback
@@ -43,42 +43,40 @@ void FormatFlag::declare(Command& command, const std::string& choices,
                  format_);
   const Command::Section section{command, "Details of formats"};
   if (any_has(&FormatTraits::report))
-    command.flag("--full", "With a format for people: cut nothing", full_);
+    command.flag("--full", "With a format for people: cut nothing", writer.full);
   if (any_has(&FormatTraits::cuts_rows)) {
     command.option("--max-rows", "N", "With markdown or html: rows of each type (default: 50)",
                    max_rows_);
   }
   if (offers(Format::csv))
-    command.flag("--raw", "With csv: no guard against spreadsheet formulas", raw_);
+    command.flag("--raw", "With csv: no guard against spreadsheet formulas", writer.raw);
   if (offers(Format::debezium)) {
     command.flag("--tombstones", "With debezium: follow each delete with its key and no value",
-                 tombstones_);
+                 writer.tombstones);
   }
 }
 
 WriterOptions FormatFlag::options(Format fallback) const {
-  WriterOptions options{.format = format_ ? format_named(*format_) : fallback,
-                        .raw = raw_,
-                        .tombstones = tombstones_,
-                        .full = full_};
+  WriterOptions options = writer;
+  options.format = format_ ? format_named(*format_) : fallback;
   const FormatTraits& traits = traits_of(options.format);
   const auto only_with = [](bool misplaced, const char* flag, const char* formats) {
     if (misplaced)
       throw Error{ErrorKind::usage, fmt::format("{} goes with --format {} only", flag, formats)};
   };
-  only_with(raw_ && options.format != Format::csv, "--raw", "csv");
-  only_with(tombstones_ && options.format != Format::debezium, "--tombstones", "debezium");
+  only_with(writer.raw && options.format != Format::csv, "--raw", "csv");
+  only_with(writer.tombstones && options.format != Format::debezium, "--tombstones", "debezium");
   only_with(max_rows_ && !traits.cuts_rows, "--max-rows", "markdown or html");
-  only_with(full_ && !traits.report, "--full", "pretty, markdown or html");
-  options.max_rows = max_rows_.value_or(full_ ? UINT64_MAX : options.max_rows);
-  if (max_rows_ || full_) options.max_bytes.reset();
+  only_with(writer.full && !traits.report, "--full", "pretty, markdown or html");
+  options.max_rows = max_rows_.value_or(writer.full ? UINT64_MAX : options.max_rows);
+  if (max_rows_ || writer.full) options.max_bytes.reset();
   return options;
 }
 
 WriterOptions FormatFlag::resolve(Context& context) const {
   const Style style = context.style();
-  const bool pretty = offers_pretty_ && (style.terminal || full_);
-  const Format fallback = preferred_.value_or(pretty ? Format::pretty : Format::text);
+  const bool pretty = offers_pretty_ && (style.terminal || writer.full);
+  const Format fallback = preferred.value_or(pretty ? Format::pretty : Format::text);
   WriterOptions resolved =
       options(format_named(choose_format(context, format_, traits_of(fallback).name)));
   resolved.style = style;
@@ -88,20 +86,18 @@ WriterOptions FormatFlag::resolve(Context& context) const {
 
 FeedSource& DiffView::source(Context& context) const {
   // Only the schema says which types an edge joins.
-  return context.source(format_.is(Format::dot) ? RemoteValues::typed : RemoteValues::as_sent);
+  return context.source(format.is(Format::dot) ? RemoteValues::typed : RemoteValues::as_sent);
 }
 
 void DiffView::declare(Command& command, const std::string& fallback) {
-  format_.declare(command, "pretty|text|json|jsonl|csv|rows|debezium|dot|markdown|html", fallback);
-  command.flag("--stat", "Print only the summary: counts for each type and property", stat_);
+  format.declare(command, "pretty|text|json|jsonl|csv|rows|debezium|dot|markdown|html", fallback);
+  command.flag("--stat", "Print only the summary: counts for each type and property",
+               format.writer.stat);
   command.flag("--exit-code", "Exit with 7 if there is any change or schema step", exit_code_);
 }
 
 void DiffView::print(Context& context, const Read& read) const {
-  WriterOptions options = format_.resolve(context);
-  options.stat = stat_;
-  options.from_base = from_base_;
-  options.many_blocks = many_blocks_;
+  const WriterOptions options = format.resolve(context);
   const auto writer = make_writer(context.out(), options);
   bool differs = false;
   WatchedSink watcher{

@@ -20,22 +20,21 @@ class FormatFlag {
  public:
   /// `choices` are between bars. `fallback` names the default, if that is the same on a terminal.
   void declare(Command& command, const std::string& choices, const std::string& fallback = "");
-  /// Makes `format` the default of `resolve`, on a terminal or not.
-  void prefer(Format format) { preferred_ = format; }
-  [[nodiscard]] bool given() const { return format_ || raw_ || tombstones_ || max_rows_ || full_; }
+  [[nodiscard]] bool given() const {
+    return format_ || max_rows_ || writer.raw || writer.tombstones || writer.full;
+  }
   [[nodiscard]] bool is(Format format) const { return format_ == traits_of(format).name; }
   /// Throws a usage error for a flag that does not go with the format.
   [[nodiscard]] WriterOptions options(Format fallback) const;
   /// The options for standard output.
   [[nodiscard]] WriterOptions resolve(Context& context) const;
 
+  WriterOptions writer;  ///< What those two begin with: the flags, and what the command adds.
+  std::optional<Format> preferred;  ///< The default of `resolve`, on a terminal or not.
+
  private:
   std::optional<std::string> format_;
-  std::optional<Format> preferred_;
   bool offers_pretty_ = false;
-  bool full_ = false;
-  bool raw_ = false;
-  bool tombstones_ = false;
   std::optional<std::uint64_t> max_rows_;
 };
 
@@ -46,23 +45,15 @@ class DiffView {
   using Read = std::function<std::optional<std::string>(ChangeSink&)>;
 
   void declare(Command& command, const std::string& fallback = "");
-  /// Makes `format` the default, on a terminal or not.
-  void prefer(Format format) { format_.prefer(format); }
-  /// Says that the block will be a range that begins at a merge base.
-  void start_from_base() { from_base_ = true; }
-  /// Says that there may be any number of blocks.
-  void expect_many_blocks() { many_blocks_ = true; }
   /// The source whose changes this view can print.
   [[nodiscard]] FeedSource& source(Context& context) const;
   void print(Context& context, const Read& read) const;
   void print(Context& context, const DiffRequest& request) const;
 
+  FormatFlag format;
+
  private:
-  FormatFlag format_;
-  bool stat_ = false;
   bool exit_code_ = false;
-  bool from_base_ = false;
-  bool many_blocks_ = false;
 };
 
 /// --dry-run, with the flags that shape what it prints.

@@ -27,7 +27,7 @@ void declare_branch_diff(Command& command, Context& context) {
   const MergeSides& sides = declare_sides(command);
   auto& request = command.state<DiffRequest>();
   auto& view = command.state<DiffView>();
-  view.start_from_base();
+  view.format.writer.from_base = true;
   change_flags(command, request.filter);
   view.declare(command);
   page_flags(command, request.paging, request.page_token);

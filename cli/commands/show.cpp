@@ -38,7 +38,7 @@ void declare_show(Command& command, Context& context) {
 
   command.action = [&] {
     if (names.empty()) names = {"HEAD"};
-    if (names.size() > 1 || is_range(names[0])) view.expect_many_blocks();
+    view.format.writer.many_blocks = names.size() > 1 || is_range(names[0]);
     FeedSource& source = view.source(context);
     view.print(context, [&](ChangeSink& sink) {
       for (const Commit& commit : commits_named(source, names, request.branch)) {
