@@ -139,7 +139,7 @@ class Completer {
 void print_completions(Context& context, std::vector<std::string> words) {
   const CommandTree program{command_table().front(), context};
   if (words.empty()) words.emplace_back();
-  context.take_role(Role::reader);
+  context.role = Role::reader;
   Completer completer{context, program, words.back()};
   words.pop_back();
   try {

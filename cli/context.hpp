@@ -37,9 +37,6 @@ class Context {
   /// Lets the store's address also stand as the command's last argument.
   void accept_positional_address(Command& command);
 
-  void take_role(Role role) { role_ = role; }
-  [[nodiscard]] Role role() const { return role_; }
-
   void set_address(const std::string& address) { addresses_.push_back(address); }
   /// Makes ./graph.omni the store if nothing names one, whether or not it exists.
   void default_to_local_store() { local_default_ = true; }
@@ -67,8 +64,6 @@ class Context {
   [[nodiscard]] std::optional<std::string> actor() const;
   [[nodiscard]] std::chrono::milliseconds patience() const { return patience_; }
   [[nodiscard]] bool json() const { return json_; }
-  void expect_json_errors() { json_errors_ = true; }
-  [[nodiscard]] bool json_errors() const { return json_errors_; }
   void refuse_json(std::string_view command) const;
   [[nodiscard]] Style style() const;
 
@@ -99,13 +94,14 @@ class Context {
   void start_progress();
   void stop_progress() { progress_.reset(); }
 
-  /// Records that this process has committed, so that any failure from now on says so.
-  void note_commit(const std::string& id) { noted_commit_ = id; }
-  [[nodiscard]] const std::optional<std::string>& noted_commit() const { return noted_commit_; }
-
   /// For an answer such as "the check failed", which is no error.
   void set_exit(ErrorKind kind) { exit_code_ = traits_of(kind).exit_code; }
   [[nodiscard]] int exit_code() const { return exit_code_; }
+
+  // What the report of a failure goes by.
+  Role role = Role::writer;
+  bool json_errors = false;
+  std::optional<std::string> committed;  ///< The id of the commit that this process has made.
 
  private:
   [[nodiscard]] bool chatty() const;
@@ -120,14 +116,11 @@ class Context {
   std::string color_ = "auto";
   std::chrono::milliseconds patience_ = default_patience;
   bool json_ = false;
-  bool json_errors_ = false;
   bool quiet_ = false;
   bool local_default_ = false;
   bool no_pager_ = false;
   bool pageable_ = false;
-  Role role_ = Role::writer;
   int exit_code_ = 0;
-  std::optional<std::string> noted_commit_;
 
   File stdout_;
   std::unique_ptr<Pager> pager_;

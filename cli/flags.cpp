@@ -105,6 +105,30 @@ void commit_flags(Command& command, WriteOptions& options) {
                  options.if_commit);
 }
 
+void count_or_share_flag(Command& command, const char* name, const char* help, const char* what,
+                         std::optional<DeleteLimit>& limit) {
+  command.option(name, "N|P%", help, [what, &limit](const std::string& text) {
+    limit = DeleteLimit::parse(text, what);
+  });
+}
+
+void load_flags(Command& command, LoadOptions& options) {
+  branch_flag(command, options.branch, "The branch to write to");
+  command.option("--from", "BRANCH", "Create the branch from this one if it is missing",
+                 options.from);
+  commit_flags(command, options);
+  const Command::Section section{command, "Bad rows and guards"};
+  command.option("--rejects", "FILE", "Write bad rows there and go on; their stored entities stay",
+                 options.rejects);
+  count_or_share_flag(command, "--max-rejects", "Refuse an input with more bad rows (default: 10%)",
+                      "bad rows", options.max_rejects);
+  count_or_share_flag(command, "--max-deletes",
+                      "Refuse to delete more, or more than P% of any one type", "deletes",
+                      options.max_deletes);
+  count_or_share_flag(command, "--max-changes", "The same for all changes", "changes",
+                      options.max_changes);
+}
+
 void change_flags(Command& command, Filter& filter) {
   filter_flags(command, filter);
   narrowing_flags(command, filter);
@@ -120,7 +144,7 @@ void page_flags(Command& command, Paging& paging, std::optional<std::string>& to
 }
 
 void print_receipt(Context& context, const std::optional<Commit>& commit) {
-  if (commit) context.note_commit(commit->id);
+  if (commit) context.committed = commit->id;
   if (context.json() && commit) {
     write_commit(context.document().key("commit"), *commit);
   } else if (context.json()) {
@@ -129,6 +153,23 @@ void print_receipt(Context& context, const std::optional<Commit>& commit) {
     context.out() << "commit " << commit->id << ": " << context.style().summary(commit->counts)
                   << '\n';
   }
+}
+
+void print_load_receipt(Context& context, const LoadOptions& options, bool branch_created,
+                        const std::optional<Commit>& commit) {
+  if (branch_created && !context.json())
+    context.print("branch {} created from {}", options.branch, options.from.value_or(""));
+  print_receipt(context, commit);
+}
+
+void announce_listening(Context& context, const std::string& url) {
+  if (context.json()) {
+    context.print_json(
+        [&](JsonOut& json) { json.begin_object().field("listening", url).end_object(); });
+  } else {
+    context.print("listening on " + url);
+  }
+  context.out().flush();
 }
 
 bool yields_to_schema_changes(const Error& error, const Filter& filter) {

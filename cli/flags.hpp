@@ -29,9 +29,19 @@ void change_flags(Command& command, Filter& filter);
 void reconciling_flags(Command& command, Reconciling& how);
 /// -m, --date and --if-commit.
 void commit_flags(Command& command, WriteOptions& options);
+/// For `load` and `import`: the branch, the commit, bad rows and the guards.
+void load_flags(Command& command, LoadOptions& options);
+/// A flag whose value is `N` or `P%`. An error calls it a limit on `what`.
+void count_or_share_flag(Command& command, const char* name, const char* help, const char* what,
+                         std::optional<DeleteLimit>& limit);
 
 /// Notes a write's commit, and prints it as the last line of the text or member of the JSON.
 void print_receipt(Context& context, const std::optional<Commit>& commit);
+/// The same after a line for the branch, if that is new.
+void print_load_receipt(Context& context, const LoadOptions& options, bool branch_created,
+                        const std::optional<Commit>& commit);
+/// Prints the URL at once, since a script may be waiting for it.
+void announce_listening(Context& context, const std::string& url);
 
 inline constexpr const char* schema_changes_hint =
     "add --schema-changes to read across the change of schema";

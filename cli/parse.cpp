@@ -187,7 +187,7 @@ void parse_and_run(Context& context, Words words) {
   } else if (command.given("--version")) {
     context.print("omnigraph {}", release_version());
   } else {
-    context.take_role(entry.role);
+    context.role = entry.role;
     context.allow_pager(entry.role == Role::report);
     context.start_progress();
     command.action();

@@ -45,7 +45,7 @@ void dispatch(Context& context, std::vector<std::string> arguments) {
   }
   if (!arguments.empty() && arguments[0] == "help") arguments[0] = "--help";
   // A bad value may end the parsing before it has seen this flag.
-  if (std::ranges::count(arguments, "--json") > 0) context.expect_json_errors();
+  if (std::ranges::count(arguments, "--json") > 0) context.json_errors = true;
   parse_and_run(context, std::move(arguments));
 }
 
@@ -88,7 +88,7 @@ int report(Context& context, Error error) {
   for (const std::string& other : error.other_hints) context.tell("hint: " + other);
   const ErrorTraits& traits = traits_of(error.kind);
   context.out().discard();
-  if (context.json_errors() && traits.has_body && !context.out().started()) {
+  if (context.json_errors && traits.has_body && !context.out().started()) {
     try {
       context.print_json([&](JsonOut& json) { write_error(json, error, true); });
       context.out().flush();
@@ -112,7 +112,7 @@ int run(int argc, char** argv, const Network* network) {
   try {
     try {
       dispatch(context, {words.begin() + 1, words.end()});
-      work_is_done = context.role() == Role::writer;
+      work_is_done = context.role == Role::writer;
       context.close();
       context.out().flush();
     } catch (const std::exception&) {
@@ -125,10 +125,9 @@ int run(int argc, char** argv, const Network* network) {
   } catch (const ClosedPipe&) {  // NOLINT(bugprone-empty-catch): it ends as the signal would.
   } catch (const std::exception&) {
     if (!activity::interrupt_requested())
-      return report(context,
-                    with_what_stands(current_error(), work_is_done, context.noted_commit()));
+      return report(context, with_what_stands(current_error(), work_is_done, context.committed));
   }
-  if (const auto& commit = context.noted_commit())
+  if (const auto& commit = context.committed)
     warn(fmt::format("the output is cut short; commit {} stands", *commit));
   die_of_signal();
 }

@@ -20,7 +20,7 @@ std::string choose_format(Context& context, const std::optional<std::string>& as
   std::string name = asked.value_or(std::string{context.json() ? "json" : fallback});
   if (context.json() && name != "json")
     throw Error{ErrorKind::usage, "--json is --format json, and goes with no other format"};
-  if (name == "json") context.expect_json_errors();
+  if (name == "json") context.json_errors = true;
   context.allow_pager(name == "text" || name == "pretty");
   return name;
 }
@@ -154,7 +154,7 @@ bool DryRun::preview(Context& context, WriteOptions& options,
     std::rethrow_exception(refusal);
   }
   // If the output is lost now, no error may say that the work is done.
-  context.take_role(Role::report);
+  context.role = Role::report;
   return true;
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "cli/commands/commands.hpp"
-#include "cli/commands/load_flags.hpp"
 #include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {
@@ -41,37 +40,6 @@ void print_loaded(Context& context, const LoadFlags& flags, const LoadResult& re
 }
 
 }  // namespace
-
-void count_or_share_flag(Command& command, const char* name, const char* help, const char* what,
-                         std::optional<DeleteLimit>& limit) {
-  command.option(name, "N|P%", help, [what, &limit](const std::string& text) {
-    limit = DeleteLimit::parse(text, what);
-  });
-}
-
-void load_flags(Command& command, LoadOptions& options) {
-  branch_flag(command, options.branch, "The branch to write to");
-  command.option("--from", "BRANCH", "Create the branch from this one if it is missing",
-                 options.from);
-  commit_flags(command, options);
-  const Command::Section section{command, "Bad rows and guards"};
-  command.option("--rejects", "FILE", "Write bad rows there and go on; their stored entities stay",
-                 options.rejects);
-  count_or_share_flag(command, "--max-rejects", "Refuse an input with more bad rows (default: 10%)",
-                      "bad rows", options.max_rejects);
-  count_or_share_flag(command, "--max-deletes",
-                      "Refuse to delete more, or more than P% of any one type", "deletes",
-                      options.max_deletes);
-  count_or_share_flag(command, "--max-changes", "The same for all changes", "changes",
-                      options.max_changes);
-}
-
-void print_load_receipt(Context& context, const LoadOptions& options, bool branch_created,
-                        const std::optional<Commit>& commit) {
-  if (branch_created && !context.json())
-    context.print("branch {} created from {}", options.branch, options.from.value_or(""));
-  print_receipt(context, commit);
-}
 
 void declare_load(Command& command, Context& context) {
   command.notes = {

@@ -1,4 +1,3 @@
-#include "cli/commands/serve.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/signals.hpp"
 #include "lib/io/input.hpp"
@@ -31,23 +30,12 @@ void read_tokens(ServerSettings& settings) {
 
 }  // namespace
 
-void announce_listening(Context& context, const std::string& url) {
-  if (context.json()) {
-    context.print_json(
-        [&](JsonOut& json) { json.begin_object().field("listening", url).end_object(); });
-  } else {
-    context.print("listening on " + url);
-  }
-  context.out().flush();
-}
-
 void declare_serve(Command& command, Context& context) {
   command.notes = {
       "Offers the reading side of each --store [ID=]PATH over HTTP until SIGTERM; ID defaults to "
-      "the file's name less "
-      ".omni. Tokens come from $OMNIGRAPH_SERVER_BEARER_TOKENS_FILE, "
-      "$OMNIGRAPH_SERVER_BEARER_TOKENS_JSON or "
-      "$OMNIGRAPH_SERVER_BEARER_TOKEN. Without a policy every token may read, and none may take a "
+      "the file's name less .omni. Tokens come from $OMNIGRAPH_SERVER_BEARER_TOKENS_FILE, "
+      "$OMNIGRAPH_SERVER_BEARER_TOKENS_JSON or $OMNIGRAPH_SERVER_BEARER_TOKEN. Without a policy "
+      "every token may read, and none may take a "
       "baseline.",
       {"serve --bind 127.0.0.1:0 --unauthenticated"},
       {}};

@@ -5,7 +5,6 @@
 #include <array>
 
 #include "cli/commands/commands.hpp"
-#include "cli/commands/serve.hpp"
 #include "cli/signals.hpp"
 #include "lib/server/server.hpp"
 

@@ -1,7 +1,6 @@
 #include "omnigraph/import.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/importing/import_flags.hpp"
-#include "cli/commands/load_flags.hpp"
 #include "lib/format/documents.hpp"
 #include "lib/import/targets.hpp"
 #include "lib/text/strings.hpp"
@@ -27,53 +26,12 @@ ImportFile file_of(const std::string& argument, const std::optional<std::string>
   return {argument, type};
 }
 
-void declare_targets(Command& command, ImportFlags& flags) {
-  ImportRequest& request = flags.request;
-  command
-      .option(
-          "files", "FILE",
-          "A table, workbook, archive, database or folder; - is stdin; TYPE=FILE names the type",
-          flags.files)
-      .required();
-  command.option("--type", "TYPE", "The type (default: from the file's name)", flags.type);
-  command.flag("--git", "Replay the files' history in git, a commit for each version",
-               [&] { request.versions = Versions::git; });
-  command
-      .flag("--dated", "Take the files as versions, by the dates in their names",
-            [&] { request.versions = Versions::dated; })
-      .excludes("--git");
-  command.choice(
-      "--drift", "fail|add|follow", "How far a changed file may alter the type (default: add)",
-      [&](const std::string& word) {
-        request.drift = word == "fail" ? Drift::fail : word == "add" ? Drift::add : Drift::follow;
-      });
-}
-
-void declare_edges(Command& command, ImportRequest& request) {
-  const Command::Section section{command, "Edges"};
-  command.option("--edge", "TYPE", "The rows are edges of this type", request.edge);
-  kept_flag(command, request, Setting::src, "COLUMN:TYPE", "Where an edge begins");
-  kept_flag(command, request, Setting::dst, "COLUMN:TYPE", "Where an edge ends");
-}
-
-void declare_policies(Command& command, ImportRequest& request) {
-  const Command::Section section{command, "What is committed"};
-  command.choice("--mode", "overwrite|merge", "With merge, nothing is deleted (default: overwrite)",
-                 [&](const std::string& word) { request.merge = word == "merge"; });
-  rename_flag(command, request);
-  count_or_share_flag(command, "--max-skips",
-                      "With --git or --dated: fail if more versions are skipped (default: 25%)",
-                      "skipped versions", request.max_skips);
-  load_flags(command, request);
-}
-
 void write_imported(JsonOut& json, const ImportRequest& request, const ImportResult& result) {
   write_steps(json.key("schema_changes"), result.schema_changes);
   json.key("types").begin_array();
   for (const ImportResult::Imported& type : result.types) {
     json.begin_object().field("name", type.name).field("rows", type.rows);
-    json.field("rejected", type.rejected).field("insert", type.counts.inserts);
-    json.field("update", type.counts.updates).field("delete", type.counts.deletes);
+    write_counts(json.field("rejected", type.rejected), type.counts);
     if (type.forgotten > 0) json.field("forgotten", type.forgotten);
     json.end_object();
   }
@@ -150,10 +108,38 @@ void declare_import(Command& command, Context& context) {
        "import Shops=shops-tuesday.csv --store shops.omni --drift follow --rejects rejects.jsonl"},
       {4, 7, 75}};
   auto& flags = command.state<ImportFlags>();
-  declare_targets(command, flags);
-  reading_flags(command, flags.request);
-  declare_edges(command, flags.request);
-  declare_policies(command, flags.request);
+  ImportRequest& request = flags.request;
+  command
+      .option(
+          "files", "FILE",
+          "A table, workbook, archive, database or folder; - is stdin; TYPE=FILE names the type",
+          flags.files)
+      .required();
+  command.option("--type", "TYPE", "The type (default: from the file's name)", flags.type);
+  command.flag("--git", "Replay the files' history in git, a commit for each version",
+               [&] { request.versions = Versions::git; });
+  command
+      .flag("--dated", "Take the files as versions, by the dates in their names",
+            [&] { request.versions = Versions::dated; })
+      .excludes("--git");
+  command.choice(
+      "--drift", "fail|add|follow", "How far a changed file may alter the type (default: add)",
+      [&](const std::string& word) {
+        request.drift = word == "fail" ? Drift::fail : word == "add" ? Drift::add : Drift::follow;
+      });
+  reading_flags(command, request);
+  command.section("Edges");
+  command.option("--edge", "TYPE", "The rows are edges of this type", request.edge);
+  kept_flag(command, request, Setting::src, "COLUMN:TYPE", "Where an edge begins");
+  kept_flag(command, request, Setting::dst, "COLUMN:TYPE", "Where an edge ends");
+  command.section("What is committed");
+  command.choice("--mode", "overwrite|merge", "With merge, nothing is deleted (default: overwrite)",
+                 [&](const std::string& word) { request.merge = word == "merge"; });
+  rename_flag(command, request);
+  count_or_share_flag(command, "--max-skips",
+                      "With --git or --dated: fail if more versions are skipped (default: 25%)",
+                      "skipped versions", request.max_skips);
+  load_flags(command, request);
   flags.dry_run.declare(command);
   command.action = [&] { run_import(context, flags); };
 }

@@ -22,10 +22,7 @@ void print_history_sizes(Context& context, const HistorySize& before, const Hist
   };
   table.add({"", "before", "after"});
   add("commits", [](const HistorySize& size) { return std::to_string(size.commits); });
-  add("changes", [](const HistorySize& size) {
-    return fmt::format("+{} ~{} -{}", size.changes.inserts, size.changes.updates,
-                       size.changes.deletes);
-  });
+  add("changes", [](const HistorySize& size) { return Style{}.summary(size.changes); });
   auto types = before.entities;
   types.insert(after.entities.begin(), after.entities.end());
   for (const auto& entry : types) {
