@@ -247,10 +247,6 @@ class RemoteSource final : public FeedSource {
         [](const Json& served) { return served.at("base_commit_id").get<std::string>(); });
   }
 
-  std::shared_ptr<const Catalog> catalog() override {
-    return adapter_.catalog_at(catalogs_, "").catalog;
-  }
-
   std::optional<std::string> cursor_after(const Scope& /*scope*/,
                                           const std::string& commit_id) override {
     return cursor_in_scope_of(page_end_, commit_id);

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdlib>
 #include <exception>
+#include <memory>
 #include <utility>
 
 #include "lib/text/strings.hpp"
@@ -77,16 +78,9 @@ bool may_pass(CURLcode code) {
   return std::ranges::count(passing, code) > 0;
 }
 
-}  // namespace
-
-std::optional<std::string> HttpAnswer::header(std::string_view name) const {
-  const auto found = headers.find(lowered(name));
-  return found == headers.end() ? std::nullopt : std::optional{found->second};
-}
-
-class HttpClient::Impl {
+class CurlClient {
  public:
-  explicit Impl(const std::string& url) : url_{plain_url(url)}, silence_{allowed_silence()} {
+  explicit CurlClient(const std::string& url) : url_{plain_url(url)}, silence_{allowed_silence()} {
     if (!easy_ || !multi_) throw Error{ErrorKind::internal, "libcurl cannot start"};
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_USERAGENT, fmt::format("omnigraph/{}", release_version()).c_str());
@@ -95,9 +89,9 @@ class HttpClient::Impl {
     set(CURLOPT_BUFFERSIZE, 256L << 10);
     set(CURLOPT_CONNECTTIMEOUT, long{std::min<std::chrono::seconds>(silence_, 10s).count()});
     set(CURLOPT_ERRORBUFFER, reason_.data());
-    set(CURLOPT_HEADERFUNCTION, &pass_to<&Impl::take_header>);
+    set(CURLOPT_HEADERFUNCTION, &pass_to<&CurlClient::take_header>);
     set(CURLOPT_HEADERDATA, this);
-    set(CURLOPT_WRITEFUNCTION, &pass_to<&Impl::take_body>);
+    set(CURLOPT_WRITEFUNCTION, &pass_to<&CurlClient::take_body>);
     set(CURLOPT_WRITEDATA, this);
     // The curl command reads these variables, but its library does not. The later one wins.
     for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
@@ -152,9 +146,9 @@ class HttpClient::Impl {
   }
 
   // No exception may cross libcurl, and the time that a receiver takes is not the server's.
-  template <void (Impl::*Take)(std::string_view)>
+  template <void (CurlClient::*Take)(std::string_view)>
   static std::size_t pass_to(char* data, std::size_t /*one*/, std::size_t size, void* target) {
-    Impl& self = *static_cast<Impl*>(target);
+    CurlClient& self = *static_cast<CurlClient*>(target);
     try {
       (self.*Take)({data, size});
       self.deadline_ = CurlClock::now() + self.silence_;
@@ -228,12 +222,15 @@ class HttpClient::Impl {
   std::exception_ptr thrown_;
 };
 
-HttpClient::HttpClient(const std::string& url) : impl_{std::make_unique<Impl>(url)} {}
+}  // namespace
 
-HttpClient::~HttpClient() = default;
+std::optional<std::string> HttpAnswer::header(std::string_view name) const {
+  const auto found = headers.find(lowered(name));
+  return found == headers.end() ? std::nullopt : std::optional{found->second};
+}
 
-HttpAnswer HttpClient::attempt(const HttpCall& call) {
-  return impl_->attempt(call);
+HttpClient make_http_client(const std::string& url) {
+  return std::bind_front(&CurlClient::attempt, std::make_shared<CurlClient>(url));
 }
 
 }  // namespace omnigraph

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,22 +32,11 @@ struct HttpCall {
   std::function<void(const HttpAnswer&, std::string_view)> receive;
 };
 
-/// Single attempts on one server, through libcurl. It checks certificates, honours the proxy
-/// variables, follows no redirect, and keeps its connection between calls.
-class HttpClient {
- public:
-  /// Throws unless `url` is a plain http or https URL.
-  explicit HttpClient(const std::string& url);
-  HttpClient(const HttpClient&) = delete;
-  HttpClient& operator=(const HttpClient&) = delete;
-  ~HttpClient();
+/// Makes a single attempt on one server. It throws for a failure that trying again cannot mend.
+using HttpClient = std::function<HttpAnswer(const HttpCall&)>;
 
-  /// Throws for a failure that trying again cannot mend.
-  [[nodiscard]] HttpAnswer attempt(const HttpCall& call);
-
- private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
-};
+/// Through libcurl. It checks certificates, honours the proxy variables, follows no redirect, and
+/// keeps its connection between calls. Throws unless `url` is a plain http or https URL.
+[[nodiscard]] HttpClient make_http_client(const std::string& url);
 
 }  // namespace omnigraph

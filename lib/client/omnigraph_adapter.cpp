@@ -54,12 +54,12 @@ Type shape_as_sent(const SentChange& change) {
 
 }  // namespace
 
-HttpAnswer OmnigraphHttp::attempt(HttpClient& client, const HttpCall& call) {
+HttpAnswer OmnigraphHttp::attempt(const HttpClient& client, const HttpCall& call) {
   for (bool first = true;; first = false) {
     HttpCall versioned = call;
     if (!api_version_.empty())
       versioned.headers.push_back(fmt::format("{}: {}", api_version_header, api_version_));
-    HttpAnswer answer = client.attempt(versioned);
+    HttpAnswer answer = client(versioned);
     const std::string wanted = answer.header(api_version_header).value_or("");
     if (wanted.empty() || wanted == api_version_ || printable(wanted) != wanted) return answer;
     warn_of_unknown_api(api_version_ = wanted);

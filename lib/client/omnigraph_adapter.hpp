@@ -23,7 +23,7 @@ class OmnigraphHttp {
  public:
   /// One attempt, with the header that names the version of the API. The server tells which it
   /// wants in every answer, its refusal included, so the first call may go out twice.
-  [[nodiscard]] HttpAnswer attempt(HttpClient& client, const HttpCall& call);
+  [[nodiscard]] HttpAnswer attempt(const HttpClient& client, const HttpCall& call);
 
   /// It says only in words what our server says by the keys of an error's `body`.
   static void add_error_keys(const HttpAnswer& answer, Json& body);

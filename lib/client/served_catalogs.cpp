@@ -22,8 +22,7 @@ ServedCatalog read_served_catalog(const Json& served) {
 }  // namespace
 
 const ServedCatalog& ServedCatalogs::at(const std::string& commit_id) {
-  std::string answer = transport_.get(
-      "/catalog", commit_id.empty() ? QueryValues{} : QueryValues{{"commit", commit_id}});
+  std::string answer = transport_.get("/catalog", {{"commit", commit_id}});
   if (!has_any() || answer != last_answer_) {
     last_ = read_document(answer, read_served_catalog);
     last_answer_ = std::move(answer);

@@ -19,7 +19,6 @@ class ServedCatalogs {
  public:
   explicit ServedCatalogs(Transport& transport) : transport_{transport} {}
 
-  /// With an empty id, the schema in force.
   [[nodiscard]] const ServedCatalog& at(const std::string& commit_id);
   /// The same where a block has named its catalog, which spares most requests.
   [[nodiscard]] std::shared_ptr<const Catalog> named(const std::string& catalog_id,

@@ -99,7 +99,8 @@ Error bad_reply(std::string_view problem) {
 }
 
 Transport::Transport(const ClientSettings& settings)
-    : client_{settings.url}, graph_path_{"/graphs/" + percent_encoded(settings.graph)} {
+    : client_{make_http_client(settings.url)},
+      graph_path_{"/graphs/" + percent_encoded(settings.graph)} {
   if (!settings.token) return;
   const std::string_view token = trimmed(*settings.token);
   if (printable(token) != token)

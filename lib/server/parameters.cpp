@@ -13,8 +13,7 @@ namespace omnigraph {
 std::vector<std::pair<std::string, std::string>> pairs_of_query(std::string_view query) {
   std::vector<std::pair<std::string, std::string>> pairs;
   while (!query.empty()) {
-    std::string pair{query.substr(0, query.find('&'))};
-    query.remove_prefix(std::min(query.size(), pair.size() + 1));
+    std::string pair{take_until(query, '&')};
     if (pair.empty()) continue;
     std::ranges::replace(pair, '+', ' ');
     const std::size_t equals = pair.find('=');

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -133,8 +132,6 @@ class FeedSource {
   [[nodiscard]] virtual Commit find_commit(const std::string& name, const std::string& branch) = 0;
   [[nodiscard]] virtual std::string merge_base(const std::string& source,
                                                const std::string& target) = 0;
-  /// The schema in force, with the past names of every type.
-  [[nodiscard]] virtual std::shared_ptr<const Catalog> catalog() = 0;
   /// For the sink of a poll of `scope`: the cursor that stands just after a commit of the branch.
   /// Absent if the source cannot tell it.
   [[nodiscard]] virtual std::optional<std::string> cursor_after(const Scope& scope,
@@ -162,7 +159,6 @@ class LocalSource : public FeedSource {
   CommitPage commit_page(const LogRequest& request) override;
   Commit find_commit(const std::string& name, const std::string& branch) override;
   std::string merge_base(const std::string& source, const std::string& target) override;
-  std::shared_ptr<const Catalog> catalog() override { return graph_.catalog(); }
   std::optional<std::string> cursor_after(const Scope& scope,
                                           const std::string& commit_id) override;
   void protect_own_files(const Path& path) override;
