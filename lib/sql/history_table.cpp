@@ -177,7 +177,7 @@ class HistoryScan final : public TableScan {
 
 }  // namespace
 
-VirtualTable history_table(Session& session, TypeNumber type) {
+VirtualTable history_table(TypeNumber type, Session& session) {
   auto life = std::make_shared<TypeLife>(session, type);
   const std::vector<TableColumn> columns = history_columns(session, *life);
   return {columns, 1e7, [&session, life, columns] {

@@ -103,7 +103,7 @@ class QueryConnection {
     sqlite3_limit(handle, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_set_authorizer(handle, allow_reading, nullptr);
     sqlite3_progress_handler(handle, 10'000, stop_if_due, &session);
-    for (const sql::NamedTable& table : tables_) add_virtual_table(handle, session, table);
+    for (sql::NamedTable& table : tables_) add_virtual_table(handle, table);
   }
 
   [[nodiscard]] PreparedQuery prepare(const std::string& text) {
@@ -239,7 +239,7 @@ std::vector<SqlTable> list_sql_tables(Graph& graph, std::string_view branch) {
   for (const sql::NamedTable& table : tables_of(session)) {
     if (!table.listed) continue;
     tables.push_back({table.name, {}});
-    for (const sql::TableColumn& column : table.make().columns) {
+    for (const sql::TableColumn& column : table.make(session).columns) {
       if (!column.hidden) tables.back().columns.push_back(column.name);
     }
   }

@@ -130,7 +130,7 @@ class StateScan final : public TableScan {
 
 }  // namespace
 
-VirtualTable state_table(Session& session, TypeNumber type) {
+VirtualTable state_table(TypeNumber type, Session& session) {
   auto life = std::make_shared<TypeLife>(session, type);
   const std::vector<TableColumn> columns = state_columns(session, *life);
   return {columns, 1e6, [&session, life, columns] {

@@ -1,6 +1,7 @@
 #include "lib/sql/tables.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <utility>
 
@@ -109,18 +110,16 @@ std::vector<NamedTable> tables_of(Session& session) {
   std::vector<NamedTable> tables;
   tables.reserve(2 * types.size() + 4);
   for (std::size_t i = 0; i < types.size(); ++i)
-    tables.push_back(
-        {wanted[i], [&session, type = types[i]] { return state_table(session, type); }, i < live});
+    tables.push_back({&session, wanted[i], std::bind_front(state_table, types[i]), i < live});
   for (std::size_t i = 0; i < types.size(); ++i) {
-    tables.push_back({names.claim(wanted[i], "_history"),
-                      [&session, type = types[i]] { return history_table(session, type); }});
+    const std::string name = names.claim(wanted[i], "_history");
+    tables.push_back({&session, name, std::bind_front(history_table, types[i])});
   }
   for (const auto& [name, make] :
        {std::pair{"changes", &changes_table}, {"commits", &commits_table}}) {
-    const auto made = [&session, make = make] { return make(session); };
     const bool is_free = !names.taken(name);
-    if (is_free) tables.push_back({name, made});
-    tables.push_back({names.claim(std::string{"_omnigraph_"} + name), made, !is_free});
+    if (is_free) tables.push_back({&session, name, make});
+    tables.push_back({&session, names.claim(std::string{"_omnigraph_"} + name), make, !is_free});
   }
   return tables;
 }

@@ -10,8 +10,8 @@ namespace omnigraph::sql {
 /// Every table of the session's branch. A type's name goes before any of ours.
 [[nodiscard]] std::vector<NamedTable> tables_of(Session& session);
 
-[[nodiscard]] VirtualTable state_table(Session& session, TypeNumber type);
-[[nodiscard]] VirtualTable history_table(Session& session, TypeNumber type);
+[[nodiscard]] VirtualTable state_table(TypeNumber type, Session& session);
+[[nodiscard]] VirtualTable history_table(TypeNumber type, Session& session);
 [[nodiscard]] VirtualTable changes_table(Session& session);
 [[nodiscard]] VirtualTable commits_table(Session& session);
 

@@ -18,11 +18,6 @@ namespace {
 
 using Operator = SearchTerm::Operator;
 
-struct Registration {
-  Session& session;
-  const NamedTable& table;
-};
-
 struct OpenTable : sqlite3_vtab {
   Session* session = nullptr;
   VirtualTable table;
@@ -51,16 +46,16 @@ std::string declaration_of(const VirtualTable& table) {
 
 int connect_table(sqlite3* db, void* data, int /*count*/, const char* const* /*words*/,
                   sqlite3_vtab** made, char** /*message*/) {
-  const Registration& registration = *static_cast<Registration*>(data);
-  return guarded(registration.session, [&] {
+  const NamedTable& named = *static_cast<NamedTable*>(data);
+  return guarded(*named.session, [&] {
     auto open = std::make_unique<OpenTable>();
-    open->session = &registration.session;
-    open->table = registration.table.make();
+    open->session = named.session;
+    open->table = named.make(*named.session);
     if (sqlite3_declare_vtab(db, declaration_of(open->table).c_str()) != SQLITE_OK) {
-      throw Error{ErrorKind::over_limit,
-                  fmt::format("SQLite cannot have the table '{}': {}", registration.table.name,
-                              sqlite3_errmsg(db)),
-                  "query 'changes', or use 'omnigraph export'"};
+      throw Error{
+          ErrorKind::over_limit,
+          fmt::format("SQLite cannot have the table '{}': {}", named.name, sqlite3_errmsg(db)),
+          "query 'changes', or use 'omnigraph export'"};
     }
     *made = open.release();
   });
@@ -247,12 +242,9 @@ const SearchTerm* Search::equal(ColumnRole role) const {
   return found == comparisons.end() ? nullptr : &*found;
 }
 
-void add_virtual_table(sqlite3* db, Session& session, const NamedTable& table) {
-  // SQLite frees the registration, also if this fails.
-  const int result = sqlite3_create_module_v2(
-      db, table.name.c_str(), &table_module, new Registration{session, table},
-      [](void* data) { delete static_cast<Registration*>(data); });
-  if (result != SQLITE_OK) throw std::bad_alloc{};
+void add_virtual_table(sqlite3* db, NamedTable& table) {
+  if (sqlite3_create_module(db, table.name.c_str(), &table_module, &table) != SQLITE_OK)
+    throw std::bad_alloc{};
 }
 
 }  // namespace omnigraph::sql

@@ -86,8 +86,9 @@ struct VirtualTable {
 };
 
 struct NamedTable {
+  Session* session = nullptr;
   std::string name;
-  std::function<VirtualTable()> make;  ///< Called only if the query names the table.
+  std::function<VirtualTable(Session&)> make;  ///< Called only if the query names the table.
   bool listed = true;
 };
 
@@ -103,7 +104,7 @@ int guarded(Session& session, const Work& work) noexcept {
   }
 }
 
-/// Makes `table` known to `db`. It and `session` must outlive the connection.
-void add_virtual_table(sqlite3* db, Session& session, const NamedTable& table);
+/// Makes `table` known to `db`. It and its session must outlive the connection.
+void add_virtual_table(sqlite3* db, NamedTable& table);
 
 }  // namespace omnigraph::sql
