@@ -123,10 +123,7 @@ CommandTree::CommandTree(const CommandEntry& entry, Context& context) : CommandE
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
-  for (std::size_t at = 0, end = 0; at < text.size(); at = end + 1) {
-    end = std::min(text.find(separator, at), text.size());
-    parts.emplace_back(text.substr(at, end - at));
-  }
+  while (!text.empty()) parts.emplace_back(take_until(text, separator));
   return parts;
 }
 

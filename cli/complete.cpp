@@ -1,7 +1,6 @@
 #include "cli/complete.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <tuple>
 #include <utility>
 
@@ -99,8 +98,7 @@ class Completer {
   }
 
   void offer_values(const std::string& value) {
-    if (value == "STORE" || value == "FILE" || value.starts_with("PATH") || value == "DIR" ||
-        value.ends_with("]STORE")) {
+    if (value == "STORE" || value == "FILE" || value.starts_with("PATH") || value == "DIR") {
       context_.out() << ":files\n";
     } else if (value == "COMMIT|FILE") {
       offer_commits_or_files();

@@ -5,6 +5,7 @@
 #include "lib/format/report/report.hpp"
 #include "lib/format/writers.hpp"
 #include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 
 namespace omnigraph {
@@ -113,10 +114,8 @@ class PrettyPage {
     if (commit.merged_parent_id)
       put(TextLine{}.add("merge of " + printable(*commit.merged_parent_id), Ink::faint));
     const std::string message = commit.message.value_or("");
-    for (std::size_t at = 0, end = 0; at < message.size(); at = end + 1) {
-      end = std::min(message.find('\n', at), message.size());
-      wrap(TextLine{}.pad(cell_indent).add(printable(message.substr(at, end - at))), cell_indent);
-    }
+    for (std::string_view rest = message; !rest.empty();)
+      wrap(TextLine{}.pad(cell_indent).add(printable(take_until(rest, '\n'))), cell_indent);
     return true;
   }
 
