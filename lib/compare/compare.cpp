@@ -10,6 +10,7 @@
 #include "lib/schema/printer.hpp"
 #include "omnigraph/error.hpp"
 #include "omnigraph/schema.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph {
 namespace {
@@ -129,10 +130,8 @@ void compare_files(const CompareRequest& request, ChangeSink& sink) try {
     return;
   }
   reading.renames.clear();
-  std::vector<SurveyedTable> tables;
-  tables.reserve(pairs.size());
-  for (const TablePair& pair : pairs) tables.push_back(pair.table);
-  const importing::ImportPlan plan = plan_import(tables, reading, nullptr);
+  const importing::ImportPlan plan =
+      plan_import(vector_of(pairs, &TablePair::table), reading, nullptr);
   const auto [before, after] = catalogs_of_sides(pairs, plan);
 
   Filter filter = request.filter;

@@ -1,6 +1,5 @@
 #include "omnigraph/import.hpp"
 
-#include <algorithm>
 #include <memory>
 
 #include "lib/import/backfill.hpp"
@@ -8,13 +7,14 @@
 #include "lib/io/scratch_folder.hpp"
 #include "lib/write/create.hpp"
 #include "omnigraph/error.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph {
 namespace {
 
 ImportResult import_once(const Path& store, ImportRequest request) {
-  std::vector<Path> paths(request.files.size());
-  std::ranges::transform(request.files, paths.begin(), &ImportFile::path);
+  const auto paths =
+      vector_of(request.files, [](const ImportFile& file) { return Path{file.path}; });
   RejectsFile rejects{request, store, paths};
   std::optional<Graph> graph;
   if (std::filesystem::exists(store)) {

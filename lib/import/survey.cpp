@@ -9,6 +9,7 @@
 #include "lib/import/read/column_names.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/ids.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -44,15 +45,12 @@ Layout layout_for(const SurveyedTable& table, const ImportRequest& request, Read
 // Lines the part's columns up with those of the parts before it, and adds the rest.
 void join_columns(SurveyedTable& table, Part& part) {
   std::vector<ColumnName> own;
-  std::vector<std::string> names;
-  names.reserve(part.source->column_count());
   for (std::size_t at = 0; at < part.source->column_count(); ++at) {
     std::string& name = own.emplace_back(part.source->column(at)).name;
     if (const auto other = part.renamed.find(name); other != part.renamed.end())
       name = other->second;
-    names.push_back(name);
   }
-  const auto namesakes = pair_names(names, table.column_names());
+  const auto namesakes = pair_names(vector_of(own, &ColumnName::name), table.column_names());
 
   std::vector<std::size_t> order(own.size());
   std::iota(order.begin(), order.end(), 0);
@@ -141,10 +139,7 @@ std::string SurveyedTable::files() const {
 }
 
 std::vector<std::string> SurveyedTable::column_names() const {
-  std::vector<std::string> names;
-  names.reserve(columns.size());
-  for (const SurveyedColumn& column : columns) names.push_back(column.name);
-  return names;
+  return vector_of(columns, &SurveyedColumn::name);
 }
 
 std::optional<std::size_t> SurveyedTable::find(std::string_view wanted) const {

@@ -11,6 +11,7 @@
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
 #include "omnigraph/error.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -199,9 +200,7 @@ void add_inputs(std::vector<Input>& inputs, const ImportFile& file,
 std::vector<Target> targets_of(const std::vector<Input>& inputs, const ImportRequest& request,
                                const Catalog& catalog, Reading* tx) {
   TargetFinder finder{inputs, request, catalog, tx};
-  std::vector<Target> targets;
-  targets.reserve(inputs.size());
-  for (const Input& input : inputs) targets.push_back(finder.of(input));
+  auto targets = vector_of(inputs, [&](const Input& input) { return finder.of(input); });
   if (request.edge && !request.lenient &&
       std::ranges::count(targets, *request.edge, &Target::name) == 0) {
     throw Error{ErrorKind::usage, fmt::format("no file goes to --edge {}", *request.edge),

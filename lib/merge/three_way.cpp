@@ -1,4 +1,5 @@
 #include "lib/merge/three_way.hpp"
+#include "store/base/vector_of.hpp"
 
 #include <algorithm>
 
@@ -32,18 +33,14 @@ Merged merge_entity(const Type& type, const ThreeImages& versions, bool by_prope
       std::ranges::all_of(bases, [](MaybeImage base) { return base.has_value(); });
   const Fields our_fields{ours.value_or("")};
   const Fields their_fields{theirs.value_or("")};
-  std::vector<Fields> base_fields;
-  base_fields.reserve(bases.size());
-  for (const MaybeImage base : bases) base_fields.emplace_back(base.value_or(""));
+  const auto base_fields =
+      vector_of(bases, [](MaybeImage base) { return Fields{base.value_or("")}; });
   Merged merged;
   Fields result = our_fields;
   for (Slot first = 0, last = 0; first < type.slot_count; first = last + 1) {
     last = type.kind == Kind::edge && first == from_slot ? to_slot : first;
     const auto value = [&](const Fields& fields) { return std::pair{fields[first], fields[last]}; };
-    std::vector<std::pair<std::string_view, std::string_view>> base_values;
-    base_values.reserve(base_fields.size());
-    for (const Fields& fields : base_fields) base_values.push_back(value(fields));
-    Taken taken = three_way(base_values, value(our_fields), value(their_fields));
+    Taken taken = three_way(vector_of(base_fields, value), value(our_fields), value(their_fields));
     if (!by_value && value(our_fields) != value(their_fields)) taken = Taken::clash;
     for (Slot slot = first; slot <= last; ++slot) {
       if (taken == Taken::clash && our_fields[slot] != their_fields[slot])

@@ -8,6 +8,7 @@
 #include "lib/text/suggestions.hpp"
 #include "lib/text/time.hpp"
 #include "omnigraph/write.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph {
 namespace {
@@ -31,9 +32,7 @@ void record_tag(Writing& tx, const store::TagRow& row, std::string tool,
 
 std::vector<Tag> list_tags(Graph& graph) {
   Reading tx{graph};
-  std::vector<Tag> tags;
-  for (const store::TagRow& row : tx.all_tags()) tags.push_back(tag_of(tx, row));
-  return tags;
+  return vector_of(tx.all_tags(), [&](const store::TagRow& row) { return tag_of(tx, row); });
 }
 
 Tag create_tag(Graph& graph, std::string_view name, std::string_view commit,
@@ -55,8 +54,7 @@ Tag delete_tag(Graph& graph, std::string_view name, const std::optional<std::str
   Writing tx{graph};
   const auto row = tx.find_tag(trimmed(name));
   if (!row) {
-    std::vector<std::string> names;
-    for (const store::TagRow& other : tx.all_tags()) names.push_back(other.name);
+    const auto names = vector_of(tx.all_tags(), &store::TagRow::name);
     throw Error{ErrorKind::not_found,
                 fmt::format("tag '{}' not found{}", name, did_you_mean(name, names)),
                 "'omnigraph tag list' shows them all"};

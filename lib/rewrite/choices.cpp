@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "lib/import/kept_flags.hpp"
+#include "lib/import/plan/spellings.hpp"
+#include "lib/import/row_reader.hpp"
 #include "lib/text/escapes.hpp"
+#include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::rewriting {
@@ -21,6 +24,12 @@ bool has_column(const std::vector<NamedColumn>& columns, const std::string& name
 bool converts(const TypeChoices& choices, const std::string& name) {
   return std::ranges::any_of(choices.conversions,
                              [&](const Conversion& one) { return one.column.name == name; });
+}
+
+bool is_null_word(const Settings& settings, std::string_view text) {
+  return std::ranges::any_of(
+      importing::values_of(settings, Setting::null),
+      [&](const std::string& word) { return text == word || trimmed(text) == word; });
 }
 
 Settings reading_flags(const RewriteRequest& request) {
@@ -89,19 +98,17 @@ void choose_conversion(Choices& all, const KnownTypes& known, const std::string&
   const ValueType value_type = typed.value_type();
   for (auto& [type, column] : columns_named(known, "--column", typed.column)) {
     const Type& owner = type->last;
-    const Property property{.name = column.name, .type = value_type};
     TypeChoices& choices = all.by_type_id[owner.id];
-    if (converts(choices, property.name)) {
+    if (converts(choices, column.name)) {
       throw Error{ErrorKind::usage,
-                  fmt::format("--column names {}.{} twice", owner.name, property.name),
+                  fmt::format("--column names {}.{} twice", owner.name, column.name),
                   "give it one type"};
     }
-    const Settings settings = with_reading_flags(importing::settings_in(owner.notes), all.reading);
-    const Settings of_json = with_reading_flags(settings, {{Setting::decimal_mark, {"point"}}});
-    choices.conversions.push_back({std::move(column),
-                                   value_type,
-                                   {owner.name, property, settings},
-                                   {owner.name, property, of_json}});
+    choices.conversions.push_back(
+        {column,
+         owner.name,
+         {column.name, value_type},
+         with_reading_flags(importing::settings_in(owner.notes), all.reading)});
   }
 }
 
@@ -145,7 +152,6 @@ void require_consistent(const TypeChoices& choices, const Type& last) {
   }
 }
 
-// All of a column's texts settle how its dates and numbers are spelled, as all of a file's do.
 void survey_texts(Choices& all, Reading& tx) {
   if (std::ranges::all_of(all.by_type_id,
                           [](const auto& entry) { return entry.second.conversions.empty(); }))
@@ -166,7 +172,7 @@ void survey_texts(Choices& all, Reading& tx) {
         for (store::LogRecord record; log.next(record) && record.type == run.type; ticker.tick()) {
           fields.split(record.after);
           if (const std::string_view value = fields[property->slot]; value.starts_with('"'))
-            conversion.of_text.survey(bare_value(value, scratch));
+            conversion.survey(bare_value(value, scratch));
         }
       }
     }
@@ -175,10 +181,20 @@ void survey_texts(Choices& all, Reading& tx) {
 
 }  // namespace
 
+void Conversion::survey(std::string_view text) {
+  std::string scratch;
+  if (!is_null_word(settings, text))
+    shapes |= importing::meaning_of({.text = text}, {}, scratch).shapes;
+}
+
+void Conversion::settle() {
+  spelling = importing::spelling_for({&property.type, ',', shapes}, settings, settings);
+}
+
 void Conversion::append(std::string& out, std::string_view value, const ValueType& from) const {
+  const ValueType& type = property.type;
   ValueType same = type;
   same.nullable = from.nullable;
-  const bool is_text = value.starts_with('"');
   // Text that stays text may still be a null word.
   if (same == from && (type.scalar != Scalar::string || type.list || value == R"("")")) {
     out += value;
@@ -188,7 +204,11 @@ void Conversion::append(std::string& out, std::string_view value, const ValueTyp
   std::string_view text = bare_value(value, scratch);
   // As a schema change does it, so that 5 and 5.0 stay one value.
   if (from.is_number() && !from.list && text.ends_with(".0")) text.remove_suffix(2);
-  if ((is_text ? of_text : of_values).append(out, text) == Precision::rounded) has_rounded = true;
+  if (is_null_word(settings, text)) return;
+  constexpr importing::Spelling of_json{.decimal_mark = '.', .reads_commas = false};
+  if (importing::append_cell(out, {.text = text}, owner, property,
+                             value.starts_with('"') ? spelling : of_json) == Precision::rounded)
+    has_rounded = true;
 }
 
 Settings with_reading_flags(Settings kept, const Settings& given) {
@@ -206,8 +226,7 @@ Choices choices_of(Reading& tx, const RewriteRequest& request) {
   const KnownTypes known = known_types(tx);
   Choices all{.reading = reading_flags(request)};
   for (const auto& [id, type] : known)
-    all.by_type_id[id] = {.name = type.last.name,
-                          .has_free_ids = !type.has_edges && type.last.evolving()};
+    all.by_type_id[id].has_free_ids = !type.has_edges && type.last.evolving();
   choose_keys(all, known, request);
   for (const std::string& argument : request.omitted) {
     for (auto& [type, column] : columns_named(known, "--omit", argument))
@@ -217,6 +236,8 @@ Choices choices_of(Reading& tx, const RewriteRequest& request) {
   for (const std::string& argument : request.forgotten) choose_forgotten(all, known, argument);
   for (const auto& [id, type] : known) require_consistent(all.of(type.last), type.last);
   survey_texts(all, tx);
+  for (auto& [id, choices] : all.by_type_id)
+    std::ranges::for_each(choices.conversions, &Conversion::settle);
   return all;
 }
 
@@ -224,8 +245,8 @@ void Choices::warn_of_rounding() const {
   for (const auto& [id, choices] : by_type_id) {
     for (const Conversion& conversion : choices.conversions) {
       if (!conversion.has_rounded) continue;
-      warn(fmt::format("{}.{}: some values have lost digits as {}", choices.name,
-                       conversion.column.name, conversion.type.text()));
+      warn(fmt::format("{}.{}: some values have lost digits as {}", conversion.owner,
+                       conversion.column.name, conversion.property.type.text()));
     }
   }
 }

@@ -6,20 +6,26 @@
 #include <string>
 #include <vector>
 
-#include "lib/import/column_reader.hpp"
+#include "lib/import/read/cell.hpp"
 #include "lib/rewrite/known_names.hpp"
+#include "omnigraph/import.hpp"
 #include "omnigraph/upkeep.hpp"
 
 namespace omnigraph::rewriting {
 
-/// One --column.
+/// One --column. It reads stored values as `import --column` reads the cells of a CSV column.
 struct Conversion {
   NamedColumn column;
-  ValueType type;
-  importing::ColumnReader of_text;    ///< For values that are stored as text.
-  importing::ColumnReader of_values;  ///< For the others, whose spelling is JSON's.
+  std::string owner;  ///< The last name of its type.
+  Property property;
+  Settings settings;  ///< Their null words, date order and decimal mark count.
+  importing::Shapes shapes = 0;
+  importing::Spelling spelling;  ///< Of the values that are stored as text.
   mutable bool has_rounded = false;
 
+  /// All of its texts settle how dates and numbers are spelled, as all of a file's do.
+  void survey(std::string_view text);
+  void settle();
   /// Appends `value`, which `from` has, as the new type holds it. Throws BadInput.
   void append(std::string& out, std::string_view value, const ValueType& from) const;
 };
@@ -28,7 +34,6 @@ struct Conversion {
 struct TypeChoices {
   enum class Key : std::uint8_t { kept, given, none };
 
-  std::string name;  ///< The last that it had.
   Key key = Key::kept;
   std::vector<NamedColumn> key_columns;  ///< Of a given key, without an edge's ends.
   std::vector<NamedColumn> omitted;

@@ -7,6 +7,7 @@
 #include "lib/state/schema_line.hpp"
 #include "lib/text/suggestions.hpp"
 #include "omnigraph/error.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::rewriting {
 namespace {
@@ -96,12 +97,9 @@ KnownTypes known_types(Reading& tx) {
 }
 
 std::vector<const KnownType*> types_named(const KnownTypes& known, std::string_view name) {
-  std::vector<const KnownType*> found;
-  for (const auto* entry : entries_named(known, name)) found.push_back(&entry->second);
+  auto found = vector_of(entries_named(known, name), [](const auto* one) { return &one->second; });
   if (!found.empty()) return found;
-  std::vector<std::string> names;
-  names.reserve(known.size());
-  for (const auto& [id, type] : known) names.push_back(type.last.name);
+  const auto names = vector_of(known, [](const auto& one) { return one.second.last.name; });
   throw Error{ErrorKind::bad_request,
               fmt::format("unknown type '{}'{}", name, did_you_mean(name, names)),
               "'omnigraph schema show' lists the types"};

@@ -73,7 +73,8 @@ void write_import_notes(Type& type, const TypeChoices& choices, const Settings& 
   };
   for (const Conversion& conversion : choices.conversions) {
     forget_type_of(conversion.column.name);
-    settings[Setting::column].push_back(conversion.column.name + ":" + source_of(conversion.type));
+    settings[Setting::column].push_back(conversion.column.name + ":" +
+                                        source_of(conversion.property.type));
   }
   for (const NamedColumn& column : choices.omitted) {
     forget_type_of(column.name);
@@ -95,7 +96,7 @@ Type mended_type(const Catalog& catalog, const Type& old, const Choices& all) {
     const Property* from = conversion.column.in(catalog, old);
     if (from == nullptr) continue;
     ValueType& to = std::ranges::find(type.properties, from->slot, &Property::slot)->type;
-    to = conversion.type;
+    to = conversion.property.type;
     to.nullable = to.nullable || from->type.nullable;
   }
   if (choices.key != TypeChoices::Key::kept) replace_key(type, catalog, choices);

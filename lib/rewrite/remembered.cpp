@@ -36,7 +36,8 @@ std::optional<std::string> flag_against(const Catalog& catalog, const Type& type
   }
   for (const Conversion& conversion : choices.conversions) {
     const Property* property = in_key(conversion.column);
-    if (property != nullptr && !ForgottenKeys::spell_alike(property->type, conversion.type))
+    if (property != nullptr &&
+        !ForgottenKeys::spell_alike(property->type, conversion.property.type))
       return "--column cannot take " + type.name + "." + property->name;
   }
   if (type.kind == Kind::node) return std::nullopt;

@@ -9,6 +9,7 @@
 #include "lib/text/suggestions.hpp"
 #include "lib/text/time.hpp"
 #include "lib/text/ulid.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph {
 namespace {
@@ -53,9 +54,7 @@ CommitRow resolve_base(Reading& tx, const std::string& base, std::string_view ty
 
   std::vector<CommitRow> matches;
   if (id.size() >= shortest_id) matches = tx.commits_matching(id);
-  std::vector<std::string> candidates;
-  candidates.reserve(matches.size() + 1);
-  for (const CommitRow& match : matches) candidates.push_back(match.id);
+  std::vector<std::string> candidates = vector_of(matches, &CommitRow::id);
   if (const auto named = tx.find_live_branch(base)) {
     matches.push_back(tx.commit_at(named->head));
     candidates.push_back(fmt::format("the branch, at {}", matches.back().id));
@@ -115,9 +114,7 @@ Error commit_not_found(std::string_view name, std::string hint) {
 }
 
 std::vector<std::string> branch_names(Reading& tx) {
-  std::vector<std::string> names;
-  for (const store::Branch& branch : tx.live_branches()) names.push_back(branch.name);
-  return names;
+  return vector_of(tx.live_branches(), &store::Branch::name);
 }
 
 store::Branch branch_named(Reading& tx, std::string_view name) {

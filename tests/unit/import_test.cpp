@@ -1,11 +1,12 @@
 #include <doctest/doctest.h>
 
-#include "lib/import/column_reader.hpp"
 #include "lib/import/key_chooser.hpp"
 #include "lib/import/plan/keys.hpp"
 #include "lib/import/plan/plan.hpp"
 #include "lib/import/read/name_dates.hpp"
 #include "lib/import/respellings.hpp"
+#include "lib/rewrite/choices.hpp"
+#include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 
 namespace omnigraph::importing {
@@ -177,10 +178,11 @@ TEST_CASE("a respelling is told from a change") {
 
 TEST_CASE("stored text is read as a declared column is") {
   const auto read = [](Scalar scalar, const std::vector<std::string>& texts) {
-    ColumnReader reader{"T", {"v", {scalar}}, {{Setting::null, {"-"}}}};
+    rewriting::Conversion reader{{}, "T", {"v", {scalar}}, {{Setting::null, {"-"}}}};
     for (const std::string& text : texts) reader.survey(text);
+    reader.settle();
     std::string values;
-    for (const std::string& text : texts) reader.append(values += '|', text);
+    for (const std::string& text : texts) reader.append(values += '|', json_string(text), {});
     return values;
   };
   CHECK(read(Scalar::date, {"01/02/2026", "25/03/2026", "-", ""}) ==

@@ -10,6 +10,7 @@
 #include "lib/import/backfill/git_repository.hpp"
 #include "lib/import/backfill/version_history.hpp"
 #include "lib/text/time.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -161,10 +162,7 @@ class GitHistory : public History {
   [[nodiscard]] bool is_shallow() const override { return git_.is_shallow(); }
 
   [[nodiscard]] bool has_older_than(const std::string& id) const override {
-    std::vector<std::string> paths;
-    paths.reserve(tracks_.size());
-    for (const Track& track : tracks_) paths.push_back(track.base);
-    return git_.has_touched(id + "^", paths);
+    return git_.has_touched(id + "^", vector_of(tracks_, &Track::base));
   }
 
  private:

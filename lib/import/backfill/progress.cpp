@@ -7,6 +7,7 @@
 #include "lib/load/load_commit.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/text/strings.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -70,10 +71,7 @@ BackfillMark BackfillProgress::nearest_mark(Reading& tx, const Series& one) cons
 }
 
 std::vector<BackfillMark> BackfillProgress::nearest_marks(Reading& tx) const {
-  std::vector<BackfillMark> found;
-  found.reserve(marks.size());
-  for (const Series& one : history_.series) found.push_back(nearest_mark(tx, one));
-  return found;
+  return vector_of(history_.series, [&](const Series& one) { return nearest_mark(tx, one); });
 }
 
 // The rows go on in the type that they had under the former name.

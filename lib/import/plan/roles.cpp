@@ -8,6 +8,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -72,10 +73,7 @@ void name_properties(PlannedTable& draft) {
   }
   const Type* type = draft.table.stored;
   if (type == nullptr) return;
-  std::vector<std::string> names;
-  names.reserve(type->properties.size());
-  for (const Property& property : type->properties) names.push_back(property.name);
-  const auto places = pair_names(wanted, names);
+  const auto places = pair_names(wanted, vector_of(type->properties, &Property::name));
   for (std::size_t at = 0; at < columns.size(); ++at) {
     PlannedColumn& column = *columns[at];
     if (const auto place = places[at]) {

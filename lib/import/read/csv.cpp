@@ -132,102 +132,92 @@ Spacing spacing_in(std::string_view line, CsvDialect dialect) {
   return spacing;
 }
 
-class DialectFinder {
- public:
-  DialectFinder(const TableText& text, const Layout& layout)
-      : text_{text}, layout_{layout}, sample_{text.bytes.read(0, piece_bytes, scratch_)} {}
+// What Excel's first line "sep=;" names, or 0 for any other line.
+char separator_named_in(std::string_view line) {
+  line = without_mark(line);
+  if (line.size() == 7 && line.starts_with('"') && line.ends_with('"')) line = line.substr(1, 5);
+  return line.size() == 5 && lowered(line.substr(0, 4)) == "sep=" && line[4] != '"' ? line[4]
+                                                                                    : '\0';
+}
 
-  CsvReading find() {
-    CsvDialect dialect = dialect_of(layout_);
-    std::string separators = ",;\t|";
-    if (const char named = take_separator_line()) separators = named;
-    if (!layout_.delimiter.empty()) separators = dialect.separator;
-    std::vector<CsvReading> readings;
-    for (const char separator : separators) {
-      dialect.separator = separator;
-      const bool may_occur =
-          sample_.find(separator) != std::string_view::npos || sample_.size() == piece_bytes;
-      if (readings.empty() || (may_occur && separator != dialect.quote))
-        readings.push_back(spaced_or_not(dialect));
-    }
-    // A type's export has commas, whatever its dumps have.
-    if (const std::size_t stored = layout_.stored_columns.size();
-        separators[0] != ',' && stored > 1 && readings[0].heading.known < stored) {
-      if (CsvReading exported = read_as({}); exported.heading.known == stored) return exported;
-    }
-    std::ranges::stable_sort(readings, std::greater{}, &CsvReading::rank);
-    if (readings.size() > 1 && readings[0].heading.width > 1 &&
-        readings[0].rank() == readings[1].rank()) {
-      const char one = readings[0].grid->facts.separator;
-      const char other = readings[1].grid->facts.separator;
-      throw unreadable(fmt::format("{} can be read with '{}' or with '{}' as its separator",
-                                   text_.name, one, other),
-                       fmt::format("give --delimiter '{}' or --delimiter '{}'", one, other));
-    }
-    return readings[0];
+// The space belongs to the separator if the header and most rows have it. One row that lacks it
+// must not put it into the values of all the others.
+CsvReading spaced_or_not(const TableText& text, CsvDialect dialect,
+                         const std::function<CsvReading(CsvDialect)>& read_as) {
+  CsvReading plain = read_as(dialect);
+  const std::optional<Piece> header = plain.heading.line;
+  std::string scratch;
+  const auto spacing_of = [&](Piece line) {
+    return spacing_in(text.bytes.read(line.begin, line.end - line.begin, scratch), dialect);
+  };
+  if (plain.heading.width <= 1 || dialect.separator == ' ' ||
+      (header && spacing_of(*header).without)) {
+    return plain;
   }
-
- private:
-  // Excel's first line "sep=;".
-  char take_separator_line() {
-    const std::size_t size = std::min(sample_.find_first_of("\r\n"), sample_.size());
-    std::string_view line = without_mark(sample_.substr(0, size));
-    if (line.size() == 7 && line.starts_with('"') && line.ends_with('"')) line = line.substr(1, 5);
-    if (line.size() != 5 || lowered(line.substr(0, 4)) != "sep=" || line[4] == '"') return 0;
-    begin_ = size;
-    return line[4];
+  dialect.spaced = true;
+  CsvReading spaced = read_as(dialect);
+  const bool header_has_it = header && spacing_of(*header).with;
+  int lead = header_has_it ? 1 : 0;
+  std::optional<std::uint64_t> first_with;
+  std::optional<std::uint64_t> first_without;
+  for (const GridLine& line : first_lines(*spaced.grid, spaced.heading.rows_begin)) {
+    const Spacing spacing = spacing_of(line.at);
+    lead += spacing.without ? -1 : static_cast<int>(spacing.with);
+    if (spacing.with && !first_with) first_with = line.at.begin;
+    if (spacing.without && !first_without) first_without = line.at.begin;
   }
-
-  [[nodiscard]] CsvReading read_as(CsvDialect dialect) const {
-    auto grid = std::make_shared<CsvLines>(text_, dialect, begin_, !layout_.quote.empty());
-    return {grid, find_heading(*grid, layout_)};
+  if (lead > 0 && first_without) {
+    spaced.grid->facts.remarks.push_back(
+        {"spaces", text.place(*first_without) +
+                       " has no space after a separator; the space that most rows have there is "
+                       "not taken for text"});
+  } else if (header_has_it && first_with) {
+    plain.grid->facts.remarks.push_back(
+        {"spaces", text.place(*first_with) +
+                       " has a space after a separator, as the header has; many rows do not, so "
+                       "it is kept as text"});
   }
+  return lead > 0 ? spaced : plain;
+}
 
-  // The space belongs to the separator if the header and most rows have it. One row that lacks it
-  // must not put it into the values of all the others.
-  [[nodiscard]] CsvReading spaced_or_not(CsvDialect dialect) const {
-    CsvReading plain = read_as(dialect);
-    const std::optional<Piece> header = plain.heading.line;
-    std::string scratch;
-    const auto spacing_of = [&](Piece line) {
-      return spacing_in(text_.bytes.read(line.begin, line.end - line.begin, scratch), dialect);
-    };
-    if (plain.heading.width <= 1 || dialect.separator == ' ' ||
-        (header && spacing_of(*header).without)) {
-      return plain;
-    }
-    dialect.spaced = true;
-    CsvReading spaced = read_as(dialect);
-    const bool header_has_it = header && spacing_of(*header).with;
-    int lead = header_has_it ? 1 : 0;
-    std::optional<std::uint64_t> first_with;
-    std::optional<std::uint64_t> first_without;
-    for (const GridLine& line : first_lines(*spaced.grid, spaced.heading.rows_begin)) {
-      const Spacing spacing = spacing_of(line.at);
-      lead += spacing.without ? -1 : static_cast<int>(spacing.with);
-      if (spacing.with && !first_with) first_with = line.at.begin;
-      if (spacing.without && !first_without) first_without = line.at.begin;
-    }
-    if (lead > 0 && first_without) {
-      spaced.grid->facts.remarks.push_back(
-          {"spaces", text_.place(*first_without) +
-                         " has no space after a separator; the space that most rows have there is "
-                         "not taken for text"});
-    } else if (header_has_it && first_with) {
-      plain.grid->facts.remarks.push_back(
-          {"spaces", text_.place(*first_with) +
-                         " has a space after a separator, as the header has; many rows do not, so "
-                         "it is kept as text"});
-    }
-    return lead > 0 ? spaced : plain;
+CsvReading likeliest_reading(const TableText& text, const Layout& layout) {
+  std::string scratch;
+  const std::string_view sample = text.bytes.read(0, piece_bytes, scratch);
+  const std::string_view first_line = sample.substr(0, sample.find_first_of("\r\n"));
+  const char named = separator_named_in(first_line);
+  const auto read_as = [&](CsvDialect written) -> CsvReading {
+    auto grid = std::make_shared<CsvLines>(text, written, named != 0 ? first_line.size() : 0,
+                                           !layout.quote.empty());
+    return {grid, find_heading(*grid, layout)};
+  };
+  CsvDialect dialect = dialect_of(layout);
+  std::string separators = ",;\t|";
+  if (named != 0) separators = named;
+  if (!layout.delimiter.empty()) separators = dialect.separator;
+  std::vector<CsvReading> readings;
+  for (const char separator : separators) {
+    dialect.separator = separator;
+    const bool may_occur =
+        sample.find(separator) != std::string_view::npos || sample.size() == piece_bytes;
+    if (readings.empty() || (may_occur && separator != dialect.quote))
+      readings.push_back(spaced_or_not(text, dialect, read_as));
   }
-
-  const TableText& text_;
-  const Layout& layout_;
-  std::string scratch_;
-  std::string_view sample_;
-  std::uint64_t begin_ = 0;
-};
+  // A type's export has commas, whatever its dumps have.
+  if (const std::size_t stored = layout.stored_columns.size();
+      separators[0] != ',' && stored > 1 && readings[0].heading.known < stored) {
+    if (CsvReading exported = read_as({}); exported.heading.known == stored) return exported;
+  }
+  std::ranges::stable_sort(readings, std::greater{}, &CsvReading::rank);
+  if (readings.size() > 1 && readings[0].heading.width > 1 &&
+      readings[0].rank() == readings[1].rank()) {
+    const char one = readings[0].grid->facts.separator;
+    const char other = readings[1].grid->facts.separator;
+    throw unreadable(fmt::format("{} can be read with '{}' or with '{}' as its separator",
+                                 text.name, one, other),
+                     fmt::format("give --delimiter '{}' or --delimiter '{}'", one, other));
+  }
+  return readings[0];
+}
 
 }  // namespace
 
@@ -249,7 +239,7 @@ CsvDialect dialect_of(const Layout& layout) {
 }
 
 std::unique_ptr<RowSource> csv_rows(const TableText& text, const Layout& layout) {
-  CsvReading reading = DialectFinder{text, layout}.find();
+  CsvReading reading = likeliest_reading(text, layout);
   return rows_below(std::move(reading.heading), std::move(reading.grid), layout);
 }
 

@@ -15,6 +15,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -109,13 +110,12 @@ class SourceDatabase {
 void add_sql_table(const SourceDatabase& database, const std::string& shown,
                    const std::string& table, TableList& tables) {
   std::vector<std::string> names;
-  std::vector<std::string> quoted;
   std::map<int, std::size_t> key;
   // A virtual generated column (2) is no data, but a program of the file's that could run for long.
   database.each_row("PRAGMA table_xinfo(" + replica::sql_name(table) + ")", [&](sqlite3_stmt* row) {
     if (sqlite3_column_int(row, 6) == 2) return;
     if (const int place = sqlite3_column_int(row, 5); place > 0) key[place] = names.size();
-    quoted.push_back(replica::sql_name(names.emplace_back(column_text(row, 1))));
+    names.emplace_back(column_text(row, 1));
   });
   TableText text{shown + "/" + table, {}, TableText::Lines::are_rows};
   if (!is_utf8(table + joined(names, ","))) {
@@ -129,7 +129,8 @@ void add_sql_table(const SourceDatabase& database, const std::string& shown,
     out.clear();
   };
   const std::string sql =
-      fmt::format("SELECT {} FROM {}", joined(quoted, ", "), replica::sql_name(table));
+      fmt::format("SELECT {} FROM {}", joined(vector_of(names, replica::sql_name), ", "),
+                  replica::sql_name(table));
   database.each_row(sql, [&](sqlite3_stmt* row) {
     for (int column = 0; column < std::ssize(names); ++column) {
       append_sql_value(out += column == 0 ? '[' : ',', row, column);
@@ -139,9 +140,7 @@ void add_sql_table(const SourceDatabase& database, const std::string& shown,
   });
   flush();
   const std::shared_ptr<const Grid> grid = array_lines(text);
-  std::vector<std::size_t> key_columns;
-  key_columns.reserve(key.size());
-  for (const auto& [place, column] : key) key_columns.push_back(column);
+  const auto key_columns = vector_of(key, [](const auto& entry) { return entry.second; });
   const auto rows = [grid, names, key_columns](const Layout& layout) {
     return rows_named(names, key_columns, grid, layout);
   };

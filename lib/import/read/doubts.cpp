@@ -11,6 +11,7 @@
 #include "lib/import/read/column_names.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -83,9 +84,7 @@ std::string hint_to_skip_to(const TableText& text, const GridLine& header) {
 // A title may have several cells, but fewer than the table has.
 void doubt_narrow_header(const Grid& grid, const std::vector<GridLine>& lines) {
   if (lines.size() < 4) return;
-  std::vector<std::size_t> counts;
-  counts.reserve(lines.size());
-  for (const GridLine& line : lines) counts.push_back(line.filled);
+  std::vector<std::size_t> counts = vector_of(lines, &GridLine::filled);
   std::ranges::sort(counts);
   const std::size_t usual = counts[counts.size() / 2];
   const GridLine& header = lines[0];

@@ -8,6 +8,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::importing {
 namespace {
@@ -54,14 +55,12 @@ void TableList::add(InputTable table, StoredText bytes) {
 }
 
 std::vector<InputTable> TableList::finish(const std::string& name) {
-  std::vector<std::string> words;
-  words.reserve(offered_.size());
-  for (const std::string& member : offered_) words.push_back(shell_word(member));
+  const std::string words = joined(vector_of(offered_, shell_word), ", ");
   for (const std::string& wanted : picked_) {
     if (offered_.empty() || found_.contains(wanted)) continue;
     throw unreadable(fmt::format("{} has no sheet or table '{}'{}", name, wanted,
                                  did_you_mean(wanted, offered_)),
-                     "it has " + joined(words, ", "));
+                     "it has " + words);
   }
   if (tables_.empty()) {
     throw unreadable(fmt::format("{} holds no table", name),
@@ -70,7 +69,7 @@ std::vector<InputTable> TableList::finish(const std::string& name) {
   }
   if (tables_.size() > 1) {
     const std::string choice =
-        "or pick only some of its tables, with --table or --sheet for each: " + joined(words, ", ");
+        "or pick only some of its tables, with --table or --sheet for each: " + words;
     for (InputTable& table : tables_) offer_to_leave_out(table, choice);
   }
   return std::move(tables_);
