@@ -64,23 +64,18 @@ Error current_error() {
   }
 }
 
-void reword(Error& error, const std::string& message) {
-  static_cast<std::runtime_error&>(error) = std::runtime_error{message};
-}
-
 // Whoever repeats a write that has happened writes twice.
 Error with_what_stands(Error error, bool work_is_done, const std::optional<std::string>& commit) {
   if (work_is_done) error.hint = "the command has done its work, and only its output is lost";
   if (!commit) return error;
   // To a script, a busy error means that nothing has happened.
   if (error.kind == ErrorKind::busy) error.kind = ErrorKind::internal;
-  reword(error, fmt::format("{}; commit {} stands", error.what(), *commit));
-  return error;
+  return error.reworded(fmt::format("{}; commit {} stands", error.what(), *commit), error.hint);
 }
 
 int report(Context& context, Error error) {
   // Any message may quote an argument, and an address in the wrong place is still a secret.
-  reword(error, without_passwords(error.what()));
+  error = error.reworded(without_passwords(error.what()), error.hint);
   context.tell(std::string{"error: "} + error.what());
   for (const std::string& other : error.more) context.tell("error: " + other);
   for (const std::string& note : error.notes) context.tell(note);

@@ -12,6 +12,11 @@ namespace omnigraph {
   return is_long ? std::clamp(std::thread::hardware_concurrency(), 1U, 4U) : 1;
 }
 
+/// Waits for the task, if there is one, and throws what it threw.
+inline void wait_for(std::future<void>& task) {
+  if (task.valid()) task.get();
+}
+
 /// The results of `threads` calls of `work` at once, of which one is on this thread.
 /// If one throws, this does, once all have ended.
 template <class Work>

@@ -260,7 +260,8 @@ void RowHashes::write(const Sink& sink) const {
   // Blocks that have shrunk are joined, so that their number does not grow from night to night.
   bytes.clear();
   const auto copy = [&](std::string_view, std::string_view entry) {
-    if ((bytes += entry).size() < hash_block_bytes) return;
+    bytes += entry;
+    if (bytes.size() < hash_block_bytes) return;
     write_block(bytes, commit_);
     bytes.clear();
   };

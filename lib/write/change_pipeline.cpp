@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/io/parallel.hpp"
 #include "lib/value/index_hash.hpp"
 #include "store/index/holders.hpp"
 #include "store/index/lookups.hpp"
@@ -45,13 +46,13 @@ void ChangePipeline::add(const store::LogRecord& record, std::uint64_t line) {
   store::append_record(batch_, record);
   append_varint(batch_, line);
   if (batch_.size() < pipeline_batch_bytes) return;
-  packing_.wait();
-  checking_.wait();
+  wait_for(packing_);
+  wait_for(checking_);
   const std::vector<store::Chunk> packed = packer_.take();
   batch_.swap(handed_over_);
   batch_.clear();
-  packing_.start([this] { pack(handed_over_); });
-  checking_.start([this] { check(handed_over_); });
+  packing_ = std::async(std::launch::async, [this] { pack(handed_over_); });
+  checking_ = std::async(std::launch::async, [this] { check(handed_over_); });
   store::insert_chunks(db_, packed);
 }
 
@@ -102,8 +103,8 @@ void ChangePipeline::note_holder(bool begins, std::int64_t hash, const Change& c
 }
 
 std::string ChangePipeline::finish_log() {
-  packing_.wait();
-  checking_.wait();
+  wait_for(packing_);
+  wait_for(checking_);
   pack(batch_);
   check(batch_);
   packer_.cut();
@@ -121,9 +122,9 @@ void ChangePipeline::finish(const CheckedStates& states) {
       observe({type, Op::update, scan.id(), image, image}, 0);
     }
   }
-  if (!handed_over_.empty()) checking_.start([this] { constraints_.prepare(); });
+  if (!handed_over_.empty()) checking_ = std::async(std::launch::async, [this] { constraints_.prepare(); });
   store_holders(*states.commit);
-  checking_.wait();
+  wait_for(checking_);
   constraints_.finish(states);
 }
 

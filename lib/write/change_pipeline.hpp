@@ -1,9 +1,9 @@
 #pragma once
 
+#include <future>
 #include <vector>
 
 #include "lib/io/sorter.hpp"
-#include "lib/io/worker.hpp"
 #include "lib/journal/chain.hpp"
 #include "lib/write/constraints.hpp"
 #include "store/log.hpp"
@@ -51,8 +51,8 @@ class ChangePipeline {
   std::string batch_;
   std::string handed_over_;
   // Last, so that they stop before anything that they use goes.
-  Worker packing_;
-  Worker checking_;
+  std::future<void> packing_;
+  std::future<void> checking_;
 };
 
 }  // namespace omnigraph

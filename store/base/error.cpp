@@ -38,8 +38,9 @@ Error::Error(ErrorKind error_kind, const std::string& message, std::string next_
 }
 
 Error Error::reworded(const std::string& message, std::string next_step) const {
-  Error error{kind, message, std::move(next_step), details};
-  error.obstacle = obstacle;
+  Error error = *this;
+  static_cast<std::runtime_error&>(error) = std::runtime_error{message};
+  error.hint = std::move(next_step);
   return error;
 }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <span>
@@ -74,8 +75,6 @@ class File {
 /// Opens and locks `PATH.lock`; empty if another holder outlasts `patience`.
 [[nodiscard]] std::optional<File> lock_beside(const Path& path, std::chrono::milliseconds patience);
 
-class Worker;
-
 /// A write buffer. Nothing is written on destruction: success is an explicit `flush`.
 class Output {
  public:
@@ -90,7 +89,6 @@ class Output {
   explicit Output(std::string& text);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
-  ~Output();
 
   /// Appends several strings after one check for room, which is most of the cost of a short one.
   template <class... Parts>
@@ -142,9 +140,10 @@ class Output {
   void pass_on_full_buffer();
 
   Drain drain_;
+  Pace pace_;
   std::unique_ptr<Buffer> buffer_;
   std::unique_ptr<Buffer> spare_;
-  std::unique_ptr<Worker> worker_;
+  std::future<void> draining_;  ///< After the buffers, so that it ends before they go.
   std::size_t used_ = 0;
   bool started_ = false;
 };
