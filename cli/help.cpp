@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "lib/text/strings.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -77,9 +78,7 @@ std::string program_commands(const CommandTree& program) {
     for (const CommandTree& child : program.children) {
       if (&section_of(child) != &section || std::ranges::count(main_commands, child.path) > 0)
         continue;
-      std::vector<std::string> names;
-      names.reserve(child.children.size());
-      for (const CommandTree& leaf : child.children) names.push_back(leaf.name());
+      const auto names = vector_of(child.children, &CommandTree::name);
       out +=
           hanging(fmt::format("  {}{}{}", child.path, names.empty() ? "" : " ", joined(names, "|")),
                   family_column, child.summary);

@@ -11,6 +11,7 @@
 #include "cli/help.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -119,19 +120,13 @@ Leftovers set_options(Command& command, const Words& words) {
   return leftovers;
 }
 
-Words names_of(const std::vector<const CommandEntry*>& entries) {
-  Words names(entries.size());
-  std::ranges::transform(entries, names.begin(), &CommandEntry::name);
-  return names;
-}
-
 // At the top, a command that was typed without its group is found too.
 std::string unknown_command(const CommandEntry& group, const std::string& word) {
   std::vector<const CommandEntry*> entries = entries_under(group);
   for (const CommandEntry* entry : entries_under(group))
     std::ranges::copy(entries_under(*entry), std::back_inserter(entries));
-  const auto meant =
-      std::ranges::find(entries, nearest(word, names_of(entries)), &CommandEntry::name);
+  const auto meant = std::ranges::find(
+      entries, nearest(word, vector_of(entries, &CommandEntry::name)), &CommandEntry::name);
   return fmt::format(
       "unknown command '{}'{}", word,
       meant == entries.end() ? "" : fmt::format("; did you mean '{}'?", (*meant)->path));
@@ -165,9 +160,9 @@ void parse(const CommandEntry& entry, Command& command, const Words& words) try 
     throw Error{ErrorKind::usage, fault_of_leftover(entry, command, as_typed(leftovers.front()))};
   if (command.given("--help")) return;
   if (!complaint.empty()) throw Error{ErrorKind::usage, complaint};
-  if (!command.action && !command.given("--version"))
-    throw Error{ErrorKind::usage,
-                "name a command: " + joined(names_of(entries_under(entry)), ", ")};
+  if (command.action || command.given("--version")) return;
+  const Words names = vector_of(entries_under(entry), &CommandEntry::name);
+  throw Error{ErrorKind::usage, "name a command: " + joined(names, ", ")};
 } catch (Error& error) {
   if (error.kind == ErrorKind::usage && error.hint.empty())
     error.hint = fmt::format("see '{} --help'", invocation_of(entry));

@@ -84,8 +84,7 @@ void declare_branch_create(Command& command, Context& context) {
 
 void declare_branch_list(Command& command, Context& context) {
   command.notes = {"Prints the names of the live branches, sorted.",
-                   {"branch list", "branch list --detailed"},
-                   {}};
+                   {"branch list", "branch list --detailed"}};
   auto& detailed = command.state<bool>();
   command.flag("--detailed", "Also show each one's head, origin and times", detailed);
   command.action = [&] {

@@ -45,8 +45,7 @@ void declare_branch_merge_base(Command& command, Context& context) {
   command.notes = {
       "Prints the newest commit that two branches share, which a merge of them would "
       "compare both sides with.",
-      {"branch merge-base draft", "branch merge-base draft --into main --json"},
-      {}};
+      {"branch merge-base draft", "branch merge-base draft --into main --json"}};
   const MergeSides& sides = declare_sides(command);
 
   command.action = [&] {

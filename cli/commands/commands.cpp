@@ -12,8 +12,7 @@ void declare_program(Command& program, Context& context) {
        "load --data week-1.jsonl --mode overwrite --store new.omni",
        "commit changes HEAD --store new.omni",
        "changes poll --start beginning --json --store new.omni",
-       "changes baseline --out snapshot.jsonl --store new.omni"},
-      {}};
+       "changes baseline --out snapshot.jsonl --store new.omni"}};
   context.declare_global_flags(program);
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include "cli/command.hpp"
 #include "cli/context.hpp"
 #include "cli/flags.hpp"

@@ -7,8 +7,7 @@ void declare_commit_show(Command& command, Context& context) {
   command.notes = {
       "Prints a commit's id, branch, version, parents, actor, time and message. It finds any "
       "commit, also a reclaimed one or one of a deleted branch.",
-      {"commit show HEAD", "commit show main~1 --json"},
-      {}};
+      {"commit show HEAD", "commit show main~1 --json"}};
   auto& request = command.state<CommitRequest>();
   command
       .option("commit", "COMMIT", "An id or part of one, a branch, HEAD~2, main@1d", request.commit)

@@ -138,8 +138,7 @@ void declare_history(Command& command, Context& context) {
       "Prints the retained changes of one entity, newest first, across renames and schema changes. "
       "A merge also names the commit that made the change on the merged side.",
       {"history Shop bakery", "history Shop bakery --property rating --format csv",
-       "history Shop --where 'rating is null'"},
-      {}};
+       "history Shop --where 'rating is null'"}};
   auto& entity = command.state<EntityFlags>();
   auto& format = command.state<FormatFlag>();
   auto& blame = command.state<bool>();

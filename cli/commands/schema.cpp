@@ -46,8 +46,7 @@ void declare_schema_plan(Command& command, Context& context) {
       "Lists the steps from the stored schema to a new one, and says whether all are supported. It "
       "changes nothing, and exits with 0 either way. It warns of each boundary, and if apply would "
       "be refused.",
-      {"schema plan --schema schema.pg"},
-      {}};
+      {"schema plan --schema schema.pg"}};
   SchemaRequest& request = declare_new_schema(command, context);
   command.action = [&] {
     request.source = read_file(request.source_name, "schema_bytes");

@@ -63,8 +63,7 @@ void print_source(Context& context, const Catalog& catalog) {
 
 void declare_schema_show(Command& command, Context& context) {
   command.notes = {"Prints the schema's source as it was given, or what it says of each type.",
-                   {"schema show", "schema show --at HEAD~1 --types --json"},
-                   {}};
+                   {"schema show", "schema show --at HEAD~1 --types --json"}};
   auto& branch = command.state<std::string>() = main_branch;
   auto& commit = command.state<std::string>() = "HEAD";
   auto& types = command.state<bool>();

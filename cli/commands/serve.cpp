@@ -37,8 +37,7 @@ void declare_serve(Command& command, Context& context) {
       "$OMNIGRAPH_SERVER_BEARER_TOKENS_JSON or $OMNIGRAPH_SERVER_BEARER_TOKEN. Without a policy "
       "every token may read, and none may take a "
       "baseline.",
-      {"serve --bind 127.0.0.1:0 --unauthenticated"},
-      {}};
+      {"serve --bind 127.0.0.1:0 --unauthenticated"}};
   auto& settings = command.state<ServerSettings>();
   auto& policy = command.state<std::optional<std::string>>();
   command.option("--bind", "HOST:PORT",

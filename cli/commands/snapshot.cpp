@@ -6,8 +6,7 @@ namespace omnigraph::cli {
 void declare_snapshot(Command& command, Context& context) {
   command.notes = {
       "Prints a branch's version, the store's format, and how many entities each type has.",
-      {"snapshot"},
-      {}};
+      {"snapshot"}};
   auto& branch = command.state<std::string>() = main_branch;
   context.accept_positional_address(command);
   branch_flag(command, branch);

@@ -1,7 +1,5 @@
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "cli/commands/commands.hpp"
 #include "cli/help.hpp"
 #include "lib/format/grid.hpp"
@@ -10,6 +8,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -18,10 +17,9 @@ void print_tables(Context& context, const std::string& branch) {
   const std::vector<SqlTable> tables = list_sql_tables(context.graph(), branch);
   const Style style = context.style();
   for (const auto& [name, columns] : tables) {
-    std::vector<std::string> spelled(columns.size());
-    std::ranges::transform(columns, spelled.begin(), name_in_sql);
     context.out() << style.paint(Style::Ink::bold, printable(name_in_sql(name))) << '\n';
-    context.out() << hanging("", 2, printable(joined(spelled, ", ")), style.width);
+    context.out() << hanging("", 2, printable(joined(vector_of(columns, name_in_sql), ", ")),
+                             style.width);
   }
   const std::string first = name_in_sql(tables.front().name);
   const std::string changes = tables[tables.size() - 2].name;

@@ -34,8 +34,7 @@ void declare_ui(Command& command, Context& context) {
       "Shows the store's history in a browser, until Ctrl-C. It only reads, and only this machine "
       "can reach it. The URL holds a random token; to keep bookmarks working from one run to the "
       "next, pass --port and set $OMNIGRAPH_UI_TOKEN.",
-      {"ui", "ui --no-open --port 8765"},
-      {}};
+      {"ui", "ui --no-open --port 8765"}};
   auto& no_open = command.state<bool>();
   auto& port = command.state<std::uint64_t>();
   command.flag("--no-open", "Only print the URL", no_open);

@@ -321,7 +321,7 @@ Name parse_name(Scanner& in) {
   // Columns often begin with a capital, and here no type's name could be meant.
   name.text = name.quoted ? in.string() : std::string{in.peek_word()};
   if (name.quoted) return name;
-  if (name.text.empty() || (name.text[0] >= '0' && name.text[0] <= '9'))
+  if (name.text.empty() || is_digit(name.text[0]))
     throw in.expected("a property name, bare or in double quotes");
   in.expect(name.text);
   return name;

@@ -9,6 +9,7 @@
 #include "lib/text/escapes.hpp"
 #include "lib/text/suggestions.hpp"
 #include "lib/value/conversion.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph {
 namespace {
@@ -81,9 +82,7 @@ void Where::check(const Expression& expression, const std::vector<const Type*>& 
   std::optional<Misfit> refusal;
   for (const Type* type : types) {
     for (const std::vector<Candidate>& interpretation : interpretations(*type, term)) {
-      std::vector<Referent> referents;
-      referents.reserve(interpretation.size());
-      for (const Candidate& candidate : interpretation) referents.push_back(candidate.own);
+      const auto referents = vector_of(interpretation, &Candidate::own);
       try {
         std::ignore = ValueTest::of(names_, *type, term, referents, operands_);
         return;
@@ -195,11 +194,9 @@ std::vector<ValueTest> Where::tests_for(const Type& type, const Term& term) cons
   std::vector<ValueTest> tests;
   for (const std::vector<Candidate>& interpretation : interpretations(type, term)) {
     const auto test_with = [&](Referent Candidate::* form) {
-      std::vector<Referent> referents;
-      referents.reserve(interpretation.size());
+      auto referents = vector_of(interpretation, form);
       // An enum's word need only be known to one of the selected types.
-      for (const Candidate& candidate : interpretation)
-        referents.emplace_back(candidate.*form).property.type.words.clear();
+      for (Referent& referent : referents) referent.property.type.words.clear();
       return ValueTest::of(names_, type, term, referents, operands_);
     };
     if (std::ranges::all_of(interpretation, &Candidate::must_fit)) {

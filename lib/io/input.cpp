@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph {
@@ -28,8 +29,7 @@ std::string read_file(const Path& path, std::string_view resource, std::size_t l
 
 bool LineBlock::next(std::string_view& line) {
   if (rest_.empty()) return false;
-  line = rest_.substr(0, rest_.find('\n'));
-  rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
+  line = take_until(rest_, '\n');
   ++line_number_;
   return true;
 }

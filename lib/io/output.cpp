@@ -26,7 +26,8 @@ void Output::pass_on_full_buffer() {
   }
   if (!spare_) spare_ = std::make_unique_for_overwrite<Buffer>();
   wait_for(draining_);
-  draining_ = std::async(std::launch::async, std::ref(drain_), std::string_view{buffer_->data(), capacity});
+  draining_ =
+      std::async(std::launch::async, std::ref(drain_), std::string_view{buffer_->data(), capacity});
   std::swap(buffer_, spare_);
   used_ = 0;
   started_ = true;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "lib/replica/columns.hpp"
 #include "lib/replica/history_tables.hpp"
 #include "lib/replica/names.hpp"

@@ -13,6 +13,7 @@
 #include "lib/value/conversion.hpp"
 #include "lib/value/value.hpp"
 #include "omnigraph/error.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::replica {
 namespace {
@@ -27,10 +28,7 @@ bool stands_for_property(const Column& column) {
 
 std::vector<const Property*> column_order(const Dialect& dialect, const Type& type) {
   if (dialect.declared_order) return type.declared_order();
-  std::vector<const Property*> order;
-  order.reserve(type.properties.size());
-  for (const Property& property : type.properties) order.push_back(&property);
-  return order;
+  return vector_of(type.properties, [](const Property& property) { return &property; });
 }
 
 void check_column_count(const Dialect& dialect, const Table& table, const Type& type) {

@@ -7,6 +7,7 @@
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::replica {
 namespace {
@@ -45,10 +46,8 @@ Table commits_table() {
 std::vector<std::string> commits_in_order(Replica& db) {
   const Replica::Rows rows = db.query(
       fmt::format("SELECT commit_id FROM {} ORDER BY position", db.qualified(commits_name)));
-  std::vector<std::string> ids;
-  ids.reserve(rows.size());
-  for (const auto& row : rows) ids.push_back(row[0].substr(0, row[0].find(repeat_mark)));
-  return ids;
+  return vector_of(rows,
+                   [](const auto& row) { return row[0].substr(0, row[0].find(repeat_mark)); });
 }
 
 CommitRows::CommitRows(Replica& db) {

@@ -6,6 +6,7 @@
 #include "lib/text/suggestions.hpp"
 #include "omnigraph/schema.hpp"
 #include "store/base/bytes.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph {
 namespace {
@@ -39,9 +40,7 @@ void add_indexes(Type& type) {
   std::set<std::vector<Slot>> unique;
   for (const Constraint& constraint : type.constraints) {
     if (constraint.rule != Constraint::Rule::unique) continue;
-    std::vector<Slot> slots;
-    slots.reserve(constraint.names.size());
-    for (const std::string& name : constraint.names) slots.push_back(type.slot_of(name));
+    auto slots = vector_of(constraint.names, std::bind_front(&Type::slot_of, &type));
     std::ranges::sort(slots);
     unique.insert(std::move(slots));
   }
@@ -141,10 +140,7 @@ const Type* Catalog::find(std::string_view name) const {
 }
 
 std::vector<std::string> Catalog::names() const {
-  std::vector<std::string> all;
-  all.reserve(change_order_.size());
-  for (const Type* type : change_order_) all.push_back(type->name);
-  return all;
+  return vector_of(change_order_, &Type::name);
 }
 
 std::vector<std::pair<const Type*, Slot>> Catalog::edges_at(const Type& type) const {

@@ -9,6 +9,7 @@
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
 #include "omnigraph/schema.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph {
 
@@ -58,9 +59,7 @@ bool Type::evolving() const {
 }
 
 std::vector<const Property*> Type::declared_order() const {
-  std::vector<const Property*> order;
-  order.reserve(properties.size());
-  for (const Property& property : properties) order.push_back(&property);
+  auto order = vector_of(properties, [](const Property& property) { return &property; });
   std::ranges::stable_sort(order, {}, &Property::offset);
   return order;
 }
@@ -86,18 +85,12 @@ std::string Type::name_at(Slot slot) const {
 }
 
 std::vector<std::string> Type::key_names() const {
-  std::vector<std::string> names;
-  names.reserve(key.size());
-  for (const Slot slot : key) names.push_back(name_at(slot));
-  return names;
+  return vector_of(key, [this](Slot slot) { return name_at(slot); });
 }
 
 std::string Type::unknown_property(std::string_view property_name) const {
-  std::vector<std::string> names;
-  names.reserve(properties.size());
-  for (const Property& property : properties) names.push_back(property.name);
   return fmt::format("unknown property '{}' on {}{}", excerpt(property_name), name,
-                     did_you_mean(property_name, names));
+                     did_you_mean(property_name, vector_of(properties, &Property::name)));
 }
 
 std::string_view fault_of_name(Kind kind, std::string_view name) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include "lib/cursor/commit_reader.hpp"
 #include "lib/sql/search.hpp"

@@ -16,6 +16,7 @@
 #include "lib/text/strings.hpp"
 #include "lib/text/suggestions.hpp"
 #include "omnigraph/error.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph {
 namespace {
@@ -184,8 +185,7 @@ class QueryConnection {
                   "free some space in $TMPDIR"};
     constexpr std::string_view no_table = "no such table: ";
     if (message.starts_with(no_table)) {
-      std::vector<std::string> names(tables_.size());
-      std::ranges::transform(tables_, names.begin(), &sql::NamedTable::name);
+      const auto names = vector_of(tables_, &sql::NamedTable::name);
       throw Error{ErrorKind::bad_request,
                   message + did_you_mean(message.substr(no_table.size()), names), tables_hint};
     }

@@ -122,7 +122,8 @@ void ChangePipeline::finish(const CheckedStates& states) {
       observe({type, Op::update, scan.id(), image, image}, 0);
     }
   }
-  if (!handed_over_.empty()) checking_ = std::async(std::launch::async, [this] { constraints_.prepare(); });
+  if (!handed_over_.empty())
+    checking_ = std::async(std::launch::async, [this] { constraints_.prepare(); });
   store_holders(*states.commit);
   wait_for(checking_);
   constraints_.finish(states);

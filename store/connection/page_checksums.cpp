@@ -5,7 +5,6 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <memory>
 #include <new>
 #include <string>
 

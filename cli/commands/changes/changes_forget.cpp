@@ -9,8 +9,7 @@ void declare_changes_forget(Command& command, Context& context) {
   command.notes = {
       "Drops the store's record of a consumer that you have retired, so that cleanup stops keeping "
       "commits for it. The sink is not touched, and its next run makes it known again.",
-      {"changes forget exports"},
-      {}};
+      {"changes forget exports"}};
   auto& typed = command.state<std::string>();
   auto& schema = command.state<std::string>() = default_pg_schema;
   command.option("name", "PATH", "The consumer, as 'changes status' names it", typed).required();
