@@ -31,11 +31,6 @@ void write_stderr(std::string_view text) {
 
 }  // namespace
 
-std::optional<std::string> environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>{value};
-}
-
 Path path_of_address(const std::string& address) {
   const std::size_t scheme = address.find("://");
   if (address.empty())
@@ -227,10 +222,10 @@ void Context::end_document() {
   document_.reset();
 }
 
-void Context::print_json(const std::function<void(JsonOut&)>& write) {
-  JsonOut json{out_, JsonOut::Layout::indented};
-  write(json);
-  json.end_line();
+bool Context::discard_output() {
+  document_.reset();
+  out_.discard();
+  return !out_.started();
 }
 
 void Context::print(std::string_view line) {

@@ -16,13 +16,11 @@
 #include "cli/pager.hpp"
 #include "cli/progress_line.hpp"
 #include "lib/client/client.hpp"
+#include "lib/text/strings.hpp"
 #include "omnigraph/feed.hpp"
 #include "omnigraph/format.hpp"
 
 namespace omnigraph::cli {
-
-/// A variable's value, unless it is unset or empty.
-[[nodiscard]] std::optional<std::string> environment(const char* name);
 
 /// The file that a path or a file:// URI names.
 [[nodiscard]] Path path_of_address(const std::string& address);
@@ -77,8 +75,8 @@ class Context {
   /// Takes the members of the one object that --json prints. It is closed when the command ends.
   JsonOut& document();
   void end_document();
-  /// In place of `document`: prints at once the whole one that `write` makes.
-  void print_json(const std::function<void(JsonOut&)>& write);
+  /// Forgets what has not been printed yet. Returns whether that was all of the output.
+  bool discard_output();
   /// Prints one line of text, with any control characters escaped.
   void print(std::string_view line);
   template <class... Args>

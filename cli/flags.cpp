@@ -146,7 +146,7 @@ void page_flags(Command& command, Paging& paging, std::optional<std::string>& to
 void print_receipt(Context& context, const std::optional<Commit>& commit) {
   if (commit) context.committed = commit->id;
   if (context.json() && commit) {
-    write_commit(context.document().key("commit"), *commit);
+    write_listed_commit(context.document().key("commit"), *commit, false);
   } else if (context.json()) {
     context.document().key("commit").raw("null");
   } else if (commit) {
@@ -164,8 +164,8 @@ void print_load_receipt(Context& context, const LoadOptions& options, bool branc
 
 void announce_listening(Context& context, const std::string& url) {
   if (context.json()) {
-    context.print_json(
-        [&](JsonOut& json) { json.begin_object().field("listening", url).end_object(); });
+    context.document().field("listening", url);
+    context.end_document();
   } else {
     context.print("listening on " + url);
   }

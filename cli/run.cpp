@@ -82,10 +82,10 @@ int report(Context& context, Error error) {
   if (!error.hint.empty()) context.tell("hint: " + error.hint);
   for (const std::string& other : error.other_hints) context.tell("hint: " + other);
   const ErrorTraits& traits = traits_of(error.kind);
-  context.out().discard();
-  if (context.json_errors && traits.has_body && !context.out().started()) {
+  if (context.discard_output() && context.json_errors && traits.has_body) {
     try {
-      context.print_json([&](JsonOut& json) { write_error(json, error, true); });
+      write_error(context.document(), error, true);
+      context.end_document();
       context.out().flush();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): stderr has the error.
     }

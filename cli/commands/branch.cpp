@@ -1,10 +1,10 @@
 #include "cli/commands/commands.hpp"
 #include "lib/format/aligned_rows.hpp"
-#include "lib/format/documents.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "omnigraph/write.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph::cli {
 namespace {
@@ -39,9 +39,8 @@ void list_in_detail(Context& context) {
     table.write(context.out());
     return;
   }
-  JsonOut& json = context.document().key("branches").begin_array();
-  for (const BranchDetails& branch : all) json.value(branch.name);
-  json.end_array().key("details").begin_array();
+  JsonOut& json = context.document().field("branches", vector_of(all, &BranchDetails::name));
+  json.key("details").begin_array();
   for (const BranchDetails& branch : all) {
     json.begin_object().field("name", branch.name).field("head", branch.head_id);
     json.field("from", branch.from).field("from_commit_id", branch.from_commit_id);
@@ -94,7 +93,7 @@ void declare_branch_list(Command& command, Context& context) {
     }
     const std::vector<std::string> names = list_branches(context.graph());
     if (context.json()) {
-      context.print_json([&](JsonOut& json) { write_branches(json, names); });
+      context.document().field("branches", names);
     } else {
       for (const std::string& name : names) context.print(name);
     }

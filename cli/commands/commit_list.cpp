@@ -3,7 +3,6 @@
 #include "cli/commands/commands.hpp"
 #include "lib/feed/atom.hpp"
 #include "lib/format/aligned_rows.hpp"
-#include "lib/format/documents.hpp"
 #include "lib/format/report/report.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/time.hpp"
@@ -64,18 +63,12 @@ void print_commits(Context& context, const LogRequest& request, bool paged) {
 
 void write_commits(Context& context, const LogRequest& request, bool paged) {
   if (!paged) {
-    JsonOut& json = context.document().key("commits").begin_array();
-    context.source().list_commits(
-        request, [&](const Commit& commit) { write_commit(json, commit, request.with_counts); });
-    json.end_array();
+    write_commit_list(context.document(), context.source(), request);
     return;
   }
   const CommitPage page = context.source().commit_page(request);
   if (!page.complete) warn_of_incomplete_list();
-  context.print_json([&](JsonOut& json) {
-    write_commit_page(json, page.commits, page.head_commit_id, page.next_page_token,
-                      request.with_counts, page.complete);
-  });
+  write_commit_page(context.document(), page, request.with_counts);
 }
 
 bool is_paged(const Command& command) {

@@ -17,7 +17,7 @@ void declare_commit_show(Command& command, Context& context) {
   command.action = [&] {
     const Commit commit = context.source().find_commit(request.commit, request.branch);
     if (context.json()) {
-      context.print_json([&](JsonOut& json) { write_commit(json, commit); });
+      write_commit(context.document(), commit);
       return;
     }
     const auto line = [&](std::string_view name, const std::optional<std::string>& value) {

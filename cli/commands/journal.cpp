@@ -46,7 +46,7 @@ void declare_journal_list(Command& command, Context& context) {
   command.action = [&] {
     request.visible = [&](const JournalEvent& event) { return filter.admits(event.actor); };
     if (context.json()) {
-      context.print_json([&](JsonOut& json) { write_journal(json, context.graph(), request); });
+      write_journal(context.document(), context.graph(), request);
     } else {
       print_events(context, request);
     }

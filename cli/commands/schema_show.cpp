@@ -1,5 +1,4 @@
 #include "cli/commands/commands.hpp"
-#include "lib/format/documents.hpp"
 #include "lib/schema/printer.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/history.hpp"
@@ -22,9 +21,8 @@ void write_types(JsonOut& json, const Catalog& catalog) {
     json.begin_object().field("kind", name_of(type->kind));
     json.field("id", type->id).field("name", type->name);
     if (type->kind == Kind::edge) json.field("from", type->from_name).field("to", type->to_name);
-    json.field("evolving", type->evolving()).key("key").begin_array();
-    for (const std::string& name : key_names(*type)) json.value(name);
-    json.end_array().key("properties").begin_array();
+    json.field("evolving", type->evolving()).field("key", key_names(*type));
+    json.key("properties").begin_array();
     for (const Property* property : type->declared_order()) {
       json.begin_object().field("name", property->name);
       json.field("type", source_of(property->type)).end_object();
@@ -76,7 +74,7 @@ void declare_schema_show(Command& command, Context& context) {
     if (types) {
       context.json() ? write_types(context.document(), *catalog) : print_types(context, *catalog);
     } else if (context.json()) {
-      context.print_json([&](JsonOut& json) { write_schema(json, *catalog); });
+      context.document().field("schema_source", catalog->source());
     } else {
       print_source(context, *catalog);
     }

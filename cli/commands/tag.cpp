@@ -40,7 +40,7 @@ void declare_tag_create(Command& command, Context& context) {
 }
 
 void declare_tag_list(Command& command, Context& context) {
-  command.notes = {"Prints the names of the tags, sorted, each with its commit.", {"tag list"}, {}};
+  command.notes = {"Prints the names of the tags, sorted, each with its commit.", {"tag list"}};
   command.action = [&] {
     const std::vector<Tag> tags = list_tags(context.graph());
     if (context.json()) {

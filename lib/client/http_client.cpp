@@ -28,16 +28,10 @@ struct CurlDeleter {
 template <class Handle, auto Free>
 using CurlOwned = std::unique_ptr<Handle, CurlDeleter<Free>>;
 
-const char* nonempty_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : nullptr;
-}
-
 std::chrono::seconds allowed_silence() {
-  const char* text = nonempty_variable("OMNIGRAPH_HTTP_TIMEOUT");
+  const std::string text = environment("OMNIGRAPH_HTTP_TIMEOUT").value_or("30s");
   try {
-    if (const auto span = parse_duration(text != nullptr ? text : "30s"); span > 0s && span <= 24h)
-      return span;
+    if (const auto span = parse_duration(text); span > 0s && span <= 24h) return span;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the message below names the variable.
   }
   throw Error{ErrorKind::usage, "OMNIGRAPH_HTTP_TIMEOUT is not an age from 1s to 1d",
@@ -95,14 +89,14 @@ class CurlClient {
     set(CURLOPT_WRITEDATA, this);
     // The curl command reads these variables, but its library does not. The later one wins.
     for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE"}) {
-      if (const char* file = nonempty_variable(name)) {
-        set(CURLOPT_CAINFO, file);
-        set(CURLOPT_PROXY_CAINFO, file);
+      if (const auto file = environment(name)) {
+        set(CURLOPT_CAINFO, file->c_str());
+        set(CURLOPT_PROXY_CAINFO, file->c_str());
       }
     }
-    if (const char* folder = nonempty_variable("SSL_CERT_DIR")) {
-      set(CURLOPT_CAPATH, folder);
-      set(CURLOPT_PROXY_CAPATH, folder);
+    if (const auto folder = environment("SSL_CERT_DIR")) {
+      set(CURLOPT_CAPATH, folder->c_str());
+      set(CURLOPT_PROXY_CAPATH, folder->c_str());
     }
   }
 
@@ -193,8 +187,7 @@ class CurlClient {
       throw Error{ErrorKind::internal,
                   fmt::format("the certificate of {} is not trusted: {}", url_, reason),
                   fmt::format("for a private authority, set {} to its certificate",
-                              nonempty_variable("CURL_CA_BUNDLE") != nullptr ? "CURL_CA_BUNDLE"
-                                                                             : "SSL_CERT_FILE")};
+                              environment("CURL_CA_BUNDLE") ? "CURL_CA_BUNDLE" : "SSL_CERT_FILE")};
     }
     const long tunnel = number(CURLINFO_HTTP_CONNECTCODE);
     if (tunnel >= 300 && tunnel < 500) {

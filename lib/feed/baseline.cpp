@@ -29,8 +29,8 @@ Baseline install_baseline(FeedSource& source, const BaselineRequest& request,
 }
 
 void write_baseline(JsonOut& json, const Baseline& baseline) {
-  json.begin_object().field("snapshot_commit_id", baseline.snapshot_commit_id);
-  json.field("resume_cursor", baseline.resume_cursor).end_object();
+  json.field("snapshot_commit_id", baseline.snapshot_commit_id);
+  json.field("resume_cursor", baseline.resume_cursor);
 }
 
 }  // namespace omnigraph

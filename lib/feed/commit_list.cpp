@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "lib/cursor/bookmark.hpp"
+#include "lib/format/documents.hpp"
 #include "lib/history/select.hpp"
 #include "lib/state/ancestry.hpp"
 #include "lib/state/commit_names.hpp"
@@ -149,6 +150,23 @@ Bookmark list_bookmark(Reading& tx, const LogRequest& request) {
 
 void warn_of_incomplete_list() {
   warn("cleanup has reclaimed commits, so some that touched this id may be missing");
+}
+
+void write_commit_list(JsonOut& json, FeedSource& source, const LogRequest& request) {
+  json.key("commits").begin_array();
+  source.list_commits(request, [&](const Commit& commit) {
+    write_listed_commit(json, commit, request.with_counts);
+  });
+  json.end_array();
+}
+
+void write_commit_page(JsonOut& json, const CommitPage& page, bool with_counts) {
+  json.key("commits").begin_array();
+  for (const Commit& commit : page.commits) write_listed_commit(json, commit, with_counts);
+  json.end_array();
+  if (!page.head_commit_id.empty()) json.field("head_commit_id", page.head_commit_id);
+  if (!page.complete) json.field("complete", false);
+  json.field_if("next_page_token", page.next_page_token);
 }
 
 void LocalSource::list_commits(const LogRequest& request,

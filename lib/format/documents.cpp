@@ -13,14 +13,18 @@ void write_cause(JsonOut& json, const Commit& commit) {
   json.field_if("message", commit.message).end_object();
 }
 
-void write_commit(JsonOut& json, const Commit& commit, bool with_counts) {
-  json.begin_object().field("graph_commit_id", commit.id);
+void write_commit(JsonOut& json, const Commit& commit) {
+  json.field("graph_commit_id", commit.id);
   json.field("graph_branch",
              commit.branch == main_branch ? std::nullopt : std::optional{commit.branch});
   json.field("graph_manifest_version", commit.version).field("parent_commit_id", commit.parent_id);
   json.field("merged_parent_commit_id", commit.merged_parent_id).field("actor_id", commit.actor);
   json.field("created_at", commit.created_at).field_if("message", commit.message);
   if (commit.changes_schema) json.field("changes_schema", true);
+}
+
+void write_listed_commit(JsonOut& json, const Commit& commit, bool with_counts) {
+  write_commit(json.begin_object(), commit);
   if (with_counts) {
     write_counts(json.key("counts").begin_object(), commit.counts);
     json.end_object();
@@ -34,32 +38,10 @@ void write_counts(JsonOut& json, const Counts& counts) {
       .field("delete", counts.deletes);
 }
 
-void write_commit_page(JsonOut& json, const std::vector<Commit>& commits,
-                       const std::string& head_id,
-                       const std::optional<std::string>& next_page_token, bool with_counts,
-                       bool complete) {
-  json.begin_object().key("commits").begin_array();
-  for (const Commit& commit : commits) write_commit(json, commit, with_counts);
-  json.end_array();
-  if (!head_id.empty()) json.field("head_commit_id", head_id);
-  if (!complete) json.field("complete", false);
-  json.field_if("next_page_token", next_page_token).end_object();
-}
-
 void write_steps(JsonOut& json, const std::vector<SchemaStep>& steps) {
   json.begin_array();
   for (const SchemaStep& step : steps) json.raw(json_of(step));
   json.end_array();
-}
-
-void write_branches(JsonOut& json, const std::vector<std::string>& names) {
-  json.begin_object().key("branches").begin_array();
-  for (const std::string& name : names) json.value(name);
-  json.end_array().end_object();
-}
-
-void write_schema(JsonOut& json, const Catalog& catalog) {
-  json.begin_object().field("schema_source", catalog.source()).end_object();
 }
 
 void write_properties(JsonOut& json, const Type& type, const Fields& fields) {

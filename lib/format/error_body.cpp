@@ -62,7 +62,7 @@ void write_error(JsonOut& json, const Error& error, bool with_status) {
   const ErrorTraits& traits = traits_of(error.kind);
   std::string message = error.what();
   for (const std::string& other : error.more) message += "; " + other;
-  json.begin_object().field("error", message);
+  json.field("error", message);
   if (with_status && traits.status != 0) json.field("status", traits.status);
   if (!traits.code.empty()) json.field("code", traits.code);
   if (error.details.remote_keys.empty()) {
@@ -70,7 +70,6 @@ void write_error(JsonOut& json, const Error& error, bool with_status) {
     write_obstacle(json, error.obstacle);
   }
   for (const auto& [name, value] : error.details.remote_keys) json.escaped_key(name).raw(value);
-  json.end_object();
 }
 
 }  // namespace omnigraph

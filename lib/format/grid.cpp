@@ -73,9 +73,7 @@ class JsonGrid final : public GridWriter {
   explicit JsonGrid(Output& out) : json_{out, JsonOut::Layout::indented} {}
 
   void begin(const std::vector<std::string>& titles) override {
-    json_.begin_object().key("columns").begin_array();
-    for (const std::string& title : titles) json_.value(title);
-    json_.end_array().key("rows").begin_array();
+    json_.begin_object().field("columns", titles).key("rows").begin_array();
   }
   void row(std::span<const GridCell> cells) override {
     json_.begin_array();

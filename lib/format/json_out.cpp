@@ -8,6 +8,12 @@ JsonOut& JsonOut::string(std::string_view text) {
   return first_json_special(text) == text.size() ? word(text) : raw(json_string(text));
 }
 
+JsonOut& JsonOut::value(const std::vector<std::string>& texts) {
+  begin_array();
+  for (const std::string& text : texts) value(text);
+  return end_array();
+}
+
 JsonOut& JsonOut::value(std::string_view text) {
   return is_utf8(text) ? string(text) : raw(compact(text));
 }

@@ -9,10 +9,8 @@ void write_event(JsonOut& json, const JournalEvent& event) {
   json.begin_object().field("seq", event.seq).field("kind", event.kind).field("tool", event.tool);
   json.field("branch", event.branch).field_if("actor_id", event.actor).field("at", event.at);
   if (event.commit_id) {
-    json.field("graph_commit_id", event.commit_id).key("tags").begin_array();
-    for (const std::string& tag : event.tags) json.value(tag);
-    json.end_array().key("counts").begin_object();
-    write_counts(json, event.counts);
+    json.field("graph_commit_id", event.commit_id).field("tags", event.tags);
+    write_counts(json.key("counts").begin_object(), event.counts);
     json.end_object().field_if("changes_sha256", event.changes_sha256);
   }
   json.field_if("witness", event.witness)
@@ -24,12 +22,11 @@ void write_event(JsonOut& json, const JournalEvent& event) {
 }  // namespace
 
 void write_journal(JsonOut& json, Graph& graph, const JournalRequest& request) {
-  json.begin_object().key("events").begin_array();
+  json.key("events").begin_array();
   const JournalEnd end =
       read_journal(graph, request, [&](const JournalEvent& event) { write_event(json, event); });
   json.end_array().field("cursor", end.cursor);
   if (end.gap) json.field("gap", true);
-  json.end_object();
 }
 
 }  // namespace omnigraph

@@ -5,7 +5,7 @@
 
 namespace omnigraph {
 
-/// `{"events": […], "cursor": N}`
+/// Writes `events` and `cursor` into an object that the caller has opened.
 void write_journal(JsonOut& json, Graph& graph, const JournalRequest& request);
 
 }  // namespace omnigraph

@@ -75,8 +75,7 @@ Reply get_branch_diff(GraphCall& on) {
 Reply get_merge_base(GraphCall& on) {
   const auto [source, target] = take_granted_branches(on);
   const std::string base = LocalSource{*on.graph}.merge_base(source, target);
-  return json_reply(
-      [&](JsonOut& json) { json.begin_object().field("base_commit_id", base).end_object(); });
+  return json_reply([&](JsonOut& json) { json.field("base_commit_id", base); });
 }
 
 }  // namespace omnigraph

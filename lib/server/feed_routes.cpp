@@ -118,8 +118,8 @@ Reply post_baseline(GraphCall& on) {
     if (graph->store().replaced())
       throw Error{ErrorKind::internal, "the store was replaced during a baseline"};
     JsonOut json{out, JsonOut::Layout::compact};
-    write_baseline(json.begin_object().key("baseline"), baseline);
-    json.end_object().end_line();
+    write_baseline(json.begin_object().key("baseline").begin_object(), baseline);
+    json.end_object().end_object().end_line();
   };
   return reply;
 }

@@ -62,24 +62,15 @@ Reply get_commits(GraphCall& on) {
       if (!id.empty()) on.require_granted_mark(id);
     }
   }
-  return json_reply([&](JsonOut& json) {
-    LocalSource source{*on.graph};
-    if (paged) {
-      CommitPage page = source.commit_page(request);
-      // These two would reveal the ids of the range's ends, and `^2` can lead to a hidden branch.
-      if (!ends_are_granted) {
-        page.head_commit_id.clear();
-        page.next_page_token.reset();
-      }
-      write_commit_page(json, page.commits, page.head_commit_id, page.next_page_token,
-                        request.with_counts, page.complete);
-      return;
-    }
-    json.begin_object().key("commits").begin_array();
-    source.list_commits(
-        request, [&](const Commit& commit) { write_commit(json, commit, request.with_counts); });
-    json.end_array().end_object();
-  });
+  LocalSource source{*on.graph};
+  if (!paged) return json_reply([&](JsonOut& json) { write_commit_list(json, source, request); });
+  CommitPage page = source.commit_page(request);
+  // These two would reveal the ids of the range's ends, and `^2` can lead to a hidden branch.
+  if (!ends_are_granted) {
+    page.head_commit_id.clear();
+    page.next_page_token.reset();
+  }
+  return json_reply([&](JsonOut& json) { write_commit_page(json, page, request.with_counts); });
 }
 
 Reply get_commit(GraphCall& on) {
@@ -93,13 +84,14 @@ Reply get_branches(GraphCall& on) {
   on.query.finish();
   std::vector<std::string> names = list_branches(*on.graph);
   std::erase_if(names, [&](const std::string& name) { return !on.access.sees_branch(name); });
-  return json_reply([&](JsonOut& json) { write_branches(json, names); });
+  return json_reply([&](JsonOut& json) { json.field("branches", names); });
 }
 
 Reply get_schema(GraphCall& on) {
   on.query.finish();
   Reading tx{*on.graph};
-  return json_reply([&](JsonOut& json) { write_schema(json, *tx.catalog(on.schema_in_force())); });
+  const auto catalog = tx.catalog(on.schema_in_force());
+  return json_reply([&](JsonOut& json) { json.field("schema_source", catalog->source()); });
 }
 
 Reply get_catalog(GraphCall& on) {
@@ -119,10 +111,10 @@ Reply get_catalog(GraphCall& on) {
     const auto bytes = [&](std::string_view key, const std::string& value) {
       json.field(key, base64_encode(value, Base64::standard_padded));
     };
-    json.begin_object().field("schema_source", catalog->source());
+    json.field("schema_source", catalog->source());
     bytes("lineages", encode_lineages(catalog->lineages()));
     bytes("retypings", encode_retypings(catalog->lineages()));
-    json.field("catalog_commit_id", tx.catalog_id(set_by)).end_object();
+    json.field("catalog_commit_id", tx.catalog_id(set_by));
   });
 }
 

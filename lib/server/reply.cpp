@@ -62,7 +62,8 @@ Reply written_reply(const std::function<void(Output&)>& write) {
 Reply json_reply(const std::function<void(JsonOut&)>& write) {
   return written_reply([&](Output& out) {
     JsonOut json{out, JsonOut::Layout::compact};
-    write(json);
+    write(json.begin_object());
+    json.end_object();
   });
 }
 

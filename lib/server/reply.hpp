@@ -23,6 +23,7 @@ struct Reply {
 /// A reply with all that `write` writes. Throws a busy error if it grows long while other replies
 /// that wait for their readers hold much memory.
 [[nodiscard]] Reply written_reply(const std::function<void(Output&)>& write);
+/// One object, whose members `write` writes.
 [[nodiscard]] Reply json_reply(const std::function<void(JsonOut&)>& write);
 
 [[nodiscard]] Reply wrong_method(std::string_view allowed);

@@ -57,8 +57,8 @@ bool takes_method(std::string_view methods, const std::string& method) {
 
 Reply health() {
   return json_reply([](JsonOut& json) {
-    json.begin_object().field("status", "ok").field("version", release_version());
-    json.field("internal_schema_version", store_format_version()).end_object();
+    json.field("status", "ok").field("version", release_version());
+    json.field("internal_schema_version", store_format_version());
   });
 }
 

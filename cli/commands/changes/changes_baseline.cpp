@@ -30,7 +30,8 @@ void declare_changes_baseline(Command& command, Context& context) {
     request.patience = context.patience();
     install_baseline(context.source(), request, [&](const Baseline& baseline) {
       if (context.json()) {
-        context.print_json([&](JsonOut& json) { write_baseline(json, baseline); });
+        write_baseline(context.document(), baseline);
+        context.end_document();
       } else {
         context.print("snapshot: " + request.out.string());
         context.print("snapshot_commit_id: " + baseline.snapshot_commit_id);

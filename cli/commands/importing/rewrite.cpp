@@ -40,9 +40,7 @@ void report_rewrite(Context& context, const RewriteRequest& request, const Rewri
     json.field("graph_id", result.graph_id);
     write_history_size(json.key("before"), result.before);
     write_history_size(json.key("after"), result.after);
-    json.key("consumers").begin_array();
-    for (const std::string& name : result.consumers) json.value(name);
-    json.end_array();
+    json.field("consumers", result.consumers);
     return;
   }
   print_history_sizes(context, result.before, result.after);

@@ -185,6 +185,9 @@ Baseline install_baseline(FeedSource& source, const BaselineRequest& request,
                           const std::function<void(const Baseline&)>& announce = {});
 
 /// `{"snapshot_commit_id": …, "resume_cursor": …}`
+/// These write the members of an object that the caller has opened.
 void write_baseline(JsonOut& json, const Baseline& baseline);
+void write_commit_list(JsonOut& json, FeedSource& source, const LogRequest& request);
+void write_commit_page(JsonOut& json, const CommitPage& page, bool with_counts);
 
 }  // namespace omnigraph

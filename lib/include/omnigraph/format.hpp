@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "omnigraph/change.hpp"
 #include "omnigraph/file.hpp"
@@ -82,6 +83,7 @@ class JsonOut {
   JsonOut& value(const std::optional<T>& maybe) {
     return maybe ? value(*maybe) : raw("null");
   }
+  JsonOut& value(const std::vector<std::string>& texts);
 
   /// An absent value is null.
   template <class T>
