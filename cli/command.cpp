@@ -90,6 +90,10 @@ Option& Command::flag(std::string_view names, std::string help, std::function<vo
   });
 }
 
+AtExit Command::inner_section(std::string heading) {
+  return AtExit{[this, outer = std::exchange(heading_, std::move(heading))] { heading_ = outer; }};
+}
+
 void Command::group(const std::string& heading, const std::function<void()>& declare) {
   const std::size_t first = options.size();
   declare();

@@ -14,6 +14,8 @@
 #include <utility>
 #include <vector>
 
+#include "lib/io/at_exit.hpp"
+
 /// Commands and their flags as plain data: the one source of parsing, help, man pages and
 /// completion.
 namespace omnigraph::cli {
@@ -119,22 +121,10 @@ class Command {
 
   /// The flags that are declared from now on stand under `heading`.
   void section(std::string heading) { heading_ = std::move(heading); }
+  /// The same for as long as the result lives.
+  AtExit inner_section(std::string heading);
   /// Puts all that `declare` adds under `heading`, whatever sections it has.
   void group(const std::string& heading, const std::function<void()>& declare);
-
-  /// Puts the flags that are declared while it lives under `heading`.
-  class Section {
-   public:
-    Section(Command& command, std::string heading)
-        : command_{command}, outer_{std::exchange(command.heading_, std::move(heading))} {}
-    Section(const Section&) = delete;
-    Section& operator=(const Section&) = delete;
-    ~Section() { command_.heading_ = std::move(outer_); }
-
-   private:
-    Command& command_;
-    std::string outer_;
-  };
 
   /// Null if no option has that name.
   [[nodiscard]] const Option* find(std::string_view name) const;

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "lib/io/process.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
@@ -99,7 +100,7 @@ void Context::declare_global_flags(Command& program) {
   program.flag("-h,--help", "Show help for the command");
   program.flag("-v,--version", "Show the release");
 
-  const Command::Section unlisted{program, unlisted_heading};
+  const AtExit unlisted = program.inner_section(unlisted_heading);
   program.option("--uri", "STORE", "The same as --store", set_store).repeatable();
   program.option("--target", "PATH|URL",
                  "--server for an http(s):// address, and otherwise --store",
@@ -174,9 +175,7 @@ const Network& Context::network() const {
 void Context::hand_over(const char* program) const {
   const Path helper = std::filesystem::read_symlink("/proc/self/exe").replace_filename(program);
   std::vector<std::string> words = arguments_;
-  std::vector<char*> argv(words.size() + 1);
-  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-  ::execv(helper.c_str(), argv.data());
+  ::execv(helper.c_str(), c_strings(words).data());
   throw io_error("run", "'" + helper.string() + "'");
 }
 

@@ -35,7 +35,7 @@ void branch_flag(Command& command, std::string& branch, const std::string& help)
 }
 
 void filter_flags(Command& command, Filter& filter) {
-  const Command::Section section{command, selecting_heading};
+  const AtExit section = command.inner_section(selecting_heading);
   command
       .choice("--kind", "node|edge", "Only this kind of entity",
               [&](const std::string& word) { filter.add_kind(word); })
@@ -49,7 +49,7 @@ void filter_flags(Command& command, Filter& filter) {
 }
 
 void narrowing_flags(Command& command, Filter& filter) {
-  const Command::Section section{command, selecting_heading};
+  const AtExit section = command.inner_section(selecting_heading);
   command.option("--where", "EXPRESSION", "Only entities that match, before or after the change",
                  filter.where);
   if (command.find("--id") == nullptr)
@@ -61,14 +61,14 @@ void narrowing_flags(Command& command, Filter& filter) {
 }
 
 void schema_changes_flag(Command& command, Filter& filter) {
-  const Command::Section section{command, selecting_heading};
+  const AtExit section = command.inner_section(selecting_heading);
   filter.schema_changes = SchemaChanges::evolving;
   command.flag("--schema-changes", "Carry every change of schema as steps, and stop at none",
                [&] { filter.schema_changes = SchemaChanges::all; });
 }
 
 void principal_flag(Command& command, std::optional<std::string>& principal) {
-  const Command::Section section{command, selecting_heading};
+  const AtExit section = command.inner_section(selecting_heading);
   command.option("--principal", "ACTOR", "Only what this actor did, and what has no actor",
                  [&](const std::string& name) {
                    if (name.empty())
@@ -79,13 +79,13 @@ void principal_flag(Command& command, std::optional<std::string>& principal) {
 }
 
 void limit_flag(Command& command, Paging& paging) {
-  const Command::Section section{command, paging_heading};
+  const AtExit section = command.inner_section(paging_heading);
   command.option("--limit", "N", "Changes per page, from 1 to 8192; never a total (default: 1000)",
                  paging.limit);
 }
 
 void reconciling_flags(Command& command, Reconciling& how) {
-  const Command::Section section{command, "Conflicts"};
+  const AtExit section = command.inner_section("Conflicts");
   command.flag("--by-property", "Combine edits to different properties of one entity",
                how.by_property);
   command
@@ -97,7 +97,7 @@ void reconciling_flags(Command& command, Reconciling& how) {
 }
 
 void commit_flags(Command& command, WriteOptions& options) {
-  const Command::Section section{command, "The commit"};
+  const AtExit section = command.inner_section("The commit");
   command.option("-m,--message", "TEXT", "The commit's message", options.message);
   command.option("--date", "TIME", "The commit's time (default: now)",
                  [&](const std::string& text) { options.date = parse_moment(text); });
@@ -117,7 +117,7 @@ void load_flags(Command& command, LoadOptions& options) {
   command.option("--from", "BRANCH", "Create the branch from this one if it is missing",
                  options.from);
   commit_flags(command, options);
-  const Command::Section section{command, "Bad rows and guards"};
+  const AtExit section = command.inner_section("Bad rows and guards");
   command.option("--rejects", "FILE", "Write bad rows there and go on; their stored entities stay",
                  options.rejects);
   count_or_share_flag(command, "--max-rejects", "Refuse an input with more bad rows (default: 10%)",
@@ -136,7 +136,7 @@ void change_flags(Command& command, Filter& filter) {
 }
 
 void page_flags(Command& command, Paging& paging, std::optional<std::string>& token) {
-  const Command::Section section{command, paging_heading};
+  const AtExit section = command.inner_section(paging_heading);
   limit_flag(command, paging);
   command.flag("--one-page", "Print the first page only, with a token if more remain",
                paging.one_page);

@@ -41,7 +41,7 @@ void FormatFlag::declare(Command& command, const std::string& choices,
                              : offers_pretty_  ? "pretty on a terminal, and otherwise text"
                                                : "text"),
                  format_);
-  const Command::Section section{command, "Details of formats"};
+  const AtExit section = command.inner_section("Details of formats");
   if (any_has(&FormatTraits::report))
     command.flag("--full", "With a format for people: cut nothing", writer.full);
   if (any_has(&FormatTraits::cuts_rows)) {

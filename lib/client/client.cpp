@@ -9,6 +9,7 @@
 #include "lib/client/page_reader.hpp"
 #include "lib/client/transport.hpp"
 #include "lib/cursor/bookmark.hpp"
+#include "lib/io/at_exit.hpp"
 #include "lib/io/input.hpp"
 #include "lib/state/commit_names.hpp"
 #include "lib/text/escapes.hpp"
@@ -99,7 +100,8 @@ class RemoteSource final : public FeedSource {
 
   PollResult poll(const PollRequest& request, ChangeSink& sink) override {
     request.paging.check();
-    const Transport::KeepWaiting waiting{transport_, request.keep_waiting};
+    transport_.keep_waiting = request.keep_waiting;
+    const AtExit stop_waiting{[this] { transport_.keep_waiting = nullptr; }};
     Trailer page;
     WatchedSink watched{sink, [&](const Block&) {
                           page_end_ = page.cursor.value_or(page.next_page_token.value_or(""));

@@ -119,12 +119,12 @@ std::string Transport::exchange(HttpCall call) {
     const std::uint64_t asked = parse_count(answer.header("Retry-After").value_or("")).value_or(0);
     const auto bounded = std::min<std::uint64_t>(asked, longest_asked_pause.count());
     if (number >= most_attempts || asked > bounded) {
-      if (!keep_waiting_) throw_failure(answer);
+      if (!keep_waiting) throw_failure(answer);
       warn(
           answer.outage.value_or(fmt::format("the server answered with status {}", answer.status)) +
           "; trying again");
     }
-    if (!backoff.wait(std::chrono::seconds{bounded}, keep_waiting_)) throw_failure(answer);
+    if (!backoff.wait(std::chrono::seconds{bounded}, keep_waiting)) throw_failure(answer);
   }
 }
 

@@ -46,19 +46,8 @@ class Transport {
   void post(const std::string& route, const std::string& body,
             const std::function<void(const HttpAnswer&, std::string_view)>& receive);
 
-  /// While this lives and `keep_waiting` returns true, an outage is waited out, with warnings.
-  class KeepWaiting {
-   public:
-    KeepWaiting(Transport& transport, std::function<bool()> keep_waiting) : transport_{transport} {
-      transport.keep_waiting_ = std::move(keep_waiting);
-    }
-    KeepWaiting(const KeepWaiting&) = delete;
-    KeepWaiting& operator=(const KeepWaiting&) = delete;
-    ~KeepWaiting() { transport_.keep_waiting_ = nullptr; }
-
-   private:
-    Transport& transport_;
-  };
+  /// While this is set and returns true, an outage is waited out, with warnings.
+  std::function<bool()> keep_waiting;
 
  private:
   std::string exchange(HttpCall call);
@@ -66,7 +55,6 @@ class Transport {
   HttpClient client_;
   std::string graph_path_;
   std::vector<std::string> headers_;
-  std::function<bool()> keep_waiting_;
   OmnigraphHttp omnigraph_;
 };
 

@@ -8,13 +8,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <thread>
 #include <vector>
 
-#include "lib/io/exit_status.hpp"
+#include "lib/io/process.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph {
@@ -33,23 +32,20 @@ constexpr const char* handler_shell = "/bin/bash";
 /// The destructor undoes both, so a daemon that a finished handler leaves behind is free.
 class Tether {
  public:
-  explicit Tether(const Path& cursor_file) : lock_{take_lock(cursor_file)} {
-    if (::pipe2(pipe_.data(), O_CLOEXEC) != 0) throw io_error("start", "the handler");
-  }
+  explicit Tether(const Path& cursor_file) : lock_{take_lock(cursor_file)} {}
   Tether(const Tether&) = delete;
   Tether& operator=(const Tether&) = delete;
   ~Tether() {
-    ::fcntl(pipe_[0], F_SETFL, 0);
-    for (const int end : pipe_) ::close(end);
+    ::fcntl(pipe_.reading.descriptor(), F_SETFL, 0);
     ::flock(lock_.descriptor(), LOCK_UN);
   }
 
   /// In the child, once it leads its group.
   [[nodiscard]] bool attach() const {
     constexpr int above_a_scripts_own = 10;
-    return ::fcntl(pipe_[0], F_SETOWN, -::getpid()) == 0 &&
-           ::fcntl(pipe_[0], F_SETSIG, SIGKILL) == 0 && ::fcntl(pipe_[0], F_SETFL, O_ASYNC) == 0 &&
-           ::fcntl(pipe_[0], F_DUPFD, above_a_scripts_own) >= 0 &&
+    const int end = pipe_.reading.descriptor();
+    return ::fcntl(end, F_SETOWN, -::getpid()) == 0 && ::fcntl(end, F_SETSIG, SIGKILL) == 0 &&
+           ::fcntl(end, F_SETFL, O_ASYNC) == 0 && ::fcntl(end, F_DUPFD, above_a_scripts_own) >= 0 &&
            ::fcntl(lock_.descriptor(), F_DUPFD, above_a_scripts_own) >= 0;
   }
 
@@ -64,7 +60,7 @@ class Tether {
   }
 
   File lock_;
-  std::array<int, 2> pipe_{};
+  Pipe pipe_ = open_pipe("a pipe to the handler");
 };
 
 std::vector<std::string> environment_with(const HandlerVariables& variables) {
@@ -82,9 +78,7 @@ std::vector<std::string> environment_with(const HandlerVariables& variables) {
 
 pid_t start_handler(const ExecOptions& options, const File& input, std::vector<std::string> entries,
                     const Tether& tether) {
-  std::vector<char*> pointers(entries.size() + 1);
-  std::ranges::transform(entries, pointers.begin(),
-                         [](std::string& entry) { return entry.data(); });
+  const std::vector<char*> pointers = c_strings(entries);
   const pid_t child = ::fork();
   if (child < 0) throw io_error("start", "the handler");
   // Both sides set the group, so that it exists whichever runs first.
@@ -116,7 +110,7 @@ std::optional<std::string> run_handler(const ExecOptions& options, const File& i
                                        const HandlerVariables& variables) {
   if (::access(handler_shell, X_OK) != 0) throw io_error("run handlers with", handler_shell);
   input.rewind();
-  const ExitStatusKept kept;
+  const AtExit kept = keep_exit_status();
   const Tether tether{options.cursor_file};
   const auto started = std::chrono::steady_clock::now();
   const pid_t child = start_handler(options, input, environment_with(variables), tether);

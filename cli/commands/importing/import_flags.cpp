@@ -6,7 +6,7 @@ namespace omnigraph::cli {
 namespace {
 
 void column_flags(Command& command, ImportRequest& request) {
-  const Command::Section section{command, "Columns and values"};
+  const AtExit section = command.inner_section("Columns and values");
   command.flag("--no-key", "Give a new type no key, and match whole rows", request.no_key);
   kept_flag(command, request, Setting::label, "COLUMN", "The column that is shown beside an id");
   kept_flag(command, request, Setting::omit, "COLUMN", "Leave this column out").repeatable();
@@ -21,7 +21,7 @@ void column_flags(Command& command, ImportRequest& request) {
 }
 
 void file_flags(Command& command, ImportRequest& request) {
-  const Command::Section section{command, "Reading the file"};
+  const AtExit section = command.inner_section("Reading the file");
   importing::InputOptions& input = request.input;
   command.choice("--input", "csv|json|jsonl", "The format (default: by name or first character)",
                  input.format);

@@ -6,16 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/io/exit_status.hpp"
-#include "omnigraph/file.hpp"
+#include "lib/io/process.hpp"
 
 namespace omnigraph::importing {
-
-struct Pipe {
-  File reading;
-  File writing;
-};
-[[nodiscard]] Pipe open_pipe(const std::string& name);
 
 /// Another program, whose output is read as it comes. It is killed unless it is waited for.
 class ChildProcess {
@@ -32,7 +25,7 @@ class ChildProcess {
   int wait();
 
  private:
-  ExitStatusKept status_kept_;
+  AtExit status_kept_ = keep_exit_status();
   Pipe output_;
   pid_t pid_ = 0;  ///< 0 once it has ended.
   int status_ = 0;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "lib/io/at_exit.hpp"
 #include "lib/replica/sqlite/sqlite_dialect.hpp"
 #include "lib/replica/sqlite/sqlite_rows.hpp"
 #include "lib/text/json_text.hpp"
@@ -19,22 +20,13 @@
 namespace omnigraph::replica {
 namespace {
 
-/// Sets one of SQLite's switches for as long as it lives.
-class Switched {
- public:
-  Switched(store::Database& db, int option, bool on) : handle_{db.handle()}, option_{option} {
-    sqlite3_db_config(handle_, option_, -1, &before_);
-    sqlite3_db_config(handle_, option_, on ? 1 : 0, nullptr);
-  }
-  Switched(const Switched&) = delete;
-  Switched& operator=(const Switched&) = delete;
-  ~Switched() { sqlite3_db_config(handle_, option_, before_, nullptr); }
-
- private:
-  sqlite3* handle_;
-  int option_;
-  int before_ = 0;
-};
+// Sets one of SQLite's switches for as long as the result lives.
+AtExit switched(store::Database& db, int option, bool on) {
+  int before = 0;
+  sqlite3_db_config(db.handle(), option, -1, &before);
+  sqlite3_db_config(db.handle(), option, on ? 1 : 0, nullptr);
+  return AtExit{[&db, option, before] { sqlite3_db_config(db.handle(), option, before, nullptr); }};
+}
 
 // Empty for null.
 std::string json_in(const store::Statement& row, int column, const ValueType& type) {
@@ -81,7 +73,7 @@ NeedsBaseline refused_step(const Table& table, const std::string& refusal) {
 bool restore_attached(store::Database& db, const Table& table, const std::string& kind,
                       const std::string& name, const std::string& sql) {
   // Otherwise a quoted name that is gone would pass for a string.
-  const Switched strict{db, SQLITE_DBCONFIG_DQS_DDL, false};
+  const AtExit strict = switched(db, SQLITE_DBCONFIG_DQS_DDL, false);
   if (refusal_of(db, sql)) return false;
   std::vector<std::string> updates;
   for (const auto& row : declared_columns(db, table))
@@ -256,7 +248,7 @@ class TableEdit {
 
 void replace_definitions(store::Database& db, const std::map<std::string, std::string>& by_table) {
   const std::int64_t version = db.integer("PRAGMA schema_version");
-  const Switched writable{db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, true};
+  const AtExit writable = switched(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, true);
   for (const auto& row :
        sqlite_rows_of(db.prepare("SELECT name, rowid FROM sqlite_schema WHERE type = 'table'"))) {
     if (const auto found = by_table.find(row[0]); found != by_table.end())
@@ -283,7 +275,7 @@ void alter_sqlite_table(store::Database& db, const Table& table, const std::stri
   if (!refusal) return;
   if (!force) throw refused_step(table, *refusal);
   // With this switch, ALTER TABLE passes over the views and triggers that it would break.
-  const Switched writable{db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, true};
+  const AtExit writable = switched(db, SQLITE_DBCONFIG_WRITABLE_SCHEMA, true);
   db.execute(sql);
   warn(fmt::format("the replica's table for type '{}' was altered in spite of an {}",
                    table.type_name, *refusal));
@@ -306,7 +298,7 @@ void reshape_sqlite_tables(store::Database& db, std::span<const ColumnPlan> plan
   }
   {
     // A step is no change, so the user's triggers are not told of one.
-    const Switched quiet{db, SQLITE_DBCONFIG_ENABLE_TRIGGER, false};
+    const AtExit quiet = switched(db, SQLITE_DBCONFIG_ENABLE_TRIGGER, false);
     std::map<std::string, std::string> definitions;
     for (std::size_t i = 0; i < plans.size(); ++i)
       definitions[plans[i].table->name] = edits[i].prepare(users, i);
