@@ -252,25 +252,12 @@ bool Sorter::Reader::Source::follows(const Source& other) const {
   return (order != 0 ? order : value.compare(other.value)) > 0;
 }
 
-void Sorter::Reader::sink_front() {
-  for (std::size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
-    if (child + 1 < heap_.size() && heap_[child]->follows(*heap_[child + 1])) ++child;
-    if (!heap_[at]->follows(*heap_[child])) return;
-    heap_[at].swap(heap_[child]);
-  }
-}
-
 bool Sorter::Reader::next() {
   ticker_.tick();
   if (!std::exchange(started_, true)) {
-    std::erase_if(heap_, [](const auto& source) { return !source->advance(); });
-    std::ranges::make_heap(heap_, [](const auto& a, const auto& b) { return a->follows(*b); });
+    start_merge(heap_);
   } else if (!heap_.empty()) {
-    if (!heap_.front()->advance()) {
-      heap_.front().swap(heap_.back());
-      heap_.pop_back();
-    }
-    sink_front();
+    advance_front(heap_);
   }
   if (heap_.empty()) return false;
   const Source& first = *heap_.front();

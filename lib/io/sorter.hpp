@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/io/merge_heap.hpp"
 #include "omnigraph/error.hpp"
 #include "omnigraph/file.hpp"
 
@@ -99,9 +100,7 @@ class Sorter::Reader {
     Part value;
   };
 
-  void sink_front();
-
-  std::vector<std::unique_ptr<Source>> heap_;
+  MergeHeap<Source> heap_;
   std::string_view key_;
   std::string_view value_;
   std::string large_key_;

@@ -149,32 +149,14 @@ LogMerge::LogMerge(Reading& tx, TypeNumber type, store::PositionSet positions, W
   if (sorter_.size() > 0) heap_.push_back(std::make_unique<Sorted>(sorter_));
 }
 
-bool LogMerge::comes_first(const std::unique_ptr<Source>& a, const std::unique_ptr<Source>& b) {
-  const int order = a->id.compare(b->id);
-  return order != 0 ? order < 0 : a->position > b->position;
-}
-
-// One large commit tends to stay on top, which this finds in two comparisons.
-void LogMerge::sift_down() {
-  for (std::size_t at = 0, child = 1; child < heap_.size(); at = child, child = 2 * at + 1) {
-    if (child + 1 < heap_.size() && comes_first(heap_[child + 1], heap_[child])) ++child;
-    if (comes_first(heap_[at], heap_[child])) return;
-    std::swap(heap_[at], heap_[child]);
-  }
+bool LogMerge::Source::follows(const Source& other) const {
+  const int order = id.compare(other.id);
+  return order != 0 ? order > 0 : position < other.position;
 }
 
 bool LogMerge::next() {
-  if (!std::exchange(started_, true)) {
-    std::erase_if(heap_, [](const auto& source) { return !source->advance(); });
-    std::ranges::sort(heap_, comes_first);
-  }
-  while (!heap_.empty() && heap_.front()->id == id_) {
-    if (!heap_.front()->advance()) {
-      std::swap(heap_.front(), heap_.back());
-      heap_.pop_back();
-    }
-    sift_down();
-  }
+  if (!std::exchange(started_, true)) start_merge(heap_);
+  while (!heap_.empty() && heap_.front()->id == id_) advance_front(heap_);
   if (heap_.empty()) return false;
   id_ = heap_.front()->id;
   return true;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
 #include <optional>
-#include <vector>
 
 #include "lib/io/sorter.hpp"
 #include "lib/state/transaction.hpp"
@@ -39,6 +37,8 @@ class LogMerge {
     Source& operator=(const Source&) = delete;
     virtual ~Source() = default;
     virtual bool advance() = 0;
+    /// By id, and of one id the newest first.
+    [[nodiscard]] bool follows(const Source& other) const;
 
     std::string_view id;
     store::Position position{};
@@ -48,12 +48,9 @@ class LogMerge {
   class CommitRecords;
   class Sorted;
 
-  static bool comes_first(const std::unique_ptr<Source>& a, const std::unique_ptr<Source>& b);
-  void sift_down();
-
   store::PositionSet positions_;
   Sorter sorter_;
-  std::vector<std::unique_ptr<Source>> heap_;
+  MergeHeap<Source> heap_;
   store::LogScan large_;
   std::string id_;
   bool started_ = false;
