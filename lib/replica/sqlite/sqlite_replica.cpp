@@ -51,7 +51,7 @@ class SqliteReplica final : public Replica {
   [[nodiscard]] std::string qualified(std::string_view name) const override {
     return sql_name(name);
   }
-  [[nodiscard]] RowWriter& rows() override { return rows_; }
+  [[nodiscard]] RowWriter& rows() override { return *rows_; }
 
   bool refresh() override {
     if (lock_) lock_->renew();
@@ -73,7 +73,7 @@ class SqliteReplica final : public Replica {
   }
 
   void rollback() noexcept override {
-    rows_.forget_tables();
+    rows_->forget_tables();
     if (db_) db_->rollback();
   }
 
@@ -109,7 +109,7 @@ class SqliteReplica final : public Replica {
 
   // Deleted content is overwritten as it goes, but the file may be older than that setting.
   void purge(const std::list<Table>& /*tables*/) override {
-    rows_.forget_tables();
+    rows_->forget_tables();
     execute("VACUUM");
     checkpoint();
   }
@@ -197,7 +197,7 @@ class SqliteReplica final : public Replica {
   }
 
   void reopen() {
-    rows_.forget_tables();
+    rows_->forget_tables();
     // The side files of a file that is gone must not be applied to the one in its place.
     if (db_ && !in_place(main_part)) {
       for (const std::size_t index : {wal_part, shm_part}) {
@@ -226,7 +226,7 @@ class SqliteReplica final : public Replica {
   mode_t mode_ = open_file_mode;         ///< For a new file.
   std::unique_ptr<store::Database> db_;  ///< Null after a `reopen` that failed.
   std::array<struct stat, 3> seen_{};    ///< The file, its -wal and its -shm.
-  SqliteRows rows_{db_};
+  std::unique_ptr<RowWriter> rows_ = make_sqlite_rows(db_);
 };
 
 }  // namespace
