@@ -63,9 +63,7 @@ std::optional<std::string> whole_digits(std::string_view text) {
   if (number.point < std::ssize(number.digits) || number.point > 16) return std::nullopt;
   if (compare_numbers(text.substr(number.negative ? 1 : 0), "9007199254740992") > 0)
     return std::nullopt;
-  std::string digits = number.negative && !number.digits.empty() ? "-" : "";
-  append_plain(digits, number);
-  return digits;
+  return float_as_id(text);
 }
 
 template <class Integer>
