@@ -4,7 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "omnigraph/schema.hpp"
 #include "omnigraph/write.hpp"
 
 namespace omnigraph::cli {

@@ -5,12 +5,10 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <utility>
 
-#include "lib/io/process.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"

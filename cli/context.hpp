@@ -16,7 +16,7 @@
 #include "cli/pager.hpp"
 #include "cli/progress_line.hpp"
 #include "lib/client/client.hpp"
-#include "lib/text/strings.hpp"
+#include "lib/io/process.hpp"
 #include "omnigraph/feed.hpp"
 #include "omnigraph/format.hpp"
 

@@ -10,6 +10,7 @@
 #include <memory>
 #include <utility>
 
+#include "lib/io/process.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/text/time.hpp"
 #include "omnigraph/error.hpp"

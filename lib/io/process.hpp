@@ -5,6 +5,8 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,8 +14,14 @@
 #include "omnigraph/error.hpp"
 #include "omnigraph/file.hpp"
 
-/// What it takes to work with another program.
+/// The environment of this program, and what it takes to start another.
 namespace omnigraph {
+
+/// A variable's value, unless it is unset or empty.
+[[nodiscard]] inline std::optional<std::string> environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>{value};
+}
 
 struct Pipe {
   File reading;

@@ -7,6 +7,7 @@
 #include "lib/io/sorter.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
+#include "lib/value/value.hpp"
 #include "store/base/bytes.hpp"
 
 namespace omnigraph::rewriting {

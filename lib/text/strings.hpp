@@ -40,7 +40,4 @@ std::string_view take_until(std::string_view& text, char end);
 /// The value of `text` if it is nothing but decimal digits, and fits.
 [[nodiscard]] std::optional<std::uint64_t> parse_count(std::string_view text);
 
-/// A variable's value, unless it is unset or empty.
-[[nodiscard]] std::optional<std::string> environment(const char* name);
-
 }  // namespace omnigraph

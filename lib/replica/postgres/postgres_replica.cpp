@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "lib/replica/bookkeeping.hpp"
+#include "lib/replica/postgres/postgres.hpp"
 #include "lib/replica/postgres/rows.hpp"
 #include "lib/replica/postgres/steps.hpp"
 #include "lib/text/digest.hpp"

@@ -16,7 +16,7 @@
 #include "lib/replica/sqlite/sqlite_steps.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/consume.hpp"
-#include "store/store.hpp"
+#include "store/formats/formats.hpp"
 
 namespace omnigraph::replica {
 namespace {
