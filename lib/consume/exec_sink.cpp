@@ -1,10 +1,12 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <deque>
 
 #include "lib/consume/handler.hpp"
 #include "lib/cursor/bookmark.hpp"
 #include "lib/format/documents.hpp"
+#include "lib/io/at_exit.hpp"
 #include "lib/io/backoff.hpp"
 #include "lib/io/durable_file.hpp"
 #include "lib/text/strings.hpp"
@@ -22,31 +24,16 @@ std::string hint_for(std::string_view command) {
          "head cuts off, unless the command begins with 'set +o pipefail;'";
 }
 
-/// A block's steps as a file, for as long as its handler runs. Its name is fixed, so the next run
-/// finds what a killed one left.
-class StepsFile {
- public:
-  StepsFile(const ExecOptions& options, const std::vector<SchemaStep>& steps) {
-    if (steps.empty()) return;
-    path_ = with_suffix(options.cursor_file, ".schema-changes.json");
-    DurableFile file{*path_, options.file_mode};
-    JsonOut json{file.out(), JsonOut::Layout::compact};
-    write_steps(json, steps);
-    json.end_line();
-    file.install();
-  }
-  StepsFile(const StepsFile&) = delete;
-  StepsFile& operator=(const StepsFile&) = delete;
-  ~StepsFile() {
-    std::error_code ignored;
-    if (path_) std::filesystem::remove(*path_, ignored);
-  }
-
-  [[nodiscard]] const std::optional<std::string>& path() const { return path_; }
-
- private:
-  std::optional<std::string> path_;
-};
+// Installs a block's steps as a file, for as long as the result lives.
+AtExit lend_steps(const Path& path, const std::vector<SchemaStep>& steps, mode_t mode) {
+  if (steps.empty()) return AtExit{[] {}};
+  DurableFile file{path, mode};
+  JsonOut json{file.out(), JsonOut::Layout::compact};
+  write_steps(json, steps);
+  json.end_line();
+  file.install();
+  return AtExit{[path] { ::unlink(path.c_str()); }};
+}
 
 /// Spools each block whole, and runs the handlers at `commit`, when the source is no longer read.
 class ExecSink final : public CursorFileSink {
@@ -108,9 +95,11 @@ class ExecSink final : public CursorFileSink {
   void run(const Spool& spool, const std::string& cursor, const std::string& graph_id) const {
     const Block& block = spool.block;
     const std::string commit_id = block.cause.value_or(Commit{}).id;
+    // Its name is fixed, so that the next run finds what a killed one left.
+    const std::string steps_file = with_suffix(options_.cursor_file, ".schema-changes.json");
     Backoff backoff;
     for (std::uint64_t retries = 0;; ++retries) {
-      const StepsFile steps{options_, block.schema_changes};
+      const AtExit lent = lend_steps(steps_file, block.schema_changes, options_.file_mode);
       const auto failure =
           run_handler(options_, spool.file,
                       {{"OMNIGRAPH_EVENT", block.snapshot ? "baseline" : "changes"},
@@ -118,7 +107,8 @@ class ExecSink final : public CursorFileSink {
                        {"OMNIGRAPH_COMMIT_ID", commit_id},
                        {"OMNIGRAPH_BRANCH", options_.branch},
                        {"OMNIGRAPH_CURSOR", cursor},
-                       {"OMNIGRAPH_SCHEMA_CHANGES", steps.path()}});
+                       {"OMNIGRAPH_SCHEMA_CHANGES",
+                        block.schema_changes.empty() ? std::nullopt : std::optional{steps_file}}});
       if (!failure) return;
       const std::string message = fmt::format("the handler {} on {}commit '{}'", *failure,
                                               block.snapshot ? "the baseline at " : "", commit_id);

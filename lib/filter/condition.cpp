@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "lib/text/decimal.hpp"
 #include "lib/text/json_text.hpp"
@@ -42,12 +41,6 @@ std::strong_ordering order_of_integers(std::string_view a, std::string_view b) {
   if (negative != b.starts_with('-')) return b.starts_with('-') <=> negative;
   const auto magnitude = std::pair{a.size(), a} <=> std::pair{b.size(), b};
   return negative ? 0 <=> magnitude : magnitude;
-}
-
-double double_of(std::string_view text) {
-  double number = 0;
-  std::from_chars(text.begin(), text.end(), number);
-  return number;
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
@@ -60,19 +59,12 @@ std::optional<std::string> exponent_form(std::string_view text) {
   return is_json_number(number) ? std::optional{number} : std::nullopt;
 }
 
-double value_of_figure(std::string_view text) {
-  double value = 0;
-  std::from_chars(text.begin(), text.end(), value);
-  return value;
-}
-
 // Whether a spreadsheet, which keeps six digits or more, shows `figure` as `exponent`.
 bool is_shown_as(std::string_view figure, std::string_view exponent) {
   const Decimal shown = decimal_of(exponent);
   const auto digits = std::max<std::int64_t>(std::ssize(shown.digits), 6);
   const double unit = std::pow(10.0, static_cast<double>(shown.point - digits));
-  return is_figure(figure) &&
-         std::abs(value_of_figure(figure) - value_of_figure(exponent)) <= unit * 0.500001;
+  return is_figure(figure) && std::abs(double_of(figure) - double_of(exponent)) <= unit * 0.500001;
 }
 
 // The day as YY-MM-DD, the time of day and the zone. Absent unless it has a date or a time.
@@ -145,11 +137,10 @@ std::optional<Respelling> respelling_of(std::string_view stored, std::string_vie
 
 std::string unspelled(std::string_view text) {
   text = without_leading_zeros(without_blanks(text));
-  if (const auto exponent = exponent_form(text))
-    return fmt::format("{:.5e}", value_of_figure(*exponent));
+  if (const auto exponent = exponent_form(text)) return fmt::format("{:.5e}", double_of(*exponent));
   if (is_figure(text))
     return text.size() < fewest_shortened_digits ? std::string{text}
-                                                 : fmt::format("{:.5e}", value_of_figure(text));
+                                                 : fmt::format("{:.5e}", double_of(text));
   if (auto moment = moment_of(text, DateOrder::day_first)) {
     // Day and month may have changed places.
     if (!moment->starts_with(' ') && moment->substr(3, 2) > moment->substr(6, 2))

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <numeric>
 #include <tuple>
 
 #include "lib/import/respellings.hpp"
+#include "lib/text/decimal.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
@@ -33,8 +33,7 @@ const Part* part_without_line_end(const SurveyedTable& table) {
 // A stored float has lost its spelling. If it is large and has only six digits, it came as a
 // spreadsheet writes it, such as 4.00638E+12.
 std::string as_a_spreadsheet_wrote(std::string_view number) {
-  double value = 0;
-  std::from_chars(number.begin(), number.end(), value);
+  const double value = double_of(number);
   const std::string shown = fmt::format("{:.5E}", value);
   return value >= 1e11 && std::stod(shown) == value ? shown : std::string{number};
 }

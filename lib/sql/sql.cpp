@@ -11,6 +11,7 @@
 #include <set>
 
 #include "lib/sql/tables.hpp"
+#include "lib/text/decimal.hpp"
 #include "lib/text/digest.hpp"
 #include "lib/text/escapes.hpp"
 #include "lib/text/strings.hpp"
@@ -58,8 +59,7 @@ int bind_parameter(sqlite3_stmt* query, int index, const std::string& text) {
   std::int64_t integer = 0;
   std::from_chars(text.data(), text.data() + text.size(), integer);
   if (std::to_string(integer) == text) return sqlite3_bind_int64(query, index, integer);
-  double real = 0;
-  std::from_chars(text.data(), text.data() + text.size(), real);
+  const double real = double_of(text);
   std::string spelled;
   set_real_text(spelled, real);
   if (spelled == text && text.size() <= 15) return sqlite3_bind_double(query, index, real);

@@ -75,4 +75,10 @@ std::partial_ordering compare_numbers(std::string_view a, std::string_view b) {
   return left.negative ? 0 <=> magnitude : magnitude;
 }
 
+double double_of(std::string_view number) {
+  double value = 0;
+  std::from_chars(number.begin(), number.end(), value);
+  return value;
+}
+
 }  // namespace omnigraph

@@ -25,4 +25,7 @@ void append_plain(std::string& out, const Decimal& number);
 /// Orders two decimal texts by value. Exact for every 64-bit integer.
 [[nodiscard]] std::partial_ordering compare_numbers(std::string_view a, std::string_view b);
 
+/// The double that is nearest to a number; 0 if there is none.
+[[nodiscard]] double double_of(std::string_view number);
+
 }  // namespace omnigraph

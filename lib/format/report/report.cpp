@@ -12,6 +12,7 @@
 #include "lib/text/time.hpp"
 #include "lib/text/ulid.hpp"
 #include "store/base/bytes.hpp"
+#include "store/base/vector_of.hpp"
 
 namespace omnigraph {
 namespace {
@@ -100,10 +101,7 @@ void BlockReport::settle_pairs() {
   const std::vector<WaitingRow> deleted = std::exchange(deleted_, {});
   const std::vector<WaitingRow> inserted = std::exchange(inserted_, {});
   const auto fields_of = [](const std::vector<WaitingRow>& rows) {
-    std::vector<Fields> fields;
-    fields.reserve(rows.size());
-    for (const WaitingRow& row : rows) fields.emplace_back(row.image);
-    return fields;
+    return vector_of(rows, [](const WaitingRow& row) { return Fields{row.image}; });
   };
   std::vector<bool> old_paired(deleted.size());
   std::vector<bool> new_paired(inserted.size());

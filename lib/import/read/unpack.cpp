@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "lib/import/read/faults.hpp"
+#include "lib/io/at_exit.hpp"
 #include "omnigraph/error.hpp"
 
 namespace omnigraph::importing {
@@ -20,20 +21,11 @@ namespace {
 constexpr std::size_t packed_step = std::size_t{32} << 10;
 constexpr std::size_t unpacked_step = std::size_t{256} << 10;
 
-/// While it lives, libarchive gives this thread names in UTF-8, whatever the program's locale.
-class Utf8Names {
- public:
-  Utf8Names() {
-    static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    before_ = ::uselocale(utf8);
-  }
-  Utf8Names(const Utf8Names&) = delete;
-  Utf8Names& operator=(const Utf8Names&) = delete;
-  ~Utf8Names() { ::uselocale(before_); }
-
- private:
-  locale_t before_;
-};
+// While the result lives, libarchive gives this thread names in UTF-8, whatever the locale.
+AtExit use_utf8_names() {
+  static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  return AtExit{[before = ::uselocale(utf8)] { ::uselocale(before); }};
+}
 
 }  // namespace
 
@@ -81,7 +73,7 @@ class Package::Reader {
   }
 
   std::optional<std::string> next_member() {
-    const Utf8Names names;
+    const AtExit names = use_utf8_names();
     while (true) {
       activity::throw_if_interrupted();
       archive_entry* entry = nullptr;

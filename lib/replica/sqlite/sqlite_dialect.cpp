@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "lib/text/decimal.hpp"
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "lib/value/value.hpp"
@@ -47,11 +48,7 @@ SqliteValue sqlite_value(std::string_view json, const ValueType& type, std::stri
   if (type.scalar == Scalar::blob) return store::Blob{scratch = blob_bytes(json)};
   if (type.scalar == Scalar::boolean) return std::int64_t{json == "true" ? 1 : 0};
   if (!type.is_number()) return unquote(json, scratch);
-  if (!type.is_integer()) {
-    double real = 0;
-    std::from_chars(json.begin(), json.end(), real);
-    return real;
-  }
+  if (!type.is_integer()) return double_of(json);
   std::int64_t integer = 0;
   // A U64 beyond SQLite's integers stays text.
   if (std::from_chars(json.begin(), json.end(), integer).ec != std::errc{}) return json;

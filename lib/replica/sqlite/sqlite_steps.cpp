@@ -11,6 +11,7 @@
 #include "lib/text/json_text.hpp"
 #include "lib/text/strings.hpp"
 #include "omnigraph/error.hpp"
+#include "store/base/vector_of.hpp"
 
 // SQLite's ALTER TABLE takes one column at a time, cannot change a type, and parses the whole
 // schema again after each. So a table's definition is edited directly, as SQLite's manual
@@ -310,9 +311,7 @@ void reshape_sqlite_tables(store::Database& db, std::span<const ColumnPlan> plan
 
 void scan_sqlite_values(store::Database& db, const Table& table, std::span<const Column> columns,
                         const Replica::ValueVisitor& visit) {
-  std::vector<std::string> names;
-  names.reserve(columns.size());
-  for (const Column& column : columns) names.push_back(sql_name(column.name));
+  const auto names = vector_of(columns, [](const Column& column) { return sql_name(column.name); });
   auto row =
       db.prepare(fmt::format("SELECT {} FROM {}", joined(names, ", "), sql_name(table.name)));
   while (row.step()) {
