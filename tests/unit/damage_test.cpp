@@ -7,6 +7,7 @@
 #include <set>
 
 #include "lib/io/input.hpp"
+#include "lib/state/transaction.hpp"
 #include "tests/unit/work.hpp"
 
 namespace omnigraph::test {

@@ -30,7 +30,7 @@ class VersionImporter {
 
   /// If `graph` is null, the store is made at `store` with its first version.
   VersionImporter(Task task, Path store, std::unique_ptr<Graph>& graph)
-      : task_{std::move(task)}, store_{std::move(store)}, graph_{graph} {}
+      : task_{task}, store_{std::move(store)}, graph_{graph} {}
 
   void run();
 
